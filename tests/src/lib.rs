@@ -1,1 +1,13 @@
+//! A sealed world for end-to-end tests: its own HOME, git settings, temp folder and `DOCKER_HOST`.
+//!
+//! Run the tests with `cargo test --workspace`, which builds the programs that they drive.
 
+mod checkout;
+mod run;
+mod sandbox;
+mod tools;
+
+pub use checkout::Checkout;
+pub use run::{Run, Survey};
+pub use sandbox::Sandbox;
+pub use tools::{binary, project_root, tool};

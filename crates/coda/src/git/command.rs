@@ -1,0 +1,126 @@
+//! Runs `git`.
+
+use std::{
+    ffi::OsStr,
+    io::Write,
+    path::Path,
+    process::{Command, Output, Stdio},
+};
+
+use crate::{Error, Result};
+
+/// What a hook or an alias leaves in the environment, and would point git at the wrong worktree.
+const INHERITED: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"];
+
+/// One run of `git`. It ignores replace refs, downloads nothing for a
+/// partial clone, and leaves the index alone when it only reads.
+#[must_use]
+pub struct Git {
+    command: Command,
+    input: Option<Vec<u8>>,
+}
+
+impl Git {
+    /// git in `dir`, whichever repository the environment names.
+    pub fn at(dir: &Path) -> Self {
+        let mut git = Self::inheriting(dir);
+        for name in INHERITED {
+            git.command.env_remove(name);
+        }
+        git
+    }
+
+    /// git in `dir`, honouring `GIT_DIR` and its like as the user's own git would.
+    pub(super) fn inheriting(dir: &Path) -> Self {
+        let mut command = Command::new("git");
+        command
+            .arg("-C")
+            .arg(dir)
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        Self { command, input: None }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Feeds `bytes` to git's standard input.
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.command.stdin(Stdio::piped());
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// For a caller that has to supervise the process itself.
+    pub fn into_command(self) -> Command {
+        self.command
+    }
+
+    /// What git printed and its status. Fails only if git could not be started.
+    pub fn output(mut self) -> Result<Output> {
+        let cannot_run = |cause| {
+            Error::new(format!("cannot run git: {cause}"))
+                .hint("install git 2.39 or later, and put it on PATH")
+        };
+        let mut child = self.command.spawn().map_err(cannot_run)?;
+        std::thread::scope(|scope| {
+            if let (Some(mut stdin), Some(input)) = (child.stdin.take(), self.input) {
+                // If git stops reading, its status says why.
+                scope.spawn(move || stdin.write_all(&input));
+            }
+            child.wait_with_output().map_err(cannot_run)
+        })
+    }
+
+    /// Standard output, or git's complaint.
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(Self::complaint(&output.stderr))
+        }
+    }
+
+    /// Standard output without its last line break, or git's complaint.
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    /// The line of git's standard error that says what went wrong.
+    pub fn complaint(stderr: &[u8]) -> Error {
+        let stderr = String::from_utf8_lossy(stderr);
+        let mut lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty());
+        let first = lines.clone().next().unwrap_or("git failed and did not say why");
+        let said = lines
+            .find_map(|line| {
+                ["fatal: ", "error: ", "! "].iter().find_map(|mark| line.strip_prefix(mark))
+            })
+            .unwrap_or(first);
+        // A line that ends in a colon is followed by the file that it is about.
+        let detail = lines.next().filter(|_| said.ends_with(':'));
+        Error::new(detail.map_or(said.to_owned(), |detail| format!("{said} {detail}")))
+    }
+}

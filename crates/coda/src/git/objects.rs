@@ -1,0 +1,137 @@
+//! Reads commits, trees and blobs in process.
+
+use std::{path::PathBuf, sync::Arc};
+
+use bstr::ByteSlice;
+use gix_object::{CommitRef, Find, Kind, TreeRefIter};
+use serde::{Deserialize, Serialize};
+
+use super::{ObjectId, short};
+use crate::{Context, Error, Result};
+
+/// Room for recently unpacked objects, on which their neighbours in a pack are usually deltas.
+const DELTA_CACHE_BYTES: usize = 24 << 20;
+/// An object past this size is reported as unreadable rather than loaded.
+const LARGEST_OBJECT_BYTES: usize = 256 << 20;
+
+/// A reader of the object database. Clone it for each thread.
+#[derive(Clone)]
+pub struct Objects {
+    database: gix_odb::HandleArc,
+    pub hash: gix_hash::Kind,
+}
+
+/// What a tree holds under one name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Entry {
+    pub mode: u16,
+    pub id: ObjectId,
+}
+
+impl Entry {
+    pub fn is_tree(&self) -> bool {
+        self.mode & 0o170_000 == 0o040_000
+    }
+
+    /// A file with contents: no folder, link or submodule.
+    pub fn is_file(&self) -> bool {
+        self.mode & 0o170_000 == 0o100_000
+    }
+}
+
+impl From<gix_object::tree::EntryRef<'_>> for Entry {
+    fn from(entry: gix_object::tree::EntryRef<'_>) -> Self {
+        Self { mode: entry.mode.kind() as u16, id: entry.oid.to_owned() }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
+    pub author_email: String,
+    pub message: String,
+}
+
+impl Commit {
+    pub fn subject(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+}
+
+impl Objects {
+    pub(super) fn open(dir: PathBuf, hash: gix_hash::Kind) -> Result<Self> {
+        let options = gix_odb::store::init::Options {
+            alloc_limit_bytes: Some(LARGEST_OBJECT_BYTES),
+            current_dir: Some(dir.clone()),
+            ..Default::default()
+        };
+        let store = gix_odb::Store::at_opts(dir, hash, &mut std::iter::empty(), options)
+            .context("cannot open the object database")?;
+        let database = Arc::new(store).to_cache_arc().with_pack_cache(|| {
+            Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))
+        });
+        Ok(Self { database, hash })
+    }
+
+    /// The bytes of an object of the given kind, unpacked into `buffer`.
+    pub fn read<'a>(&self, id: &ObjectId, kind: Kind, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        match self.database.try_find(id, buffer) {
+            Ok(Some(found)) if found.kind == kind => Ok(found.data),
+            Ok(Some(found)) => {
+                Err(Error::new(format!("{} is a {}, not a {kind}", short(id), found.kind)))
+            }
+            Ok(None) if id.is_empty_tree() => Ok(&[]),
+            Ok(None) => Err(Error::new(format!("this clone lacks the {kind} {}", short(id)))),
+            Err(cause) => Err(Error::new(format!("cannot read the {kind} {}: {cause}", short(id)))),
+        }
+    }
+
+    pub fn blob(&self, id: &ObjectId) -> Result<Vec<u8>> {
+        Ok(self.read(id, Kind::Blob, &mut Vec::new())?.to_vec())
+    }
+
+    pub fn commit(&self, id: &ObjectId) -> Result<Commit> {
+        let mut buffer = Vec::new();
+        let commit = CommitRef::from_bytes(self.read(id, Kind::Commit, &mut buffer)?, self.hash)
+            .context(format_args!("the commit {id} is damaged"))?;
+        Ok(Commit {
+            tree: commit.tree(),
+            parents: commit.parents().collect(),
+            time: commit.committer().map_or(0, |who| who.seconds()),
+            author_email: commit.author().map(|who| who.email.to_string()).unwrap_or_default(),
+            message: commit.message.to_str_lossy().into_owned(),
+        })
+    }
+
+    /// The names and entries of one tree.
+    pub fn tree(&self, id: &ObjectId) -> Result<Vec<(bstr::BString, Entry)>> {
+        TreeRefIter::from_bytes(self.read(id, Kind::Tree, &mut Vec::new())?, self.hash)
+            .map(|entry| entry.map(|entry| (entry.filename.into(), entry.into())))
+            .collect::<Result<_, _>>()
+            .context(format_args!("the tree {id} is damaged"))
+    }
+
+    /// What `tree` holds at `path`, whose parts are separated by `/`.
+    pub fn entry(&self, tree: &ObjectId, path: &[u8]) -> Result<Option<Entry>> {
+        let mut buffer = Vec::new();
+        let mut at = Entry { mode: 0o040_000, id: *tree };
+        for name in path.split_str("/") {
+            if !at.is_tree() {
+                return Ok(None);
+            }
+            let found =
+                TreeRefIter::from_bytes(self.read(&at.id, Kind::Tree, &mut buffer)?, self.hash)
+                    .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
+                    .transpose()
+                    .context(format_args!("the tree {} is damaged", at.id))?;
+            match found {
+                Some(entry) => at = entry.into(),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(at))
+    }
+}

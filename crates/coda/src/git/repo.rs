@@ -1,0 +1,92 @@
+//! Finds a repository and opens the ways into it.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::{Config, Git, Objects, Refs, path};
+use crate::{Error, Result};
+
+/// A repository as seen from one of its worktrees, with its settings as they were when it was found.
+#[derive(Debug, Clone)]
+pub struct Repo {
+    /// This worktree's own git directory.
+    pub git_dir: PathBuf,
+    /// The git directory that all worktrees share.
+    pub common_dir: PathBuf,
+    /// The top of this worktree; `None` in a bare repository, or inside `.git`.
+    pub work_dir: Option<PathBuf>,
+    pub config: Config,
+}
+
+impl Repo {
+    /// The repository that git would use in `dir`.
+    pub fn discover(dir: &Path) -> Result<Self> {
+        Self::find(dir, Git::inheriting)
+    }
+
+    /// The repository that holds `dir`, whatever `GIT_DIR` says.
+    pub fn open(dir: &Path) -> Result<Self> {
+        Self::find(dir, Git::at)
+    }
+
+    fn find(dir: &Path, git: fn(&Path) -> Git) -> Result<Self> {
+        let (located, config) = std::thread::scope(|scope| {
+            let config = scope.spawn(|| Config::read(git(dir)));
+            let located = git(dir)
+                .args(["rev-parse", "--path-format=absolute"])
+                .args(["--git-dir", "--git-common-dir", "--show-toplevel"])
+                .output();
+            (located, config.join().expect("reading settings does not panic"))
+        });
+        // With no worktree, git fails at the last question, having answered the first two.
+        let located = located?;
+        let mut paths = located.stdout.lines().map(path);
+        let (Some(git_dir), Some(common_dir)) = (paths.next(), paths.next()) else {
+            return Err(Git::complaint(&located.stderr)
+                .hint("run this inside a git repository, or name one with -C PATH"));
+        };
+        let work_dir = paths.next();
+        if paths.next().is_some() {
+            return Err(Error::new("the path of this repository has a line break in it")
+                .hint("rename that folder"));
+        }
+        Ok(Self { git_dir, common_dir, work_dir, config: config? })
+    }
+
+    /// The top of this worktree, or the git directory where there is none.
+    pub fn root(&self) -> &Path {
+        self.work_dir.as_deref().unwrap_or(&self.git_dir)
+    }
+
+    /// Where the journal, the cache, sessions and records live.
+    pub fn state_dir(&self) -> PathBuf {
+        self.common_dir.join("wrapup")
+    }
+
+    /// git, at the top of this worktree.
+    pub fn git(&self) -> Git {
+        let git = Git::at(self.root());
+        match &self.work_dir {
+            Some(top) if top.join(".git").exists() => git,
+            Some(top) => git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", top),
+            None => git.env("GIT_DIR", &self.git_dir),
+        }
+    }
+
+    /// The refs as they are now.
+    pub fn refs(&self) -> Result<Refs> {
+        Refs::read(self.git())
+    }
+
+    pub fn hash(&self) -> gix_hash::Kind {
+        match self.config.get("extensions.objectformat") {
+            Some("sha256") => gix_hash::Kind::Sha256,
+            _ => gix_hash::Kind::Sha1,
+        }
+    }
+
+    pub fn objects(&self) -> Result<Objects> {
+        Objects::open(self.common_dir.join("objects"), self.hash())
+    }
+}

@@ -1,0 +1,97 @@
+//! Which branch finished work lands on.
+
+use super::{Config, ObjectId, Refs};
+use crate::{Error, Result};
+
+const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Trunk {
+    /// The branch's own name, such as `main`.
+    pub name: String,
+    /// The remote whose copy of it counts; `None` where the local branch is all there is.
+    pub remote: Option<String>,
+    pub tip: ObjectId,
+}
+
+impl Trunk {
+    /// The remote that holds the trunk. In a fork that is `upstream`: what is merged into the
+    /// fork's own trunk has not landed.
+    pub fn remote(config: &Config) -> Result<Option<&str>> {
+        let remotes = config.remotes();
+        let how = "choose one with `git config wrapup.remote NAME`";
+        if let Some(set) = config.get("wrapup.remote") {
+            return match remotes.contains(&set) {
+                true => Ok(Some(set)),
+                false => {
+                    Err(Error::new(format!("wrapup.remote is {set}, which is no remote here"))
+                        .hint(how))
+                }
+            };
+        }
+        let named = config.get("wrapup.trunk").and_then(|trunk| Some(trunk.split_once('/')?.0));
+        let usual =
+            named.into_iter().chain(["upstream", "origin"]).find(|name| remotes.contains(name));
+        match (usual, remotes.as_slice()) {
+            (Some(name), _) | (None, &[name]) => Ok(Some(name)),
+            (None, []) => Ok(None),
+            _ => Err(Error::new(format!("the trunk could be on any of {}", remotes.join(", ")))
+                .hint(how)),
+        }
+    }
+
+    /// Finds the trunk, and never guesses among several. `advertised` is the default branch that
+    /// the remote named just now, if it was asked.
+    pub fn find(config: &Config, refs: &Refs, advertised: Option<&str>) -> Result<Self> {
+        let remote = Self::remote(config)?;
+        // A bare clone has no remote-tracking branches until it is first surveyed online.
+        let unfetched =
+            |remote: &str| refs.under(&format!("refs/remotes/{remote}/")).next().is_none();
+        let remote = remote.filter(|remote| !(config.is_true("core.bare") && unfetched(remote)));
+        let prefix =
+            remote.map_or("refs/heads/".into(), |remote| format!("refs/remotes/{remote}/"));
+        let named = |name: &str| {
+            let tip = refs.id(&format!("{prefix}{name}"))?;
+            Some(Self { name: name.to_owned(), remote: remote.map(str::to_owned), tip })
+        };
+        let how = "name it with `git config wrapup.trunk BRANCH`";
+
+        if let Some(set) = config.get("wrapup.trunk") {
+            let bare_name = remote.and_then(|remote| set.strip_prefix(remote)?.strip_prefix('/'));
+            return named(set).or_else(|| named(bare_name?)).ok_or_else(|| {
+                Error::new(format!("wrapup.trunk is {set}, but {prefix}{set} does not exist"))
+                    .hint(how)
+            });
+        }
+        let remembered =
+            || refs.get(&format!("{prefix}HEAD"))?.target.as_ref()?.strip_prefix(&prefix);
+        if let Some(trunk) = advertised.and_then(named).or_else(|| named(remembered()?)) {
+            return Ok(trunk);
+        }
+        let mut candidates: Vec<Self> = USUAL_NAMES.into_iter().filter_map(named).collect();
+        if candidates.is_empty() {
+            candidates.extend(refs.under(&prefix).filter_map(|(name, _)| named(name)));
+        }
+        let names: Vec<String> = candidates.iter().map(Self::label).collect();
+        match (candidates.pop(), remote) {
+            (Some(only), _) if candidates.is_empty() => Ok(only),
+            (Some(_), _) => {
+                let names = crate::text::some_of(&names, 3);
+                Err(Error::new(format!("the trunk could be any of {names}")).hint(how))
+            }
+            (None, Some(remote)) => Err(Error::new(format!("no branch of {remote} is known here"))
+                .hint("push the trunk there, or fetch it")),
+            (None, None) => {
+                Err(Error::new("this repository has no commits yet").hint("make the first commit"))
+            }
+        }
+    }
+
+    /// As people write it: `origin/main`.
+    pub fn label(&self) -> String {
+        match &self.remote {
+            Some(remote) => format!("{remote}/{}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Keeps other people's text from being taken for anything but text.
+
+use std::borrow::Cow;
+
+/// One line that is safe to print: line breaks and tabs become spaces, and control characters and
+/// direction overrides, with which text could redraw or disguise a proposal, become `�`.
+pub fn line(text: &str) -> Cow<'_, str> {
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let tame = |c| match c {
+        '\n' | '\r' | '\t' => ' ',
+        c if acts(c) => char::REPLACEMENT_CHARACTER,
+        c => c,
+    };
+    text.chars().map(tame).collect()
+}
+
+/// As [`line`], for text whose line breaks matter.
+pub fn lines(text: &str) -> String {
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn acts(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` as one word of a POSIX shell command.
+pub fn shell_word(text: &str) -> String {
+    let text = line(text);
+    shlex::try_quote(&text).expect("`line` leaves no NUL").into_owned()
+}
+
+/// "1 commit", "2 commits", "2 branches".
+pub fn count(n: usize, noun: &str) -> String {
+    let plural = match n {
+        1 => "",
+        _ if noun.ends_with(['s', 'h']) && !noun.ends_with("th") => "es",
+        _ => "s",
+    };
+    format!("{n} {noun}{plural}")
+}
+
+/// "a, b, c and 4 more", naming at most `most`.
+pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
+    let named: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    match names.len() - named.len() {
+        0 => named.join(", "),
+        rest => format!("{} and {rest} more", named.join(", ")),
+    }
+}
+
+/// How long ago something was, in the largest unit that fits: "3 hours ago".
+pub fn ago(seconds: i64) -> String {
+    [
+        ("year", 365 * 86_400),
+        ("month", 30 * 86_400),
+        ("day", 86_400),
+        ("hour", 3_600),
+        ("minute", 60),
+    ]
+    .into_iter()
+    .find(|(_, length)| seconds >= *length)
+    .map_or("just now".into(), |(unit, length)| {
+        format!("{} ago", count((seconds / length) as usize, unit))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_cannot_reach_the_terminal() {
+        assert_eq!(line("a\x1b[2Jb\nc\u{202e}ü"), "a�[2Jb c�ü");
+        assert_eq!(lines("a\r\n\x07b"), "a\n�b");
+    }
+
+    #[test]
+    fn a_shell_word_reads_back_as_itself() {
+        for text in ["plain", "$(touch x)", "it's #1; rm", "größe `x`", ""] {
+            assert_eq!(shlex::split(&shell_word(text)).unwrap(), [text]);
+        }
+    }
+
+    #[test]
+    fn counts_agree_with_their_nouns() {
+        let counted = [(1, "branch"), (2, "branch"), (2, "process"), (2, "month"), (0, "path")];
+        assert_eq!(
+            counted.map(|(n, noun)| count(n, noun)),
+            ["1 branch", "2 branches", "2 processes", "2 months", "0 paths"]
+        );
+    }
+}

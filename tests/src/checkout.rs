@@ -1,0 +1,121 @@
+//! A folder in the sandbox, and the things that people do in one.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use crate::{Run, Sandbox, Survey, binary};
+
+#[derive(Clone)]
+pub struct Checkout {
+    pub sandbox: Sandbox,
+    pub path: PathBuf,
+}
+
+impl Checkout {
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = self.sandbox.command(program);
+        command.current_dir(&self.path);
+        command
+    }
+
+    /// Runs git, which must succeed, and returns its output without the last line break.
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) -> String {
+        self.try_git(args).ok().stdout.trim_end().to_owned()
+    }
+
+    pub fn try_git(&self, args: &[&str]) -> Run {
+        Run::of(self.command("git").args(args))
+    }
+
+    /// Runs a shell script, every command of which must succeed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        Run::of(self.command("sh").args(["-ec", script])).ok().stdout.trim_end().to_owned()
+    }
+
+    pub fn wrapup_command(&self, args: &[&str]) -> Command {
+        let mut command = self.command(binary("git-wrapup"));
+        command.args(args);
+        command
+    }
+
+    pub fn wrapup(&self, args: &[&str]) -> Run {
+        Run::of(&mut self.wrapup_command(args))
+    }
+
+    /// `git wrapup survey --json`, which fetches.
+    #[track_caller]
+    pub fn survey(&self) -> Survey {
+        self.survey_with(&[])
+    }
+
+    #[track_caller]
+    pub fn survey_with(&self, flags: &[&str]) -> Survey {
+        Survey(self.wrapup(&[&["survey", "--json"], flags].concat()).ok().json())
+    }
+
+    pub fn write(&self, file: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+        let path = self.path.join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, file: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path.join(file)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn rev(&self, name: &str) -> String {
+        self.git(&["rev-parse", "--verify", "--end-of-options", name])
+    }
+
+    pub fn has_branch(&self, name: &str) -> bool {
+        self.try_git(&["show-ref", "--verify", &format!("refs/heads/{name}")]).code == Some(0)
+    }
+
+    /// Writes and commits one file, and returns the commit's id.
+    #[track_caller]
+    pub fn commit(&self, file: &str, contents: &str, message: &str) -> String {
+        self.write(file, contents);
+        self.git(&["add", "--", file]);
+        self.git(&["commit", "-qm", message]);
+        self.rev("HEAD")
+    }
+
+    /// Makes a branch off `main` with one commit, and goes back to `main`.
+    #[track_caller]
+    pub fn branch(&self, name: &str, file: &str, contents: &str) -> String {
+        self.git(&["switch", "-qc", name, "main"]);
+        let tip = self.commit(file, contents, &format!("Work on {name}"));
+        self.git(&["switch", "-q", "main"]);
+        tip
+    }
+
+    /// Squashes `branch` onto `main`, which must be checked out, and pushes. Returns the new commit.
+    #[track_caller]
+    pub fn squash(&self, branch: &str) -> String {
+        self.git(&["merge", "-q", "--squash", &format!("refs/heads/{branch}")]);
+        self.git(&["commit", "-qm", &format!("Squash {branch}")]);
+        self.git(&["push", "-q", "origin", "main"]);
+        self.rev("HEAD")
+    }
+
+    /// Checks `branch` out in a new worktree, `folder` of the sandbox.
+    #[track_caller]
+    pub fn worktree(&self, folder: &str, branch: &str) -> Checkout {
+        let worktree = self.sandbox.at(folder);
+        self.git(&["worktree", "add", "-q", worktree.path.to_str().unwrap(), branch]);
+        worktree
+    }
+
+    /// The id that a survey gives this folder as an item of `kind`.
+    pub fn id(&self, kind: &str) -> String {
+        format!("{kind}:{}", self.path.display())
+    }
+}
