@@ -1,1 +1,25 @@
-fn main() {}
+//! Times the programs beside their peers. Every figure is a ratio within one run.
+
+mod timing;
+
+use clap::Parser;
+
+/// Build the programs first: `cargo build --release --workspace`.
+#[derive(Parser)]
+enum Suite {
+    /// Starting the program, beside starting git
+    Start,
+}
+
+fn main() {
+    match Suite::parse() {
+        Suite::Start => {
+            let sandbox = end_to_end::Sandbox::new();
+            let here = sandbox.at("");
+            let ours = &mut || timing::run(&mut here.wrapup_command(&["--version"]));
+            let peer = &mut || timing::run(here.command("git").arg("--version"));
+            let [ours, peer] = timing::medians(200, [ours, peer]);
+            timing::row("--version", ours, "git --version", peer);
+        }
+    }
+}

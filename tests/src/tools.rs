@@ -10,10 +10,11 @@ pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// One of this project's programs, as built beside the running test.
+/// One of this project's programs, as built beside the running test or benchmark.
 pub fn binary(name: &str) -> PathBuf {
-    let path = env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
-    assert!(path.exists(), "{name} is not built: run `cargo test --workspace`");
+    let running = env::current_exe().unwrap();
+    let path = running.ancestors().skip(1).find(|dir| !dir.ends_with("deps")).unwrap().join(name);
+    assert!(path.exists(), "{name} is not built: pass --workspace to cargo");
     path
 }
 

@@ -5,6 +5,7 @@
 mod error;
 pub mod fault;
 pub mod git;
+pub mod landing;
 pub mod text;
 
 pub use error::{Context, Error, Result};

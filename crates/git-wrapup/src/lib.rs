@@ -1,1 +1,15 @@
+//! The survey and the clean-up behind `git wrapup`. Nothing here prints or asks.
+//!
+//! Sources ([`local`], [`forge`], [`records`], [`session`]) look; [`sort`] decides; the
+//! executor acts.
 
+pub mod actions;
+pub mod forge;
+pub mod item;
+pub mod keep;
+pub mod local;
+pub mod records;
+pub mod session;
+pub mod sort;
+pub mod stored;
+pub mod survey;

@@ -1,0 +1,5 @@
+//! Proves by content that work has landed.
+
+mod verdict;
+
+pub use verdict::{How, Landing, Verdict};

@@ -1,0 +1,10 @@
+//! The commands for records.
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(command: Command) -> coda::Result<ExitCode> {
+    match command {}
+}

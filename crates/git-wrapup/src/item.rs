@@ -1,0 +1,223 @@
+//! One thing that a session left, what is known of it, and what is proposed.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::actions::Action;
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Trunk,
+    Changes,
+    Commits,
+    Worktree,
+    Branch,
+    RemoteBranch,
+    Stash,
+    Record,
+    Pr,
+    Ci,
+    Issue,
+    Comment,
+    Links,
+    Release,
+    Path,
+    Handoff,
+    Process,
+    Container,
+    Image,
+    Decision,
+    Finding,
+    Event,
+    /// What an earlier clean-up holds so that it can be undone.
+    Undo,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// Finished, and nothing is to be removed, or something keeps it.
+    Landed,
+    /// Live work.
+    InFlight,
+    /// Proved to be finished with.
+    Debris,
+    /// Known only to the conversation.
+    Unrecorded,
+    /// Found along the way, and belongs to other work.
+    OutOfScope,
+    /// Could not be checked. It authorises nothing.
+    Unverified,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    /// Seen just now at its source.
+    Observed,
+    /// Deduced, or from an old fetch.
+    Inferred,
+    /// The person's to judge.
+    Asked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Owner {
+    ThisSession,
+    Earlier,
+    OtherSession,
+    Unknown,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Kind {
+    /// The id of the item of this kind that is called `name`.
+    pub fn id(self, name: impl fmt::Display) -> String {
+        format!("{self}:{name}")
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Item {
+    /// `KIND:NAME`.
+    pub id: String,
+    pub kind: Kind,
+    pub state: State,
+    pub evidence: Evidence,
+    pub reason: String,
+    /// The full id of the trunk commit that holds the work.
+    pub landed_as: Option<String>,
+    /// Who or what the item waits for.
+    pub waiting_on: Option<String>,
+    pub owner: Owner,
+    /// The one proposal, which `apply` carries out.
+    pub action: Option<Proposal>,
+    /// Where a decision is to be written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub home: Option<String>,
+    /// What `discard` would do, if this can be dropped on purpose.
+    #[serde(skip)]
+    pub discard: Option<Proposal>,
+    /// What `explain` shows.
+    #[serde(skip)]
+    pub proof: Vec<Proof>,
+    /// When it was last worked on, in seconds since 1970.
+    #[serde(skip)]
+    pub touched: Option<i64>,
+}
+
+/// One fact behind a verdict, and a command with which anyone can check it.
+#[derive(Debug, Clone)]
+pub struct Proof {
+    pub says: String,
+    pub command: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Proposal {
+    pub summary: String,
+    pub undoable: bool,
+    /// It is carried out only when its id is given: never by `--debris`, and never ticked.
+    pub by_name: bool,
+    /// The full text of what would be written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preview: Option<String>,
+    /// Items whose proposals have to be carried out first.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    pub needs: Vec<String>,
+    #[serde(skip)]
+    pub action: Action,
+}
+
+impl Proposal {
+    /// Local and undoable; change the fields where it is not.
+    pub fn new(summary: impl Into<String>, action: Action) -> Self {
+        Self {
+            summary: summary.into(),
+            undoable: true,
+            by_name: false,
+            preview: None,
+            needs: Vec::new(),
+            action,
+        }
+    }
+
+    #[must_use]
+    pub fn by_name(self) -> Self {
+        Self { by_name: true, ..self }
+    }
+}
+
+impl Item {
+    /// An observed item of unknown owner, with no proposal.
+    pub fn new(
+        kind: Kind,
+        name: impl fmt::Display,
+        state: State,
+        reason: impl Into<String>,
+    ) -> Self {
+        Self {
+            id: kind.id(name),
+            kind,
+            state,
+            evidence: Evidence::Observed,
+            reason: reason.into(),
+            landed_as: None,
+            waiting_on: None,
+            owner: Owner::Unknown,
+            action: None,
+            home: None,
+            discard: None,
+            proof: Vec::new(),
+            touched: None,
+        }
+    }
+
+    /// The id without its kind.
+    pub fn name(&self) -> &str {
+        self.id.split_once(':').map_or(&self.id, |(_, name)| name)
+    }
+
+    pub fn prove(&mut self, says: impl Into<String>, command: Option<String>) {
+        self.proof.push(Proof { says: says.into(), command });
+    }
+
+    /// Withdraws the proposal because something still needs the item, and adds `why` to the reason.
+    /// Debris becomes landed if its work has, and in flight otherwise.
+    pub fn hold(&mut self, why: impl fmt::Display) {
+        if self.state == State::Debris {
+            self.state = if self.landed_as.is_some() { State::Landed } else { State::InFlight };
+        }
+        self.action = None;
+        self.reason = format!("{}; {why}", self.reason);
+    }
+
+    /// Whether `apply --debris` takes it, and the ritual ticks it.
+    pub fn is_swept(&self) -> bool {
+        self.state == State::Debris
+            && self.action.as_ref().is_some_and(|action| action.undoable && !action.by_name)
+    }
+}

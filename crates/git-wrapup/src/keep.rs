@@ -1,0 +1,165 @@
+//! Removes a file or folder so that it can come back: it is moved, never deleted.
+//!
+//! A move across file systems is a copy and then a delete. Each copy gets its final name only when
+//! it is whole, and the original loses its name before it loses a file, so that wherever a crash
+//! falls, whatever stands under either name is complete.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use coda::{Context, Error, Result, fault};
+use walkdir::WalkDir;
+
+use crate::stored;
+
+/// Moves `path` to `kept`, whose folder is private. A symbolic link is moved, not followed.
+pub fn put_away(path: &Path, kept: &Path) -> Result<()> {
+    if let Some(mount) = mount_within(path) {
+        return Err(
+            Error::new(format!("{} is a mount point", mount.display())).hint("unmount it first")
+        );
+    }
+    stored::private_dir(kept.parent().expect("kept files are in a folder"))?;
+    relocate(path, kept).context(format_args!("cannot move {} away", path.display()))
+}
+
+/// Reverses [`put_away`], however far that got. It overwrites nothing.
+pub fn bring_back(kept: &Path, path: &Path) -> Result<()> {
+    let attempt = format!("cannot restore {}", path.display());
+    if exists(kept) {
+        if exists(path) && !same_files(kept, path) {
+            return Err(Error::new(format!("something else now stands at {}", path.display()))
+                .hint(format!(
+                    "move it aside and undo again; the kept files are in {}",
+                    kept.display()
+                )));
+        }
+        if !exists(path) {
+            fs::create_dir_all(path.parent().unwrap_or(path)).context(&attempt)?;
+            relocate(kept, path).context(&attempt)?;
+        }
+    }
+    // An interrupted move may have left half of a copy.
+    [beside(path, "old"), beside(path, "new")]
+        .iter()
+        .try_for_each(|half| delete(half))
+        .context(&attempt)
+}
+
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// The bytes that the files under `path` hold.
+pub fn size(path: &Path) -> u64 {
+    walk(path)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(|found| found.is_file())
+        .map(|file| file.len())
+        .sum()
+}
+
+/// Deletes `path` for good. It follows no link and enters no other file system.
+pub fn delete(path: &Path) -> io::Result<()> {
+    if !exists(path) {
+        return Ok(());
+    }
+    if let Some(mount) = mount_within(path) {
+        return Err(io::Error::other(format!("{} is a mount point", mount.display())));
+    }
+    let mut folders = Vec::new();
+    for entry in walk(path) {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            open_up(entry.path());
+            folders.push(entry.into_path());
+        } else {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    folders.iter().rev().try_for_each(fs::remove_dir)
+}
+
+/// A mount point at or under `path`. A bind mount has the device of its surroundings, so only the
+/// kernel's table shows it; on a system with no such table, [`walk`] stops at other devices.
+pub fn mount_within(path: &Path) -> Option<PathBuf> {
+    let table = fs::read("/proc/self/mounts").ok()?;
+    String::from_utf8_lossy(&table)
+        .lines()
+        .filter_map(|row| row.split(' ').nth(1))
+        .map(|point| {
+            PathBuf::from(point.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\"))
+        })
+        .find(|point| point.starts_with(path))
+}
+
+fn walk(path: &Path) -> WalkDir {
+    WalkDir::new(path)
+        .follow_root_links(false)
+        .same_file_system(path.is_dir() && !path.is_symlink())
+}
+
+/// Lets the owner empty a folder that a tool made read-only, as Go does with its module cache.
+fn open_up(folder: &Path) {
+    #[cfg(unix)]
+    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+}
+
+fn beside(path: &Path, role: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(format!(".wrapup-{role}"));
+    name.into()
+}
+
+fn relocate(from: &Path, to: &Path) -> io::Result<()> {
+    match fs::rename(from, to) {
+        Err(cause) if cause.kind() == io::ErrorKind::CrossesDevices => {}
+        done => return done,
+    }
+    let (new, old) = (beside(to, "new"), beside(from, "old"));
+    delete(&new)?;
+    delete(&old)?;
+    let copied = copy(from, &new).and_then(|()| match same_files(from, &new) {
+        true => Ok(()),
+        false => Err(io::Error::other("it changed while it was being copied")),
+    });
+    if let Err(cause) = copied {
+        return delete(&new).and(Err(cause));
+    }
+    fault::point("copied");
+    fs::rename(&new, to)?;
+    fault::point("copy named");
+    fs::rename(from, &old)?;
+    fault::point("original unnamed");
+    delete(&old)
+}
+
+/// `cp` keeps modes, times, links and special files, on every system that has it.
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let output = std::process::Command::new("cp").args(["-a", "--"]).args([from, to]).output()?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    match output.status.success() {
+        true => Ok(()),
+        false => Err(io::Error::other(complaint.lines().next().unwrap_or("cp failed"))),
+    }
+}
+
+/// Whether two trees hold the same names, with files of the same size and time.
+fn same_files(one: &Path, other: &Path) -> bool {
+    let listing = |root: &Path| -> Option<Vec<_>> {
+        let describe = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
+            let entry = entry.ok()?;
+            let found = entry.metadata().ok()?;
+            // File systems differ in how finely they keep times.
+            let second = jiff::Timestamp::try_from(found.modified().ok()?).ok()?.as_second();
+            let file = found.is_file().then_some((found.len(), second));
+            Some((entry.path().strip_prefix(root).ok()?.to_owned(), found.is_dir(), file))
+        };
+        walk(root).sort_by_file_name().into_iter().map(describe).collect()
+    };
+    listing(one).is_some_and(|files| Some(files) == listing(other))
+}

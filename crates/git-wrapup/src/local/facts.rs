@@ -1,0 +1,160 @@
+//! What was seen in the repository. Times are in seconds since 1970.
+
+use std::path::PathBuf;
+
+use coda::{
+    Error, Result,
+    git::{ObjectId, Refs, Status, Trunk},
+    landing::Landing,
+};
+
+#[derive(Debug)]
+pub struct Local {
+    pub now: i64,
+    /// The refs after the fetch.
+    pub refs: Refs,
+    pub trunk: Result<Trunk>,
+    /// Whether the trunk's tip was seen at its source just now.
+    pub trunk_observed: bool,
+    /// The local copy of the trunk, where it differs from the remote's.
+    pub local_trunk: Option<LocalTrunk>,
+    /// Every local branch but the trunk.
+    pub branches: Vec<Branch>,
+    /// The user's own branches on remotes.
+    pub remote_branches: Vec<RemoteBranch>,
+    /// The main worktree first, unless the repository is bare.
+    pub worktrees: Vec<Worktree>,
+    pub stashes: Vec<Stash>,
+}
+
+/// A commit at the end of some work, and whether that work has landed.
+#[derive(Debug, Clone)]
+pub struct Tip {
+    pub id: ObjectId,
+    pub landing: Landing,
+    /// Proof from a forge, which counts where content could not give any.
+    pub merged: Option<Merged>,
+    pub subject: String,
+    pub time: i64,
+}
+
+/// A merged pull request whose head is, or descends from, a tip.
+#[derive(Debug, Clone)]
+pub struct Merged {
+    /// The trunk commit that it became.
+    pub commit: ObjectId,
+    /// As the forge names it: "pull request #12".
+    pub name: String,
+}
+
+#[derive(Debug)]
+pub struct LocalTrunk {
+    pub tip: Tip,
+    pub behind: usize,
+}
+
+#[derive(Debug)]
+pub struct Branch {
+    pub name: String,
+    pub tip: Tip,
+    pub pushed: Pushed,
+    /// When it was made from the trunk, if it has had no commit of its own since.
+    pub unused_since: Option<i64>,
+    /// Why it is never proposed for removal.
+    pub long_lived: Option<&'static str>,
+}
+
+/// How a branch stands to its copy on a remote, which is named like `origin/fix`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Pushed {
+    Never,
+    Gone { copy: String },
+    To { copy: String, tip: ObjectId, unpushed: usize },
+}
+
+#[derive(Debug)]
+pub struct RemoteBranch {
+    pub remote: String,
+    pub name: String,
+    pub tip: Tip,
+    /// Whether the remote listed it at this tip just now.
+    pub observed: bool,
+    /// The remote no longer has it: only this clone's remote-tracking branch does.
+    pub gone: bool,
+    pub long_lived: Option<&'static str>,
+}
+
+#[derive(Debug)]
+pub struct Worktree {
+    pub path: PathBuf,
+    /// Its own git directory.
+    pub git_dir: PathBuf,
+    pub is_main: bool,
+    /// The survey was run in it.
+    pub is_current: bool,
+    /// The branch that it has checked out, or is rebasing or bisecting.
+    pub branch: Option<String>,
+    pub head: Option<ObjectId>,
+    /// HEAD's landing, if it is detached.
+    pub detached: Option<Tip>,
+    /// The reason that `git worktree lock` was given; it may be empty.
+    pub lock: Option<String>,
+    /// The lock is the caller's own agent's, and so does not hold the worktree.
+    pub lock_is_callers: bool,
+    /// "rebase", "merge" and so on.
+    pub operation: Option<&'static str>,
+    /// When git or anyone else last changed it, as far as is cheap to see.
+    pub touched: i64,
+    pub contents: Contents,
+}
+
+#[derive(Debug)]
+pub enum Contents {
+    /// Nothing is at its path.
+    Missing,
+    /// Something other than this worktree is at its path.
+    Replaced,
+    Unreadable(Error),
+    Read(Files),
+}
+
+#[derive(Debug)]
+pub struct Files {
+    pub status: Status,
+    /// Edits that `skip-worktree` or `assume-unchanged` hide from the status.
+    pub hidden: Vec<PathBuf>,
+    /// Ignored folders that can be built again, with their sizes. Undo does not keep them. They are
+    /// looked for only in a worktree whose work has landed.
+    pub caches: Vec<(PathBuf, u64)>,
+    pub mount: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Stash {
+    /// Its subject is the stash's message.
+    pub tip: Tip,
+    /// Its place in the list just now: the N of `stash@{N}`.
+    pub position: usize,
+}
+
+impl Tip {
+    /// The trunk commit that holds the work, by content or by the forge's word. A forge cannot see
+    /// a revert, and does not outrank one.
+    pub fn landed_as(&self) -> Option<ObjectId> {
+        match self.landing.verdict {
+            coda::landing::Verdict::Reverted { .. } => None,
+            _ => self.landing.landed_as().or(self.merged.as_ref().map(|merged| merged.commit)),
+        }
+    }
+}
+
+impl Local {
+    /// Every tip that a forge could say something about.
+    pub fn tips_mut(&mut self) -> impl Iterator<Item = &mut Tip> {
+        let branches = self.branches.iter_mut().map(|branch| &mut branch.tip);
+        let remote = self.remote_branches.iter_mut().map(|branch| &mut branch.tip);
+        branches
+            .chain(remote)
+            .chain(self.worktrees.iter_mut().filter_map(|one| one.detached.as_mut()))
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads reflogs, which say when a branch was made and whether it ever moved.
+
+use std::collections::HashMap;
+
+use coda::{
+    Result,
+    git::{Git, ObjectId},
+};
+
+#[derive(Debug, Clone)]
+pub struct Move {
+    /// Where the ref pointed afterwards.
+    pub id: ObjectId,
+    pub time: i64,
+    pub message: String,
+}
+
+/// The reflogs of `refs`, newest move first, in one run of git. Each must exist, and be `HEAD` or a
+/// full name. Branches come back under their short names.
+pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<Move>>> {
+    let mut logs: HashMap<String, Vec<Move>> = HashMap::new();
+    if refs.is_empty() {
+        return Ok(logs);
+    }
+    let listed = git
+        .args(["log", "--walk-reflogs", "--no-show-signature", "--no-mailmap", "--date=unix"])
+        .args(["--format=%H %gD %gs", "--stdin", "--"])
+        .input(refs.iter().flat_map(|name| [name.as_ref(), "\n"]).collect::<String>())
+        .text()?;
+    let parse = |row: &str| {
+        let (id, rest) = row.split_once(' ')?;
+        let (name, rest) = rest.split_once("@{")?;
+        let (time, message) = rest.split_once("} ")?;
+        let name = name.strip_prefix("refs/heads/").unwrap_or(name).to_owned();
+        Some((
+            name,
+            Move { id: id.parse().ok()?, time: time.parse().ok()?, message: message.to_owned() },
+        ))
+    };
+    for (name, step) in listed.split('\n').filter_map(parse) {
+        logs.entry(name).or_default().push(step);
+    }
+    Ok(logs)
+}

@@ -1,0 +1,57 @@
+//! Writes our own files so that a crash leaves the old one or the new one.
+
+use std::{
+    ffi::OsString,
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use coda::{Error, Result};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Makes `dir` and its missing parents, readable by the user alone.
+pub fn private_dir(dir: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir).map_err(|cause| Error::write(dir, cause))
+}
+
+/// Replaces `path` with `value` as JSON, readable by the user alone, and waits for the disk.
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let dir = path.parent().expect("a stored file is in a folder");
+    private_dir(dir)?;
+    let write = || -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        file.as_file_mut().write_all(&serde_json::to_vec(value)?)?;
+        file.as_file().sync_data()?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().map_err(|cause| Error::write(path, cause))
+}
+
+/// For `#[serde(with = "stored::path")]`: a path as a string, or as its bytes if it is not UTF-8.
+pub mod path {
+    use super::{Deserialize, Deserializer, OsString, Path, PathBuf, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(to),
+            None => path.as_os_str().serialize(to),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Text(PathBuf),
+            Bytes(OsString),
+        }
+        Ok(match Stored::deserialize(from)? {
+            Stored::Text(path) => path,
+            Stored::Bytes(bytes) => bytes.into(),
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! Looks everywhere at once, then decides.
+
+use coda::{Error, Result, git::Repo};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    forge,
+    item::{Evidence, Item, Owner},
+    local::{self, Local},
+    records, session, sort,
+};
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Ask no remote and no forge.
+    pub offline: bool,
+    /// Keep only this session's items.
+    pub mine: bool,
+    /// Told what the survey is busy with.
+    pub progress: &'a (dyn Fn(&str) + Sync),
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { offline: false, mine: false, progress: &|_| {} }
+    }
+}
+
+/// What `git wrapup survey --json` prints.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Survey {
+    /// Rises only when a change would break a reader.
+    pub version: u32,
+    pub items: Vec<Item>,
+    pub threads: Vec<Thread>,
+    pub unchecked: Vec<Unchecked>,
+    pub next: Next,
+}
+
+/// A proposed grouping of live work.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Thread {
+    pub title: String,
+    pub items: Vec<String>,
+    pub files: Vec<String>,
+    pub reason: String,
+    pub evidence: Evidence,
+}
+
+/// A source that was not asked, or did not answer.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Unchecked {
+    pub what: String,
+    pub why: String,
+    /// Nothing went wrong, and nothing is to be done: the text report gives only its name.
+    #[serde(skip)]
+    pub routine: bool,
+}
+
+/// The lines that open the next session.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Next {
+    /// For a shell.
+    pub command: String,
+    /// For an agent.
+    pub prompt: String,
+}
+
+impl Unchecked {
+    pub fn routine(what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self { what: what.into(), why: why.into(), routine: true }
+    }
+
+    pub fn failed(what: impl Into<String>, error: &Error) -> Self {
+        let why =
+            error.hint.as_ref().map_or(error.message.clone(), |hint| format!("{error}; {hint}"));
+        Self { what: what.into(), why, routine: false }
+    }
+}
+
+/// All that the sources saw.
+pub struct Facts {
+    pub local: Local,
+    pub forge: forge::Facts,
+    pub records: records::Facts,
+    pub session: session::Facts,
+    pub unchecked: Vec<Unchecked>,
+}
+
+impl Facts {
+    pub fn gather(repo: &Repo, options: &Options) -> Result<Self> {
+        let refs = repo.refs()?;
+        let forge = forge::begin(repo, &refs, options);
+        let (mut local, unchecked) = local::look(repo, refs, options)?;
+        let records = records::look(repo, &local);
+        let session = session::look(repo, &mut local, options);
+        let forge = forge::finish(forge, repo, &mut local, options);
+        Ok(Self { local, forge, records, session, unchecked })
+    }
+
+    /// Pure: no file, process or clock is consulted.
+    pub fn decide(&self, options: &Options) -> Survey {
+        let mut survey = Survey {
+            version: 1,
+            items: sort::items(&self.local),
+            threads: Vec::new(),
+            unchecked: self.unchecked.clone(),
+            next: Next { command: "git wrapup".into(), prompt: "/wrap-up".into() },
+        };
+        forge::sort(&self.forge, &self.local, &mut survey);
+        records::sort(&self.records, &self.local, &mut survey);
+        session::sort(&self.session, &self.local, &mut survey);
+        sort::settle(&mut survey.items);
+        if options.mine {
+            survey.items.retain(|item| item.owner == Owner::ThisSession);
+        }
+        records::conclude(&self.records, &self.local, &mut survey);
+        survey
+    }
+}
+
+impl Survey {
+    pub fn take(repo: &Repo, options: &Options) -> Result<Self> {
+        Ok(Facts::gather(repo, options)?.decide(options))
+    }
+
+    pub fn item_mut(&mut self, id: &str) -> Option<&mut Item> {
+        self.items.iter_mut().find(|item| item.id == id)
+    }
+}
