@@ -1,1 +1,5 @@
-//! End-to-end tests: records.
+//! Anchors, the record format, the store, the record commands and the ritual.
+
+mod anchors;
+mod format;
+mod properties;

@@ -2,10 +2,15 @@
 //!
 //! `git wrapup` and `coda-lsp` are both built on this crate. It prints nothing and asks nothing.
 
+pub mod anchor;
 mod error;
 pub mod fault;
 pub mod git;
 pub mod landing;
+pub mod record;
+pub mod secret;
+pub mod store;
 pub mod text;
+pub mod thread;
 
 pub use error::{Context, Error, Result};

@@ -1,0 +1,121 @@
+//! The anchor grammar: whether a next action names somewhere to start.
+//!
+//! It decides only whether to ask once more. Having no anchor does not make a next action vague.
+
+mod phrase;
+mod shape;
+mod word;
+
+use std::fmt;
+use std::ops::Range;
+
+/// What a person is asked, once, about a next action with no anchor.
+pub const QUESTION: &str =
+    "Where would you start: is there a file, a test or a first step to name?";
+
+/// The grammar as the manual prints it.
+pub const GRAMMAR: &str = "\
+A next action has an anchor if it holds any of these:
+
+  path        a token with /, or with a known file extension or name
+  identifier  a token with _, :: or (), in Some.Case or camelCase form, or an --option
+  code span   anything in backticks
+  id          B12, #492, PAY-17, issue 12, a commit id, a URL
+  place       file:12, §3.2, line 40, section 4
+  decision    a question word that opens a question, a named person, ask, decide, choose between
+
+This decides only whether you are asked once more. Any answer is parked.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Path,
+    Identifier,
+    CodeSpan,
+    Id,
+    Place,
+    Decision,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Kind::Path => "a path",
+            Kind::Identifier => "an identifier",
+            Kind::CodeSpan => "a code span",
+            Kind::Id => "an id",
+            Kind::Place => "a place",
+            Kind::Decision => "a decision",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Anchor {
+    pub kind: Kind,
+    /// Byte offsets into the text.
+    pub span: Range<usize>,
+}
+
+/// Something written like a file, with or without a line. Whether it exists is the caller's to check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    pub span: Range<usize>,
+    pub path: &'a str,
+    /// Counted from 1.
+    pub line: Option<u32>,
+}
+
+pub fn has_anchor(text: &str) -> bool {
+    candidates(text, &word::split(text)).next().is_some()
+}
+
+/// Every anchor in `text`, in order, none overlapping another.
+pub fn find(text: &str) -> Vec<Anchor> {
+    let mut anchors: Vec<Anchor> = candidates(text, &word::split(text)).collect();
+    anchors.sort_by_key(|anchor| anchor.span.start);
+    anchors.dedup_by(|next, kept| next.span.start < kept.span.end);
+    anchors
+}
+
+/// The files that `text` names: `path`, `path:12`, `path#L12` and `path line 12`, in backticks or not.
+pub fn locations(text: &str) -> Vec<Location<'_>> {
+    let words = word::split(text);
+    let located = words.iter().enumerate().filter_map(|(at, word)| {
+        let (path, line) = shape::split_line(word.text);
+        let spelled_out = || match words.get(at + 1..at + 3)? {
+            [unit, number] if unit.is(&["line"]) => number.text.parse().ok(),
+            _ => None,
+        };
+        let is_file = line.is_some() || shape::of(path) == Some(Kind::Path);
+        (is_file && !path.contains("://")).then(|| Location {
+            span: word.span(),
+            path,
+            line: line.or_else(spelled_out),
+        })
+    });
+    located.collect()
+}
+
+fn candidates<'a>(text: &'a str, words: &'a [word::Word<'a>]) -> impl Iterator<Item = Anchor> {
+    let shapes = words
+        .iter()
+        .filter_map(|word| shape::of(word.text).map(|kind| Anchor { kind, span: word.span() }));
+    let phrases = (0..words.len()).filter_map(|at| phrase::starting_at(words, at));
+    code_spans(text).chain(shapes).chain(phrases)
+}
+
+fn code_spans(text: &str) -> impl Iterator<Item = Anchor> {
+    let run_end = |start: usize| text.len() - text[start..].trim_start_matches('`').len();
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start = from + text[from..].find('`')?;
+            let inner = run_end(start);
+            let close = inner + text[inner..].find('`')?;
+            from = run_end(close);
+            if !text[inner..close].trim().is_empty() {
+                return Some(Anchor { kind: Kind::CodeSpan, span: start..from });
+            }
+        }
+    })
+}

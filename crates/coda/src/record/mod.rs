@@ -1,0 +1,199 @@
+//! The record format, which is that of the public coda plugin plus a few keys that say what a record is about.
+
+mod escape;
+mod front_matter;
+mod line;
+pub(crate) mod name;
+mod outline;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+pub use front_matter::{Field, Value};
+pub use name::{State, predecessor, slug_of, state_of};
+pub use outline::{Outline, Section};
+
+use crate::git::{Refs, Trunk};
+
+/// Ends the next action when the person was asked again and kept their answer.
+pub const CONFIRMATION: &str =
+    "(Asked again for a starting point; confirmed this is enough to go on.)";
+
+/// A larger file is named and skipped.
+pub const MAX_BYTES: usize = 1_000_000;
+
+/// What a record says. Its state is not here but in its file name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    pub title: Option<String>,
+    pub session: Option<String>,
+    pub repo: Option<String>,
+    pub created: Option<String>,
+    /// The file names of the records that this one closes.
+    pub supersedes: Vec<String>,
+    pub about: About,
+    pub context: String,
+    pub next_action: String,
+    pub confirmed: bool,
+}
+
+/// The work that a record is about. Nothing here is a path of the writer's machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct About {
+    pub branches: Vec<String>,
+    /// Where each branch stood, in the same order; then any detached commits.
+    pub tips: Vec<String>,
+    /// The folder names of linked worktrees.
+    pub worktrees: Vec<String>,
+    /// Commit ids.
+    pub stashes: Vec<String>,
+    /// Files with uncommitted changes, relative to the top of their checkout.
+    pub files: Vec<String>,
+}
+
+impl About {
+    pub fn names_worktree(&self, path: &Path) -> bool {
+        path.file_name()
+            .is_some_and(|folder| self.worktrees.iter().any(|name| folder == name.as_str()))
+    }
+}
+
+impl Record {
+    /// Reads any text: what is missing comes back empty.
+    pub fn parse(text: &str) -> Record {
+        let outline = Outline::of(text);
+        let values = |key| outline.field(key).into_iter().flat_map(|field| &field.values);
+        let is_null = |value: &Value| matches!(&text[value.span.clone()], "null" | "~");
+        let given =
+            |key| values(key).filter(|value| !is_null(value)).map(|value| value.text.to_string());
+        let body = |section: Option<&Section>| {
+            section.map(|section| escape::read(&text[section.span.clone()])).unwrap_or_default()
+        };
+        Record {
+            title: given("title").next(),
+            session: given("session").next(),
+            repo: given("repo").next(),
+            created: given("created").next(),
+            supersedes: values("supersedes").filter_map(|value| predecessor(&value.text)).collect(),
+            about: About {
+                branches: given("branch").collect(),
+                tips: given("tip").collect(),
+                worktrees: given("worktree").collect(),
+                stashes: given("stash").collect(),
+                files: given("files").collect(),
+            },
+            context: body(outline.context.as_ref()),
+            next_action: body(outline.next_action()),
+            confirmed: outline.next_action().is_some_and(|section| section.confirmed),
+        }
+    }
+
+    /// As [`Self::parse`], for text that is to be rendered anew: whatever lies outside the two
+    /// sections joins the context, so that none of it is lost.
+    pub fn import(text: &str) -> Record {
+        let outline = Outline::of(text);
+        let mut taken: Vec<_> = outline.context.iter().chain(outline.next_action()).collect();
+        taken.sort_by_key(|section| section.label.start);
+        let starts =
+            std::iter::once(outline.body).chain(taken.iter().map(|section| section.span.end));
+        let ends = taken.iter().map(|section| section.label.start).chain([text.len()]);
+        let rest: String = starts.zip(ends).map(|(start, end)| &text[start..end]).collect();
+        let is_text =
+            |line: &&str| line.trim() != CONFIRMATION && line::underline(line.trim()).is_none();
+        let rest = rest.lines().filter(is_text).collect::<Vec<_>>().join("\n");
+        let mut rest = rest.trim_start_matches('\u{feff}').trim();
+
+        let mut record = Record::parse(text);
+        let (first, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        if let (None, Some((1, title))) = (&record.title, line::heading(first)) {
+            record.title = Some(title.to_owned());
+            rest = after.trim();
+        }
+        record.context = format!("{}\n\n{rest}", record.context).trim().to_owned();
+        record
+    }
+
+    /// The words of its text, any of which may be the name of a branch or a worktree.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let separates = |c: char| c.is_whitespace() || "`\"'“”‘’,;()[]*".contains(c);
+        let words = [&self.next_action, &self.context]
+            .into_iter()
+            .flat_map(move |text| text.split(separates));
+        words
+            .map(|word| word.trim_end_matches(['.', ':', '!', '?']))
+            .filter(|word| !word.is_empty())
+    }
+
+    /// The branches that it is about. A record of the plugin's has no key for them, and names them in its text.
+    pub fn branches(&self, refs: &Refs, trunk: Option<&Trunk>) -> Vec<&str> {
+        if self.about != About::default() {
+            return self.about.branches.iter().map(String::as_str).collect();
+        }
+        let mut seen = HashSet::new();
+        let is_branch = |word: &&str| {
+            refs.branch(word).is_some() && trunk.is_none_or(|trunk| trunk.name != *word)
+        };
+        self.words().filter(is_branch).filter(|branch| seen.insert(*branch)).collect()
+    }
+
+    pub fn render(&self, state: State) -> String {
+        let known = |value: &Option<String>| {
+            front_matter::write(value.as_deref().unwrap_or("unknown")).into_owned()
+        };
+        let created = match self.created.as_deref() {
+            Some(date) if name::date_of(date) == Some(date) => date.to_owned(),
+            _ => known(&self.created),
+        };
+        let mut text = format!(
+            "---\nsession: {}\nrepo: {}\ncreated: {created}\nstate: {}\nsupersedes: {}\nnext_action_flag: asked\n",
+            known(&self.session),
+            known(&self.repo),
+            state.as_str(),
+            yaml(&self.supersedes).as_deref().unwrap_or("null"),
+        );
+        let own_keys = [
+            ("title", self.title.as_slice()),
+            ("branch", &self.about.branches),
+            ("tip", &self.about.tips),
+            ("worktree", &self.about.worktrees),
+            ("stash", &self.about.stashes),
+            ("files", &self.about.files),
+        ];
+        for (key, values) in own_keys {
+            if let Some(value) = yaml(values) {
+                text.push_str(&format!("{key}: {value}\n"));
+            }
+        }
+        text.push_str(&format!(
+            "---\n\n## Context\n\n{}\n\n## Next action\n\n{}\n",
+            escape::write(&self.context),
+            escape::write(&self.next_action)
+        ));
+        if self.confirmed {
+            text.push_str(&format!("\n{CONFIRMATION}\n"));
+        }
+        text
+    }
+}
+
+fn yaml(values: &[String]) -> Option<String> {
+    let written: Vec<_> = values.iter().map(|value| front_matter::write(value)).collect();
+    match &written[..] {
+        [] => None,
+        [one] => Some(one.to_string()),
+        many => Some(format!("[{}]", many.join(", "))),
+    }
+}
+
+/// `text` with each predecessor that `renamed` knows a new name for replaced, and nothing else touched.
+pub fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String {
+    let mut changed = text.to_owned();
+    let outline = Outline::of(text);
+    for value in outline.field("supersedes").into_iter().flat_map(|field| field.values.iter().rev())
+    {
+        if let Some(name) = predecessor(&value.text).and_then(|old| renamed(&old)) {
+            changed.replace_range(value.span.clone(), &front_matter::write(&name));
+        }
+    }
+    changed
+}

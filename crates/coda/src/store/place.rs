@@ -1,0 +1,86 @@
+//! The two places that a file can be committed to, and which one applies.
+
+use std::path::{Path, PathBuf};
+
+use super::{Store, record_ref};
+use crate::git::{self, Refs, Trunk};
+use crate::{Result, fault};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    RecordRef,
+    Branch,
+}
+
+impl Store {
+    /// Where a new record goes.
+    pub(super) fn place(&self, refs: &Refs) -> Place {
+        let wanted =
+            self.is_configured || self.working_folder().is_some_and(|folder| folder.is_dir());
+        if wanted && self.branch_takes(&self.tracked_folder, refs) {
+            Place::Branch
+        } else {
+            Place::RecordRef
+        }
+    }
+
+    pub(super) fn folder(&self, place: Place) -> PathBuf {
+        self.working_folder()
+            .filter(|_| place == Place::Branch)
+            .unwrap_or_else(|| self.own_folder())
+    }
+
+    /// Whether a file in `folder` of the working tree may be committed to the current branch.
+    ///
+    /// A commit on a merged branch would make it unmerged again, and one on the trunk would stop it
+    /// from fast-forwarding, so those take it only where the person has named a folder themselves.
+    pub(super) fn branch_takes(&self, folder: &str, refs: &Refs) -> bool {
+        let Some(branch) = refs.head.as_ref().filter(|_| self.repo.work_dir.is_some()) else {
+            return false;
+        };
+        if git::operation(&self.repo.git_dir).is_some() {
+            return false;
+        }
+        let is_live = || {
+            let trunk = Trunk::find(&self.repo.config, refs, None).ok();
+            trunk.is_some_and(|trunk| {
+                trunk.name != *branch && self.branch_landed(branch, refs).is_none()
+            })
+        };
+        let is_ignored = || {
+            self.repo
+                .git()
+                .args(["check-ignore", "-q", "--", &format!("{folder}/a.md")])
+                .run()
+                .is_ok()
+        };
+        self.is_configured || (!is_ignored() && is_live())
+    }
+
+    /// Commits the file at `path`. On the record ref it is called `name`.
+    pub(super) fn commit_to(
+        &self,
+        place: Place,
+        path: &Path,
+        name: &str,
+        bytes: &[u8],
+        subject: &str,
+    ) -> Result<()> {
+        if place == Place::RecordRef {
+            return record_ref::add(&self.repo, name, bytes, subject);
+        }
+        // Hooks inherit the environment, so the path is made literal by its own prefix.
+        let mut only = std::ffi::OsString::from(":(literal)");
+        only.push(path.strip_prefix(self.repo.root()).unwrap_or(path));
+        let git = |args: &[&str]| self.repo.git().args(args).arg("--").arg(&only);
+        let was_staged = git(&["ls-files", "--error-unmatch"]).run().is_ok();
+        git(&["add", "--force", "--sparse"]).run()?;
+        fault::point("staged");
+        let committed = git(&["commit", "--quiet", "--only", "-m", subject]).run();
+        if committed.is_err() && !was_staged {
+            _ = git(&["rm", "--cached", "--force", "--quiet", "--sparse"]).run();
+        }
+        fault::point("committed");
+        committed
+    }
+}

@@ -1,0 +1,120 @@
+//! Reads and writes `refs/wrapup/records` by plumbing, which needs no index and no working tree.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::RECORD_REF;
+use crate::git::{Entry, Git, ObjectId, Objects, Repo};
+use crate::{Context, Result, fault};
+
+/// Under it, `NAME/records` is what the remote NAME had at the last sync.
+pub const REMOTES: &str = "refs/wrapup/remotes/";
+/// The folder, beside the records, for closure summaries. The plugin would take one among the records for a record.
+pub const REFLECTIONS: &str = "reflections";
+
+/// By name, or by `reflections/NAME`.
+pub type Files = BTreeMap<String, Entry>;
+
+pub fn files(objects: &Objects, tip: Option<ObjectId>) -> Result<Files> {
+    let Some(tip) = tip else { return Ok(Files::new()) };
+    let mut files = Vec::new();
+    for (name, entry) in objects.tree(&objects.commit(&tip)?.tree)? {
+        if name == REFLECTIONS && entry.is_tree() {
+            files.extend(
+                objects
+                    .tree(&entry.id)?
+                    .into_iter()
+                    .map(|(name, file)| (format!("{REFLECTIONS}/{name}"), file)),
+            );
+        } else {
+            files.push((name.to_string(), entry));
+        }
+    }
+    Ok(files.into_iter().collect())
+}
+
+pub fn hash(objects: &Objects, bytes: &[u8]) -> Option<ObjectId> {
+    gix_object::compute_hash(objects.hash, gix_object::Kind::Blob, bytes).ok()
+}
+
+pub fn write_file(repo: &Repo, bytes: &[u8]) -> Result<Entry> {
+    let id =
+        id_from(repo.git().args(["hash-object", "-w", "--no-filters", "--stdin"]).input(bytes))?;
+    fault::point("blob written");
+    Ok(Entry { mode: 0o100_644, id })
+}
+
+/// Adds one file. The caller holds the store's lock.
+pub fn add(repo: &Repo, name: &str, bytes: &[u8], subject: &str) -> Result<()> {
+    let file = write_file(repo, bytes)?;
+    let tip = repo.refs()?.id(RECORD_REF);
+    let mut files = files(&repo.objects()?, tip)?;
+    files.insert(name.to_owned(), file);
+    update(repo, RECORD_REF, commit(repo, &files, tip.as_slice(), subject)?, tip)
+}
+
+pub fn commit(repo: &Repo, files: &Files, parents: &[ObjectId], subject: &str) -> Result<ObjectId> {
+    let prefix = format!("{REFLECTIONS}/");
+    let (nested, mut top): (Vec<_>, Vec<_>) = files
+        .iter()
+        .map(|(name, file)| (name.as_str(), *file))
+        .partition(|(name, _)| name.starts_with(&prefix));
+    if !nested.is_empty() {
+        let id =
+            write_tree(repo, nested.into_iter().map(|(name, file)| (&name[prefix.len()..], file)))?;
+        top.push((REFLECTIONS, Entry { mode: 0o040_000, id }));
+    }
+    let tree = write_tree(repo, top)?;
+    fault::point("tree written");
+    // Unlike `git commit`, plumbing does not read this setting.
+    let sign = repo.config.is_true("commit.gpgsign").then_some("-S");
+    let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
+    let commit = id_from(
+        repo.git()
+            .args(["commit-tree", "-m", subject])
+            .args(sign)
+            .args(parents)
+            .arg(tree.to_string()),
+    )?;
+    fault::point("commit written");
+    Ok(commit)
+}
+
+/// Moves one of our refs, provided that it is still at `old`.
+pub fn update(repo: &Repo, name: &str, new: ObjectId, old: Option<ObjectId>) -> Result<()> {
+    unlock(repo, name);
+    let old = old.unwrap_or(repo.hash().null());
+    repo.git().args(["update-ref", name, &new.to_string(), &old.to_string()]).run()?;
+    fault::point("ref moved");
+    Ok(())
+}
+
+/// Removes the lock that a killed git left on one of our refs. Whoever writes them holds the store's
+/// lock, so any other holder, such as `git gc`, is gone in a moment.
+pub fn unlock(repo: &Repo, name: &str) {
+    let lock = repo.common_dir.join(format!("{name}.lock"));
+    for _ in 0..100 {
+        if !lock.exists() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    _ = std::fs::remove_file(lock);
+}
+
+fn write_tree<'a>(
+    repo: &Repo,
+    entries: impl IntoIterator<Item = (&'a str, Entry)>,
+) -> Result<ObjectId> {
+    let row = |(name, entry): (&str, Entry)| {
+        let kind = if entry.is_tree() { "tree" } else { "blob" };
+        format!("{:06o} {kind} {}\t{name}\0", entry.mode, entry.id)
+    };
+    id_from(
+        repo.git().args(["mktree", "-z"]).input(entries.into_iter().map(row).collect::<String>()),
+    )
+}
+
+fn id_from(git: Git) -> Result<ObjectId> {
+    git.text()?.parse().context("git printed no object id")
+}

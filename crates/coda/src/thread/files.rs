@@ -1,0 +1,93 @@
+//! Groups changed files that no branch or worktree ties together.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::text;
+
+/// Each thread is a question to a tired person, so past this many the folders are cut more coarsely.
+const MOST_GROUPS: usize = 4;
+
+pub struct Group {
+    pub title: String,
+    pub reason: String,
+    pub files: Vec<String>,
+}
+
+pub fn group(files: &[String]) -> Vec<Group> {
+    let sources: HashMap<String, &str> = files
+        .iter()
+        .rev()
+        .filter(|file| tested(file).is_none())
+        .map(|file| (stem(file).to_lowercase(), &**file))
+        .collect();
+    let source_of = |file: &str| sources.get(&tested(file)?.to_lowercase()).copied();
+    let by_folder = |depth: usize| {
+        let mut groups: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for file in files {
+            groups
+                .entry(folder(source_of(file).unwrap_or(file), depth))
+                .or_default()
+                .push(file.clone());
+        }
+        groups
+    };
+    let groups = (1..=3).rev().map(by_folder).find(|groups| groups.len() <= MOST_GROUPS);
+    let Some(groups) = groups else {
+        let reason = format!("{} across many folders", text::count(files.len(), "changed file"));
+        return vec![Group { title: title(files), reason, files: files.to_vec() }];
+    };
+    let described = groups.into_iter().map(|(folder, files)| {
+        let (tests, own): (Vec<String>, Vec<String>) =
+            files.iter().cloned().partition(|file| source_of(file).is_some());
+        let place = if folder.is_empty() { "the top folder".into() } else { format!("{folder}/") };
+        let mut reason = format!("{} in {place}", text::count(own.len(), "changed file"));
+        if !tests.is_empty() {
+            reason.push_str(&format!(", tested by {}", text::some_of(&tests, 1)));
+        }
+        Group { title: title(&own), reason, files }
+    });
+    described.collect()
+}
+
+/// The one file's name, or the folder that they share.
+pub fn title(files: &[String]) -> String {
+    let shared = |depth| {
+        let first = folder(files.first()?, depth);
+        (!first.is_empty() && files.iter().all(|file| folder(file, depth) == first))
+            .then_some(first)
+    };
+    match (files, (1..=4).rev().find_map(shared)) {
+        ([only], _) => stem(only).to_owned(),
+        (_, Some(folder)) => name(folder).to_owned(),
+        (_, None) => "uncommitted changes".into(),
+    }
+}
+
+/// The folder of `file`, cut off `depth` levels down.
+fn folder(file: &str, depth: usize) -> &str {
+    &file[..file.match_indices('/').take(depth).last().map_or(0, |(at, _)| at)]
+}
+
+fn name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+fn stem(file: &str) -> &str {
+    name(file)
+        .rsplit_once('.')
+        .map(|(stem, _)| stem)
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or(name(file))
+}
+
+/// If `file` is a test, the stem of the source file that it would be for.
+fn tested(file: &str) -> Option<&str> {
+    let stem = stem(file);
+    let suffixes = ["_test", "_tests", ".test", "-test", "_spec", ".spec", "Test", "Tests"];
+    let by_name = stem
+        .strip_prefix("test_")
+        .or_else(|| suffixes.iter().find_map(|suffix| stem.strip_suffix(suffix)));
+    let is_among_tests =
+        file.split('/').any(|folder| ["test", "tests", "spec", "__tests__"].contains(&folder));
+    by_name.or(is_among_tests.then_some(stem))
+}

@@ -1,0 +1,232 @@
+//! Threads: the live work, grouped by evidence into what one next action would cover.
+
+mod context;
+mod files;
+
+use std::path::{Path, PathBuf};
+
+pub use context::{committed_files, here, record_at};
+
+use crate::git::ObjectId;
+use crate::record::About;
+use crate::text;
+
+/// A record lists this many of its files, so that a stray build folder cannot swell it.
+const LISTED_FILES: usize = 100;
+
+/// One live item: a branch, a worktree, a checkout's changes or a stash.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// The item's id in a survey.
+    pub item: String,
+    /// The branch that it is or is on, unless that is the trunk.
+    pub branch: Option<String>,
+    pub tip: Option<ObjectId>,
+    /// The linked worktree that it is or is in.
+    pub worktree: Option<PathBuf>,
+    pub stash: Option<ObjectId>,
+    /// Uncommitted, from the top of their checkout.
+    pub changed: Vec<String>,
+    /// Changed by its commits.
+    pub committed: Vec<String>,
+    /// What to call it where it has no branch, worktree or files to go by.
+    pub label: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Thread {
+    pub title: String,
+    /// Why these belong together.
+    pub reason: String,
+    pub items: Vec<String>,
+    /// The uncommitted ones first.
+    pub files: Vec<String>,
+    pub about: About,
+    parts: Vec<Work>,
+}
+
+/// Proposes threads. Work on one branch or in one worktree is one thread; changes made straight on the
+/// trunk go by folder, with each test beside its source.
+pub fn group(works: Vec<Work>) -> Vec<Thread> {
+    let mut groups: Vec<Vec<Work>> = Vec::new();
+    for work in works {
+        match groups.iter_mut().find(|group| group.iter().any(|other| other.shares_with(&work))) {
+            Some(group) => group.push(work),
+            None => groups.push(vec![work]),
+        }
+    }
+    let threads = groups.into_iter().flat_map(|parts| match &parts[..] {
+        [loose]
+            if loose.branch.is_none() && loose.worktree.is_none() && !loose.changed.is_empty() =>
+        {
+            loose.by_folder()
+        }
+        _ => vec![Thread::of(parts)],
+    });
+    threads.collect()
+}
+
+impl Work {
+    /// What is left of it once the open records have had their say: `None` if they cover it all.
+    pub fn uncovered<'a>(mut self, open: impl Iterator<Item = &'a About>) -> Option<Self> {
+        let had_changes = !self.changed.is_empty();
+        for about in open {
+            let is_covered = match (&self.stash, &self.branch, &self.worktree) {
+                (Some(stash), ..) => about.stashes.contains(&stash.to_string()),
+                (None, Some(branch), _) => about.branches.contains(branch),
+                (None, None, Some(worktree)) => about.names_worktree(worktree),
+                _ if had_changes && about.branches.is_empty() && about.worktrees.is_empty() => {
+                    self.changed.retain(|file| !about.files.contains(file));
+                    self.changed.is_empty()
+                        || (about.files.len() == LISTED_FILES && self.tip_is_in(about))
+                }
+                _ => !had_changes && self.tip_is_in(about),
+            };
+            if is_covered {
+                return None;
+            }
+        }
+        Some(self)
+    }
+
+    fn tip_is_in(&self, about: &About) -> bool {
+        self.tip.is_some_and(|tip| about.tips.contains(&tip.to_string()))
+    }
+
+    fn shares_with(&self, other: &Work) -> bool {
+        (self.branch.is_some() && self.branch == other.branch)
+            || (self.worktree.is_some() && self.worktree == other.worktree)
+    }
+
+    fn by_folder(&self) -> Vec<Thread> {
+        files::group(&self.changed).into_iter().map(|group| self.narrowed(group)).collect()
+    }
+
+    fn narrowed(&self, group: files::Group) -> Thread {
+        let part = Work { changed: group.files, committed: Vec::new(), ..self.clone() };
+        Thread { title: group.title, reason: group.reason, ..Thread::of(vec![part]) }
+    }
+}
+
+impl Thread {
+    /// One thread of all of `parts`.
+    pub fn of(parts: Vec<Work>) -> Thread {
+        let mut about = About::default();
+        let on_branches = parts.iter().filter_map(|work| Some((work.branch.as_ref()?, work.tip)));
+        for (branch, tip) in on_branches {
+            if !about.branches.contains(branch) {
+                about.branches.push(branch.clone());
+                about.tips.push(tip.map(|tip| tip.to_string()).unwrap_or_default());
+            }
+        }
+        let loose_tips =
+            parts.iter().filter(|work| work.branch.is_none()).filter_map(|work| work.tip);
+        about.tips.extend(distinct(loose_tips.map(|tip| tip.to_string())));
+        about.worktrees =
+            distinct(parts.iter().filter_map(|work| work.worktree.as_deref().map(folder_name)));
+        about.stashes =
+            distinct(parts.iter().filter_map(|work| work.stash.map(|stash| stash.to_string())));
+        let changed = distinct(parts.iter().flat_map(|work| work.changed.iter().cloned()));
+        about.files = changed.iter().take(LISTED_FILES).cloned().collect();
+
+        let held = [(about.stashes.len(), "stash"), (changed.len(), "changed file")];
+        let held: Vec<String> =
+            held.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| text::count(*n, noun)).collect();
+        let place = match (about.branches.first(), about.worktrees.first()) {
+            (Some(branch), Some(worktree)) => {
+                Some(format!("the branch {branch}, in the worktree {worktree}"))
+            }
+            (Some(branch), None) => Some(format!("the branch {branch}")),
+            (None, worktree) => worktree.map(|worktree| format!("the worktree {worktree}")),
+        };
+        let label = parts.first().map(|work| work.label.clone()).unwrap_or_default();
+        let reason = match (place, held.join(" and ")) {
+            (Some(place), held) if held.is_empty() => place,
+            (Some(place), held) => format!("{place}, with {held}"),
+            (None, held) if held.is_empty() => label.clone(),
+            (None, held) => format!("{held}, on no branch of its own"),
+        };
+        let named = about
+            .branches
+            .first()
+            .map(|branch| in_words(branch))
+            .or(about.worktrees.first().cloned());
+        Thread {
+            title: named
+                .or_else(|| (!changed.is_empty()).then(|| files::title(&changed)))
+                .unwrap_or(label),
+            reason,
+            items: distinct(parts.iter().map(|work| work.item.clone())),
+            files: distinct(
+                changed
+                    .into_iter()
+                    .chain(parts.iter().flat_map(|work| work.committed.iter().cloned())),
+            ),
+            about,
+            parts,
+        }
+    }
+
+    pub fn merge(threads: Vec<Thread>) -> Thread {
+        let titles: Vec<&str> = threads.iter().map(|thread| thread.title.as_str()).collect();
+        let (title, reason) = (
+            text::some_of(&titles, 2),
+            format!("you merged {}", text::count(titles.len(), "thread")),
+        );
+        Thread {
+            title,
+            reason,
+            ..Thread::of(threads.into_iter().flat_map(|thread| thread.parts).collect())
+        }
+    }
+
+    /// The smallest pieces that it can be split into: each branch, worktree, stash and changed file.
+    pub fn pieces(&self) -> Vec<Work> {
+        let pieces = self.parts.iter().flat_map(|work| match &work.changed[..] {
+            [] => vec![work.clone()],
+            files => {
+                let blank = Work { changed: Vec::new(), ..work.clone() };
+                files
+                    .iter()
+                    .map(|file| Work { changed: vec![file.clone()], ..blank.clone() })
+                    .collect()
+            }
+        });
+        pieces.collect()
+    }
+
+    /// Moves the pieces at `chosen`, an index into [`Self::pieces`] each, out to a second thread.
+    pub fn split(&self, chosen: &[usize]) -> (Thread, Thread) {
+        let (moved, kept): (Vec<_>, Vec<_>) =
+            self.pieces().into_iter().enumerate().partition(|(at, _)| chosen.contains(at));
+        let thread = |pieces: Vec<(usize, Work)>| {
+            Thread::of(pieces.into_iter().map(|(_, work)| work).collect())
+        };
+        let (mut kept, mut moved) = (thread(kept), thread(moved));
+        if moved.title == kept.title {
+            moved.title = if moved.about.files.is_empty() {
+                moved.parts[0].label.clone()
+            } else {
+                files::title(&moved.about.files)
+            };
+        }
+        if !self.about.branches.is_empty() && kept.about.branches == self.about.branches {
+            kept.title.clone_from(&self.title);
+        }
+        (kept, moved)
+    }
+}
+
+/// `fix/retry-budget` as "fix retry budget".
+fn in_words(branch: &str) -> String {
+    branch.replace(['/', '-', '_'], " ").trim().to_owned()
+}
+
+fn folder_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    names.filter(|name| seen.insert(name.clone())).collect()
+}
