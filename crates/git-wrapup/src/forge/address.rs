@@ -1,0 +1,87 @@
+//! What a forge's URL is the address of. Every forge's are told apart by their path alone.
+
+use percent_encoding::percent_decode_str;
+
+use super::{
+    model::{Key, Place},
+    site::Site,
+};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Address {
+    Text { place: Place },
+    Release { tag: String },
+}
+
+impl Address {
+    pub fn parse(url: &str) -> Option<Self> {
+        Some(Self::split(url)?.1)
+    }
+
+    /// `None` also for an address in any other repository.
+    pub fn within(site: &Site, url: &str) -> Option<Self> {
+        let (repository, address) = Self::split(url)?;
+        repository
+            .eq_ignore_ascii_case(&format!("{}/{}", site.server(), site.slug))
+            .then_some(address)
+    }
+
+    /// The repository, as `host/owner/name`, and what in it.
+    fn split(url: &str) -> Option<(String, Self)> {
+        let url = url.trim();
+        let url = url.strip_prefix("https://").or(url.strip_prefix("http://"))?;
+        let (url, fragment) = url.split_once('#').unwrap_or((url, ""));
+        let segments: Vec<_> = url.split('?').next()?.trim_end_matches('/').split('/').collect();
+        let comment = ["issuecomment-", "note_"]
+            .iter()
+            .find_map(|it| fragment.strip_prefix(it)?.parse().ok());
+        (3..segments.len()).find_map(|at| {
+            let text = |on| Self::Text { place: Place { on, comment } };
+            let address = match &segments[at..] {
+                ["issues" | "work_items", number, ..] => text(Key::Issue(number.parse().ok()?)),
+                ["pull" | "pulls" | "merge_requests", number, ..] => {
+                    text(Key::Pull(number.parse().ok()?))
+                }
+                ["releases", "tag", tag @ ..] | ["-", "releases", tag @ ..] if !tag.is_empty() => {
+                    Self::Release {
+                        tag: percent_decode_str(&tag.join("/")).decode_utf8().ok()?.into(),
+                    }
+                }
+                _ => return None,
+            };
+            Some((segments[..at].join("/").trim_end_matches("/-").to_owned(), address))
+        })
+    }
+
+    /// The id of the item that a survey would make of it.
+    pub fn item_id(&self) -> String {
+        match self {
+            Self::Text { place: Place { comment: Some(id), .. } } => format!("comment:{id}"),
+            Self::Text { place: Place { on: Key::Pull(number), .. } } => format!("pr:{number}"),
+            Self::Text { place } => format!("issue:{}", place.on.number()),
+            Self::Release { tag } => format!("release:{tag}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_forge_s_urls_name_their_items() {
+        for (url, id) in [
+            ("https://github.com/o/r/pull/3/files?w=1", Some("pr:3")),
+            ("https://github.com/o/issues/issues/12#issuecomment-991", Some("comment:991")),
+            ("http://box:3000/git/o/r/pulls/4", Some("pr:4")),
+            ("https://gitlab.com/a/b/c/-/merge_requests/5#note_7", Some("comment:7")),
+            ("https://gitlab.com/a/b/-/issues/6", Some("issue:6")),
+            ("https://gitlab.com/a/b/-/releases/cli%2Fv1", Some("release:cli/v1")),
+            ("https://github.com/o/r/releases/tag/v1", Some("release:v1")),
+            ("https://github.com/o/r/pull/new/fix", None),
+            ("https://example.com/issues/1", None),
+        ] {
+            assert_eq!(Address::parse(url).map(|it| it.item_id()).as_deref(), id, "{url}");
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! GitHub and GitHub Enterprise, through GraphQL. Each question is one aliased field of a query.
+
+mod queries;
+mod replies;
+mod tracker;
+
+use std::time::Duration;
+
+use coda::{Error, Result};
+use serde_json::{Value, json};
+
+use super::{
+    Answer, Fact, Forge, Question,
+    client::Client,
+    json::{Json, lacks},
+    side_by_side,
+};
+
+/// GitHub ends a query after ten seconds, so none carries more than this many look-ups.
+const LOOK_UPS: usize = 250;
+/// Of the 30 searches that a minute allows, this leaves enough for the `apply` that follows.
+const SEARCHES: usize = 10;
+/// A search takes five operators, and 256 characters besides them and its qualifiers.
+const TERMS: usize = 6;
+const TERM_CHARACTERS: usize = 256;
+
+pub struct GitHub {
+    client: Client,
+}
+
+impl GitHub {
+    pub fn new(client: Client) -> Self {
+        Self { client }
+    }
+
+    fn batch(&self, questions: Vec<Question>) -> Vec<Answer> {
+        let slug = &self.client.site.slug;
+        let fields = questions.iter().enumerate();
+        let fields =
+            fields.map(|(n, question)| format!("q{n}: {}\n", queries::field(slug, question)));
+        // A renamed repository answers to its old name, but its nodes carry the new one.
+        let here = format!("here: {} {{ nameWithOwner }}\n", queries::repository(slug));
+        let query = queries::document(&fields.chain([here]).collect::<String>());
+        let reply = self.client.graphql(&query, json!({}));
+        let answer = |(n, question)| {
+            let facts = reply.as_ref().map_err(Error::clone);
+            let facts = facts.and_then(|reply| self.facts(reply, &format!("q{n}"), &question));
+            (question, facts)
+        };
+        questions.into_iter().enumerate().map(answer).collect()
+    }
+
+    /// Errors come with HTTP 200, beside the data that they leave standing.
+    fn facts(&self, reply: &Value, alias: &str, question: &Question) -> Result<Vec<Fact>> {
+        let (data, here) = (&reply["data"][alias], &reply["data"]["here"]["nameWithOwner"]);
+        let harmless = |error: &Value| match question {
+            // A number that someone wrote need not be an issue's.
+            Question::About(_) => error["type"] == "NOT_FOUND" && !data.is_null(),
+            // These span all repositories, also those that the token may not see.
+            Question::MyLatestPulls | Question::MyLatestComments => {
+                error["type"] == "FORBIDDEN" && error["path"][2] == "nodes"
+            }
+            _ => false,
+        };
+        let concerns = |error: &&Value| match error["path"][0].as_str() {
+            Some(path) if reply["data"].is_object() => {
+                path == "here" || path == alias && !harmless(error)
+            }
+            _ => true,
+        };
+        match reply["errors"].each().find(concerns) {
+            Some(error) => Err(self.client.objection(error)),
+            None if data.is_null() || here.is_null() => Err(lacks("an answer")),
+            None => replies::facts(question, data, here),
+        }
+    }
+}
+
+impl Forge for GitHub {
+    fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer> {
+        self.client.allow(time);
+        let cost = |question: &Question| match question {
+            Question::Guard(_) | Question::Progress(_) => 2,
+            Question::Search(_) | Question::MyOpenPulls => 9,
+            _ => 1,
+        };
+        // Dealt out in turn, so that the slow ones do not all wait in one request.
+        let requests = questions.iter().map(cost).sum::<usize>().div_ceil(LOOK_UPS);
+        let mut batches = vec![Vec::new(); requests];
+        for (n, question) in questions.into_iter().enumerate() {
+            batches[n % requests].push(question);
+        }
+        side_by_side(batches, |batch| self.batch(batch)).into_iter().flatten().collect()
+    }
+
+    fn searches(&self, names: &[String]) -> Vec<Question> {
+        let mut groups: Vec<Vec<String>> = Vec::new();
+        for name in names {
+            let has_room = |group: &&mut Vec<String>| {
+                let terms: Vec<_> =
+                    group.iter().chain([name]).flat_map(|n| queries::terms(n)).collect();
+                let characters: usize = terms.iter().map(|term| term.len() + 3).sum();
+                terms.len() <= TERMS && characters <= TERM_CHARACTERS
+            };
+            match groups.last_mut().filter(has_room) {
+                Some(group) => group.push(name.clone()),
+                None => groups.push(vec![name.clone()]),
+            }
+        }
+        groups.into_iter().take(SEARCHES).map(Question::Search).collect()
+    }
+
+    fn batches(&self) -> bool {
+        true
+    }
+}

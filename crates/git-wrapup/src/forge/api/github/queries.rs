@@ -1,0 +1,157 @@
+//! The GraphQL for each question.
+
+use serde_json::Value;
+
+use crate::forge::{
+    api::{Question, client::in_url},
+    model::Hosted,
+};
+
+const LATEST: &str = "orderBy: {field: UPDATED_AT, direction: DESC}";
+const PAGE: &str = "pageInfo { hasNextPage endCursor }";
+
+const FRAGMENTS: [(&str, &str); 5] = [
+    (
+        "Pull",
+        "on PullRequest { id number title url body createdAt closedAt viewerDidAuthor pullState: state \
+         author { login } headRefOid headRefName baseRefName mergeCommit { oid } \
+         repository { nameWithOwner } \
+         closingIssuesReferences(first: 10) { nodes { number repository { nameWithOwner } } } }",
+    ),
+    (
+        "Ticket",
+        "on Issue { id number title url body createdAt closedAt viewerDidAuthor state stateReason \
+         repository { nameWithOwner } labels(first: 100) { nodes { name } } }",
+    ),
+    ("Comment", "on IssueComment { id fullDatabaseId body createdAt viewerDidAuthor }"),
+    (
+        "Check",
+        "on StatusCheckRollupContext { ... on CheckRun { name conclusion } \
+         ... on StatusContext { context state } }",
+    ),
+    ("Login", "on Actor { login }"),
+];
+
+/// A query of `fields`, with the fragments that they use: an unused one is an error.
+pub fn document(fields: &str) -> String {
+    let mut document = format!("query {{\n{fields}}}\n");
+    // Every other piece is outside a string, where no user's text can pass for a spread.
+    let plain = fields.replace("\\\\", "").replace("\\\"", "");
+    let code: String = plain.split('"').step_by(2).collect();
+    for (name, body) in FRAGMENTS {
+        if code.contains(&format!("...{name} ")) {
+            document += &format!("fragment {name} {body}\n");
+        }
+    }
+    document
+}
+
+/// A JSON string is a GraphQL string too.
+pub fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+pub fn repository(slug: &str) -> String {
+    let (owner, name) = slug.split_once('/').unwrap_or((slug, ""));
+    format!("repository(owner: {}, name: {})", quoted(owner), quoted(name))
+}
+
+/// What to search for to find links to a branch. A name that is one plain word would match too
+/// much by itself.
+pub fn terms(name: &str) -> Vec<String> {
+    let in_url = in_url(name);
+    if name.chars().all(|c| c.is_ascii_alphanumeric()) {
+        ["tree", "blob", "raw"].map(|view| format!("{view}/{name}")).into()
+    } else if in_url == name {
+        vec![in_url]
+    } else {
+        vec![name.replace('"', " "), in_url]
+    }
+}
+
+pub fn field(slug: &str, question: &Question) -> String {
+    let (question, after) = match question {
+        Question::More(question, cursor) => (&**question, format!(", after: {}", quoted(cursor))),
+        first => (first, String::new()),
+    };
+    let here = |fields: String| format!("{} {{ {fields} }}", repository(slug));
+    let commit =
+        |id, fields| here(format!("object(oid: \"{id}\") {{ ... on Commit {{ {fields} }} }}"));
+    let pull = |number, fields| here(format!("pullRequest(number: {number}) {{ {fields} }}"));
+    let search = |query: String, size, nodes| {
+        let query = quoted(&format!("repo:{slug} {query}"));
+        format!(
+            "search(type: ISSUE, query: {query}, first: {size}{after}) {{ {PAGE} nodes {{ {nodes} }} }}"
+        )
+    };
+    let checks = format!(
+        "statusCheckRollup {{ contexts(first: 100{after}) {{ {PAGE} nodes {{ ...Check }} }} }}"
+    );
+    let either = |comments: String| {
+        format!(
+            "... on Issue {{ ...Ticket {comments} }} ... on PullRequest {{ ...Pull {comments} }}"
+        )
+    };
+    let comments =
+        |after| format!("comments(first: 100{after}) {{ {PAGE} nodes {{ ...Comment }} }}");
+    let numbered =
+        |number, fields| here(format!("issueOrPullRequest(number: {number}) {{ {fields} }}"));
+
+    match question {
+        Question::Repository => here("defaultBranchRef { name } parent { nameWithOwner }".into()),
+        Question::MyOpenPulls => search("is:pr is:open author:@me".into(), 100, "...Pull".into()),
+        Question::MyLatestPulls => {
+            format!("viewer {{ pullRequests(first: 50, {LATEST}) {{ nodes {{ ...Pull }} }} }}")
+        }
+        Question::MyLatestComments => format!(
+            "viewer {{ issueComments(first: 100, {LATEST}) {{ nodes {{ ...Comment url \
+             repository {{ nameWithOwner }} }} }} }}"
+        ),
+        Question::Releases => here(
+            "releases(first: 50, orderBy: {field: CREATED_AT, direction: DESC}) { nodes { tagName isDraft } } \
+             refs(refPrefix: \"refs/tags/\", first: 50, orderBy: {field: TAG_COMMIT_DATE, direction: DESC}) \
+             { nodes { name target { oid ... on Tag { target { oid } } } } }"
+                .into(),
+        ),
+        Question::PullsNamed(name) => here(format!(
+            "pullRequests(headRefName: {}, first: 5, {LATEST}) {{ nodes {{ ...Pull }} }}",
+            quoted(name)
+        )),
+        Question::PullsWith(id) => commit(id, "associatedPullRequests(first: 5) { nodes { ...Pull } }".into()),
+        Question::CommitsOf(number) => {
+            pull(number, format!("commits(first: 100{after}) {{ {PAGE} nodes {{ commit {{ oid }} }} }}"))
+        }
+        Question::Progress(number) => pull(
+            number,
+            format!(
+                "isDraft mergeable mergeStateStatus reviewDecision isInMergeQueue headRefOid \
+                 autoMergeRequest {{ enabledAt }} repository {{ viewerPermission }} \
+                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ...Login ... on Team {{ slug }} }} }} }} \
+                 latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ login }} }} }} \
+                 commits(last: 1) {{ nodes {{ commit {{ {checks} }} }} }}"
+            ),
+        ),
+        Question::Checks(id) => commit(id, checks),
+        Question::About(key) => numbered(key.number(), either(String::new())),
+        Question::Comments(key) => numbered(key.number(), either(comments(&*after))),
+        Question::Guard(Hosted { slug, name }) => format!(
+            "{} {{ ref(qualifiedName: {}) {{ refUpdateRule {{ pattern }} rules(first: 50) {{ nodes {{ type }} }} }} \
+             pullRequests(baseRefName: {}, states: OPEN, first: 10) {{ nodes {{ number }} }} }}",
+            repository(slug),
+            quoted(&format!("refs/heads/{name}")),
+            quoted(name)
+        ),
+        Question::Search(names) => {
+            let terms: Vec<_> = names.iter().flat_map(|name| terms(name)).map(|t| format!("\"{t}\"")).collect();
+            search(format!("in:body,comments {}", terms.join(" OR ")), 50, either(comments("")))
+        }
+        Question::LatestText => {
+            let comments = "comments(last: 20) { nodes { ...Comment } }";
+            here(format!(
+                "issues(first: 20, {LATEST}) {{ nodes {{ ...Ticket {comments} }} }} \
+                 pullRequests(first: 20, {LATEST}) {{ nodes {{ ...Pull {comments} }} }}"
+            ))
+        }
+        Question::More(..) => unreachable!("a page is of a first question"),
+    }
+}

@@ -1,0 +1,168 @@
+//! How this repository wants its tracker kept: `docs/agents/issue-tracker.md` and `triage-labels.md`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use coda::git::Repo;
+
+use super::site::{Kind, Site};
+
+pub const TRACKER_DOC: &str = "docs/agents/issue-tracker.md";
+const LABELS_DOC: &str = "docs/agents/triage-labels.md";
+/// The triage roles that say that an issue still waits for someone.
+const WAITING: [&str; 4] = ["needs-triage", "needs-info", "ready-for-agent", "ready-for-human"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Tracked {
+    /// Nothing says where.
+    Anywhere,
+    OnForge,
+    InFiles,
+    /// In a tracker that cannot be read or written from here.
+    Elsewhere(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Conventions {
+    pub tracked: Tracked,
+    /// The worktree whose `.scratch` holds the Markdown tickets, or would.
+    pub root: Option<PathBuf>,
+    /// Each triage role that the repository has a label for.
+    labels: Vec<(String, String)>,
+    pub closes_on_merge: bool,
+}
+
+impl Conventions {
+    pub fn read(repo: &Repo, site: Option<&Site>) -> Self {
+        // What git does not track is only in the main worktree, and a linked one may be about to go.
+        let main = repo.common_dir.parent().filter(|_| repo.common_dir.ends_with(".git"));
+        let holder = |path: &str| {
+            repo.work_dir.as_deref().into_iter().chain(main).find(|it| it.join(path).exists())
+        };
+        let doc = |path| {
+            Some(String::from_utf8_lossy(&fs::read(holder(path)?.join(path)).ok()?).into_owned())
+        };
+        let root = main.filter(|main| main.join(".scratch").exists()).or(holder(".scratch"));
+        Self {
+            tracked: doc(TRACKER_DOC).map_or(Tracked::Anywhere, |doc| tracked(&doc, site)),
+            root: root.or(repo.work_dir.as_deref()).map(Path::to_owned),
+            labels: doc(LABELS_DOC).map(|doc| labels(&doc)).unwrap_or_default(),
+            closes_on_merge: repo.config.is_true("wrapup.ticketscloseonmerge"),
+        }
+    }
+
+    pub fn on_forge(&self) -> bool {
+        matches!(self.tracked, Tracked::Anywhere | Tracked::OnForge)
+    }
+
+    /// The repository's label for a triage role, if it keeps a list of them.
+    pub fn label(&self, role: &str) -> Option<&str> {
+        self.labels.iter().find(|(listed, _)| listed == role).map(|(_, label)| &**label)
+    }
+
+    pub fn is_waiting(&self, label: &str) -> bool {
+        WAITING.iter().any(|role| self.label(role).unwrap_or(role).eq_ignore_ascii_case(label))
+    }
+}
+
+/// The title names the tracker; under a title that does not, the first paragraph does.
+fn tracked(doc: &str, site: Option<&Site>) -> Tracked {
+    if doc.contains('\0') {
+        return Tracked::Elsewhere("a tracker whose doc is not UTF-8".into());
+    }
+    let doc = doc.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let body = doc
+        .strip_prefix("---\n")
+        .and_then(|rest| Some(rest.split_once("\n---\n")?.1))
+        .unwrap_or(&doc);
+    let lines = body.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic));
+    let Some(title) = lines.clone().find(|line| line.starts_with('#')).or(lines.clone().next())
+    else {
+        return Tracked::Anywhere;
+    };
+    let named = title.split_once([':', '：', '—', '–']).or(title.split_once(" - "));
+    let named = named
+        .map(|(_, name)| name.trim_matches(|c: char| !c.is_alphanumeric()))
+        .filter(|it| !it.is_empty());
+    let opening = || {
+        format!("{title} {}", lines.skip_while(|line| *line != title).nth(1).unwrap_or_default())
+    };
+    let telling = named.map_or_else(opening, str::to_owned).to_lowercase();
+    let first_known = telling.split(|c: char| !c.is_alphanumeric()).find_map(|word| match word {
+        "local" | "markdown" | "scratch" => Some(Ok(Tracked::InFiles)),
+        "jira" | "linear" | "youtrack" | "redmine" => {
+            Some(Ok(Tracked::Elsewhere(named.unwrap_or(word).into())))
+        }
+        word => Kind::named(word).map(Err),
+    });
+    match (first_known, site) {
+        (Some(Ok(Tracked::InFiles)), _) if !doc.contains(".scratch") && doc.contains('/') => {
+            Tracked::Elsewhere("files outside .scratch".into())
+        }
+        (Some(Ok(tracked)), _) => tracked,
+        (Some(Err(kind)), Some(site)) if kind == site.kind => match other_repository(&doc, site) {
+            Some(other) => Tracked::Elsewhere(other.into()),
+            None => Tracked::OnForge,
+        },
+        (Some(Err(kind)), _) => Tracked::Elsewhere(kind.to_string()),
+        (None, _) => Tracked::Elsewhere(named.unwrap_or("another tracker").into()),
+    }
+}
+
+/// The doc's commands may send issues to another repository, whose numbers mean other things.
+fn other_repository<'a>(doc: &'a str, site: &Site) -> Option<&'a str> {
+    let words: Vec<_> = doc.split([' ', '`', '=', '\n', '"']).collect();
+    let mut named =
+        words.windows(2).filter(|pair| ["--repo", "-R"].contains(&pair[0])).map(|pair| pair[1]);
+    let is_example =
+        |slug: &str| slug.contains(['<', '$']) || slug.eq_ignore_ascii_case("owner/repo");
+    named.find(|it| {
+        it.contains('/')
+            && !is_example(it)
+            && !it.to_lowercase().ends_with(&site.slug.to_lowercase())
+    })
+}
+
+/// The table's first column is the role, and its second the label.
+fn labels(doc: &str) -> Vec<(String, String)> {
+    let row = |line: &str| {
+        let mut cells = line.trim().trim_start_matches(['\u{feff}', '|']).split('|');
+        let mut cell = || Some(cells.next()?.trim().trim_matches(['`', '*']).trim().to_owned());
+        Some((cell()?.to_lowercase(), cell().filter(|label| !label.is_empty())?))
+    };
+    doc.lines().filter_map(row).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_doc_names_the_tracker() {
+        let site =
+            Site { kind: Kind::GitHub, base: "https://github.com".into(), slug: "o/r".into() };
+        let elsewhere = |name: &str| Tracked::Elsewhere(name.into());
+        for (doc, expected) in [
+            ("# Issue tracker: GitHub\n\nNot Jira. `gh issue list -R o/r`", Tracked::OnForge),
+            ("\u{feff}# Issue Tracker — github issues\r\n", Tracked::OnForge),
+            ("---\ntitle: x\n---\n# Issue tracker\n\nWe use GitHub.", Tracked::OnForge),
+            (
+                "# Issue tracker: Local Markdown\n\nUnder `.scratch/`, not on GitHub.",
+                Tracked::InFiles,
+            ),
+            (
+                "# Issue tracker: Local Markdown\n\nUnder `todo/`.",
+                elsewhere("files outside .scratch"),
+            ),
+            ("# Issue tracker: Jira\n\nThe code is on GitHub.", elsewhere("Jira")),
+            ("# Issue tracker\n\nLinear has them; GitHub has the code.", elsewhere("linear")),
+            ("# Issue tracker: GitLab", elsewhere("GitLab")),
+            ("# Issue tracker: GitHub\n\n`gh issue list --repo o/plans`", elsewhere("o/plans")),
+            ("\n", Tracked::Anywhere),
+        ] {
+            assert_eq!(tracked(doc, Some(&site)), expected, "{doc}");
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What every forge has, in the words that the rest of this module uses.
+
+use std::fmt;
+
+use coda::git::ObjectId;
+use serde::{Deserialize, Serialize};
+
+/// Something on a tracker that has a description and comments.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Key {
+    Issue(u64),
+    Pull(u64),
+    /// A Markdown ticket, by its path from the top of the worktree.
+    File(String),
+}
+
+impl Key {
+    /// Its number on a forge. No forge is asked about a file.
+    pub fn number(&self) -> u64 {
+        match self {
+            Self::Issue(number) | Self::Pull(number) => *number,
+            Self::File(_) => 0,
+        }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Issue(number) => write!(f, "#{number}"),
+            Self::Pull(number) => write!(f, "pull request {number}"),
+            Self::File(path) => f.write_str(path),
+        }
+    }
+}
+
+/// A description, or one comment under it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub on: Key,
+    pub comment: Option<u64>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.comment {
+            Some(id) => write!(f, "comment {id} on {}", self.on),
+            None => self.on.fmt(f),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Text {
+    pub place: Place,
+    pub body: String,
+    /// Whether the token's owner wrote it.
+    pub mine: bool,
+    /// In seconds since 1970, as are all times here.
+    pub written: i64,
+    /// GitHub's node id, which its mutations take in place of a number.
+    pub handle: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Ticket {
+    pub key: Key,
+    pub title: String,
+    pub url: String,
+    pub open: bool,
+    /// Someone closed it, and someone opened it again.
+    pub reopened: bool,
+    pub closed: Option<i64>,
+    pub labels: Vec<String>,
+    pub description: Text,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Closed,
+    Merged,
+    Open,
+}
+
+#[derive(Debug, Clone)]
+pub struct Pull {
+    pub number: u64,
+    pub title: String,
+    pub url: String,
+    pub stage: Stage,
+    pub author: String,
+    pub head: ObjectId,
+    /// The name of the branch that it proposes, which may be in a fork, or gone.
+    pub branch: String,
+    pub base: String,
+    /// The commit that merging it put on its base.
+    pub merged_as: Option<ObjectId>,
+    /// When it was merged or closed.
+    pub ended: Option<i64>,
+    /// Issues that the forge itself holds it to close.
+    pub closes: Vec<u64>,
+    pub description: Text,
+}
+
+/// What stands between an open pull request and its merge, checks aside.
+#[derive(Debug, Clone, Default)]
+pub struct Progress {
+    pub draft: bool,
+    pub conflict: bool,
+    /// It must be brought up to date with its base first.
+    pub behind: bool,
+    pub queued: bool,
+    /// It will be merged once nothing blocks it.
+    pub automatic: bool,
+    pub changes_requested_by: Vec<String>,
+    /// Asked for a review, and yet to give it.
+    pub reviewers: Vec<String>,
+    pub needs_approval: bool,
+    /// A rule of the forge's blocks it that none of the above explains.
+    pub blocked: bool,
+    /// The token's owner has no right to merge it.
+    pub needs_maintainer: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Pending,
+    Failed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Check {
+    pub name: String,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Clone)]
+pub struct Release {
+    pub tag: String,
+    pub draft: bool,
+}
+
+/// A branch in one repository of the forge.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hosted {
+    pub slug: String,
+    pub name: String,
+}
+
+/// What the forge itself needs a branch for.
+#[derive(Debug, Clone, Default)]
+pub struct Guard {
+    pub protected: bool,
+    /// Open pull requests that are to be merged into it.
+    pub base_of: Vec<u64>,
+}

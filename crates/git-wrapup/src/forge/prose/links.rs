@@ -1,0 +1,218 @@
+//! Links that reach a file by the name of a branch, and so die with it.
+
+use std::ops::Range;
+
+use coda::git::ObjectId;
+use percent_encoding::percent_decode_str;
+
+use crate::forge::site::{Kind, Site};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Link {
+    pub url: String,
+    pub branch: String,
+    /// The file or folder that it shows; empty for the whole branch.
+    pub path: String,
+    /// It shows the branch's own commits, which no other commit can stand in for.
+    pub is_history: bool,
+    /// The part of `url` that names the branch, and what has to precede a commit in its place.
+    name: (Range<usize>, &'static str),
+}
+
+impl Link {
+    /// It points at certain lines, which are elsewhere in another version of the file.
+    pub fn has_lines(&self) -> bool {
+        let fragment = self.url.split_once("#L").map(|(_, fragment)| fragment);
+        fragment.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
+    }
+
+    pub fn pinned(&self, commit: &ObjectId) -> String {
+        let (span, prefix) = &self.name;
+        format!("{}{prefix}{commit}{}", &self.url[..span.start], &self.url[span.end..])
+    }
+}
+
+/// The links in `text` to those branches of `site` that `is_wanted`. Code counts too: a `curl`
+/// line breaks like any link.
+pub fn to_branches(text: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Vec<Link> {
+    let mut links = Vec::new();
+    for span in urls(text) {
+        links.extend(link(&text[span], site, &is_wanted).filter(|link| !links.contains(link)));
+    }
+    links
+}
+
+/// `text` with each URL that is the first of a pair changed for the second.
+pub fn rewrite(text: &str, pairs: &[(&str, &str)]) -> String {
+    let (mut rewritten, mut done) = (String::new(), 0);
+    for span in urls(text) {
+        if let Some((_, new)) = pairs.iter().find(|(old, _)| *old == &text[span.clone()]) {
+            rewritten += &text[done..span.start];
+            rewritten += new;
+            done = span.end;
+        }
+    }
+    rewritten + &text[done..]
+}
+
+/// Whole URLs, and the relative ones of Markdown links and HTML.
+fn urls(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let starts_here = |&start: &usize| {
+            let (before, rest) = text.as_bytes().split_at(start);
+            let is_relative = rest.starts_with(b"/") || rest.starts_with(b"../");
+            rest.starts_with(b"http://")
+                || rest.starts_with(b"https://")
+                || is_relative
+                    && [&b"]("[..], b"=\"", b"]: "].iter().any(|opener| before.ends_with(opener))
+        };
+        let start = (at..text.len()).find(starts_here)?;
+        let mut depth = 0;
+        let length = text[start..].find(|c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            depth < 0 || c.is_whitespace() || "<>\"`[]|，。".contains(c)
+        });
+        at = length.map_or(text.len(), |length| start + length);
+        Some(
+            start
+                ..start
+                    + text[start..at]
+                        .trim_end_matches(['.', ',', ';', ':', '!', '?', '*', '\''])
+                        .len(),
+        )
+    })
+}
+
+fn link(url: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Option<Link> {
+    let path = url.split(['?', '#']).next()?;
+    let after = |text: &'_ str, prefix: &str| {
+        text.get(..prefix.len())
+            .is_some_and(|it| it.eq_ignore_ascii_case(prefix))
+            .then_some(prefix.len())
+    };
+    let bare = path.split_once("://").map_or(path, |(_, rest)| rest.trim_start_matches("www."));
+    let (server, slug) = (site.server(), &site.slug);
+    let raw = after(bare, &format!("raw.githubusercontent.com/{slug}/"))
+        .filter(|_| server == "github.com");
+    let (view, rest) = match raw {
+        Some(start) => ("raw", &bare[start..]),
+        None => {
+            let start = after(bare, &format!("{server}/{slug}/"))
+                .or_else(|| after(bare, &format!("{}/{slug}/", &server[site.host().len()..])))
+                .or_else(|| {
+                    bare.starts_with("../")
+                        .then(|| bare.len() - bare.trim_start_matches("../").len())
+                })?;
+            bare[start..].trim_start_matches("-/").split_once('/')?
+        }
+    };
+    // `replaced` is `rest` with whatever says that a branch's name follows.
+    let (replaced, rest, prefix) = match (site.kind, view) {
+        (_, "compare") => {
+            let head = rest.rsplit("..").next()?;
+            (head, head, "")
+        }
+        (Kind::Gitea, "src" | "raw" | "media" | "blame" | "commits") => {
+            (rest, rest.strip_prefix("branch/")?, "commit/")
+        }
+        (Kind::GitHub | Kind::GitLab, "tree" | "blob" | "raw" | "blame" | "commits") => {
+            (rest, rest.strip_prefix("refs/heads/").unwrap_or(rest), "")
+        }
+        _ => return None,
+    };
+    let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let ends = rest.match_indices('/').map(|(end, _)| end).take(32).chain([rest.len()]);
+    let (end, branch) =
+        ends.map(|end| (end, decoded(&rest[..end]))).find(|(_, name)| is_wanted(name))?;
+    Some(Link {
+        url: url.to_owned(),
+        branch,
+        path: decoded(rest[end..].trim_matches('/')),
+        is_history: view == "compare" || view == "commits",
+        name: (path.len() - replaced.len()..path.len() - rest.len() + end, prefix),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ID: &str = "1111111111111111111111111111111111111111";
+
+    fn pinned(kind: Kind, text: &str) -> String {
+        let site = Site { kind, base: "https://github.com".into(), slug: "o/r".into() };
+        let links = to_branches(text, &site, |name| ["fix/a", "größe#1"].contains(&name));
+        let new: Vec<_> = links.iter().map(|link| link.pinned(&ID.parse().unwrap())).collect();
+        let pairs: Vec<_> =
+            links.iter().zip(&new).map(|(link, new)| (&*link.url, &**new)).collect();
+        rewrite(text, &pairs).replace(ID, "ID").replace("https://github.com", "")
+    }
+
+    #[test]
+    fn only_the_name_of_the_branch_changes() {
+        for (kind, text, expected) in [
+            (Kind::GitHub, "See https://github.com/O/r/tree/fix/a.", "See /O/r/tree/ID."),
+            (
+                Kind::GitHub,
+                "([x](https://github.com/o/r/blob/fix/a/f(1).md#L2))",
+                "([x](/o/r/blob/ID/f(1).md#L2))",
+            ),
+            (
+                Kind::GitHub,
+                "![x](../blob/gr%C3%B6%C3%9Fe%231/x.png?raw=true)",
+                "![x](../blob/ID/x.png?raw=true)",
+            ),
+            (Kind::GitHub, "https://github.com/o/r/compare/main...fix/a", "/o/r/compare/main...ID"),
+            (
+                Kind::GitHub,
+                "`https://raw.githubusercontent.com/o/r/refs/heads/fix/a/x`",
+                "`https://raw.githubusercontent.com/o/r/ID/x`",
+            ),
+            (
+                Kind::Gitea,
+                "<a href=\"/o/r/src/branch/fix/a/x\">",
+                "<a href=\"/o/r/src/commit/ID/x\">",
+            ),
+            (
+                Kind::GitLab,
+                "https://github.com/o/r/-/blob/fix%2Fa/x?ref_type=heads",
+                "/o/r/-/blob/ID/x?ref_type=heads",
+            ),
+            (
+                Kind::GitHub,
+                "https://github.com/o/r/tree/fix/a https://github.com/o/r/tree/fix/ab https://github.com/o/r2/tree/fix/a",
+                "/o/r/tree/ID /o/r/tree/fix/ab /o/r2/tree/fix/a",
+            ),
+        ] {
+            assert_eq!(pinned(kind, text), expected);
+        }
+    }
+
+    #[test]
+    fn no_text_upsets_the_scanner() {
+        let pieces = [
+            "https://github.com/o/r/",
+            "tree/",
+            "compare/",
+            "fix/a",
+            "](",
+            "../",
+            "/",
+            "..",
+            ")",
+            "(",
+            "ü",
+            "%",
+            "#",
+            " ",
+        ];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..50_000 {
+            let text: String =
+                (0..random.usize(1..9)).map(|_| random.choice(pieces).unwrap()).collect();
+            let undone = pinned(Kind::GitHub, &text).replace("ID", "fix/a");
+            assert_eq!(undone, text.replace("https://github.com", ""));
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! References to tickets and pull requests.
+
+use super::own_words;
+use crate::forge::{
+    address::Address,
+    model::Key,
+    site::{Kind, Site},
+};
+
+const CLOSING: [&str; 12] = [
+    "close",
+    "closes",
+    "closed",
+    "closing",
+    "fix",
+    "fixes",
+    "fixed",
+    "fixing",
+    "resolve",
+    "resolves",
+    "resolved",
+    "resolving",
+];
+/// Words that may stand between a closing word and what it closes.
+const BETWEEN: [&str; 5] = ["", "issue", "issues", "ticket", "and"];
+const HEDGING: [&str; 7] = ["not", "doesn't", "don't", "won't", "partially", "partly", "never"];
+const AWAITING: [&str; 22] = [
+    "pending",
+    "waiting",
+    "waits",
+    "awaiting",
+    "awaits",
+    "blocked on",
+    "blocked by",
+    "in review",
+    "under review",
+    "for review",
+    "needs review",
+    "in progress",
+    "in flight",
+    "still open",
+    "unmerged",
+    "not merged",
+    "yet to",
+    "not yet",
+    "merged yet",
+    "will land",
+    "will be merged",
+    "to be merged",
+];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reference<T = Key> {
+    pub to: T,
+    /// It says "closes", or the like; otherwise it is a mere mention.
+    pub closes: bool,
+}
+
+/// Every word that `recognise` takes for a reference, given the word before it.
+fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Reference<T>> {
+    let mut found = Vec::new();
+    for line in words.lines() {
+        let (mut closing, mut before) = (false, String::new());
+        for raw in line.split(|c: char| c.is_whitespace() || ",;()[]".contains(c)) {
+            let word = raw
+                .trim_end_matches(|c: char| !c.is_alphanumeric())
+                .trim_start_matches(['"', '\'', '“']);
+            let lower = word.to_lowercase();
+            // `Fixes:#12` and `Fixes#12` have no space.
+            let joined = word.find('#').map(|at| word.split_at(at));
+            let joined = joined
+                .filter(|(verb, _)| CLOSING.contains(&&*verb.trim_end_matches(':').to_lowercase()));
+            if let Some(to) = recognise(joined.map_or(word, |(_, rest)| rest), &before) {
+                found.push(Reference { to, closes: closing || joined.is_some() });
+            } else if !BETWEEN.contains(&&*lower) {
+                closing = CLOSING.contains(&&*lower) && !HEDGING.contains(&&*before);
+            }
+            closing &= !raw.ends_with('.');
+            if !lower.is_empty() {
+                before = lower;
+            }
+        }
+    }
+    found
+}
+
+fn on_site(site: &Site, word: &str) -> Option<Key> {
+    if let Some(Address::Text { place }) = Address::within(site, word) {
+        return Some(place.on);
+    }
+    let at = word.find(['#', '!']).or_else(|| word.starts_with("GH-").then_some(2))?;
+    let (repository, digits) = (&word[..at], &word[at + 1..]);
+    let is_here = ["", "GH", "PR", "MR", "issue", &site.slug]
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(repository));
+    // GitHub's numbers have 31 bits, and a larger one would fail the whole query.
+    let number = digits
+        .parse::<i32>()
+        .ok()
+        .filter(|_| is_here && digits.starts_with(|c| matches!(c, '1'..='9')))?;
+    match (&word[at..=at], site.kind) {
+        ("!", Kind::GitHub) => None,
+        ("!", _) => Some(Key::Pull(number as u64)),
+        _ => Some(Key::Issue(number as u64)),
+    }
+}
+
+/// What `text` refers to in the repository at `site`.
+pub fn to_forge(text: &str, site: &Site) -> Vec<Reference> {
+    scan(&own_words(text), |word, _| on_site(site, word))
+}
+
+/// What `text` speaks of as yet to happen, each with the sentence that says so.
+pub fn awaited(text: &str, site: &Site) -> Vec<(Key, String)> {
+    let words = own_words(text);
+    let sentences =
+        words.lines().flat_map(|line| line.split(". ")).flat_map(|part| part.split("; "));
+    let mut awaited = Vec::new();
+    for sentence in sentences {
+        let plain: Vec<_> =
+            sentence.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect();
+        let plain = format!(" {} ", plain.join(" "));
+        let has =
+            |phrases: &[&str]| phrases.iter().any(|phrase| plain.contains(&format!(" {phrase} ")));
+        let is_future = has(&["once", "until", "when", "after", "as soon as"])
+            && has(&["merges", "lands", "is merged", "gets merged", "is in", "goes in", "ships"]);
+        if (has(&AWAITING) || is_future) && !has(&["was", "were", "no longer"]) {
+            let keys = scan(sentence, |word, _| on_site(site, word));
+            awaited.extend(
+                keys.into_iter()
+                    .map(|it| (it.to, sentence.trim().trim_end_matches('.').to_owned())),
+            );
+        }
+    }
+    awaited
+}
+
+/// Keys such as `PAY-17`, as trackers other than forges have them.
+pub fn to_elsewhere(text: &str) -> Vec<Reference<String>> {
+    const STANDARDS: [&str; 9] = ["UTF", "SHA", "ISO", "RFC", "CVE", "AES", "ADR", "GPL", "PEP"];
+    scan(&own_words(text), |word, _| {
+        let (project, number) = word.rsplit('/').next()?.split_once('-')?;
+        let is_project = project.len() > 1
+            && project.starts_with(|c: char| c.is_ascii_uppercase())
+            && project.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
+        (is_project && !STANDARDS.contains(&project) && number.parse::<u32>().is_ok())
+            .then(|| format!("{project}-{number}"))
+    })
+}
+
+/// The Markdown tickets, which are numbered within each feature.
+pub struct Files(Vec<File>);
+
+struct File {
+    key: Key,
+    feature: String,
+    stem: String,
+    number: Option<u32>,
+}
+
+impl Files {
+    pub fn new<'a>(keys: impl Iterator<Item = &'a Key>) -> Self {
+        let file = |key: &Key| {
+            let path = key.to_string().to_lowercase();
+            let [_, feature, _, name] = path.split('/').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let (feature, stem) = (feature.to_owned(), name.trim_end_matches(".md").to_owned());
+            Some(File { key: key.clone(), feature, number: leading_number(name), stem })
+        };
+        Self(keys.filter_map(file).collect())
+    }
+
+    /// A path, a file name or `feature/01` names a ticket. `#1` and `ticket 01` do where `numbers`
+    /// cannot be a forge's, and the feature is the only one, or is named in the text.
+    pub fn referred_to(&self, text: &str, numbers: bool) -> Vec<Reference> {
+        // Paths are often in backticks.
+        let text = own_words(&text.replace('`', "")).to_lowercase();
+        scan(&text, |word, before| {
+            let word = word.trim_end_matches(".md");
+            let (folder, name) = word.rsplit_once(['/', '#']).unwrap_or(("", word));
+            let number = leading_number(name)?;
+            let feature = folder.trim_end_matches("/issues").rsplit('/').next().unwrap_or_default();
+            let is_number = name.parse::<u32>().is_ok();
+            let is_bare =
+                numbers && (word.starts_with('#') || ["ticket", "issue"].contains(&before));
+            let fits = |file: &&File| match is_number {
+                false => {
+                    file.stem == name && (file.feature == feature || !folder.ends_with("/issues"))
+                }
+                true => {
+                    file.number == Some(number)
+                        && (file.feature == feature || feature.is_empty() && is_bare)
+                }
+            };
+            let mut fitting: Vec<_> = self.0.iter().filter(fits).collect();
+            let is_vague = is_number && self.0.iter().any(|file| file.feature != self.0[0].feature);
+            if fitting.len() > 1 || is_vague {
+                fitting.retain(|file| text.contains(&file.feature));
+            }
+            if let [only] = fitting[..] { Some(only.key.clone()) } else { None }
+        })
+    }
+}
+
+fn leading_number(name: &str) -> Option<u32> {
+    name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn site(kind: Kind) -> Site {
+        Site { kind, base: "https://forge.test".into(), slug: "o/r".into() }
+    }
+
+    fn shown<T: std::fmt::Display>(references: Vec<Reference<T>>) -> String {
+        let show =
+            |it: &Reference<T>| format!("{}{}", if it.closes { "closes " } else { "" }, it.to);
+        references.iter().map(show).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn tells_closing_from_mentioning() {
+        for (text, expected) in [
+            ("Closes #1, #2 and #3. See #4", "closes #1, closes #2, closes #3, #4"),
+            ("**Fixes:** o/r#1 (other/r#2)\r\n\r\nfixes:#3", "closes #1, closes #3"),
+            ("Does not fix #1; partially fixes GH-2", "#1, #2"),
+            ("Fix the retry (#7)", "#7"),
+            (
+                "Resolves [#9](https://forge.test/o/r/issues/5), [#6](https://forge.test/x/y/issues/6)",
+                "closes #5",
+            ),
+            (
+                "<!-- Fixes #1 -->\n\n> closes #2\n\n`#3`\n```\n#4\n```\n#000 #1a #99999999999 wow!5",
+                "",
+            ),
+        ] {
+            assert_eq!(shown(to_forge(text, &site(Kind::GitHub))), expected, "{text}");
+        }
+        assert_eq!(shown(to_forge("See !5 and #5", &site(Kind::GitLab))), "pull request 5, #5");
+        assert_eq!(shown(to_elsewhere("PAY-17: read UTF-8. Fixes OPS-2")), "PAY-17, closes OPS-2");
+    }
+
+    #[test]
+    fn finds_what_a_comment_waits_for() {
+        for (text, expected) in [
+            ("The fix is pending in #7. It follows #3.", vec![7]),
+            ("I will close this once #7 is merged", vec![7]),
+            ("- blocked by #4\n- done in #5", vec![4]),
+            ("This was blocked by #4, depending on #5", vec![]),
+            ("> waiting for #4\n\nNot any more", vec![]),
+        ] {
+            let found: Vec<_> =
+                awaited(text, &site(Kind::GitHub)).iter().map(|it| it.0.number()).collect();
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_number_names_a_file_only_where_it_can_mean_no_other() {
+        let keys = ["pay/issues/01-retry.md", "pay/issues/02-log.md", "auth/issues/01-login.md"];
+        let keys = keys.map(|path| Key::File(format!(".scratch/{path}")));
+        for (text, expected) in [
+            ("Closes `.scratch/pay/issues/01-retry.md`.", "closes .scratch/pay/issues/01-retry.md"),
+            ("feat/02-log", ".scratch/pay/issues/02-log.md"),
+            ("fixes auth/01", "closes .scratch/auth/issues/01-login.md"),
+            ("pay: resolve ticket 1", "closes .scratch/pay/issues/01-retry.md"),
+            ("Closes #1, closes #2, 2 of 01", ""),
+            (".scratch/old/issues/01-retry.md", ""),
+        ] {
+            assert_eq!(shown(Files::new(keys.iter()).referred_to(text, true)), expected, "{text}");
+        }
+        let one_feature = Files::new(keys[..2].iter());
+        assert_eq!(
+            shown(one_feature.referred_to("Closes #2", true)),
+            "closes .scratch/pay/issues/02-log.md"
+        );
+        assert_eq!(shown(one_feature.referred_to("Closes #2", false)), "");
+    }
+}

@@ -1,0 +1,245 @@
+//! Which forge a remote is on. This reads settings and two small files, and starts nothing.
+
+mod remote;
+mod ssh;
+mod token;
+
+use std::{env, fmt, fs, path::PathBuf};
+
+use coda::{
+    Error, Result,
+    git::{Config, Trunk},
+};
+use serde::{Deserialize, Serialize};
+
+use self::remote::Remote;
+pub use self::token::Token;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    GitHub,
+    /// Forgejo too.
+    Gitea,
+    GitLab,
+}
+
+impl Kind {
+    pub fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "github" => Some(Self::GitHub),
+            "gitea" | "forgejo" | "codeberg" => Some(Self::Gitea),
+            "gitlab" => Some(Self::GitLab),
+            _ => None,
+        }
+    }
+
+    /// The variables in which this forge's own tools and CI name their server.
+    fn host_variables(self) -> &'static [&'static str] {
+        match self {
+            Self::GitHub => &["GH_HOST"],
+            Self::Gitea => &["GITEA_HOST", "GITEA_SERVER_URL", "FORGEJO_HOST"],
+            Self::GitLab => &["GITLAB_HOST", "GITLAB_URI", "GL_HOST"],
+        }
+    }
+
+    /// The server that the environment names, as `host[:port][/path]`.
+    fn server(self) -> Option<String> {
+        self.host_variables().iter().find_map(|name| server_in(name))
+    }
+
+    /// What the host's name, the environment or `gh` says that it is.
+    fn of(host: &str) -> Option<Self> {
+        let serves =
+            |kind: &Self| kind.server().is_some_and(|it| it.split([':', '/']).next() == Some(host));
+        let named = || host.split_once('.').and_then(|(first, _)| Self::named(first));
+        let found =
+            [Self::GitHub, Self::Gitea, Self::GitLab].into_iter().find(serves).or_else(named);
+        found.or_else(|| (host.ends_with(".ghe.com") || gh_knows(host)).then_some(Self::GitHub))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// One repository on a forge.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    pub kind: Kind,
+    /// Where the forge's pages start: `https://github.com`, `http://box:3000/gitea`.
+    pub base: String,
+    /// `owner/name`; on GitLab, with any subgroups between.
+    pub slug: String,
+}
+
+impl Site {
+    /// The repository that holds the trunk, if that is on a forge.
+    pub fn find(config: &Config) -> Result<Option<Self>> {
+        match Trunk::remote(config) {
+            Ok(Some(remote)) => Self::of_remote(config, remote),
+            // The survey says itself when it cannot tell which remote that is.
+            _ => Ok(None),
+        }
+    }
+
+    pub fn of_remote(config: &Config, name: &str) -> Result<Option<Self>> {
+        let set = match config.get("wrapup.forge") {
+            Some("none") => return Ok(None),
+            Some(set) => Some(Kind::named(set).ok_or_else(|| {
+                Error::new(format!("wrapup.forge is {set}"))
+                    .hint("set it to github, gitea, gitlab or none")
+            })?),
+            None => None,
+        };
+        let main = Trunk::remote(config).ok().flatten().unwrap_or(name);
+        let remote = Remote::named(config, name);
+        let Some(url) = config.get("wrapup.forgeurl") else {
+            return Ok(remote.and_then(|remote| Self::at(remote, set)));
+        };
+        let pages = Remote::parse(url).filter(|it| it.origin.is_some()).ok_or_else(|| {
+            Error::new("wrapup.forgeUrl is not the address of a repository's page")
+                .hint("it looks like https://git.example.com/owner/name")
+        })?;
+        let site = Self::at(pages, set);
+        let host = |remote: Option<&Remote>| remote.map(|remote| remote.host.clone());
+        Ok(match remote {
+            _ if name == main => site,
+            // A fork is reached as the trunk's remote is, so its pages are in the same place.
+            Some(fork) if host(Some(&fork)) == host(Remote::named(config, main).as_ref()) => {
+                site.map(|site| Self { slug: fork.path, ..site })
+            }
+            other => other.and_then(|remote| Self::at(remote, None)),
+        })
+    }
+
+    fn at(Remote { mut host, origin, path }: Remote, set: Option<Kind>) -> Option<Self> {
+        if origin.is_none() {
+            let real = home().and_then(|home| ssh::host_name(&home, &host));
+            // A full name that ssh sends to some address is still the name of the forge's pages.
+            if let Some(real) =
+                real.filter(|it| !host.contains('.') || Kind::of(public(it)).is_some())
+            {
+                host = real;
+            }
+        }
+        let origin = origin.filter(|_| public(&host) == host);
+        let host = public(&host);
+        let is_public = ["github.com", "gitlab.com", "gitea.com", "codeberg.org"].contains(&host);
+        let kind = set.filter(|_| !is_public).or_else(|| Kind::of(host))?;
+        let over_http = origin.is_some();
+        let mut base = origin.filter(|_| !is_public).unwrap_or_else(|| format!("https://{host}"));
+
+        // A forge may live in a folder of its host. GitLab's groups nest, so there it has to be named.
+        let folder = match kind {
+            Kind::GitLab => kind
+                .server()
+                .and_then(|it| Some(it.strip_prefix(host)?.split_once('/')?.1.to_owned())),
+            _ => path.rsplitn(3, '/').nth(2).map(str::to_owned),
+        };
+        let mut slug = path.as_str();
+        if let Some(folder) = folder {
+            base = format!("{base}/{folder}");
+            if over_http || kind != Kind::GitLab {
+                slug = slug.strip_prefix(&format!("{folder}/"))?;
+            }
+        }
+        Some(Self { kind, base, slug: slug.to_owned() })
+    }
+
+    /// `base` without its scheme.
+    pub fn server(&self) -> &str {
+        self.base.split_once("://").map_or(&*self.base, |(_, server)| server)
+    }
+
+    /// With its port, if it has one.
+    pub fn host(&self) -> &str {
+        self.server().split('/').next().unwrap_or_default()
+    }
+
+    /// What comes before `/graphql`, or a REST API's version.
+    pub fn api(&self) -> String {
+        match self.kind {
+            Kind::GitHub if self.host() == "github.com" || self.host().ends_with(".ghe.com") => {
+                format!("https://api.{}", self.host())
+            }
+            _ => format!("{}/api", self.base),
+        }
+    }
+
+    /// "pull request #12", or "merge request !12".
+    pub fn pull_name(&self, number: u64) -> String {
+        let noun = if self.kind == Kind::GitLab { "merge" } else { "pull" };
+        format!("{noun} request {}", self.pull(number))
+    }
+
+    /// As the forge writes a reference to a pull request.
+    pub fn pull(&self, number: u64) -> String {
+        format!("{}{number}", if self.kind == Kind::GitLab { '!' } else { '#' })
+    }
+}
+
+/// The public forges have other names for ssh on port 443.
+fn public(host: &str) -> &str {
+    match host {
+        "ssh.github.com" | "www.github.com" => "github.com",
+        "altssh.gitlab.com" | "www.gitlab.com" => "gitlab.com",
+        host => host,
+    }
+}
+
+fn server_in(variable: &str) -> Option<String> {
+    let value = env::var(variable).ok()?.trim().to_ascii_lowercase();
+    let server =
+        value.split_once("://").map_or(&*value, |(_, server)| server).trim_end_matches('/');
+    (!server.is_empty()).then(|| server.to_owned())
+}
+
+fn home() -> Option<PathBuf> {
+    etcetera::home_dir().ok()
+}
+
+/// Whether `gh` is logged in to `host`, which is then a key of its `hosts.yml`.
+fn gh_knows(host: &str) -> bool {
+    let set = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let settings = || set("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")));
+    let folder = set("GH_CONFIG_DIR").or_else(|| Some(settings()?.join("gh")));
+    let hosts = folder.and_then(|folder| fs::read_to_string(folder.join("hosts.yml")).ok());
+    hosts.is_some_and(|hosts| {
+        hosts.lines().any(|line| line.trim_end().strip_suffix(':') == Some(host))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_says_where_the_api_is() {
+        for (url, set, api, slug) in [
+            ("http://www.github.com/o/r", None, "https://api.github.com", "o/r"),
+            (
+                "ssh://git@ssh.github.com:443/o/r.git",
+                Some(Kind::Gitea),
+                "https://api.github.com",
+                "o/r",
+            ),
+            ("https://acme.ghe.com/o/r", None, "https://api.acme.ghe.com", "o/r"),
+            ("https://github.corp.test/o/r", None, "https://github.corp.test/api", "o/r"),
+            ("https://gitlab.com/a/b/c.git", None, "https://gitlab.com/api", "a/b/c"),
+            ("https://codeberg.org/o/r", None, "https://codeberg.org/api", "o/r"),
+            (
+                "http://box.test:3000/git/o/r",
+                Some(Kind::Gitea),
+                "http://box.test:3000/git/api",
+                "o/r",
+            ),
+        ] {
+            let site = Site::at(Remote::parse(url).unwrap(), set).unwrap();
+            assert_eq!((&*site.api(), &*site.slug), (api, slug), "{url}");
+        }
+        assert_eq!(Site::at(Remote::parse("https://box.test/o/r").unwrap(), None), None);
+    }
+}

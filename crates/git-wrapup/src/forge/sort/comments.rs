@@ -1,0 +1,97 @@
+//! The user's own comments that events have overtaken.
+
+use super::{quoted, tickets::LANDED_IN};
+use crate::{
+    forge::{
+        Facts,
+        look::DAY,
+        model::{Key, Stage, Text},
+        prose::references,
+        write::Write,
+    },
+    item::{Evidence, Item, Kind, State},
+};
+
+/// An older comment is history, and is read as such.
+const CURRENT: i64 = 30 * DAY;
+
+impl Facts {
+    /// The user's current comments that speak of something as yet to happen: what, and in which words.
+    pub(in crate::forge) fn awaiting(
+        &self,
+        now: i64,
+    ) -> impl Iterator<Item = (&Text, Vec<(Key, String)>)> {
+        let is_corrected = |text: &Text| {
+            let mut lines =
+                text.body.lines().skip(1).map(|line| line.replace(['*', '_'], "").to_lowercase());
+            lines.any(|line| line.starts_with("update:") || line.starts_with("edit:"))
+        };
+        let mine =
+            self.found.texts.values().filter(|text| text.mine && text.place.comment.is_some());
+        let current = mine.filter(move |text| text.written >= now - CURRENT && !is_corrected(text));
+        current
+            .filter_map(|text| Some((text, references::awaited(&text.body, self.site.as_ref()?))))
+    }
+
+    /// What has become of it, if that happened at or after `time`.
+    fn outcome(&self, key: &Key, time: i64) -> Option<String> {
+        let (when, what) = match self.pull(key) {
+            Some(pull) => match (pull.stage, pull.merged_as) {
+                (Stage::Open, _) => return None,
+                (Stage::Closed, _) => (pull.ended?, "closed unmerged".into()),
+                (Stage::Merged, Some(commit)) => (pull.ended?, format!("merged as {commit}")),
+                (Stage::Merged, None) => (pull.ended?, "merged".into()),
+            },
+            None => (
+                self.found.tickets.get(key).filter(|ticket| !ticket.open)?.closed?,
+                "closed".into(),
+            ),
+        };
+        let date = jiff::Timestamp::from_second(when).ok().filter(|_| when >= time)?.strftime("%F");
+        Some(format!("{} was {what} on {date}.", self.reference(key)))
+    }
+
+    /// Whether the user has since come back to it in the same thread.
+    fn is_taken_up(&self, text: &Text, key: &Key) -> bool {
+        let after = self.found.texts.range(&text.place..).map(|(_, later)| later).skip(1);
+        let mut later = after.take_while(|later| later.place.on == text.place.on);
+        let refers = |later: &Text| {
+            self.site
+                .iter()
+                .flat_map(|site| references::to_forge(&later.body, site))
+                .any(|it| it.to == *key)
+        };
+        later.any(|later| later.mine && !later.body.starts_with(LANDED_IN) && refers(later))
+    }
+}
+
+pub fn items(facts: &Facts, now: i64) -> Vec<Item> {
+    let item = |(text, awaited): (&Text, Vec<(Key, String)>)| {
+        let awaited = awaited.into_iter().filter(|(key, _)| !facts.is_taken_up(text, key));
+        let mut overtaken: Vec<_> = awaited
+            .filter_map(|(key, words)| Some((facts.outcome(&key, text.written)?, key, words)))
+            .collect();
+        overtaken.sort();
+        overtaken.dedup_by(|one, other| one.0 == other.0);
+        let (_, key, words) = overtaken.first()?;
+        let ended = if facts.pull(key).is_some_and(|it| it.stage == Stage::Merged) {
+            "merged"
+        } else {
+            "closed"
+        };
+        let (on, about) = (facts.reference(&text.place.on), facts.reference(key));
+        let reason =
+            format!("you wrote {} on {on}, and {about} has since been {ended}", quoted(words));
+        let news: Vec<&str> = overtaken.iter().map(|(news, ..)| &**news).collect();
+        let write = Write::Append {
+            place: text.place.clone(),
+            text: format!("**Update:** {}", news.join(" ")),
+        };
+        let mut item = Item::new(Kind::Comment, text.place.comment?, State::Debris, reason);
+        item.prove(format!("{} says: {words}", text.place), None);
+        news.iter().for_each(|news| item.prove(*news, None));
+        let action = facts.proposal("add a correction to the comment", vec![write]);
+        Some(Item { evidence: Evidence::Inferred, action, touched: Some(text.written), ..item })
+    };
+    facts.awaiting(now).filter_map(item).collect()
+}
