@@ -118,6 +118,9 @@ pub struct Item {
     /// Where a decision is to be written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub home: Option<String>,
+    /// The repository that it is in, where a survey covers several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repo: Option<String>,
     /// What `discard` would do, if this can be dropped on purpose.
     #[serde(skip)]
     pub discard: Option<Proposal>,
@@ -190,6 +193,7 @@ impl Item {
             owner: Owner::Unknown,
             action: None,
             home: None,
+            repo: None,
             discard: None,
             proof: Vec::new(),
             touched: None,

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 pub use front_matter::{Field, Value};
-pub use name::{State, predecessor, slug_of, state_of};
+pub use name::{State, predecessor, slug, slug_of, state_of};
 pub use outline::{Outline, Section};
 
 use crate::git::{Refs, Trunk};
