@@ -33,6 +33,14 @@ impl Found {
     }
 }
 
+pub struct Shared(HashSet<ObjectId>);
+
+impl Shared {
+    pub fn holds(&self, entry: &Entry) -> bool {
+        entry.blob.is_some_and(|blob| self.0.contains(&blob))
+    }
+}
+
 impl Store {
     pub fn list(&self) -> Result<Records> {
         self.list_at(&self.repo.refs()?)
@@ -65,8 +73,8 @@ impl Store {
         Ok(Records { entries, skipped: skipped.concat() })
     }
 
-    /// The names of the committed records that no remote is known to have.
-    pub fn only_here<'a>(&self, records: &'a Records, refs: &Refs) -> Result<HashSet<&'a str>> {
+    /// Which of `records` a remote is known to have.
+    pub fn shared(&self, records: &Records, refs: &Refs) -> Result<Shared> {
         let objects = self.repo.objects()?;
         let mut shared = HashSet::new();
         for (_, tip) in refs.under(record_ref::REMOTES) {
@@ -77,8 +85,7 @@ impl Store {
                 _ = shared.insert(blob)
             });
         }
-        let is_local = |entry: &&Entry| entry.blob.is_some_and(|blob| !shared.contains(&blob));
-        Ok(records.entries.iter().filter(is_local).map(|entry| entry.name.as_str()).collect())
+        Ok(Shared(shared))
     }
 
     pub(super) fn index(&self, refs: &Refs, objects: &Objects) -> Result<BTreeMap<String, Found>> {

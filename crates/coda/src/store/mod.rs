@@ -19,6 +19,7 @@ mod write;
 use std::path::{Component, Path, PathBuf};
 
 pub use entry::{Entry, Records, Source};
+pub use list::Shared;
 pub use reflection::{Reflection, Saved};
 pub use since::Since;
 pub use sync::Synced;

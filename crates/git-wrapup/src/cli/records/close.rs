@@ -1,0 +1,84 @@
+//! `git wrapup close`, and the parts of it that the ritual shares.
+
+use std::process::ExitCode;
+
+use coda::{
+    Result,
+    git::Repo,
+    store::{Reflection, Saved, Secrets},
+    text,
+};
+use git_wrapup::{
+    records::{self, boundary},
+    survey::{Facts, Next, Options},
+};
+
+use crate::cli::output::{self, BOLD};
+
+/// The terminal names this many things that landed; the saved summary names them all.
+const NAMED: usize = 6;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the person chose to write, in their own words
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reflection: Vec<String>,
+    /// Something that landed and that git cannot see
+    #[arg(long, value_name = "TEXT")]
+    landed: Vec<String>,
+    /// Commit the reflection even though it holds something shaped like a token or a key
+    #[arg(long)]
+    allow_secret: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (repo, store) = super::open()?;
+    // The survey before it has fetched.
+    let options = Options { offline: true, ..Options::default() };
+    let facts = Facts::gather(&repo, &options)?;
+    let survey = facts.decide(&options);
+    let mut reflection = records::summary(&repo, &facts, &survey);
+    reflection.landed.extend(args.landed);
+    reflection.words =
+        args.reflection.into_iter().filter(|words| !words.trim().is_empty()).collect();
+    print_summary(&reflection);
+    if !reflection.is_empty() {
+        let saved = store
+            .reflect(&reflection, if args.allow_secret { Secrets::Allow } else { Secrets::Ask })?;
+        output::say(saved_in(&repo, &saved));
+    }
+    end_session(&repo)?;
+    print_next(&survey.next);
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn print_summary(reflection: &Reflection) {
+    let landed = (!reflection.landed.is_empty()).then(|| text::some_of(&reflection.landed, NAMED));
+    let rows = landed.iter().map(|names| ("Landed", names));
+    let rows = rows.chain(reflection.parked.iter().map(|name| ("Parked", name)));
+    let rows: Vec<_> = rows.chain(reflection.closed.iter().map(|name| ("Closed", name))).collect();
+    if rows.is_empty() {
+        output::say("Nothing landed, and nothing was parked.");
+    }
+    for (label, names) in rows {
+        output::say(crate::cli::ritual::wrapped(&format!("{label}  "), names));
+    }
+}
+
+pub fn saved_in(repo: &Repo, saved: &Saved) -> String {
+    let path = saved.path.strip_prefix(repo.root()).unwrap_or(&saved.path).to_string_lossy();
+    let rest = if saved.awaits_branch {
+        "\nIt is kept with the records, and is yours to add to a branch."
+    } else {
+        ""
+    };
+    format!("Saved {}{rest}", text::line(&path))
+}
+
+pub fn end_session(repo: &Repo) -> Result<()> {
+    boundary::consume(repo)
+}
+
+pub fn print_next(next: &Next) {
+    output::say(format_args!("{}\n{BOLD}{}{BOLD:#}", next.command, next.prompt));
+}

@@ -1,0 +1,86 @@
+//! `git wrapup show` and `git wrapup resume`
+
+use std::process::ExitCode;
+
+use coda::{
+    Result,
+    record::Outline,
+    store::{Entry, Since},
+    text,
+};
+use git_wrapup::records;
+use serde_json::json;
+
+use super::parked::Listed;
+use crate::cli::output::{self, BOLD};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Any unique part of its name
+    record: String,
+    /// Print the record with "changes", "command" and "location"
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(PartialEq)]
+pub enum Then {
+    Leave,
+    Close,
+}
+
+pub fn run(args: Args, then: Then) -> Result<ExitCode> {
+    let (repo, store) = super::open()?;
+    let all = store.list()?;
+    let entry = all.find(&args.record)?;
+    if let Some(caveat) = entry.caveat {
+        super::warn(&format!("{} {caveat}", entry.name));
+    }
+    let since = store.since(entry)?;
+    // The words come first: a failure to write the transition must not keep them from the person.
+    if !args.json {
+        print(entry, &store.text(entry)?, &since);
+    }
+    let transition = match then {
+        Then::Close => Some(store.close(entry, "Resumed.", records::session_id(&repo))?.name),
+        Then::Leave => None,
+    };
+    if args.json {
+        let mut shown = json!(Listed::from(entry));
+        let path = store.file(entry).unwrap_or_else(|_| entry.path.clone());
+        shown["path"] = json!(path.to_string_lossy());
+        shown["closed_by"] = json!(transition.as_ref().or(entry.closed_by.as_ref()));
+        shown["changes"] = json!(since.changes);
+        shown["command"] = json!(since.command);
+        shown["location"] = json!(
+            since
+                .location
+                .map(|(path, line)| json!({"path": path.to_string_lossy(), "line": line}))
+        );
+        output::json(&shown);
+        return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(name) = transition.as_ref().or(entry.closed_by.as_ref()) {
+        output::say(format_args!("\nClosed by {}", text::line(name)));
+    }
+    if let Some(command) = &since.command {
+        output::say(format_args!("\nTo get back there:\n  {command}"));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print(entry: &Entry, saved: &str, since: &Since) {
+    let mark = if entry.committed { "" } else { " (draft)" };
+    let body = saved[Outline::of(saved).body..].replace("\r\n", "\n").replace('\r', "\n");
+    output::say(format_args!(
+        "{BOLD}{}{BOLD:#}{mark}\n\n{}",
+        text::line(&entry.name),
+        text::lines(body.trim())
+    ));
+    if !since.changes.is_empty() {
+        output::say(format_args!("\n{BOLD}Since then{BOLD:#}"));
+    }
+    for change in &since.changes {
+        output::say(format_args!("  {}", text::line(change)));
+    }
+}

@@ -1,0 +1,134 @@
+//! Shows the proposed threads. Enter accepts them; the person can merge, split, rename or skip.
+
+use coda::{
+    text,
+    thread::{Thread, Work},
+};
+
+use super::{
+    Asked,
+    prompt::{self, Line, Row},
+    wrapped,
+};
+use crate::cli::output;
+
+/// More threads than this are listed in full only when the person changes the grouping.
+const SHOWN: usize = 7;
+
+pub fn confirm(mut threads: Vec<Thread>) -> Asked<Vec<Thread>> {
+    while !threads.is_empty() {
+        let mut rows =
+            vec![format!("The live work looks like {}:", text::count(threads.len(), "thread"))];
+        for (thread, number) in threads.iter().zip(1..).take(SHOWN) {
+            rows.push(prompt::fit(&format!("  {number}. {}", text::line(&thread.title))));
+            rows.push(prompt::fit(&format!("     {}", text::line(&thread.reason))));
+        }
+        if threads.len() > SHOWN {
+            rows.push(format!("  and {} more", threads.len() - SHOWN));
+        }
+        let (can_merge, can_split) =
+            (threads.len() > 1, threads.iter().any(|thread| thread.pieces().len() > 1));
+        let offers = [
+            (can_merge, "m", "merge"),
+            (can_split, "s", "split"),
+            (true, "r", "rename"),
+            (true, "x", "skip"),
+        ];
+        let offers = offers.iter().filter(|(possible, ..)| *possible);
+        let letters: String = offers.clone().map(|(_, letter, _)| *letter).collect();
+        let help: String = offers.map(|(_, letter, verb)| format!("{letter} {verb} · ")).collect();
+        match prompt::key(
+            &[&rows[..], &[format!("Enter accepts · {help}Esc stops")]].concat(),
+            &letters,
+        )? {
+            Some('m') => merge(&mut threads)?,
+            Some('s') => split(&mut threads)?,
+            Some('r') => rename(&mut threads)?,
+            Some(_) => skip(&mut threads)?,
+            None => {
+                output::say(rows.join("\n"));
+                break;
+            }
+        }
+    }
+    Ok(threads)
+}
+
+fn merge(threads: &mut Vec<Thread>) -> Asked<()> {
+    let chosen = choose(threads, "Which belong together?", "merges")?;
+    if let [first, _, ..] = chosen[..] {
+        let merged = Thread::merge(take(threads, &chosen));
+        threads.insert(first, merged);
+    }
+    Ok(())
+}
+
+fn split(threads: &mut Vec<Thread>) -> Asked<()> {
+    for at in choose(threads, "Which do you want to split?", "splits")?.into_iter().rev() {
+        let row = |piece: Work| Row {
+            label: text::line(&name(&piece)).into_owned(),
+            detail: String::new(),
+            ticked: false,
+        };
+        let rows: Vec<Row> = threads[at].pieces().into_iter().map(row).collect();
+        let question = format!("What moves out of \"{}\"?", text::line(&threads[at].title));
+        let moving = ticked(prompt::tick(&question, &rows, |count| format!("moves {count}"))?);
+        if (1..rows.len()).contains(&moving.len()) {
+            let (kept, moved) = threads[at].split(&moving);
+            threads.splice(at..=at, [kept, moved]);
+        }
+    }
+    Ok(())
+}
+
+fn rename(threads: &mut [Thread]) -> Asked<()> {
+    for at in choose(threads, "Which do you want to rename?", "renames")? {
+        let title = Line::holding(&text::line(&threads[at].title))
+            .ask("Enter keeps this title · Ctrl-U clears · Esc stops")?;
+        if !title.is_empty() {
+            threads[at].title = title;
+        }
+    }
+    Ok(())
+}
+
+fn skip(threads: &mut Vec<Thread>) -> Asked<()> {
+    let chosen = choose(threads, "Which do you want to leave unparked?", "skips")?;
+    let titles: Vec<String> =
+        take(threads, &chosen).into_iter().map(|thread| thread.title).collect();
+    if !titles.is_empty() {
+        output::say(wrapped("Left unparked: ", &text::some_of(&titles, 3)));
+    }
+    Ok(())
+}
+
+/// The places of the threads that the person ticks. With one thread there is nothing to ask.
+fn choose(threads: &[Thread], question: &str, verb: &str) -> Asked<Vec<usize>> {
+    if threads.len() == 1 {
+        return Ok(vec![0]);
+    }
+    let row = |thread: &Thread| Row {
+        label: text::line(&thread.title).into_owned(),
+        detail: text::line(&thread.reason).into_owned(),
+        ticked: false,
+    };
+    let rows: Vec<Row> = threads.iter().map(row).collect();
+    Ok(ticked(prompt::tick(question, &rows, |count| format!("{verb} {count}"))?))
+}
+
+fn ticked(ticks: Vec<bool>) -> Vec<usize> {
+    (0..ticks.len()).filter(|at| ticks[*at]).collect()
+}
+
+fn take(threads: &mut Vec<Thread>, chosen: &[usize]) -> Vec<Thread> {
+    let mut places = 0..;
+    threads.extract_if(.., |_| places.next().is_some_and(|at| chosen.contains(&at))).collect()
+}
+
+fn name(piece: &Work) -> String {
+    match (piece.changed.first(), piece.stash) {
+        (Some(file), _) => file.clone(),
+        (None, Some(_)) => format!("stash: {}", piece.label),
+        (None, None) => piece.item.replacen(':', " ", 1),
+    }
+}

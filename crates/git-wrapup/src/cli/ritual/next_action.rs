@@ -1,0 +1,88 @@
+//! Asks for a next action, and once more if it names nowhere to start. It refuses none and grades none.
+
+use std::process::Command;
+
+use coda::{Context, Error, Result, anchor, git::Repo, record::Record, text};
+
+use super::{
+    Asked,
+    prompt::{self, Ended, Line},
+    wrapped,
+};
+use crate::cli::output;
+
+/// Asks for whatever `record` still lacks. `false`: two empty answers, so it is not to be parked.
+pub fn complete(record: &mut Record) -> Asked<bool> {
+    complete_in(None, record)
+}
+
+/// As [`complete`]. With a repository, Tab opens the context in the editor that git would use there.
+pub fn complete_in(repo: Option<&Repo>, record: &mut Record) -> Asked<bool> {
+    let mut first = record.next_action.trim().to_owned();
+    if first.is_empty() {
+        output::say("What is the next action?");
+        first = answer(repo, record, "")?;
+    }
+    record.next_action.clone_from(&first);
+    if anchor::has_anchor(&first) {
+        return Ok(true);
+    }
+    output::say(wrapped("", anchor::QUESTION));
+    let enter = if first.is_empty() {
+        "Enter leaves it unparked · "
+    } else {
+        "Enter keeps what you wrote · "
+    };
+    let second = answer(repo, record, enter)?;
+    let words = |text: &str| text.trim_end_matches(['.', '!']).to_lowercase();
+    record.confirmed = !first.is_empty() && (second.is_empty() || words(&second) == words(&first));
+    if !second.is_empty() {
+        record.next_action = second;
+    }
+    Ok(!record.next_action.is_empty())
+}
+
+/// Enter alone says no, since a commit cannot be taken back.
+pub fn keeps_secret(question: &str) -> Asked<bool> {
+    let rows = [
+        text::line(question).into_owned(),
+        "Enter does not commit it · y commits it · Esc stops".into(),
+    ];
+    Ok(prompt::key(&rows, "yn")? == Some('y'))
+}
+
+fn answer(repo: Option<&Repo>, record: &mut Record, enter: &str) -> Asked<String> {
+    let help =
+        format!("{enter}{}Esc stops", if repo.is_some() { "Tab edits the context · " } else { "" });
+    let mut line = Line::default();
+    while let Ended::Tab = line.edit(&help)? {
+        match repo.map(|repo| edited(repo, &record.context)) {
+            Some(Ok(context)) if !context.is_empty() => record.context = context,
+            Some(Err(error)) => output::error(&error),
+            _ => {}
+        }
+    }
+    Ok(line.text())
+}
+
+fn edited(repo: &Repo, context: &str) -> Result<String> {
+    let editor =
+        repo.git().args(["var", "GIT_EDITOR"]).text().map_err(|error| error.hint(SET_EDITOR))?;
+    let folder = tempfile::tempdir().context("cannot make a file to edit")?;
+    let file = folder.path().join("context.md");
+    std::fs::write(&file, format!("{context}\n")).map_err(|cause| Error::write(&file, cause))?;
+    // As git does: the setting is a shell command, and the file is its argument.
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{editor} \"$@\""), &editor]).arg(&file);
+    if !super::written::while_editing(|| shell.status())
+        .context("cannot start the editor")?
+        .success()
+    {
+        return Err(
+            Error::new(format!("{editor} failed, so the context stays as it was")).hint(SET_EDITOR)
+        );
+    }
+    Ok(coda::store::read(&file)?.trim().to_owned())
+}
+
+const SET_EDITOR: &str = "choose an editor with `git config --global core.editor NAME`";

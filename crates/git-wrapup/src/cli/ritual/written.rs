@@ -1,0 +1,73 @@
+//! What the ritual has written so far, so that it can say so whenever it is told to stop.
+
+use std::sync::{
+    Mutex, MutexGuard,
+    atomic::{AtomicBool, Ordering},
+};
+
+use super::{keys, wrapped};
+use crate::cli::output;
+
+/// As a shell reports a command that Ctrl-C ended.
+pub const STOPPED: u8 = 130;
+
+static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static TOLD: AtomicBool = AtomicBool::new(false);
+static EDITING: AtomicBool = AtomicBool::new(false);
+
+/// Hold it while writing and noting one thing: a signal then waits, and the list is true.
+pub fn list() -> MutexGuard<'static, Vec<String>> {
+    let list = WRITTEN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    if TOLD.load(Ordering::SeqCst) {
+        end(&list);
+    }
+    list
+}
+
+/// Says what is written, and ends the process.
+pub fn stop() -> ! {
+    TOLD.store(true, Ordering::SeqCst);
+    end(&list())
+}
+
+pub fn tell(written: &[String]) {
+    output::say(if written.is_empty() {
+        "\nStopped. Nothing was written."
+    } else {
+        "\nStopped. Already written:"
+    });
+    for line in written {
+        output::say(wrapped("  ", line));
+    }
+}
+
+fn end(written: &[String]) -> ! {
+    keys::restore();
+    tell(written);
+    std::process::exit(STOPPED.into())
+}
+
+/// In an editor Ctrl-C is the editor's.
+pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
+    EDITING.store(true, Ordering::SeqCst);
+    let edited = edit();
+    EDITING.store(false, Ordering::SeqCst);
+    edited
+}
+
+/// At a prompt Ctrl-C is a key. Anywhere else it is a signal, which this makes mean the same.
+pub fn stop_on_signal() {
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGINT, SIGTERM};
+        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else {
+            return;
+        };
+        std::thread::spawn(move || {
+            if signals.forever().any(|signal| signal == SIGTERM || !EDITING.load(Ordering::SeqCst))
+            {
+                stop();
+            }
+        });
+    }
+}

@@ -1,0 +1,106 @@
+//! `sync`.
+
+use crate::*;
+
+#[test]
+fn two_clones_merge_by_union() {
+    let here = repo();
+    let there = clone_of(&here, "there");
+    here.wrapup(&["sync"]).ok().says("are the same");
+    park(&here, "one", "fix a.rs");
+    park(&there, "two", "fix b.rs");
+    here.wrapup(&["parked"]).ok().says("1 record is only in this clone: `git wrapup sync`");
+    let before = work(&here);
+    here.wrapup(&["sync"]).ok().says("sent 1");
+    there.wrapup(&["sync"]).ok().says("Received 1 file from origin, and sent 1");
+    here.wrapup(&["sync"]).ok();
+    assert_eq!(here.rev("refs/wrapup/records"), there.rev("refs/wrapup/records"));
+    assert_eq!(
+        (open(&here, "next_action"), work(&here)),
+        (vec!["fix a.rs".into(), "fix b.rs".into()], before)
+    );
+    assert!(open(&here, "path").iter().all(|path| std::path::Path::new(path).is_file()));
+    assert!(!here.wrapup(&["parked"]).ok().stdout.contains("only in this clone"));
+
+    there.wrapup(&["resume", "one"]).ok();
+    there.wrapup(&["sync"]).ok();
+    here.wrapup(&["sync"]).ok();
+    assert_eq!(open(&here, "next_action"), ["fix b.rs"]);
+}
+
+#[test]
+fn where_names_collide_both_are_kept_and_each_transition_follows_its_own() {
+    let here = repo();
+    let there = clone_of(&here, "there");
+    park(&here, "fix", "fix here.rs");
+    park(&there, "fix", "fix there.rs");
+    there.wrapup(&["resume", "fix"]).ok();
+    park(&here, "other", "other here.rs");
+    there.wrapup(&["park", "other", "--next", "a draft there", "--draft"]).ok();
+    park(&here, "both", "both here.rs");
+    park(&there, "both", "both there.rs");
+
+    here.wrapup(&["sync"]).ok();
+    there.wrapup(&["sync"]).ok().says("fix-2.md");
+    here.wrapup(&["sync"]).ok();
+    let shared = ["both here.rs", "both there.rs", "fix here.rs", "other here.rs"];
+    assert_eq!(open(&here, "next_action"), shared);
+    assert_eq!(open(&there, "next_action"), [&["a draft there"], &shared[..]].concat());
+    here.wrapup(&["show", "fix-2"]).ok().says("fix there.rs").says("Closed by");
+    assert_eq!(there.wrapup(&["parked"]).ok().stderr, "");
+}
+
+#[test]
+fn clones_that_sync_at_once_all_get_through() {
+    let first = repo();
+    let clones = [clone_of(&first, "second"), clone_of(&first, "third"), first];
+    for (n, clone) in clones.iter().enumerate() {
+        park(clone, "same", &format!("fix {n}.rs"));
+    }
+    std::thread::scope(|scope| {
+        clones.iter().for_each(|clone| _ = scope.spawn(|| clone.wrapup(&["sync"]).ok()))
+    });
+    for clone in &clones {
+        clone.wrapup(&["sync"]).ok();
+        assert_eq!(open(clone, "next_action"), ["fix 0.rs", "fix 1.rs", "fix 2.rs"]);
+    }
+}
+
+#[test]
+fn only_records_travel_and_in_a_fork_they_go_to_ones_own_remote() {
+    let repo = repo();
+    park(&repo, "one", "fix a.rs");
+    repo.sh("git init -q --bare ../upstream.git; git remote add upstream ../upstream.git; git tag -am v1 v1; \
+        git config push.followTags true; git config fetch.pruneTags true; git commit -qm Unpushed --allow-empty");
+    repo.wrapup(&["sync"]).ok();
+    assert_eq!(repo.git(&["ls-remote", "upstream"]), "");
+    assert_eq!(
+        repo.sh("git -C ../billing.git for-each-ref --format='%(refname) %(subject)'"),
+        "refs/heads/main Start\nrefs/wrapup/records Park one"
+    );
+    assert_eq!(repo.git(&["tag"]), "v1");
+}
+
+#[test]
+fn a_partial_or_shallow_clone_gets_whole_records() {
+    let repo = repo();
+    park(&repo, "one", "fix a.rs");
+    repo.wrapup(&["sync"]).ok();
+    repo.sh("cd ..; git -C billing.git config uploadpack.allowFilter true; git clone -q --depth 1 --filter=blob:none \"file://$PWD/billing.git\" thin");
+    let thin = repo.sandbox.at("thin");
+    thin.wrapup(&["sync"]).ok();
+    assert_eq!(open(&thin, "next_action"), ["fix a.rs"]);
+}
+
+#[test]
+fn a_remote_that_is_missing_or_refuses_loses_nothing() {
+    let repo = repo();
+    park(&repo, "one", "fix a.rs");
+    repo.sh("printf '#!/bin/sh\nexit 1' > ../billing.git/hooks/pre-receive; chmod +x ../billing.git/hooks/pre-receive");
+    repo.wrapup(&["sync"]).exits(1).says("cannot push records to origin");
+    repo.sh("rm -rf ../billing.git");
+    repo.wrapup(&["sync"]).exits(1).says("cannot fetch records from origin");
+    repo.sh("git remote remove origin");
+    repo.wrapup(&["sync"]).exits(1).says("no remote");
+    assert_eq!(open_records(&repo)[0]["only_here"], true);
+}
