@@ -10,7 +10,7 @@ use super::{ObjectId, short};
 use crate::{Context, Error, Result};
 
 /// Room for recently unpacked objects, on which their neighbours in a pack are usually deltas.
-const DELTA_CACHE_BYTES: usize = 24 << 20;
+const DELTA_CACHE_BYTES: usize = 16 << 20;
 /// An object past this size is reported as unreadable rather than loaded.
 const LARGEST_OBJECT_BYTES: usize = 256 << 20;
 

@@ -1,5 +1,157 @@
 //! Proves by content that work has landed.
+//!
+//! A tip has landed when merging it into some commit of the trunk's history would change nothing.
+//! Unlike a patch id, that sees whitespace, modes and merge commits, and survives drifted context
+//! and later edits. The trunk is read once for all tips, back to the oldest place where one left it.
 
+mod cache;
+mod diff;
+mod history;
+mod index;
+mod patch;
+mod reader;
+mod rename;
+mod search;
 mod verdict;
+mod work;
 
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
 pub use verdict::{How, Landing, Verdict};
+
+use self::{
+    cache::{Cache, Remembered},
+    history::History,
+    index::{Index, Step, Watched},
+    reader::Reader,
+    rename::Renames,
+    search::Search,
+    work::Work,
+};
+use crate::{
+    Error, Result,
+    git::{ObjectId, Objects, Repo, Trunk},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Subject {
+    Commit(ObjectId),
+    /// Its staged and untracked files count too.
+    Stash(ObjectId),
+}
+
+impl Subject {
+    pub fn id(self) -> ObjectId {
+        match self {
+            Self::Commit(id) | Self::Stash(id) => id,
+        }
+    }
+}
+
+/// The landing of one commit. It uses the cache, and leaves it as it is.
+pub fn of(repo: &Repo, trunk: &Trunk, tip: ObjectId) -> Landing {
+    match repo.objects() {
+        Ok(objects) => settle(repo, &objects, trunk.tip, &[Subject::Commit(tip)]).0.remove(0),
+        Err(cause) => Landing::unknown(cause.message),
+    }
+}
+
+/// The landing of each subject, in order. The cache then holds these and no others.
+pub fn prove(repo: &Repo, objects: &Objects, trunk: &Trunk, subjects: &[Subject]) -> Vec<Landing> {
+    let (landings, changed) = settle(repo, objects, trunk.tip, subjects);
+    if let Some(cache) = changed {
+        let _ = cache.save(repo);
+    }
+    landings
+}
+
+/// How many commits `tip` has that `other` lacks.
+pub fn ahead(repo: &Repo, objects: &Objects, tip: ObjectId, other: ObjectId) -> usize {
+    History::walk(repo, objects, other, &[tip]).fork(&tip).own.len()
+}
+
+fn shallow() -> Error {
+    Error::new("this clone lacks part of the history")
+}
+
+/// The landings, and the cache if it is worth saving.
+fn settle(
+    repo: &Repo,
+    objects: &Objects,
+    trunk: ObjectId,
+    subjects: &[Subject],
+) -> (Vec<Landing>, Option<Cache>) {
+    let verdict = Verdict::Landed { commit: trunk, how: How::FastForward };
+    let level = Landing { verdict, base: None, ahead: 0, own: Vec::new() };
+    let wanted: HashSet<Subject> =
+        subjects.iter().copied().filter(|subject| subject.id() != trunk).collect();
+    if wanted.is_empty() {
+        return (vec![level; subjects.len()], None);
+    }
+    // Deepening a shallow clone changes verdicts and no tip, so nothing about one is remembered.
+    let is_whole = !repo.common_dir.join("shallow").exists();
+    let mut cache =
+        is_whole.then(|| Cache::load(repo)).flatten().unwrap_or_else(|| Cache::new(trunk));
+    cache.entries.retain(|subject, _| wanted.contains(subject));
+    let changed = cache.trunk != trunk || cache.entries.len() < wanted.len();
+    if changed {
+        let mut readers = reader::readers(objects);
+        if cache.trunk != trunk {
+            cache.advance(repo, &mut readers, trunk);
+        }
+        let open: Vec<Subject> =
+            wanted.into_iter().filter(|subject| !cache.entries.contains_key(subject)).collect();
+        if !open.is_empty() {
+            let judged = judge(repo, &mut readers, trunk, &open);
+            cache.entries.extend(open.into_iter().zip(judged));
+        }
+    }
+    let landing =
+        |subject| cache.entries.get(subject).map_or(&level, |entry| &entry.landing).clone();
+    let landings = subjects.iter().map(landing).collect();
+    cache.entries.retain(|_, entry| !matches!(entry.landing.verdict, Verdict::Unknown { .. }));
+    (landings, (changed && is_whole).then_some(cache))
+}
+
+fn judge(
+    repo: &Repo,
+    readers: &mut [Reader],
+    trunk: ObjectId,
+    subjects: &[Subject],
+) -> Vec<Remembered> {
+    let tips: Vec<ObjectId> = subjects.iter().map(|subject| subject.id()).collect();
+    let history = History::walk(repo, &readers[0].objects, trunk, &tips);
+    let works: Vec<Result<Work>> =
+        reader::share(readers, subjects, |reader, subject| Work::of(reader, &history, *subject));
+
+    let mut watched = Watched::default();
+    for work in works.iter().flatten() {
+        work.changes.iter().for_each(|change| watched.add(&change.path, work.bases[0]));
+    }
+    let step =
+        |rank| history.step(&history.id(rank)).map(|(before, after)| Step { rank, before, after });
+    let steps: Vec<Step> = (0..=history.last()).filter_map(step).collect();
+    let index = Index::build(readers, &steps, watched);
+
+    let renames = Renames::default();
+    reader::share(readers, &works, |reader, work| {
+        let unknown = |cause: &Error| (Verdict::Unknown { why: cause.message.clone() }, None);
+        match work {
+            Ok(work) => {
+                let found = Search::new(reader, &history, &index, &renames, work).verdict();
+                let (verdict, witnesses) = found.unwrap_or_else(|cause| unknown(&cause));
+                Remembered {
+                    landing: Landing { verdict, ..work.landing.clone() },
+                    roots: work.roots.clone(),
+                    witnesses,
+                }
+            }
+            Err(cause) => Remembered {
+                landing: Landing::unknown(&cause.message),
+                roots: Vec::new(),
+                witnesses: None,
+            },
+        }
+    })
+}

@@ -1,0 +1,132 @@
+//! Remembers verdicts, so that a later survey reads only the trunk's new commits.
+//!
+//! The file is a checksum and then the entries. One that is damaged, or from another version, is
+//! ignored and replaced.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    io::Write,
+    path::PathBuf,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Landing, Subject,
+    diff::Change,
+    history::History,
+    index::{Index, Step, Watched},
+    patch::Patch,
+    reader::{self, Reader},
+};
+use crate::{
+    Result,
+    git::{ObjectId, Repo},
+};
+
+/// Raise it when the layout changes, or any verdict could.
+const VERSION: u32 = 1;
+
+/// Changes that no version in the trunk holds. The verdict stands until a new version holds one.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Witnesses(pub Vec<Change>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Remembered {
+    pub landing: Landing,
+    /// The tip's oldest own commits. If the trunk gains one, the tip has a new base.
+    pub roots: Vec<ObjectId>,
+    /// `None` where any new commit might change the verdict.
+    pub witnesses: Option<Witnesses>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Cache {
+    version: u32,
+    /// The trunk commit up to which the entries hold.
+    pub trunk: ObjectId,
+    pub entries: HashMap<Subject, Remembered>,
+}
+
+fn path(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("cache")
+}
+
+impl Cache {
+    pub fn new(trunk: ObjectId) -> Self {
+        Self { version: VERSION, trunk, entries: HashMap::new() }
+    }
+
+    pub fn load(repo: &Repo) -> Option<Self> {
+        let bytes = fs::read(path(repo)).ok()?;
+        let (_, entries) = bytes
+            .split_first_chunk()
+            .filter(|(sum, entries)| **sum == crc32fast::hash(entries).to_le_bytes())?;
+        postcard::from_bytes(entries)
+            .ok()
+            .filter(|cache: &Self| cache.version == VERSION && cache.trunk.kind() == repo.hash())
+    }
+
+    /// Fails where `.git` is read-only, which costs only time.
+    pub fn save(&self, repo: &Repo) -> std::io::Result<()> {
+        let entries = postcard::to_stdvec(self).map_err(std::io::Error::other)?;
+        fs::create_dir_all(repo.state_dir())?;
+        let mut file = tempfile::NamedTempFile::new_in(repo.state_dir())?;
+        file.write_all(&[&crc32fast::hash(&entries).to_le_bytes(), entries.as_slice()].concat())?;
+        Ok(file.persist(path(repo)).map(drop)?)
+    }
+
+    /// Moves on to a new trunk tip, forgetting each verdict that the commits since could change.
+    pub fn advance(&mut self, repo: &Repo, readers: &mut [Reader], trunk: ObjectId) {
+        let old = std::mem::replace(&mut self.trunk, trunk);
+        self.entries.retain(|_, entry| entry.witnesses.is_some());
+        if self.entries.is_empty() {
+            return;
+        }
+        let history = History::walk(repo, &readers[0].objects, old, &[trunk]);
+        let new = history.fork(&trunk);
+        if new.cut || new.bases != [history.last()] {
+            return self.entries.clear(); // The trunk was rewritten.
+        }
+        let steps = new.own.iter().rev().filter_map(|id| history.step(id));
+        let steps: Vec<Step> =
+            steps.zip(1..).map(|((before, after), rank)| Step { rank, before, after }).collect();
+        let mut watched = Watched::default();
+        self.entries
+            .values()
+            .flat_map(Remembered::changes)
+            .for_each(|change| watched.add(&change.path, 0));
+        let index = Index::build(readers, &steps, watched);
+
+        let new: HashSet<ObjectId> = new.own.into_iter().collect();
+        let entries: Vec<_> = self.entries.drain().collect();
+        let stands = reader::share(readers, &entries, |reader, (_, entry)| {
+            !entry.roots.iter().any(|root| new.contains(root))
+                && entry.changes().all(|change| may_be_held(reader, &index, change) == Ok(false))
+        });
+        self.entries.extend(
+            entries.into_iter().zip(stands).filter_map(|(entry, stands)| stands.then_some(entry)),
+        );
+    }
+}
+
+impl Remembered {
+    fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.witnesses.iter().flat_map(|witnesses| &witnesses.0)
+    }
+}
+
+fn may_be_held(reader: &mut Reader, index: &Index, change: &Change) -> Result<bool> {
+    let mut patch = Patch::new(change.before, change.after);
+    for version in index.versions(reader, &change.path, 0)?.iter() {
+        // A file that comes or goes may be half of a rename.
+        if change.before.is_none()
+            || version.entry.is_none()
+            || patch.is_in(reader, version.entry)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

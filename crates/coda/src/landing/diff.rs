@@ -1,0 +1,103 @@
+//! Which files differ between two trees.
+
+use std::cmp::Ordering;
+
+use gix_object::{TreeRefIter, tree::EntryRef};
+use serde::{Deserialize, Serialize};
+
+use super::reader::Reader;
+use crate::{
+    Context, Result,
+    git::{Entry, ObjectId},
+};
+
+/// One file's difference; `None` where it does not exist.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub path: Vec<u8>,
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+pub fn changes(
+    reader: &mut Reader,
+    before: Option<ObjectId>,
+    after: ObjectId,
+) -> Result<Vec<Change>> {
+    let mut all = Vec::new();
+    let mut found =
+        |path: &[u8], before, after| all.push(Change { path: path.to_vec(), before, after });
+    Diff { reader, path: Vec::new(), enter: &|_| true, found: &mut found }
+        .trees(before, Some(after))?;
+    Ok(all)
+}
+
+type Found<'a> = dyn FnMut(&[u8], Option<Entry>, Option<Entry>) + 'a;
+
+pub struct Diff<'a> {
+    pub reader: &'a mut Reader,
+    /// The folder being compared: empty, or ending in `/`.
+    pub path: Vec<u8>,
+    /// Whether to look inside a folder.
+    pub enter: &'a dyn Fn(&[u8]) -> bool,
+    pub found: &'a mut Found<'a>,
+}
+
+impl Diff<'_> {
+    pub fn trees(&mut self, before: Option<ObjectId>, after: Option<ObjectId>) -> Result<()> {
+        if before == after || !(self.enter)(&self.path) {
+            return Ok(());
+        }
+        let hash = self.reader.objects.hash;
+        let mut read = |id: Option<ObjectId>| id.map(|id| self.reader.tree(&id)).transpose();
+        let (old, new) = (read(before)?, read(after)?);
+        let (mut old, mut new) =
+            (old.as_deref().unwrap_or_default(), new.as_deref().unwrap_or_default());
+        let first = |bytes| {
+            let mut entries = TreeRefIter::from_bytes(bytes, hash);
+            let entry = entries.next().transpose().context("a tree is damaged");
+            entry.map(|entry| (entry, entries.remaining_bytes()))
+        };
+        // Equal bytes are equal entries, which spares parsing all but the part that differs.
+        while old != new {
+            let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+            let (mut left, mut old_rest) = first(old)?;
+            let length = old.len();
+            while left.is_some() && length - old_rest.len() <= same {
+                old = old_rest;
+                (left, old_rest) = first(old)?;
+            }
+            new = &new[length - old.len()..];
+            let (right, new_rest) = first(new)?;
+            let order = match (&left, &right) {
+                (Some(left), Some(right)) => left.cmp(right),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
+            };
+            self.entries(left.filter(|_| order.is_le()), right.filter(|_| order.is_ge()))?;
+            if order.is_le() {
+                old = old_rest;
+            }
+            if order.is_ge() {
+                new = new_rest;
+            }
+        }
+        Ok(())
+    }
+
+    /// Both have the same name, and either both are folders or neither is.
+    fn entries(&mut self, left: Option<EntryRef>, right: Option<EntryRef>) -> Result<()> {
+        let Some(either) = left.or(right) else { return Ok(()) };
+        let (before, after) = (left.map(Entry::from), right.map(Entry::from));
+        let length = self.path.len();
+        self.path.extend_from_slice(either.filename);
+        if either.mode.is_tree() {
+            self.path.push(b'/');
+            self.trees(before.map(|tree| tree.id), after.map(|tree| tree.id))?;
+        } else if before != after {
+            (self.found)(&self.path, before, after);
+        }
+        self.path.truncate(length);
+        Ok(())
+    }
+}

@@ -1,0 +1,326 @@
+//! The part of the commit graph that lies between the trunk and the places where tips left it.
+
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashSet},
+    fs,
+};
+
+use gix_object::{CommitRefIter, Kind, commit::ref_iter::Token};
+
+use crate::git::{ObjectId, Objects, Repo};
+
+/// A trunk commit's place in an order in which parents come first.
+pub type Rank = usize;
+
+/// How many commits are read past the point where dates say that nothing more can matter, in case
+/// a clock was wrong.
+const SKEW_MARGIN: usize = 64;
+
+/// An ancestor of the trunk.
+const TRUNK: u8 = 1;
+/// On the trunk's first-parent line.
+const LINE: u8 = 2;
+/// Reached from a tip without crossing that line.
+const WANTED: u8 = 4;
+
+#[derive(Default)]
+struct Node {
+    id: Option<ObjectId>,
+    /// `None` if the commit cannot be read.
+    tree: Option<ObjectId>,
+    time: i64,
+    /// Emptied into `parents` when the walk gets here.
+    unread_parents: Vec<ObjectId>,
+    parents: Vec<usize>,
+    /// Its parents are not in this clone.
+    cut: bool,
+    flags: u8,
+    rank: Option<Rank>,
+}
+
+struct Placed {
+    node: usize,
+    /// The first commit on the line that contains this one.
+    joined: Rank,
+    /// The last commit on the line that this one contains.
+    reach: Option<Rank>,
+}
+
+pub struct History {
+    nodes: Vec<Node>,
+    by_id: gix_hashtable::HashMap<ObjectId, usize>,
+    trunk: Vec<Placed>,
+    last_cut: Option<Rank>,
+}
+
+/// How a tip that is no ancestor of the trunk stands to it.
+pub struct Fork {
+    /// The commits that the trunk lacks, tip first.
+    pub own: Vec<ObjectId>,
+    /// The oldest of them: if the trunk ever gains any, it gains one of these.
+    pub roots: Vec<ObjectId>,
+    /// The merge bases, newest first.
+    pub bases: Vec<Rank>,
+    /// Some of its history is not in this clone.
+    pub cut: bool,
+}
+
+struct Source<'a> {
+    objects: &'a Objects,
+    graph: Option<gix_commitgraph::Graph>,
+    shallow: HashSet<ObjectId>,
+    buffer: Vec<u8>,
+}
+
+impl Source<'_> {
+    fn node(&mut self, id: ObjectId) -> Node {
+        let mut node = self.in_graph(id).or_else(|| self.in_objects(id)).unwrap_or_default();
+        node.id = Some(id);
+        node.cut = node.tree.is_none() || self.shallow.contains(&id);
+        if node.cut {
+            node.unread_parents.clear();
+        }
+        node
+    }
+
+    fn in_graph(&self, id: ObjectId) -> Option<Node> {
+        let graph = self.graph.as_ref()?;
+        let commit = graph.commit_by_id(id)?;
+        let (tree, time) =
+            (Some(commit.root_tree_id().into()), commit.committer_timestamp() as i64);
+        let parents = commit.iter_parents().map(|at| Some(graph.id_at(at.ok()?).into()));
+        Some(Node {
+            tree,
+            time,
+            unread_parents: parents.collect::<Option<_>>()?,
+            ..Node::default()
+        })
+    }
+
+    fn in_objects(&mut self, id: ObjectId) -> Option<Node> {
+        let bytes = self.objects.read(&id, Kind::Commit, &mut self.buffer).ok()?;
+        let mut node = Node::default();
+        // Old histories have commits whose author line does not parse; their parents still count.
+        for token in CommitRefIter::from_bytes(bytes, self.objects.hash).map_while(Result::ok) {
+            match token {
+                Token::Tree { id } => node.tree = Some(id),
+                Token::Parent { id } => node.unread_parents.push(id),
+                Token::Committer { signature } => {
+                    node.time = signature.seconds();
+                    break;
+                }
+                _ => {}
+            }
+        }
+        Some(node)
+    }
+}
+
+impl History {
+    /// Walks back from `trunk` and `tips`, newest first, until every tip has met the trunk's line.
+    pub fn walk(repo: &Repo, objects: &Objects, trunk: ObjectId, tips: &[ObjectId]) -> Self {
+        let shallow = fs::read_to_string(repo.common_dir.join("shallow")).unwrap_or_default();
+        let mut source = Source {
+            objects,
+            graph: gix_commitgraph::Graph::from_info_dir(
+                &repo.common_dir.join("objects/info"),
+                objects.hash,
+            )
+            .ok(),
+            shallow: shallow.lines().filter_map(|line| line.parse().ok()).collect(),
+            buffer: Vec::new(),
+        };
+        let mut history = Self {
+            nodes: Vec::new(),
+            by_id: Default::default(),
+            trunk: Vec::new(),
+            last_cut: None,
+        };
+        let mut queue = BinaryHeap::new();
+        let mut oldest = i64::MAX;
+        let starts =
+            std::iter::once((trunk, TRUNK | LINE)).chain(tips.iter().map(|tip| (*tip, WANTED)));
+        for (id, flags) in starts {
+            let at = history.add(id, &mut source);
+            let node = &mut history.nodes[at];
+            node.flags |= flags;
+            oldest = oldest.min(node.time);
+            queue.push((node.time, Reverse(at), node.flags));
+        }
+
+        let mut margin = SKEW_MARGIN;
+        while let Some((time, Reverse(at), flags)) = queue.pop() {
+            if flags != history.nodes[at].flags {
+                continue; // It is in the queue again, with more flags.
+            }
+            margin = if time < oldest { margin - 1 } else { SKEW_MARGIN };
+            if margin == 0 {
+                break;
+            }
+            for id in std::mem::take(&mut history.nodes[at].unread_parents) {
+                let parent = history.add(id, &mut source);
+                history.nodes[at].parents.push(parent);
+            }
+            let wanted = flags & (WANTED | LINE) == WANTED;
+            for nth in 0..history.nodes[at].parents.len() {
+                let parent = history.nodes[at].parents[nth];
+                let node = &mut history.nodes[parent];
+                let inherited = flags & if nth == 0 { TRUNK | LINE } else { TRUNK }
+                    | if wanted { WANTED } else { 0 };
+                if wanted {
+                    oldest = oldest.min(node.time);
+                }
+                if node.flags | inherited != node.flags {
+                    node.flags |= inherited;
+                    queue.push((node.time, Reverse(parent), node.flags));
+                }
+            }
+        }
+        history.rank_trunk();
+        history.last_cut = (0..history.trunk.len()).rfind(|rank| history.at(*rank).cut);
+        history
+    }
+
+    fn add(&mut self, id: ObjectId, source: &mut Source) -> usize {
+        *self.by_id.entry(id).or_insert_with(|| {
+            self.nodes.push(source.node(id));
+            self.nodes.len() - 1
+        })
+    }
+
+    /// Depth first and first parent first, so that each commit of the line comes right after the
+    /// commits that it merged.
+    fn rank_trunk(&mut self) {
+        let line: Vec<usize> =
+            std::iter::successors(Some(0), |at| self.nodes[*at].parents.first().copied()).collect();
+        for top in line.into_iter().rev() {
+            let first = self.trunk.len();
+            let mut stack = vec![top];
+            while let Some(&at) = stack.last() {
+                let parents = self.nodes[at].parents.iter();
+                if let Some(parent) =
+                    parents.clone().find(|parent| self.nodes[**parent].rank.is_none())
+                {
+                    stack.push(*parent);
+                    continue;
+                }
+                let reach =
+                    parents.filter_map(|parent| self.trunk[self.nodes[*parent].rank?].reach).max();
+                self.nodes[at].rank = Some(self.trunk.len());
+                self.trunk.push(Placed { node: at, joined: 0, reach });
+                stack.pop();
+            }
+            let joined = self.trunk.len() - 1;
+            self.trunk[first..].iter_mut().for_each(|placed| placed.joined = joined);
+            self.trunk[joined].reach = Some(joined);
+        }
+    }
+
+    fn at(&self, rank: Rank) -> &Node {
+        &self.nodes[self.trunk[rank].node]
+    }
+
+    /// `None` for a commit that is no ancestor of the trunk.
+    pub fn rank(&self, id: &ObjectId) -> Option<Rank> {
+        self.nodes[*self.by_id.get(id)?].rank
+    }
+
+    pub fn last(&self) -> Rank {
+        self.trunk.len() - 1
+    }
+
+    pub fn id(&self, rank: Rank) -> ObjectId {
+        self.at(rank).id.expect("every node is given its id")
+    }
+
+    pub fn joined(&self, rank: Rank) -> Rank {
+        self.trunk[rank].joined
+    }
+
+    pub fn is_on_line(&self, rank: Rank) -> bool {
+        self.joined(rank) == rank
+    }
+
+    /// Where the work that ends at an ancestor of the trunk began, as far as the graph shows.
+    pub fn start_of(&self, rank: Rank) -> Option<Rank> {
+        match self.is_on_line(rank) {
+            true => self.nodes[*self.at(rank).parents.first()?].rank,
+            false => self.trunk[rank].reach,
+        }
+    }
+
+    /// The last trunk commit whose parents are not in this clone.
+    pub fn last_cut(&self) -> Option<Rank> {
+        self.last_cut
+    }
+
+    pub fn tree(&self, id: &ObjectId) -> Option<ObjectId> {
+        self.nodes[*self.by_id.get(id)?].tree
+    }
+
+    pub fn parents(&self, id: &ObjectId) -> Vec<ObjectId> {
+        self.nodes[self.by_id[id]]
+            .parents
+            .iter()
+            .filter_map(|parent| self.nodes[*parent].id)
+            .collect()
+    }
+
+    /// The trees of a commit's first parent and of the commit, unless the walk stopped short of it.
+    pub fn step(&self, id: &ObjectId) -> Option<(Option<ObjectId>, ObjectId)> {
+        let node = &self.nodes[self.by_id[id]];
+        let before = node.parents.first().and_then(|parent| self.nodes[*parent].tree);
+        Some((before, node.tree.filter(|_| node.unread_parents.is_empty())?))
+    }
+
+    /// Whether the trunk commit `later` is, or descends from, `earlier`.
+    pub fn contains(&self, later: Rank, earlier: Rank) -> bool {
+        if self.trunk[later].reach >= Some(self.joined(earlier)) {
+            return true;
+        }
+        if self.is_on_line(earlier) {
+            return false;
+        }
+        let mut seen = HashSet::new();
+        let mut stack = vec![later];
+        while let Some(at) = stack.pop() {
+            if at == earlier {
+                return true;
+            }
+            if at > earlier && seen.insert(at) {
+                stack.extend(
+                    self.at(at).parents.iter().filter_map(|parent| self.nodes[*parent].rank),
+                );
+            }
+        }
+        false
+    }
+
+    pub fn fork(&self, tip: &ObjectId) -> Fork {
+        let mut fork = Fork { own: Vec::new(), roots: Vec::new(), bases: Vec::new(), cut: false };
+        let mut met = Vec::new();
+        let mut seen = HashSet::new();
+        let mut queue = std::collections::VecDeque::from([self.by_id[tip]]);
+        while let Some(at) = queue.pop_front() {
+            let node = &self.nodes[at];
+            if let Some(rank) = node.rank {
+                met.push(rank);
+                continue;
+            }
+            fork.own.extend(node.id);
+            fork.cut |= node.cut;
+            if node.parents.iter().all(|parent| self.nodes[*parent].rank.is_some()) {
+                fork.roots.extend(node.id);
+            }
+            queue.extend(node.parents.iter().filter(|parent| seen.insert(**parent)));
+        }
+        met.sort_unstable();
+        for rank in met.into_iter().rev() {
+            if !fork.bases.iter().any(|base| self.contains(*base, rank)) {
+                fork.bases.push(rank);
+            }
+        }
+        fork
+    }
+}

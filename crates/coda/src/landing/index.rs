@@ -1,0 +1,113 @@
+//! Every version that the trunk has had of the files that matter, from one pass over its commits.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use bstr::ByteSlice;
+
+use super::{
+    diff::Diff,
+    history::Rank,
+    reader::{self, Reader},
+};
+use crate::{
+    Error, Result,
+    git::{Entry, ObjectId},
+};
+
+/// Neighbouring commits share most of their trees, so a thread takes a run of them.
+const RUN: usize = 128;
+
+/// One commit, as the trees of its first parent and of itself.
+pub struct Step {
+    pub rank: Rank,
+    pub before: Option<ObjectId>,
+    pub after: ObjectId,
+}
+
+/// What a commit changed a file to.
+#[derive(Clone, Copy)]
+pub struct Version {
+    pub rank: Rank,
+    pub entry: Option<Entry>,
+}
+
+/// Folders, each with the rank after which it matters. No other folder is opened.
+#[derive(Default)]
+pub struct Watched(HashMap<Vec<u8>, Rank>);
+
+impl Watched {
+    pub fn add(&mut self, path: &[u8], after: Rank) {
+        for end in path.rfind_iter("/").map(|slash| slash + 1).chain([0]) {
+            if self.covers(&path[..end], after + 1) {
+                break;
+            }
+            self.0.insert(path[..end].to_vec(), after);
+        }
+    }
+
+    fn covers(&self, folder: &[u8], rank: Rank) -> bool {
+        self.0.get(folder).is_some_and(|after| rank > *after)
+    }
+}
+
+pub struct Index<'a> {
+    steps: &'a [Step],
+    watched: Watched,
+    versions: HashMap<Vec<u8>, Vec<Version>>,
+    /// The newest commit that could not be read, and why.
+    gap: Option<(Rank, Error)>,
+}
+
+impl<'a> Index<'a> {
+    /// `steps` are in order of rank.
+    pub fn build(readers: &mut [Reader], steps: &'a [Step], watched: Watched) -> Self {
+        let needed = &steps[steps.partition_point(|step| !watched.covers(b"", step.rank))..];
+        // Newest first, since a pack stores an older tree as a delta on a newer one.
+        let runs: Vec<&[Step]> = needed.rchunks(RUN).collect();
+        let read = reader::share(readers, &runs, |reader, run| {
+            let (mut seen, mut gap) = (Vec::new(), None);
+            for step in run.iter().rev() {
+                let enter = &|folder: &[u8]| watched.covers(folder, step.rank);
+                let found = &mut |path: &[u8], _, entry| {
+                    seen.push((path.to_vec(), Version { rank: step.rank, entry }))
+                };
+                if let Err(cause) = (Diff { reader, path: Vec::new(), enter, found })
+                    .trees(step.before, Some(step.after))
+                {
+                    gap.get_or_insert((step.rank, cause));
+                }
+            }
+            (seen, gap)
+        });
+        let mut index = Self { steps, watched, versions: HashMap::new(), gap: None };
+        for (seen, gap) in read.into_iter().rev() {
+            index.gap = gap.or(index.gap);
+            for (path, version) in seen.into_iter().rev() {
+                index.versions.entry(path).or_default().push(version);
+            }
+        }
+        index
+    }
+
+    /// The versions of `path` after a rank, oldest first.
+    pub fn versions(
+        &self,
+        reader: &mut Reader,
+        path: &[u8],
+        after: Rank,
+    ) -> Result<Cow<'_, [Version]>> {
+        let folder = &path[..path.rfind("/").map_or(0, |slash| slash + 1)];
+        if !self.watched.covers(folder, after + 1) {
+            // A rename has led to a folder that no tip touches.
+            let mut watched = Watched::default();
+            watched.add(path, after);
+            let alone = Self::build(std::slice::from_mut(reader), self.steps, watched);
+            return Ok(alone.versions(reader, path, after)?.into_owned().into());
+        }
+        if let Some((_, cause)) = self.gap.as_ref().filter(|(rank, _)| *rank > after) {
+            return Err(cause.clone());
+        }
+        let all = self.versions.get(path).map_or(&[][..], Vec::as_slice);
+        Ok(all[all.partition_point(|version| version.rank <= after)..].into())
+    }
+}

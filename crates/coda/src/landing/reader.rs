@@ -1,0 +1,124 @@
+//! Object reading for several threads, each remembering what it has just unpacked.
+
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use bstr::ByteSlice;
+use gix_object::{Kind, TreeRefIter};
+
+use crate::{
+    Context, Result,
+    git::{Entry, ObjectId, Objects},
+};
+
+/// More threads than this gain little, and each has caches of its own.
+const MOST_THREADS: usize = 6;
+const TREE_BYTES: usize = 8 << 20;
+const BLOB_BYTES: usize = 48 << 20;
+
+pub type Bytes = Arc<[u8]>;
+
+/// Forgets everything when it is full: what is needed next was nearly always read just before.
+#[derive(Default)]
+struct Recent {
+    objects: gix_hashtable::HashMap<ObjectId, Bytes>,
+    bytes: usize,
+}
+
+impl Recent {
+    fn keep(&mut self, id: ObjectId, object: Bytes, most: usize) -> Bytes {
+        if self.bytes > most {
+            *self = Self::default();
+        }
+        self.bytes += object.len();
+        self.objects.insert(id, object.clone());
+        object
+    }
+}
+
+pub struct Reader {
+    pub objects: Objects,
+    buffer: Vec<u8>,
+    trees: Recent,
+    blobs: Arc<Mutex<Recent>>,
+}
+
+impl Reader {
+    pub fn tree(&mut self, id: &ObjectId) -> Result<Bytes> {
+        if let Some(tree) = self.trees.objects.get(id) {
+            return Ok(tree.clone());
+        }
+        let tree = self.objects.read(id, Kind::Tree, &mut self.buffer)?;
+        Ok(self.trees.keep(*id, tree.into(), TREE_BYTES))
+    }
+
+    pub fn blob(&mut self, id: &ObjectId) -> Result<Bytes> {
+        let shared = || self.blobs.lock().expect("no thread panics while it holds this");
+        if let Some(blob) = shared().objects.get(id) {
+            return Ok(blob.clone());
+        }
+        let blob = self.objects.read(id, Kind::Blob, &mut self.buffer)?.into();
+        Ok(shared().keep(*id, blob, BLOB_BYTES))
+    }
+
+    /// The file, link or submodule that `tree` holds at `path`.
+    pub fn file(&mut self, tree: ObjectId, path: &[u8]) -> Result<Option<Entry>> {
+        let mut at = Entry { mode: 0o040_000, id: tree };
+        for name in path.split_str("/") {
+            if !at.is_tree() {
+                return Ok(None);
+            }
+            let listing = self.tree(&at.id)?;
+            let found = TreeRefIter::from_bytes(&listing, self.objects.hash)
+                .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
+                .transpose()
+                .context(format_args!("the tree {} is damaged", at.id))?;
+            match found {
+                Some(entry) => at = entry.into(),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(at).filter(|entry| !entry.is_tree()))
+    }
+}
+
+/// One reader for each thread.
+pub fn readers(objects: &Objects) -> Vec<Reader> {
+    let blobs = Arc::default();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let reader = |_| Reader {
+        objects: objects.clone(),
+        buffer: Vec::new(),
+        trees: Recent::default(),
+        blobs: Arc::clone(&blobs),
+    };
+    (0..threads).map(reader).collect()
+}
+
+/// `work` for each of `jobs`, in their order, on one thread for each reader.
+pub fn share<J: Sync, R: Send>(
+    readers: &mut [Reader],
+    jobs: &[J],
+    work: impl Fn(&mut Reader, &J) -> R + Sync,
+) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let take_jobs = |reader: &mut Reader| -> Vec<(usize, R)> {
+        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .map_while(|nth| Some((nth, work(reader, jobs.get(nth)?))))
+            .collect()
+    };
+    let (own, others) = readers.split_first_mut().expect("there is a reader");
+    let mut done = std::thread::scope(|scope| {
+        let others = others.iter_mut().take(jobs.len().saturating_sub(1));
+        let threads: Vec<_> = others.map(|reader| scope.spawn(|| take_jobs(reader))).collect();
+        let mut done = take_jobs(own);
+        done.extend(
+            threads.into_iter().flat_map(|thread| thread.join().expect("a job does not panic")),
+        );
+        done
+    });
+    done.sort_unstable_by_key(|(nth, _)| *nth);
+    done.into_iter().map(|(_, result)| result).collect()
+}

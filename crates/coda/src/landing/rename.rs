@@ -1,0 +1,97 @@
+//! Follows a file from one name to the next.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use bstr::ByteSlice;
+
+use super::{
+    diff::{self, Change},
+    history::{History, Rank},
+    reader::Reader,
+};
+use crate::{Result, git::Entry};
+
+/// Among more candidates than this, only one that kept its file name is compared by content.
+const MOST_CANDIDATES: usize = 100;
+
+/// The files that trunk commits added and deleted, read once for all tips.
+#[derive(Default)]
+pub struct Renames(Mutex<HashMap<Rank, Arc<Vec<Change>>>>);
+
+impl Renames {
+    /// The name that the commit at `rank`, which deleted `path`, moved it to, if it is `eligible`.
+    pub fn target(
+        &self,
+        reader: &mut Reader,
+        history: &History,
+        rank: Rank,
+        path: &[u8],
+        eligible: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Vec<u8>>> {
+        let known = || self.0.lock().expect("no thread panics while it holds this");
+        let Some((before, after)) = history.step(&history.id(rank)) else { return Ok(None) };
+        let read = known().get(&rank).cloned();
+        let changes = match read {
+            Some(changes) => changes,
+            None => {
+                let changes = Arc::new(diff::changes(reader, before, after)?);
+                known().insert(rank, changes.clone());
+                changes
+            }
+        };
+        let Some(old) =
+            changes.iter().find(|change| change.path == path).and_then(|change| change.before)
+        else {
+            return Ok(None);
+        };
+        let added =
+            changes.iter().filter(|change| change.before.is_none() && eligible(&change.path));
+        let added: Vec<_> =
+            added.filter_map(|change| Some((change.path.as_slice(), change.after?))).collect();
+        Ok(closest(reader, path, old, &added)?.map(|(path, _)| path.to_vec()))
+    }
+}
+
+/// The candidate that is most like `file`, if any shares half of its content, as git's rule is.
+pub fn closest<'a>(
+    reader: &mut Reader,
+    path: &[u8],
+    file: Entry,
+    candidates: &[(&'a [u8], Entry)],
+) -> Result<Option<(&'a [u8], Entry)>> {
+    if candidates.is_empty() || !file.is_file() || file.id.is_empty_blob() {
+        return Ok(None);
+    }
+    let same_name = |other: &[u8]| other.rsplit_str("/").next() == path.rsplit_str("/").next();
+    let identical = candidates.iter().filter(|(_, entry)| entry.id == file.id);
+    if let Some(found) = identical.max_by_key(|(other, _)| same_name(other)) {
+        return Ok(Some(*found));
+    }
+    let text = reader.blob(&file.id)?;
+    let mut lines: HashMap<&[u8], usize> = HashMap::new();
+    text.lines_with_terminator().for_each(|line| *lines.entry(line).or_default() += 1);
+    let mut best = None;
+    for &(other, entry) in candidates {
+        if !entry.is_file() || (candidates.len() > MOST_CANDIDATES && !same_name(other)) {
+            continue;
+        }
+        let candidate = reader.blob(&entry.id)?;
+        let longer = text.len().max(candidate.len());
+        if text.len().min(candidate.len()) * 2 < longer {
+            continue;
+        }
+        let mut left = lines.clone();
+        let mut take =
+            |line: &[u8]| left.get_mut(line).filter(|n| **n > 0).map(|n| *n -= 1).is_some();
+        let shared: usize =
+            candidate.lines_with_terminator().filter(|line| take(line)).map(<[u8]>::len).sum();
+        let percent = shared * 100 / longer;
+        if percent >= 50 && best.is_none_or(|(most, _)| percent > most) {
+            best = Some((percent, (other, entry)));
+        }
+    }
+    Ok(best.map(|(_, found)| found))
+}

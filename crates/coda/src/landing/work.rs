@@ -1,0 +1,94 @@
+//! What a tip changed, and since where.
+
+use std::collections::HashSet;
+
+use super::{
+    How, Landing, Subject, Verdict,
+    diff::{self, Change},
+    history::{History, Rank},
+    reader::Reader,
+};
+use crate::{Error, Result, git::ObjectId};
+
+/// How many of a tip's own commits a [`Landing`] lists.
+const MOST_OWN: usize = 200;
+
+pub struct Work {
+    /// All but the verdict, which holds only if there are no `changes` to look for.
+    pub landing: Landing,
+    pub roots: Vec<ObjectId>,
+    /// A commit can hold the work only if it descends from all of these.
+    pub bases: Vec<Rank>,
+    pub changes: Vec<Change>,
+}
+
+impl Work {
+    pub fn of(reader: &mut Reader, history: &History, subject: Subject) -> Result<Self> {
+        let tip = subject.id();
+        let mut between = |before: Option<ObjectId>, after: ObjectId| {
+            let tree = |id| {
+                history
+                    .tree(&id)
+                    .ok_or_else(|| Error::new(format!("this clone lacks the commit {id}")))
+            };
+            diff::changes(reader, before.map(tree).transpose()?, tree(after)?)
+        };
+        if let Some(rank) = history.rank(&tip) {
+            let joined = history.joined(rank);
+            let how = if joined == rank { How::FastForward } else { How::Merge };
+            let base = history.start_of(rank).map(|start| history.id(start));
+            let verdict = Verdict::Landed { commit: history.id(joined), how };
+            // The commits are in the trunk for good. The changes are read only to notice a revert.
+            let changes = base.and_then(|base| between(Some(base), tip).ok()).unwrap_or_default();
+            let landing = Landing { verdict, base, ahead: 0, own: Vec::new() };
+            return Ok(Self { landing, roots: Vec::new(), bases: vec![joined], changes });
+        }
+
+        let mut fork = history.fork(&tip);
+        if fork.cut || (fork.bases.is_empty() && history.last_cut().is_some()) {
+            return Err(super::shallow());
+        }
+        let verdict = if fork.bases.is_empty() { Verdict::Unrelated } else { Verdict::Empty };
+        let base = fork.bases.first().map(|base| history.id(*base));
+        let ahead = fork.own.len();
+        fork.own.truncate(MOST_OWN);
+        let landing = Landing { verdict, base, ahead, own: fork.own };
+        let mut work = Self { landing, roots: fork.roots, bases: fork.bases, changes: Vec::new() };
+
+        let mut tip = tip;
+        loop {
+            for base in &work.bases {
+                work.changes.extend(between(Some(history.id(*base)), tip)?);
+            }
+            // Merging the trunk into a branch that was already squashed leaves it with no change
+            // of its own. What it had before that merge is what has to be found.
+            let parents = history.parents(&tip);
+            let mut own = parents.iter().filter(|parent| history.rank(parent).is_none());
+            match (subject, own.next(), own.next()) {
+                (Subject::Commit(_), Some(parent), None)
+                    if work.changes.is_empty() && parents.len() > 1 =>
+                {
+                    tip = *parent;
+                    work.bases = history.fork(&tip).bases;
+                }
+                _ => break,
+            }
+        }
+
+        if let (Subject::Stash(_), Some(base), [head, index, untracked @ ..]) =
+            (subject, base, &history.parents(&tip)[..])
+        {
+            // A file that was staged and then changed again is in the stash twice.
+            let staged: HashSet<_> =
+                between(Some(*head), *index)?.into_iter().map(|change| change.path).collect();
+            let mut twice = between(Some(tip), *index)?;
+            twice.retain(|change| staged.contains(&change.path));
+            let base = history.tree(&base).expect("it was compared above");
+            let new = untracked.first().map(|files| between(None, *files)).transpose()?;
+            for change in twice.into_iter().chain(new.into_iter().flatten()) {
+                work.changes.push(Change { before: reader.file(base, &change.path)?, ..change });
+            }
+        }
+        Ok(work)
+    }
+}
