@@ -1,0 +1,45 @@
+//! `git wrapup note`.
+
+use coda::{Result, text};
+use git_wrapup::session::note;
+
+use crate::cli::{output, repo};
+
+#[derive(clap::Args)]
+pub struct Args {
+    kind: Kind,
+    /// A sentence or two that will make sense to somebody who was not there
+    #[arg(required_unless_present = "none")]
+    text: Option<String>,
+    /// A file or ADR folder, from the top of the repository, or a ticket such as '#12'
+    #[arg(long, value_name = "WHERE")]
+    home: Option<String>,
+    /// There is none of this kind, so the survey need not call it "not checked"
+    #[arg(long, conflicts_with_all = ["text", "home"])]
+    none: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    /// Something that was settled, and is written nowhere
+    Decision,
+    /// A problem that turned up, and belongs to other work
+    Finding,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let kind = match args.kind {
+        Kind::Decision => note::Kind::Decision,
+        Kind::Finding => note::Kind::Finding,
+    };
+    let repo = repo()?;
+    output::say(match args.text {
+        Some(words) => {
+            format!("Noted {}", text::line(&note::add(&repo, kind, &words, args.home.as_deref())?))
+        }
+        None => {
+            note::asked(&repo, kind).map(|()| format!("Noted that there is no {}.", kind.item()))?
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! `git wrapup setup`.
+
+use std::{env, path::Path, process::ExitCode};
+
+use coda::{Context, Error, Result, text};
+use git_wrapup::session::setup::{self, Change, Direction, Target};
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
+
+use crate::cli::output::{self, DIM};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// claude, codex, ask-matt, man, or the folder in which any other agent keeps skills
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    target: String,
+    /// Take out what this installed
+    #[arg(long)]
+    remove: bool,
+    /// Show the change, and make none
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask on a terminal
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let target = match args.target.as_str() {
+        "claude" => Target::Claude,
+        "codex" => Target::Codex,
+        "ask-matt" => Target::AskMatt,
+        folder if folder.contains('/') || Path::new(folder).is_dir() => {
+            Target::Folder(folder.into())
+        }
+        other => {
+            output::error(
+                &Error::new(format!("{other} is neither an agent that this knows nor a folder"))
+                    .hint(format!(
+                        "give claude, codex, ask-matt or man, or a new folder as ./{other}"
+                    )),
+            );
+            return Ok(ExitCode::from(2));
+        }
+    };
+    let direction = if args.remove { Direction::Remove } else { Direction::Install };
+    let plan = setup::plan(
+        &target,
+        direction,
+        &env::current_dir().context("cannot find the current folder")?,
+    )?;
+    plan.changes.iter().for_each(show);
+    for path in &plan.kept {
+        output::say(format_args!(
+            "keep   {} (it is not as it was installed)",
+            text::line(&path.to_string_lossy())
+        ));
+    }
+    if plan.changes.is_empty() {
+        output::say(if args.remove {
+            "There is nothing to remove."
+        } else {
+            "It is already set up."
+        });
+        return Ok(ExitCode::SUCCESS);
+    }
+    if args.dry_run {
+        return Ok(ExitCode::SUCCESS);
+    }
+    if !args.yes && output::is_interactive() && !confirm() {
+        output::say("Nothing was changed.");
+        return Ok(ExitCode::FAILURE);
+    }
+    plan.carry_out()?;
+    output::say(if args.remove { "Removed." } else { next_step(&target) });
+    let is_on_path = || {
+        env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            .any(|folder| folder.join(format!("git-wrapup{}", env::consts::EXE_SUFFIX)).is_file())
+    };
+    if !args.remove && !is_on_path() {
+        output::aside(
+            "warning: git-wrapup is not on PATH, which is where an agent will look for it",
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn show(change: &Change) {
+    let verb = match (&change.before, &change.after) {
+        (None, _) => "create",
+        (_, None) => "remove",
+        _ => "change",
+    };
+    output::say(format_args!("{verb} {}", text::line(&change.path.to_string_lossy())));
+    if change.is_shared {
+        let input = InternedInput::new(
+            change.before.as_deref().unwrap_or_default(),
+            change.after.as_deref().unwrap_or_default(),
+        );
+        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        diff.postprocess_lines(&input);
+        // No context: the lines around the hooks may be an agent's API key.
+        let mut config = UnifiedDiffConfig::default();
+        config.context_len(0);
+        let lines =
+            diff.unified_diff(&BasicLineDiffPrinter(&input.interner), config, &input).to_string();
+        for line in text::lines(&lines).lines().filter(|line| !line.starts_with("@@")) {
+            output::say(format_args!("{DIM}  {line}{DIM:#}"));
+        }
+    }
+}
+
+fn next_step(target: &Target) -> &'static str {
+    match target {
+        Target::Claude => {
+            "Set up. In a new Claude Code session, /wrap-up ends the work and /coda parks it."
+        }
+        Target::Codex => {
+            "Set up. Codex runs the hooks once you have trusted them under /hooks; the skills are $wrap-up and $coda."
+        }
+        Target::AskMatt => {
+            "Set up. An update of ask-matt replaces the file, so run this again after one."
+        }
+        Target::Man(_) => {
+            "Set up. If `git wrapup --help` finds no page, add that `man` folder to MANPATH."
+        }
+        Target::Folder(_) => {
+            "Set up. With no hooks, have the agent run `git wrapup start` when it begins."
+        }
+    }
+}
+
+fn confirm() -> bool {
+    output::say("Make these changes? [Y/n]");
+    let answer = std::io::stdin().lines().next().and_then(|line| line.ok());
+    answer.is_some_and(|answer| matches!(answer.trim(), "" | "y" | "Y" | "yes"))
+}

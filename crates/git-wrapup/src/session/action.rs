@@ -1,0 +1,119 @@
+//! What the executor can do outside git.
+
+use std::path::PathBuf;
+
+use coda::{Error, Result, fault, git::Repo};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    container::Engine,
+    note::Writing,
+    process::{self, Identity},
+};
+use crate::{
+    actions::{self, Act, Place},
+    forge,
+    item::Proposal,
+    keep, stored,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// `top` is the process, or the `sh -c` that it was started with.
+    Stop {
+        top: Identity,
+    },
+    RemoveContainer {
+        host: String,
+        id: String,
+    },
+    RemoveImage {
+        host: String,
+        id: String,
+        tags: Vec<String>,
+    },
+    /// Scratch, a handoff, or a note that is dismissed.
+    PutAway {
+        #[serde(with = "stored::path")]
+        path: PathBuf,
+    },
+    Write(Writing),
+    /// A note goes to the tracker: as a new issue with this title, or else as a comment.
+    Publish {
+        #[serde(with = "stored::path")]
+        note: PathBuf,
+        title: Option<String>,
+        write: Box<forge::Action>,
+    },
+}
+
+impl Action {
+    pub(super) fn undoable(self, summary: impl Into<String>) -> Proposal {
+        Proposal::new(summary, actions::Action::Session(self))
+    }
+
+    pub(super) fn for_good(self, summary: impl Into<String>) -> Proposal {
+        Proposal { undoable: false, ..self.undoable(summary).by_name() }
+    }
+
+    /// What the person should know before they confirm it. It may ask the forge.
+    pub fn cautions(&self, repo: &Repo) -> Vec<String> {
+        let Self::Publish { title: Some(title), .. } = self else { return Vec::new() };
+        match forge::duplicates(repo, title) {
+            Ok(tickets) if tickets.is_empty() => vec!["no likely duplicate was found".into()],
+            Ok(tickets) => tickets
+                .iter()
+                .map(|ticket| {
+                    format!(
+                        "likely duplicate: {} {} ({})",
+                        ticket.key,
+                        ticket.title,
+                        if ticket.open { "open" } else { "closed" }
+                    )
+                })
+                .collect(),
+            Err(error) => vec![format!("not checked for duplicates: {error}")],
+        }
+    }
+}
+
+impl Act for Action {
+    fn prepare(&mut self, place: &Place) -> Result<()> {
+        match self {
+            Self::Publish { write, .. } => write.prepare(place),
+            _ => Ok(()),
+        }
+    }
+
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        match self {
+            Self::Stop { top } => process::stop(*top),
+            Self::RemoveContainer { host, id } => Engine::at(host.clone())?.remove_container(id),
+            Self::RemoveImage { host, id, tags } => {
+                Engine::at(host.clone())?.remove_image(id, tags)
+            }
+            Self::PutAway { path } => keep::put_away(path, &place.kept.join("files")),
+            Self::Write(writing) => writing.perform(place),
+            Self::Publish { note, write, .. } => {
+                write.perform(place)?;
+                fault::point("note published");
+                keep::put_away(note, &place.kept.join("note"))
+            }
+        }
+    }
+
+    fn reverse(&self, place: &Place) -> Result<()> {
+        match self {
+            Self::Stop { .. } | Self::RemoveContainer { .. } | Self::RemoveImage { .. } => {
+                Err(Error::new("this cannot be undone"))
+            }
+            Self::PutAway { path } => keep::bring_back(&place.kept.join("files"), path),
+            Self::Write(writing) => writing.reverse(place),
+            Self::Publish { note, write, .. } => {
+                write.reverse(place)?;
+                keep::bring_back(&place.kept.join("note"), note)
+            }
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Many repositories as one survey.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
+
+use coda::{
+    Error, Result,
+    git::{Git, Repo},
+    text,
+};
+
+use super::{caller, ledger::Shelf, record::Session, site::Site};
+use crate::{
+    item::{Item, Kind},
+    survey::{Next, Options, Survey, Unchecked},
+};
+
+/// Surveys mostly wait for a remote, so more of them run at once than there are cores.
+const AT_ONCE: usize = 16;
+
+/// One repository's share.
+pub struct Part {
+    pub repo: Repo,
+    /// What its ids end in, after an `@`. The repository that the command runs in has none.
+    pub label: Option<String>,
+    pub survey: Survey,
+}
+
+#[derive(Default)]
+pub struct All {
+    pub parts: Vec<Part>,
+    /// The repositories that could not be surveyed.
+    pub broken: Vec<Unchecked>,
+}
+
+/// This repository first; then those that the caller's session touched, or with no session, that
+/// any did which nobody has closed; then those that `wrapup.repo` registers.
+pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
+    let common_dir = here.map(|repo| repo.common_dir.as_path());
+    let sessions = match caller::session(common_dir).filter(|session| session.active.is_some()) {
+        Some(session) => vec![session],
+        None => {
+            let ids = Shelf::of_user().map(|shelf| shelf.ids()).unwrap_or_default();
+            ids.iter().map(|id| Session::read(id, None)).filter(|session| !session.closed).collect()
+        }
+    };
+    // A clone that was made in a scratch folder and has gone with it is no loss.
+    let sites = sessions
+        .iter()
+        .flat_map(|session| &session.touched)
+        .filter(|site| site.common_dir.exists());
+    let touched: BTreeSet<_> = sites.map(|site| site.main_folder().to_owned()).collect();
+
+    let settings = here.map_or_else(|| Git::at(Path::new(".")), Repo::git);
+    let registered = match here {
+        Some(repo) if repo.config.all("wrapup.repo").is_empty() => String::new(),
+        _ => settings
+            .args(["config", "-z", "--type=path", "--get-all", "wrapup.repo"])
+            .text()
+            .unwrap_or_default(),
+    };
+    let base = here.map_or(Path::new("."), Repo::root);
+    let registered = registered
+        .split_terminator('\0')
+        .filter(|path| !path.is_empty())
+        .map(|path| base.join(path));
+
+    let mut seen: HashSet<PathBuf> = common_dir.map(Path::to_owned).into_iter().collect();
+    let others =
+        touched.into_iter().chain(registered).map(|folder| folder.canonicalize().unwrap_or(folder));
+    let others = others.filter(|folder| {
+        seen.insert(Site::at(folder).map_or(folder.clone(), |site| site.common_dir))
+    });
+    here.map(|repo| repo.root().to_owned()).into_iter().chain(others).collect()
+}
+
+impl All {
+    pub fn take(here: Option<&Repo>, options: &Options) -> Result<Self> {
+        let folders = repositories(here);
+        if folders.is_empty() {
+            return Err(Error::new("this is no repository, and no session has touched one")
+                .hint("register one with `git config --global --add wrapup.repo PATH`"));
+        }
+        let survey = |at: usize| -> Result<Part> {
+            let (repo, label) = match here.filter(|_| at == 0) {
+                Some(repo) => (repo.clone(), None),
+                None => (open(&folders[at])?, Some(label(&folders[at], &folders))),
+            };
+            Ok(Part { survey: Survey::take(&repo, options)?, repo, label })
+        };
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            turns
+                .take_while(|at| *at < folders.len())
+                .map(|at| (at, survey(at)))
+                .collect::<Vec<_>>()
+        };
+        let mut surveyed: Vec<_> = thread::scope(|scope| {
+            let workers: Vec<_> =
+                (0..folders.len().min(AT_ONCE)).map(|_| scope.spawn(work)).collect();
+            workers
+                .into_iter()
+                .flat_map(|worker| worker.join().expect("a survey does not panic"))
+                .collect()
+        });
+        surveyed.sort_by_key(|(at, _)| *at);
+
+        let mut all = Self::default();
+        for (at, part) in surveyed {
+            match part {
+                Ok(part) => all.parts.push(part),
+                Err(error) => all.broken.push(Unchecked::failed(
+                    format!("the repository {}", folders[at].display()),
+                    &error,
+                )),
+            }
+        }
+        Ok(all)
+    }
+
+    /// The item that an id of [`Self::merged`] stands for, and the part that can act on it.
+    pub fn find(&self, id: &str) -> Option<(&Part, &Item)> {
+        self.items().find(|(part, item)| part.id(&item.id) == id)
+    }
+
+    /// Something outside git is seen from every repository of its session, and listed once: where
+    /// it is held, if it is held anywhere.
+    fn items(&self) -> impl Iterator<Item = (&Part, &Item)> {
+        let all = || {
+            self.parts
+                .iter()
+                .flat_map(|part| part.survey.items.iter().map(move |item| (part, item)))
+        };
+        let mut shared: Vec<_> = all().filter(|(_, item)| is_shared(&item.id)).collect();
+        shared.sort_by_key(|(_, item)| {
+            (&item.id, item.kind != Kind::Handoff && item.action.is_some(), item.evidence)
+        });
+        shared.dedup_by_key(|(_, item)| &item.id);
+        all().filter(|(_, item)| !is_shared(&item.id)).chain(shared)
+    }
+
+    pub fn merged(&self) -> Survey {
+        let items = self.items().map(|(part, item)| {
+            let mut item = Item {
+                id: part.id(&item.id),
+                repo: Some(part.repo.root().display().to_string()),
+                ..item.clone()
+            };
+            for proposal in item.action.iter_mut().chain(&mut item.discard) {
+                proposal.needs = proposal.needs.iter().map(|id| part.id(id)).collect();
+            }
+            item
+        });
+        let mut merged = Survey {
+            version: 1,
+            items: items.collect(),
+            threads: Vec::new(),
+            unchecked: self.broken.clone(),
+            next: self.next(),
+        };
+        for part in &self.parts {
+            for mut thread in part.survey.threads.iter().cloned() {
+                thread.items = thread.items.iter().map(|id| part.id(id)).collect();
+                thread.title = part.mentioning(&thread.title);
+                merged.threads.push(thread);
+            }
+            for unchecked in &part.survey.unchecked {
+                let is_alike =
+                    |other: &Unchecked| other.what == unchecked.what && other.why == unchecked.why;
+                if !self.parts.iter().all(|part| part.survey.unchecked.iter().any(is_alike)) {
+                    merged.unchecked.push(Unchecked {
+                        what: part.mentioning(&unchecked.what),
+                        ..unchecked.clone()
+                    });
+                } else if !merged.unchecked.iter().any(is_alike) {
+                    merged.unchecked.push(unchecked.clone());
+                }
+            }
+        }
+        merged
+    }
+
+    /// The way back to a parked thread, in whichever repository has one.
+    fn next(&self) -> Next {
+        let parked = self.parts.iter().find(|part| part.survey.next.prompt.starts_with("/coda"));
+        match parked.or(self.parts.first()) {
+            Some(Part { label: None, survey, .. }) => survey.next.clone(),
+            Some(Part { repo, survey, .. }) => {
+                let folder = text::shell_word(&repo.root().to_string_lossy());
+                Next {
+                    command: survey.next.command.replacen("git ", &format!("git -C {folder} "), 1),
+                    prompt: format!("{} (in {folder})", survey.next.prompt),
+                }
+            }
+            None => Next { command: "git wrapup --all".into(), prompt: "/wrap-up".into() },
+        }
+    }
+}
+
+impl Part {
+    /// An id of this part, as the merged survey has it.
+    pub fn id(&self, id: &str) -> String {
+        match &self.label {
+            Some(label) if !is_shared(id) && !id.starts_with("worktree:") => {
+                format!("{id}@{label}")
+            }
+            _ => id.to_owned(),
+        }
+    }
+
+    fn mentioning(&self, what: &str) -> String {
+        self.label.as_ref().map_or(what.to_owned(), |label| format!("{what} in {label}"))
+    }
+}
+
+fn is_shared(id: &str) -> bool {
+    ["path:", "handoff:", "process:", "container:", "image:"]
+        .iter()
+        .any(|kind| id.starts_with(kind))
+}
+
+/// A folder that has lost its `.git` must not pass for the repository around it.
+fn open(folder: &Path) -> Result<Repo> {
+    let stale = "repair it, or take it out of wrapup.repo";
+    let repo = Repo::open(folder).map_err(|error| error.hint(stale))?;
+    match repo.root() == folder || repo.common_dir == folder {
+        true => Ok(repo),
+        false => Err(Error::new("it is not the top of a repository").hint(stale)),
+    }
+}
+
+/// The shortest end of its path that no other repository shares.
+fn label(folder: &Path, all: &[PathBuf]) -> String {
+    let ends = folder.ancestors().skip(1).filter_map(|above| folder.strip_prefix(above).ok());
+    let mut unique =
+        ends.filter(|end| all.iter().filter(|other| other.ends_with(end)).count() == 1);
+    unique.next().unwrap_or(folder).display().to_string()
+}

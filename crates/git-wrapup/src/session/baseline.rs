@@ -1,0 +1,89 @@
+//! What already existed when a session began.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use coda::{Result, git::Repo};
+use serde::{Deserialize, Serialize};
+
+use super::{container::Engine, ledger::Shelf, process::Identity};
+use crate::stored;
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Baseline {
+    version: u32,
+    /// The tip of each local branch.
+    pub branches: BTreeMap<String, String>,
+    /// Linked worktrees, by the names of their git directories, which outlast a move.
+    pub worktrees: BTreeSet<String>,
+    pub stashes: BTreeSet<String>,
+    pub processes: Vec<Identity>,
+    /// `None` if no engine answered.
+    pub engine: Option<Held>,
+}
+
+/// The ids of an engine's containers and images.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Held {
+    pub host: String,
+    pub ids: BTreeSet<String>,
+}
+
+impl Baseline {
+    pub fn take(repo: &Repo) -> Result<Self> {
+        let refs = repo.refs()?;
+        let stashes = match refs.get("refs/stash") {
+            Some(_) => {
+                repo.git().args(["rev-list", "--walk-reflogs", "refs/stash", "--"]).text()?
+            }
+            None => String::new(),
+        };
+        let worktrees =
+            fs::read_dir(repo.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let engine = Engine::find().and_then(|engine| engine.stock()).ok().map(|stock| {
+            let containers = stock.containers.into_iter().map(|container| container.id);
+            Held {
+                host: stock.host,
+                ids: containers.chain(stock.images.into_iter().map(|image| image.id)).collect(),
+            }
+        });
+        Ok(Self {
+            version: VERSION,
+            branches: refs
+                .branches()
+                .map(|(name, tip)| (name.to_owned(), tip.to_string()))
+                .collect(),
+            worktrees: worktrees.map(|folder| worktree_name(&folder.path())).collect(),
+            stashes: stashes.lines().map(str::to_owned).collect(),
+            processes: Identity::all(),
+            engine,
+        })
+    }
+
+    pub fn read(common_dir: &Path, session: &str) -> Option<Self> {
+        let baseline: Self =
+            serde_json::from_slice(&fs::read(file(common_dir, session)).ok()?).ok()?;
+        (baseline.version == VERSION).then_some(baseline)
+    }
+
+    pub fn write(&self, common_dir: &Path, session: &str) -> Result<()> {
+        stored::write_json(&file(common_dir, session), self)
+    }
+
+    pub fn forget(common_dir: &Path, session: &str) {
+        let _ = fs::remove_file(file(common_dir, session));
+    }
+}
+
+pub fn worktree_name(git_dir: &Path) -> String {
+    git_dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn file(common_dir: &Path, session: &str) -> PathBuf {
+    Shelf::of_repository(common_dir).file(session, "before")
+}

@@ -1,0 +1,93 @@
+//! Which session the running command belongs to.
+
+use std::{env, path::Path};
+
+use jiff::Timestamp;
+
+use super::{
+    ledger::{Entry, Shelf},
+    process::Agent,
+    record::{IDLE, Session},
+};
+
+/// The variables that name a session. The first is the user's, and outranks the agents' own.
+pub const VARIABLES: [&str; 4] =
+    ["WRAPUP_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID"];
+
+/// Starts the id of a session that nobody named, which is known by its process instead.
+const UNNAMED: &str = "unnamed-";
+
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The caller's session, if it has one; it may have no ledger yet.
+pub fn session(here: Option<&Path>) -> Option<Session> {
+    named(here).or_else(|| {
+        let (own, others) = unnamed(here)?;
+        own.or(others)
+    })
+}
+
+/// The caller's session, or else a new one. It never takes over another terminal's.
+pub fn own_session(here: Option<&Path>) -> Session {
+    named(here).or_else(|| unnamed(here)?.0).unwrap_or_else(fresh)
+}
+
+pub fn fresh() -> Session {
+    Session::read(&format!("{UNNAMED}{:x}", Timestamp::now().as_microsecond()), None)
+}
+
+fn named(here: Option<&Path>) -> Option<Session> {
+    if let Some(id) = variable(VARIABLES[0]) {
+        return Some(Session::read(&id, here));
+    }
+    // An agent that another one started has the variables of both, and is the one that began last.
+    let ids = VARIABLES[1..].iter().rev().filter_map(|name| variable(name));
+    ids.map(|id| Session::read(&id, here)).max_by_key(|session| session.began)
+}
+
+/// The live unnamed session that this terminal or agent began; and, since one person has several
+/// terminals, the latest that another terminal began in this repository.
+fn unnamed(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)> {
+    let shelves = here.map(Shelf::of_repository).into_iter().chain(Shelf::of_user());
+    let mut live: Vec<Session> = shelves
+        .flat_map(|shelf| shelf.ids_within(IDLE))
+        .filter(|id| id.starts_with(UNNAMED))
+        .map(|id| Session::read(&id, here))
+        .filter(Session::is_live)
+        .collect();
+    if live.is_empty() {
+        return None;
+    }
+    live.sort_by_key(|session| std::cmp::Reverse(session.active));
+    let caller = Agent::above_caller()?;
+    let own = live.iter().find(|session| session.agent.as_ref() == Some(&caller));
+    let others = live.iter().find(|session| {
+        caller.is_terminal()
+            && session.agent.as_ref().is_some_and(Agent::is_terminal)
+            && here.is_some_and(|repo| session.has_joined(repo))
+    });
+    Some((own.cloned(), others.cloned()))
+}
+
+/// The process whose exit ends the caller's session, as an entry for its ledger.
+pub fn agent_entry(session: &Session) -> Option<Entry> {
+    let agent = if session.id.starts_with(UNNAMED) {
+        Agent::above_caller()
+    } else {
+        // Whatever runs a command for a named session may be gone long before the session is.
+        declared_agent(&session.id)
+    };
+    agent.map(Entry::Agent)
+}
+
+/// The process that Claude Code says it is, unless that is said to some other agent inside it.
+pub fn declared_agent(id: &str) -> Option<Agent> {
+    let is_claude = |claude: String| claude == id || variable(VARIABLES[0]).is_some();
+    variable(VARIABLES[1]).is_none_or(is_claude).then(claude_pid)?.and_then(Agent::declared)
+}
+
+pub fn claude_pid() -> Option<u32> {
+    variable("CLAUDE_PID")?.parse().ok()
+}

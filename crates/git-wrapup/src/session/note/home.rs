@@ -1,0 +1,232 @@
+//! Where in a repository a decision belongs, and what is written there.
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use coda::{Error, Result};
+
+use super::Note;
+use crate::session::user_file::line_ending;
+
+/// Where adr-tools, MADR, log4brains and mattpocock/skills keep decision records.
+const ADR_FOLDERS: [&str; 9] = [
+    "docs/adr",
+    "doc/adr",
+    "docs/adrs",
+    "docs/decisions",
+    "doc/decisions",
+    "docs/architecture/decisions",
+    "doc/architecture/decisions",
+    "adr",
+    "decisions",
+];
+pub const FIRST_CHOICE: &str = ADR_FOLDERS[0];
+const GLOSSARIES: [&str; 2] = ["CONTEXT.md", "GLOSSARY.md"];
+const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Home {
+    /// A file of its own, relative to the top of the worktree, and all that it is to hold.
+    Record(PathBuf, String),
+    /// A file whose list of decisions it joins.
+    List(PathBuf),
+    Ticket(String),
+}
+
+/// Finds homes in one worktree, and gives no two decisions the same number.
+pub struct Homes<'a> {
+    root: &'a Path,
+    taken: HashMap<PathBuf, u64>,
+}
+
+impl<'a> Homes<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, taken: HashMap::new() }
+    }
+
+    /// `has_tracker` says whether a ticket can be commented on.
+    pub fn find(&mut self, note: &Note, has_tracker: impl Fn(&str) -> bool) -> Result<Home> {
+        let wanted = note.home.clone().unwrap_or_else(|| self.propose(&note.text, has_tracker));
+        if is_ticket(&wanted) {
+            return Ok(Home::Ticket(wanted));
+        }
+        let path = inside(self.root, &wanted)?;
+        let is_folder = self.root.join(&path).is_dir()
+            || wanted.ends_with('/')
+            || ADR_FOLDERS.contains(&wanted.as_str());
+        if is_folder {
+            return Ok(self.next_record(&path, note));
+        }
+        let is_shared = GLOSSARIES.iter().chain(&INSTRUCTIONS).any(|name| path.ends_with(name));
+        Ok(match is_shared || self.root.join(&path).exists() {
+            true => Home::List(path),
+            false => Home::Record(path, format!("# {}\n\n{}\n", note.title(), note.text)),
+        })
+    }
+
+    fn propose(&self, text: &str, has_tracker: impl Fn(&str) -> bool) -> String {
+        let present = |names: &[&str]| {
+            names.iter().find(|name| self.root.join(name).exists()).map(|name| name.to_string())
+        };
+        let lower = text.to_lowercase();
+        let defines = [" means ", "we call ", " is called ", "the term ", "the word "]
+            .iter()
+            .any(|words| lower.contains(words));
+        let instructs = ["always ", "never ", "do not ", "don't ", "run ", "agents "]
+            .iter()
+            .any(|word| lower.starts_with(word));
+        let named = fs::read_to_string(self.root.join(".adr-dir"))
+            .ok()
+            .map(|folder| format!("{}/", folder.trim()));
+        let ticket = || {
+            let mut words = text.split(|c: char| c != '#' && !c.is_alphanumeric());
+            words
+                .find(|word| word.starts_with('#') && is_ticket(word) && has_tracker(word))
+                .map(str::to_owned)
+        };
+        (present(&GLOSSARIES).filter(|_| defines))
+            .or(present(&INSTRUCTIONS).filter(|_| instructs))
+            .or(named)
+            .or(present(&ADR_FOLDERS))
+            .or_else(ticket)
+            .or(present(&GLOSSARIES[..1]))
+            .or(present(&INSTRUCTIONS))
+            .unwrap_or(FIRST_CHOICE.to_owned())
+    }
+
+    /// The next record in `folder`, named and laid out like the latest one there.
+    fn next_record(&mut self, folder: &Path, note: &Note) -> Home {
+        let files = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let latest = files
+            .filter_map(|file| {
+                let name = file.file_name().into_string().ok()?;
+                let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+                let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+                let is_record = prefix.len() <= 4 && file.path().is_file();
+                is_record.then_some((
+                    digits.parse::<u64>().ok()?,
+                    prefix.to_owned(),
+                    digits.len(),
+                    rest.to_owned(),
+                    file.path(),
+                ))
+            })
+            .max();
+        let (last, prefix, width, rest, example) =
+            latest.unwrap_or((0, String::new(), 4, String::new(), PathBuf::new()));
+        let date = jiff::tz::TimeZone::system().to_datetime(note.at).date();
+        let number = self.taken.entry(folder.to_owned()).or_insert(last);
+        *number = number.saturating_add(1);
+        let separator = if rest.starts_with('_') { '_' } else { '-' };
+        let key = if width == 8 && last > 19_000_000 {
+            date.strftime("%Y%m%d").to_string()
+        } else if format!("{last}{rest}")
+            .get(..10)
+            .is_some_and(|start| start.parse::<jiff::civil::Date>().is_ok())
+        {
+            date.to_string()
+        } else {
+            format!("{number:0width$}")
+        };
+        let path = folder
+            .join(format!("{prefix}{key}{separator}{}.md", coda::record::slug(&note.title())));
+
+        let example = fs::read_to_string(example).unwrap_or_default();
+        let heading = example
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .find_map(|line| line.strip_prefix("# "))
+            .unwrap_or_default();
+        let label = if heading.starts_with(&format!("{last}. ")) {
+            format!("{number}. ")
+        } else {
+            String::new()
+        };
+        let (title, text) = (note.title(), &note.text);
+        let after = if example.contains("## Status") {
+            format!(
+                "# {label}{title}\n\nDate: {date}\n\n## Status\n\nAccepted\n\n## Decision\n\n{text}\n"
+            )
+        } else {
+            format!("# {label}{title}\n\n{text}\n")
+        };
+        Home::Record(path, after)
+    }
+}
+
+pub fn is_ticket(home: &str) -> bool {
+    let number =
+        ["#", "issue:", "pr:"].iter().find_map(|prefix| home.strip_prefix(prefix)).unwrap_or(home);
+    number.parse::<u64>().is_ok()
+        || home.contains("://")
+        || home.starts_with(".scratch/") && home.contains("/issues/")
+}
+
+/// `home` relative to `root`, provided that neither `..` nor a link leads out of the worktree.
+pub fn inside(root: &Path, home: &str) -> Result<PathBuf> {
+    let full = root.join(home);
+    let real = full
+        .ancestors()
+        .find(|path| path.symlink_metadata().is_ok())
+        .and_then(|path| path.canonicalize().ok());
+    let is_plain = |path: &Path| {
+        path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+    };
+    match (full.strip_prefix(root), real.as_ref().map(|real| real.strip_prefix(root))) {
+        (Ok(relative), Some(Ok(real))) if is_plain(relative) && is_plain(real) => {
+            Ok(relative.components().collect())
+        }
+        _ => Err(Error::new(format!("{home} is not among this repository's files"))
+            .hint("give a path from the top of the repository, or a ticket such as '#12'")),
+    }
+}
+
+/// `file` with one more entry in its list of decisions.
+pub fn with_entry(file: &str, text: &str) -> String {
+    let ending = line_ending(file);
+    let entry =
+        format!("- {}", text.replace('\n', "\n  ")).replace("\n  \n", "\n\n").replace('\n', ending);
+    let mut lines: Vec<&str> = file.split(ending).collect();
+    let is_heading =
+        |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    let heading = lines.iter().position(|line| {
+        is_heading(line) && line.trim_matches(['#', ' ', ':']).eq_ignore_ascii_case("decisions")
+    });
+    let Some(start) = heading else {
+        let gap = match file {
+            "" => 0,
+            _ => 2 - lines.iter().rev().take(2).take_while(|line| line.is_empty()).count(),
+        };
+        return format!("{file}{}## Decisions{ending}{ending}{entry}{ending}", ending.repeat(gap));
+    };
+    let section = lines[start + 1..].iter().take_while(|line| !is_heading(line)).count();
+    let last = (start..=start + section).rfind(|&at| !lines[at].trim().is_empty()).unwrap_or(start);
+    let continues_list = lines[last].starts_with(['-', '*', ' ']);
+    lines.splice(
+        last + 1..last + 1,
+        (!continues_list).then_some("").into_iter().chain([entry.as_str()]),
+    );
+    lines.join(ending)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_joins_the_list_of_decisions() {
+        for (before, after) in [
+            ("", "## Decisions\n\n- x\n"),
+            ("# A", "# A\n\n## Decisions\n\n- x\n"),
+            ("# A\r\n", "# A\r\n\r\n## Decisions\r\n\r\n- x\r\n"),
+            ("## Decisions\n\n- a\n\n## B\n", "## Decisions\n\n- a\n- x\n\n## B\n"),
+            ("### decisions:\n", "### decisions:\n\n- x\n"),
+        ] {
+            assert_eq!(with_entry(before, "x"), after);
+        }
+        assert_eq!(with_entry("", "x\n\n# y"), "## Decisions\n\n- x\n\n  # y\n");
+    }
+}

@@ -1,0 +1,227 @@
+//! Reads the process table, and no more of it than is needed.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use super::Role;
+use crate::session::caller;
+
+/// A pid is used again, so only with its start time does it name a process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub pid: u32,
+    started: u64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Process {
+    pub identity: Identity,
+    /// In seconds since the epoch, give or take one.
+    pub start_time: i64,
+    pub parent: Option<u32>,
+    /// The leader of its terminal session. Agents give each command a new one.
+    pub leader: Option<u32>,
+    pub name: String,
+    pub role: Role,
+    pub cwd: Option<PathBuf>,
+    /// The sessions that its environment names, in order of rank.
+    pub marks: Vec<String>,
+    /// The pipes or sockets that are its standard input and output, where the system tells.
+    pub streams: [Option<PathBuf>; 2],
+}
+
+#[derive(Debug, Default)]
+pub struct Table(pub BTreeMap<u32, Process>);
+
+impl Table {
+    /// These processes, as far as they are running, and their ancestors.
+    pub fn of(pids: impl IntoIterator<Item = u32>) -> Self {
+        let mut table = Self::default();
+        let Some(mut reader) = Reader::new() else { return table };
+        let details = ProcessRefreshKind::nothing()
+            .with_cwd(UpdateKind::Always)
+            .with_cmd(UpdateKind::Always)
+            .with_environ(UpdateKind::Always);
+        let mut wanted: Vec<u32> = pids.into_iter().collect();
+        while !wanted.is_empty() {
+            wanted.sort_unstable();
+            wanted.dedup();
+            let found = reader.read(Some(&wanted), details);
+            wanted = found.iter().filter_map(|process| process.parent).collect();
+            for mut process in found {
+                process.streams = [0, 1].map(|fd| stream(process.identity.pid, fd));
+                table.0.insert(process.identity.pid, process);
+            }
+            wanted.retain(|pid| !table.0.contains_key(pid));
+        }
+        table
+    }
+
+    /// The processes that work in `folders` or started since `since`, the caller, and their ancestors.
+    pub fn around(folders: &[PathBuf], since: Option<i64>) -> Self {
+        let inside = |cwd: &Path| folders.iter().any(|folder| cwd.starts_with(folder));
+        let pids: Vec<u32> = match (since, fs::read_dir("/proc")) {
+            // Most surveys end here, at one system call for each process.
+            (None, Ok(entries)) if cfg!(target_os = "linux") => entries
+                .flatten()
+                .filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
+                .filter(|(_, path)| fs::read_link(path.join("cwd")).is_ok_and(|cwd| inside(&cwd)))
+                .map(|(pid, _)| pid)
+                .collect(),
+            _ => everything(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always))
+                .into_iter()
+                .filter(|process| {
+                    process.cwd.as_deref().is_some_and(inside)
+                        || since.is_some_and(|since| process.start_time >= since)
+                })
+                .map(|process| process.identity.pid)
+                .collect(),
+        };
+        Self::of(pids.into_iter().chain([std::process::id()]))
+    }
+
+    /// A process, then its parent, and so on up.
+    pub fn lineage(&self, pid: u32) -> impl Iterator<Item = &Process> {
+        // The table is not read in one instant, so a reused pid could close a loop.
+        std::iter::successors(self.0.get(&pid), |process| self.0.get(&process.parent?))
+            .take(self.0.len())
+    }
+}
+
+impl Identity {
+    pub fn all() -> Vec<Self> {
+        everything(ProcessRefreshKind::nothing()).iter().map(|process| process.identity).collect()
+    }
+
+    pub fn is_running(&self) -> bool {
+        Reader::new().is_some_and(|mut reader| reader.find(self).is_some())
+    }
+
+    /// Sends a signal, if the pid still names this process. False if it was refused.
+    pub fn signal(&self, signal: sysinfo::Signal) -> bool {
+        let Some(mut reader) = Reader::new() else { return false };
+        reader
+            .find(self)
+            .is_none_or(|process| process.kill_with(signal).unwrap_or_else(|| process.kill()))
+    }
+}
+
+/// The process that a session lasts as long as: its agent, or the shell in which it was begun.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub identity: Identity,
+    pub role: Role,
+    /// Whose pid it is. A sandbox, a container or another host has pids of its own.
+    pids_of: String,
+}
+
+impl Agent {
+    /// The nearest ancestor that does more than pass the command on.
+    pub fn above_caller() -> Option<Self> {
+        let own = std::process::id();
+        let table = Table::of([own]);
+        let process = table.lineage(own).skip(1).find(|process| process.role != Role::Wrapper)?;
+        Some(Self { identity: process.identity, role: process.role, pids_of: pid_space() })
+    }
+
+    pub fn declared(pid: u32) -> Option<Self> {
+        let process = Reader::new()?.read(Some(&[pid]), ProcessRefreshKind::nothing()).pop()?;
+        Some(Self { identity: process.identity, role: Role::Agent, pids_of: pid_space() })
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.role == Role::Shell
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.pids_of == pid_space()
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.is_visible() && !self.identity.is_running()
+    }
+}
+
+fn pid_space() -> String {
+    let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+    format!("{} {}", System::host_name().unwrap_or_default(), namespace.display())
+}
+
+fn stream(pid: u32, fd: u8) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok().filter(|target| target.is_relative())
+}
+
+fn everything(details: ProcessRefreshKind) -> Vec<Process> {
+    Reader::new().map(|mut reader| reader.read(None, details)).unwrap_or_default()
+}
+
+struct Reader {
+    system: System,
+    /// Linux counts a start time from boot, and moves the time of boot when the clock is set.
+    epoch: u64,
+}
+
+impl Reader {
+    fn new() -> Option<Self> {
+        let epoch = if cfg!(target_os = "linux") { System::boot_time().ok()? } else { 0 };
+        Some(Self { system: System::new().ok()?, epoch })
+    }
+
+    fn read(&mut self, pids: Option<&[u32]>, details: ProcessRefreshKind) -> Vec<Process> {
+        let pids: Option<Vec<Pid>> =
+            pids.map(|pids| pids.iter().map(|pid| Pid::from_u32(*pid)).collect());
+        let which = pids.as_deref().map_or(ProcessesToUpdate::All, ProcessesToUpdate::Some);
+        self.system.refresh_processes_specifics(which, true, details.without_tasks());
+        let found: Vec<&sysinfo::Process> = match &pids {
+            Some(pids) => pids.iter().filter_map(|pid| self.system.process(*pid)).collect(),
+            None => self.system.processes().values().collect(),
+        };
+        found
+            .into_iter()
+            .filter(|process| {
+                !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
+            })
+            .map(|process| self.describe(process))
+            .collect()
+    }
+
+    fn find(&mut self, identity: &Identity) -> Option<&sysinfo::Process> {
+        let found = self.read(Some(&[identity.pid]), ProcessRefreshKind::nothing()).pop()?;
+        self.system.process(Pid::from_u32(identity.pid)).filter(|_| found.identity == *identity)
+    }
+
+    fn describe(&self, process: &sysinfo::Process) -> Process {
+        let name = process.name().to_string_lossy().into_owned();
+        let value = |variable: &&str| {
+            let mut settings = process.environ().iter().filter_map(|setting| setting.to_str());
+            let value =
+                settings.find_map(|setting| setting.strip_prefix(*variable)?.strip_prefix('='));
+            value.filter(|value| !value.is_empty()).map(str::to_owned)
+        };
+        Process {
+            identity: Identity {
+                pid: process.pid().as_u32(),
+                started: process.start_time().saturating_sub(self.epoch),
+            },
+            start_time: process.start_time() as i64,
+            parent: process.parent().map(Pid::as_u32),
+            leader: process.session_id().map(Pid::as_u32),
+            // A first glance at the table reads no arguments, and has no use for a role.
+            role: if process.cmd().is_empty() {
+                Role::Fixture
+            } else {
+                Role::of(&name, process.cmd())
+            },
+            name,
+            cwd: process.cwd().map(Path::to_owned),
+            marks: caller::VARIABLES.iter().filter_map(value).collect(),
+            streams: [None, None],
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! One session, as all of its ledgers tell it.
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use coda::{Error, Result};
+use jiff::Timestamp;
+
+use super::{
+    ledger::{Claim, Entry, Shelf},
+    note,
+    process::Agent,
+    site::{Position, Site},
+};
+
+/// A session that shows no sign of life for this long is over.
+pub const IDLE: Duration = Duration::from_secs(86_400);
+
+/// Escaped, the longest id still fits in a file name.
+const MAX_ID: usize = 80;
+
+#[derive(Debug, Clone)]
+pub struct Claimed {
+    pub claim: Claim,
+    pub at: Timestamp,
+    /// The common git directory of the repository in which it was claimed.
+    pub repo: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Session {
+    pub id: String,
+    /// `None` for a session that only `track`, `note` or a later hook made known.
+    pub began: Option<Timestamp>,
+    pub agent: Option<Agent>,
+    pub touched: Vec<Site>,
+    /// Where it has worked, the latest last.
+    pub positions: Vec<Position>,
+    pub claims: Vec<Claimed>,
+    pub asked: Vec<note::Kind>,
+    pub greeted: bool,
+    pub ended: bool,
+    pub closed: bool,
+    /// Its last sign of life; `None` if it has no ledger.
+    pub active: Option<SystemTime>,
+    /// The repositories in which it has a ledger, by common git directory.
+    joined: Vec<PathBuf>,
+}
+
+impl Session {
+    /// Reads the session's ledger in the user's folder, those that it points to, and the one `here`.
+    pub fn read(id: &str, here: Option<&Path>) -> Self {
+        let mut session = Self { id: id.to_owned(), ..Self::default() };
+        let mut lines = Vec::new();
+        let mut repos: Vec<PathBuf> = here.map(Path::to_owned).into_iter().collect();
+        if let Some((own, active)) = Shelf::of_user().and_then(|shelf| shelf.read(id)) {
+            session.active = Some(active);
+            for line in own {
+                if let Entry::Touched(site) = &line.entry
+                    && !repos.contains(&site.common_dir)
+                {
+                    repos.push(site.common_dir.clone());
+                }
+                lines.push((line, None));
+            }
+        }
+        for repo in repos {
+            if let Some((own, active)) = Shelf::of_repository(&repo).read(id) {
+                session.active = session.active.max(Some(active));
+                lines.extend(own.into_iter().map(|line| (line, Some(repo.clone()))));
+                session.joined.push(repo);
+            }
+        }
+        lines.sort_by_key(|(line, _)| line.at);
+        for (line, repo) in lines {
+            session.take(line.entry, line.at, repo);
+        }
+        session
+    }
+
+    fn take(&mut self, entry: Entry, at: Timestamp, repo: Option<PathBuf>) {
+        match entry {
+            Entry::Began => {
+                (self.began, self.agent, self.ended, self.closed) = (Some(at), None, false, false);
+                self.asked.clear();
+            }
+            Entry::Agent(agent) => self.agent = Some(agent),
+            Entry::Touched(site) => self.touched.push(site),
+            Entry::At(position) => self.positions.push(position),
+            Entry::Made(claim) => {
+                // Somebody went on working after the wrap-up, and that work needs protecting too.
+                (self.ended, self.closed) = (false, false);
+                self.claims.push(Claimed { claim, at, repo });
+            }
+            Entry::Asked(kind) => self.asked.push(kind),
+            Entry::Greeted => self.greeted = true,
+            Entry::Ended => self.ended = true,
+            Entry::Closed => (self.ended, self.closed) = (true, true),
+        }
+    }
+
+    /// Writes `entries` to the ledger at `site`, or with none to the user's own.
+    pub fn write(&mut self, site: Option<&Site>, entries: Vec<Entry>) -> Result<()> {
+        if self.id.len() > MAX_ID {
+            return Err(Error::new(format!("a session's name can have {MAX_ID} bytes at most"))
+                .hint("set WRAPUP_SESSION to a shorter one"));
+        }
+        let user = Shelf::of_user();
+        let repo = site.map(|site| site.common_dir.clone());
+        match (site, user) {
+            (None, None) => return Err(Error::new("there is no home folder to keep a ledger in")),
+            (None, Some(user)) => user.append(&self.id, &entries)?,
+            (Some(site), user) => {
+                let known = self.touched.iter().any(|other| other.common_dir == site.common_dir);
+                let pointer = Vec::from_iter((!known).then(|| Entry::Touched(site.clone())));
+                // The repository's ledger stands alone, so a home that is read-only, as in a
+                // sandbox, costs only `--all`.
+                if user.is_some_and(|user| user.append(&self.id, &pointer).is_ok()) && !known {
+                    self.touched.push(site.clone());
+                }
+                Shelf::of_repository(&site.common_dir).append(&self.id, &entries)?;
+                if !self.has_joined(&site.common_dir) {
+                    self.joined.push(site.common_dir.clone());
+                }
+            }
+        }
+        for entry in entries {
+            self.take(entry, Timestamp::now(), repo.clone());
+        }
+        self.active = Some(SystemTime::now());
+        Ok(())
+    }
+
+    /// Writes the session's end in every repository that it touched.
+    pub fn end(&self, entry: Entry) -> Result<()> {
+        if self.active.is_none() {
+            return Ok(());
+        }
+        let shelves =
+            self.joined.iter().map(|repo| Shelf::of_repository(repo)).chain(Shelf::of_user());
+        let written: Vec<_> =
+            shelves.map(|shelf| shelf.append(&self.id, std::slice::from_ref(&entry))).collect();
+        // Its ledgers are read together, so one that took the entry is enough.
+        written.into_iter().reduce(Result::or).unwrap_or(Ok(()))
+    }
+
+    pub fn is_live(&self) -> bool {
+        !self.ended
+            && self.active.is_some_and(|active| active.elapsed().unwrap_or_default() < IDLE)
+            && !self.agent.as_ref().is_some_and(Agent::has_exited)
+    }
+
+    pub fn has_joined(&self, common_dir: &Path) -> bool {
+        self.joined.iter().any(|repo| repo == common_dir)
+    }
+
+    /// Whether it made `claim` in the repository with this common git directory.
+    pub fn has_claimed(&self, claim: &Claim, repo: Option<&Path>) -> bool {
+        self.claims.iter().any(|made| made.claim == *claim && made.repo.as_deref() == repo)
+    }
+}

@@ -1,0 +1,146 @@
+//! Which paths can be scratch at all.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use crate::session::{caller, site::Site};
+
+/// The folders of this machine that decide it, all canonical.
+#[derive(Debug, Default)]
+pub struct Bounds {
+    home: Option<PathBuf>,
+    /// The temp folder that the environment chose comes first.
+    temps: Vec<PathBuf>,
+}
+
+impl Bounds {
+    pub fn read() -> Self {
+        let chosen =
+            [Some(env::temp_dir()), caller::variable("CLAUDE_CODE_TMPDIR").map(PathBuf::from)];
+        let usual = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from);
+        Self {
+            home: env::home_dir().and_then(|home| home.canonicalize().ok()),
+            temps: chosen
+                .into_iter()
+                .flatten()
+                .chain(usual)
+                .filter_map(|dir| dir.canonicalize().ok())
+                .collect(),
+        }
+    }
+
+    /// Whether what a session creates at `path` is throwaway by its place alone.
+    pub fn is_temporary(&self, path: &Path) -> bool {
+        // Where the chosen temp folder or the home folder lies inside /tmp, as in a sandbox, their
+        // neighbours and the user's own files are not temporary for being there too.
+        let is_outdone = |temp: &PathBuf| self.temps[0] != *temp && self.temps[0].starts_with(temp);
+        let is_at_home = |temp: &PathBuf| {
+            self.home.as_ref().is_some_and(|home| path.starts_with(home) && home.starts_with(temp))
+        };
+        self.temps
+            .iter()
+            .any(|temp| path.starts_with(temp) && !is_outdone(temp) && !is_at_home(temp))
+    }
+
+    /// Why `path` can never be claimed, as the end of a sentence that begins with it.
+    pub fn objection(&self, path: &Path, site: Option<&Site>) -> Option<&'static str> {
+        let holds = |inner: &Path| inner.starts_with(path);
+        let above = |inner: &Path, is, holds_it| {
+            holds(inner).then_some(if inner == path { is } else { holds_it })
+        };
+        let home = self.home.as_deref();
+        if path.parent().is_none() {
+            return Some("is the root of the file system");
+        }
+        home.and_then(|home| above(home, "is the home folder", "holds the home folder"))
+            .or_else(|| {
+                self.temps
+                    .iter()
+                    .find_map(|temp| above(temp, "is a temp folder itself", "holds a temp folder"))
+            })
+            .or_else(|| {
+                let site = site?;
+                (holds(&site.root) || holds(&site.common_dir)).then_some("holds the repository")
+            })
+            .or_else(|| {
+                let in_git_dir = path.components().any(|part| part.as_os_str() == ".git")
+                    || site.is_some_and(|site| path.starts_with(&site.common_dir));
+                in_git_dir.then_some("is part of a git directory")
+            })
+            .or_else(|| {
+                let parent = path.parent()?;
+                let is_a_home = parent == Path::new("/home") || parent == Path::new("/Users");
+                is_a_home
+                    .then_some("is a home folder")
+                    .or(parent.parent().is_none().then_some("is a folder of the system"))
+            })
+    }
+}
+
+/// Claude Code's scratch folders, `claude-UID/FOLDER/SESSION/scratchpad` in the temp folder, for
+/// the sessions that are `wanted`.
+pub fn scratchpads(wanted: impl Fn(&str) -> bool) -> Vec<(String, PathBuf)> {
+    let temp = caller::variable("CLAUDE_CODE_TMPDIR").map_or_else(env::temp_dir, PathBuf::from);
+    #[cfg(unix)]
+    let own = temp.join(format!("claude-{}", rustix::process::getuid().as_raw()));
+    #[cfg(not(unix))]
+    let own = temp.join("claude");
+    let Ok(own) = own.canonicalize() else { return Vec::new() };
+    let sessions = walkdir::WalkDir::new(own).min_depth(2).max_depth(2).into_iter().flatten();
+    sessions
+        .filter_map(|folder| {
+            Some((folder.file_name().to_str()?.to_owned(), folder.path().join("scratchpad")))
+        })
+        .filter(|(id, _)| wanted(id))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bounds(home: &str, temp: &str) -> Bounds {
+        Bounds {
+            home: Some(home.into()),
+            temps: [temp, "/tmp", "/var/tmp"].map(PathBuf::from).into(),
+        }
+    }
+
+    #[test]
+    fn a_path_is_temporary_by_its_folder() {
+        for (home, temp, path, expected) in [
+            ("/home/u", "/tmp", "/tmp/a", true),
+            ("/home/u", "/tmp", "/tmpfiles/a", false),
+            ("/home/u", "/tmp", "/home/u/report.md", false),
+            ("/Users/u", "/var/folders/T", "/tmp/a", true),
+            ("/home/u", "/home/u/tmp", "/home/u/tmp/a", true),
+            ("/tmp/box/home", "/tmp", "/tmp/box/home/report.md", false),
+            ("/tmp/box/home", "/tmp/box/tmp", "/tmp/box/report.md", false),
+        ] {
+            assert_eq!(bounds(home, temp).is_temporary(Path::new(path)), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn the_folders_that_everything_depends_on_are_refused() {
+        let bounds = bounds("/home/u", "/tmp");
+        for path in [
+            "/",
+            "/home",
+            "/home/u",
+            "/home/other",
+            "/tmp",
+            "/var",
+            "/var/tmp",
+            "/etc",
+            "/srv/x/.git/refs",
+        ] {
+            assert!(bounds.objection(Path::new(path), None).is_some(), "{path}");
+        }
+        for path in ["/tmp/a", "/home/u/scratch"] {
+            assert_eq!(bounds.objection(Path::new(path), None), None, "{path}");
+        }
+    }
+}

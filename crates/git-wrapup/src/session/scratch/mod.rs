@@ -1,0 +1,374 @@
+//! Files and folders outside git: scratch, handoffs, and files that may be the deliverable.
+
+mod bounds;
+mod handoff;
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub use bounds::Bounds;
+use bytesize::ByteSize;
+use coda::{
+    git::{Git, Repo},
+    text,
+};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Action, caller,
+    ledger::Claim,
+    process,
+    record::IDLE,
+    site::Site,
+    witness::{self, Standing, Witness},
+};
+use crate::{
+    item::{Evidence, Item, Kind, State},
+    keep,
+    local::Local,
+    survey::Survey,
+};
+
+/// A path that is throwaway.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Scratch {
+    pub path: PathBuf,
+    /// When a folder was made, by which it is told from a later one of the same name. A file has
+    /// no such identity, since an editor saves by replacing it.
+    born: Option<Timestamp>,
+    origin: Origin,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Origin {
+    Tracked,
+    Created,
+    /// An agent's own scratch folder, which it makes anew whenever it likes.
+    Pad,
+}
+
+impl Scratch {
+    pub fn created(path: PathBuf) -> Self {
+        Self { born: folder_birth(&path), path, origin: Origin::Created }
+    }
+
+    pub fn tracked(path: PathBuf) -> Self {
+        Self { origin: Origin::Tracked, ..Self::created(path) }
+    }
+
+    pub fn pad(path: PathBuf) -> Self {
+        Self { path, born: None, origin: Origin::Pad }
+    }
+}
+
+fn folder_birth(path: &Path) -> Option<Timestamp> {
+    fs::symlink_metadata(path).ok().filter(fs::Metadata::is_dir)?.created().ok()?.try_into().ok()
+}
+
+#[derive(Debug)]
+enum Sort {
+    Scratch(Scratch),
+    Handoff(handoff::Work),
+    Written,
+}
+
+#[derive(Debug)]
+struct Found {
+    path: PathBuf,
+    sort: Sort,
+    witness: usize,
+    is_folder: bool,
+    size: u64,
+    modified: i64,
+    /// Why it cannot be removed at all.
+    obstacle: Option<String>,
+    /// Why it may no longer be throwaway.
+    doubt: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Facts(Vec<Found>);
+
+impl Facts {
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.0
+            .iter()
+            .filter(|found| found.is_folder && found.obstacle.is_none())
+            .map(|found| found.path.clone())
+            .collect()
+    }
+}
+
+/// Every session's claims on paths, with its agent's scratch folders, each with the time of the claim.
+fn claims(witnesses: &[Witness]) -> Vec<(usize, Claim, Timestamp)> {
+    let claude = caller::variable("CLAUDE_CODE_SESSION_ID");
+    let whose = |id: &str| {
+        let named = witnesses.iter().position(|witness| witness.session.id == id);
+        named.or(witnesses.iter().position(|witness| {
+            witness.standing == Standing::This && claude.as_deref() == Some(id)
+        }))
+    };
+    let pads = bounds::scratchpads(|id| whose(id).is_some()).into_iter();
+    let pads = pads.filter_map(|(id, path)| {
+        Some((whose(&id)?, Claim::Scratch(Scratch::pad(path)), Timestamp::UNIX_EPOCH))
+    });
+    let made = witnesses.iter().enumerate().flat_map(|(at, witness)| {
+        witness
+            .session
+            .claims
+            .iter()
+            .filter(|made| path_of(&made.claim).is_some())
+            .map(move |made| (at, made.claim.clone(), made.at))
+    });
+    pads.chain(made).collect()
+}
+
+fn path_of(claim: &Claim) -> Option<&Path> {
+    match claim {
+        Claim::Scratch(Scratch { path, .. }) | Claim::Handoff(path, _) | Claim::Wrote(path) => {
+            Some(path)
+        }
+        _ => None,
+    }
+}
+
+pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
+    if witnesses.is_empty() {
+        return Facts::default();
+    }
+    let mut claims = claims(witnesses);
+    // Of several claims on one path, the last in this order stands.
+    claims.sort_by_key(|(witness, claim, at)| {
+        let rank = (matches!(claim, Claim::Handoff(..)), !matches!(claim, Claim::Wrote(_)));
+        (rank, std::cmp::Reverse(witnesses[*witness].standing), *at)
+    });
+    let listed = claims.iter().filter(|(witness, claim, _)| {
+        let witness = &witnesses[*witness];
+        let is_recent = witness::last_active(&witness.session)
+            .is_some_and(|active| local.now - active < IDLE.as_secs() as i64);
+        // With nothing to propose for a file that was merely written, it is news only for a day.
+        witness.is_here
+            && (!matches!(claim, Claim::Wrote(_))
+                || witness.standing == Standing::This
+                || is_recent && !witness.session.closed)
+    });
+    let by_path: BTreeMap<&Path, _> =
+        listed.filter_map(|made| Some((path_of(&made.1)?, made))).collect();
+
+    let (bounds, site) = (Bounds::read(), Site::from(repo));
+    let mut all: Vec<Found> = Vec::new();
+    let mut folder: Option<&Path> = None;
+    for (path, (witness, claim, at)) in by_path {
+        let is_covered = folder.is_some_and(|folder| path.starts_with(folder))
+            && !matches!(claim, Claim::Handoff(..));
+        let Some(metadata) = fs::symlink_metadata(path).ok().filter(|_| !is_covered) else {
+            continue;
+        };
+        let sort = match claim {
+            Claim::Scratch(scratch) => Sort::Scratch(scratch.clone()),
+            Claim::Handoff(_, position) => {
+                Sort::Handoff(handoff::look(repo, local, path, position.as_ref(), *at, witnesses))
+            }
+            _ => Sort::Written,
+        };
+        let modified = metadata
+            .modified()
+            .ok()
+            .and_then(|time| Timestamp::try_from(time).ok())
+            .map_or(0, |time| time.as_second());
+        let mut found = Found {
+            path: path.to_owned(),
+            sort,
+            witness: *witness,
+            is_folder: metadata.is_dir(),
+            size: 0,
+            modified,
+            obstacle: None,
+            doubt: None,
+        };
+        if !matches!(found.sort, Sort::Written) {
+            found.obstacle = (bounds
+                .objection(path, Some(&site))
+                .map(|objection| format!("it {objection}")))
+            .or_else(|| found.other_user(&claims, witnesses))
+            .or_else(|| {
+                (!is_where_it_was(path))
+                    .then(|| "a link now leads elsewhere on the way to it".to_owned())
+            })
+            .or_else(|| Some(format!("{} is a mount point", keep::mount_within(path)?.display())));
+        }
+        found.inspect(&witnesses[*witness]);
+        let is_unused_pad = found.size == 0
+            && matches!(&found.sort, Sort::Scratch(scratch) if scratch.origin == Origin::Pad);
+        if matches!(found.sort, Sort::Scratch(_)) && found.is_folder {
+            folder = Some(path);
+        }
+        all.extend((!is_unused_pad).then_some(found));
+    }
+    Facts(all)
+}
+
+fn is_where_it_was(path: &Path) -> bool {
+    path.parent().is_some_and(|parent| parent.canonicalize().is_ok_and(|real| real == parent))
+}
+
+impl Found {
+    /// Names another live session that has something at, in or around this path.
+    fn other_user(
+        &self,
+        claims: &[(usize, Claim, Timestamp)],
+        witnesses: &[Witness],
+    ) -> Option<String> {
+        let overlaps = |other: &Path| other.starts_with(&self.path) || self.path.starts_with(other);
+        let (at, other) = witnesses
+            .iter()
+            .enumerate()
+            .filter(|(_, witness)| witness.standing == Standing::Other)
+            .find(|(at, witness)| {
+                claims
+                    .iter()
+                    .any(|(whose, claim, _)| whose == at && path_of(claim).is_some_and(overlaps))
+                    || witness.session.touched.iter().any(|site| site.root.starts_with(&self.path))
+            })?;
+        Some(if at == self.witness {
+            "that session is not over".into()
+        } else {
+            format!("{} uses it", other.name())
+        })
+    }
+
+    /// Measures it, and looks for signs that it is more than scratch.
+    fn inspect(&mut self, witness: &Witness) {
+        let mut checkouts = Vec::new();
+        for entry in walkdir::WalkDir::new(&self.path)
+            .follow_root_links(false)
+            .same_file_system(self.is_folder)
+            .into_iter()
+            .flatten()
+        {
+            if entry.file_type().is_file() {
+                self.size += entry.metadata().map_or(0, |file| file.len());
+            }
+            if entry.file_name() == ".git" {
+                checkouts.extend(entry.path().parent().and_then(Site::at));
+            }
+        }
+        let Sort::Scratch(scratch) = &self.sort else { return };
+        if let Some(worktree) =
+            checkouts.iter().find(|site| !site.common_dir.starts_with(&self.path))
+        {
+            self.obstacle
+                .get_or_insert(format!("it holds the worktree {}", worktree.root.display()));
+        } else if let Some(site) = tracking(&self.path) {
+            self.obstacle.get_or_insert(format!("git tracks it in {}", site.root.display()));
+        }
+        self.doubt = if scratch.origin != Origin::Pad && scratch.born != folder_birth(&self.path) {
+            Some("it has been replaced since".into())
+        } else if !self.is_folder
+            && witness.standing == Standing::Over
+            && witness.until.is_some_and(|until| self.modified > until)
+        {
+            Some("it has been changed since".into())
+        } else {
+            let unpushed = checkouts.iter().find(|site| has_unpushed_commits(site));
+            unpushed.map(|site| {
+                format!("the clone {} has commits that are not pushed", site.root.display())
+            })
+        };
+    }
+
+    fn item(&self, witness: &Witness, processes: &process::Facts, all: &[Found]) -> Item {
+        let (name, size, who) =
+            (self.path.display(), ByteSize(self.size).display().si(), witness.name());
+        let noun = if self.is_folder { "folder" } else { "file" };
+        let mut item = match &self.sort {
+            Sort::Written => Item {
+                evidence: Evidence::Asked,
+                ..Item::new(
+                    Kind::Path,
+                    name,
+                    State::InFlight,
+                    format!("{size}, written by {who}; it may be the deliverable"),
+                )
+            },
+            Sort::Handoff(work) => work.item(&self.path, &who),
+            Sort::Scratch(scratch) => {
+                let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
+                Item::new(
+                    Kind::Path,
+                    name,
+                    State::Debris,
+                    format!("scratch {noun} of {size}, {verb} by {who}"),
+                )
+            }
+        };
+        (item.owner, item.touched) = (witness.owner(), Some(self.modified));
+        item.prove(
+            item.reason.clone(),
+            Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
+        );
+        if matches!(self.sort, Sort::Written) {
+            return item;
+        }
+
+        let mut removal =
+            Action::PutAway { path: self.path.clone() }.undoable(format!("remove the {noun}"));
+        let users = processes.inside(&self.path);
+        let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
+        let handoffs = all.iter().filter(|other| {
+            matches!(other.sort, Sort::Handoff(_))
+                && other.path != self.path
+                && other.path.starts_with(&self.path)
+        });
+        removal.needs = users
+            .iter()
+            .filter_map(|(_, id)| id.clone())
+            .chain(handoffs.map(|other| Kind::Handoff.id(other.path.display())))
+            .collect();
+        if !users.is_empty() {
+            removal.summary += &format!(", once {names} has stopped");
+            removal.by_name = true;
+        }
+        item.action = Some(removal.clone()).filter(|_| item.state == State::Debris);
+        if let Some(doubt) = &self.doubt {
+            item.hold(doubt);
+        }
+        item.discard = Some(removal);
+        if let Some(obstacle) = &self.obstacle {
+            item.hold(obstacle);
+            item.discard = None;
+        } else if users.iter().any(|(_, id)| id.is_none()) {
+            super::keep_in_flight(&mut item, format_args!("in use by {names}"), names.clone());
+        }
+        item
+    }
+}
+
+/// The repository around `path` that tracks it or anything in it, or that cannot say.
+pub fn tracking(path: &Path) -> Option<Site> {
+    Site::holding(path.parent()?).filter(|site| {
+        let listed =
+            Git::at(&site.root).args(["--literal-pathspecs", "ls-files", "--"]).arg(path).bytes();
+        !listed.is_ok_and(|files| files.is_empty())
+    })
+}
+
+/// A repository with no remote is a test's fixture, and has nowhere to push to.
+fn has_unpushed_commits(site: &Site) -> bool {
+    site.common_dir.join("refs/remotes").exists()
+        && Git::at(&site.root)
+            .args(["rev-list", "-1", "--branches", "--not", "--remotes"])
+            .text()
+            .is_ok_and(|commit| !commit.is_empty())
+}
+
+pub fn sort(facts: &Facts, witnesses: &[Witness], processes: &process::Facts, survey: &mut Survey) {
+    survey.items.extend(
+        facts.0.iter().map(|found| found.item(&witnesses[found.witness], processes, &facts.0)),
+    );
+}

@@ -1,0 +1,96 @@
+//! Merges the hooks into an agent's settings. Claude Code and Codex write hooks in the same form.
+
+use coda::{Error, Result};
+use serde::Serialize;
+use serde_json::{Map, Value, json, ser::PrettyFormatter};
+
+use super::{Direction, line_ending};
+
+const HOOKS: &str = include_str!("../../../hooks/hooks.json");
+
+/// `text` with the hooks in or out, and otherwise as it was: same order, indentation and line ends.
+pub fn merged(text: Option<&str>, direction: Direction) -> Result<Option<String>> {
+    let refusal = |why: String| {
+        Error::new(why).hint("nothing was changed; correct that file, then run this again")
+    };
+    let found = text.unwrap_or_default().trim_start_matches('\u{feff}');
+    let before: Value = match found.trim() {
+        "" => json!({}),
+        _ => serde_json::from_str(found)
+            .map_err(|cause| refusal(format!("this is not JSON: {cause}")))?,
+    };
+    let mut settings = before.clone();
+    merge(&mut settings, direction)
+        .ok_or_else(|| refusal("its hooks are not in the form that agents read".into()))?;
+    if settings == before {
+        return Ok(text.map(str::to_owned));
+    }
+
+    let indent = found
+        .lines()
+        .map(|line| &line[..line.len() - line.trim_start().len()])
+        .find(|indent| !indent.is_empty());
+    let mut bytes = Vec::new();
+    let formatter = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
+    settings
+        .serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))
+        .expect("JSON can be written");
+    Ok(Some((String::from_utf8_lossy(&bytes) + "\n").replace('\n', line_ending(found))))
+}
+
+fn merge(settings: &mut Value, direction: Direction) -> Option<()> {
+    let ours: Value = serde_json::from_str(HOOKS).expect("the hooks are JSON");
+    let settings = settings.as_object_mut()?;
+    edit_member(settings, "hooks", json!({}), |events| {
+        for (event, groups) in ours["hooks"].as_object()? {
+            let command = groups[0]["hooks"][0]["command"].as_str()?;
+            edit_member(events.as_object_mut()?, event, json!([]), |present| {
+                let present = present.as_array_mut()?;
+                match direction {
+                    Direction::Install if !present.iter().any(runs_wrapup) => {
+                        present.push(groups[0].clone())
+                    }
+                    Direction::Install => {}
+                    Direction::Remove => present.retain_mut(|group| keeps_a_hook(group, command)),
+                }
+                Some(())
+            })?;
+        }
+        Some(())
+    })
+}
+
+/// Edits a member that may be missing. One that the edit leaves `empty` goes, unless it was so before.
+fn edit_member(
+    object: &mut Map<String, Value>,
+    key: &str,
+    empty: Value,
+    edit: impl FnOnce(&mut Value) -> Option<()>,
+) -> Option<()> {
+    let was_empty = object.get(key) == Some(&empty);
+    let member = object.entry(key).or_insert_with(|| empty.clone());
+    edit(member)?;
+    if *member == empty && !was_empty {
+        object.shift_remove(key);
+    }
+    Some(())
+}
+
+/// A command that the person has reworded counts too, so that the hook does not run twice.
+fn runs_wrapup(group: &Value) -> bool {
+    let mut hooks = group["hooks"].as_array().into_iter().flatten();
+    hooks.any(|hook| {
+        hook["command"].as_str().is_some_and(|command| command.contains("wrapup hook "))
+    })
+}
+
+/// Takes `command` out of a group. False if that was all that the group held.
+fn keeps_a_hook(group: &mut Value, command: &str) -> bool {
+    let Some(hooks) =
+        group.get_mut("hooks").and_then(Value::as_array_mut).filter(|hooks| !hooks.is_empty())
+    else {
+        return true;
+    };
+    hooks.retain(|hook| hook["command"] != command);
+    !hooks.is_empty()
+}

@@ -1,0 +1,154 @@
+//! Installs the skills and hooks for an agent. A plan is made whole before any of it is written, so
+//! that it can be shown, and so that a refusal leaves nothing half installed.
+
+mod ask_matt;
+mod hooks;
+mod skills;
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use coda::{Context, Error, Result};
+use etcetera::BaseStrategy;
+
+use super::{
+    caller,
+    user_file::{self, line_ending, read},
+};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Target {
+    Claude,
+    Codex,
+    AskMatt,
+    /// The man pages, each with its file name.
+    Man(Vec<(String, String)>),
+    /// Any other agent's folder of skills.
+    Folder(PathBuf),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Direction {
+    Install,
+    Remove,
+}
+
+/// One file, as it is and as it will be. `None` is no file.
+#[derive(Debug)]
+pub struct Change {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// Whether the file is the user's, with only a part in it that is ours.
+    pub is_shared: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub changes: Vec<Change>,
+    /// Files that stay although they were to go, because somebody has edited them.
+    pub kept: Vec<PathBuf>,
+    /// Folders that go if the changes leave them empty.
+    folders: Vec<PathBuf>,
+}
+
+pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> {
+    let mut plan = Plan::default();
+    match target {
+        Target::Claude => {
+            let folder = claude_folder()?;
+            skills::plan(&mut plan, &folder.join("skills"), direction)?;
+            plan.edit(folder.join("settings.json"), |text| hooks::merged(text, direction))?;
+        }
+        Target::Codex => {
+            skills::plan(&mut plan, &home()?.join(".agents/skills"), direction)?;
+            plan.edit(codex_folder()?.join("hooks.json"), |text| hooks::merged(text, direction))?;
+        }
+        Target::Folder(folder) => skills::plan(&mut plan, &here.join(folder), direction)?,
+        Target::AskMatt => {
+            for skill in ask_matt::installed(here)? {
+                plan.edit(skill, |text| {
+                    ask_matt::amended(text.unwrap_or_default(), direction).map(Some)
+                })?;
+            }
+        }
+        Target::Man(pages) => {
+            let data = etcetera::base_strategy::Xdg::new()
+                .context("cannot place the man pages")?
+                .data_dir();
+            for (name, page) in pages {
+                let path = data.join("man/man1").join(name);
+                plan.set(
+                    read(&path)?,
+                    path,
+                    (direction == Direction::Install).then(|| page.clone()),
+                    false,
+                );
+            }
+        }
+    }
+    Ok(plan)
+}
+
+impl Plan {
+    fn set(
+        &mut self,
+        before: Option<String>,
+        path: PathBuf,
+        after: Option<String>,
+        is_shared: bool,
+    ) {
+        if before != after {
+            self.changes.push(Change { path, before, after, is_shared });
+        }
+    }
+
+    fn edit(
+        &mut self,
+        path: PathBuf,
+        edit: impl Fn(Option<&str>) -> Result<Option<String>>,
+    ) -> Result<()> {
+        let before = read(&path)?;
+        let after = edit(before.as_deref()).map_err(|error| Error {
+            message: format!("{}: {}", path.display(), error.message),
+            ..error
+        })?;
+        self.set(before, path, after, true);
+        Ok(())
+    }
+
+    pub fn carry_out(&self) -> Result<()> {
+        // A running agent saves its own settings, perhaps while the person reads the plan.
+        for change in &self.changes {
+            if read(&change.path)? != change.before {
+                return Err(Error::new(format!("{} has just changed", change.path.display()))
+                    .hint("run this again"));
+            }
+        }
+        for Change { path, after, .. } in &self.changes {
+            match after {
+                Some(text) => user_file::replace(path, text)?,
+                None => fs::remove_file(path).map_err(|cause| Error::write(path, cause))?,
+            }
+        }
+        for folder in &self.folders {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+}
+
+fn home() -> Result<PathBuf> {
+    env::home_dir().ok_or_else(|| Error::new("there is no home folder").hint("set HOME"))
+}
+
+fn claude_folder() -> Result<PathBuf> {
+    caller::variable("CLAUDE_CONFIG_DIR")
+        .map_or_else(|| Ok(home()?.join(".claude")), |dir| Ok(dir.into()))
+}
+
+fn codex_folder() -> Result<PathBuf> {
+    caller::variable("CODEX_HOME").map_or_else(|| Ok(home()?.join(".codex")), |dir| Ok(dir.into()))
+}

@@ -1,0 +1,84 @@
+//! Copies the skills into an agent's folder, and never over a file that is somebody's own work.
+
+use std::{collections::BTreeMap, path::Path};
+
+use coda::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Plan, read};
+
+macro_rules! skill {
+    ($name:literal) => {
+        (
+            $name,
+            [
+                (
+                    "SKILL.md",
+                    include_str!(concat!("../../../skills/productivity/", $name, "/SKILL.md")),
+                ),
+                (
+                    "agents/openai.yaml",
+                    include_str!(concat!(
+                        "../../../skills/productivity/",
+                        $name,
+                        "/agents/openai.yaml"
+                    )),
+                ),
+            ],
+        )
+    };
+}
+
+const SKILLS: [(&str, [(&str, &str); 2]); 2] = [skill!("wrap-up"), skill!("coda")];
+
+/// What was installed, by which an older version is told from an edited one.
+#[derive(Default, Serialize, Deserialize)]
+struct Stamp {
+    version: u32,
+    files: BTreeMap<String, String>,
+}
+
+pub fn plan(plan: &mut Plan, folder: &Path, direction: Direction) -> Result<()> {
+    for (name, files) in SKILLS {
+        let folder = folder.join(name);
+        let stamp_path = folder.join(".git-wrapup.json");
+        let stamped = read(&stamp_path)?;
+        let old: Stamp =
+            stamped.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        let mut new = Stamp { version: 1, ..Stamp::default() };
+        // A link leads to a checkout of these skills, or to somebody else's: either way not to a copy.
+        if direction == Direction::Remove && stamped.is_none() && folder.is_symlink() {
+            continue;
+        }
+        for (file, text) in files {
+            let path = folder.join(file);
+            let before = read(&path)?;
+            let is_ours = before
+                .as_deref()
+                .is_none_or(|found| found == text || old.files.get(file) == Some(&digest(found)));
+            match (direction, is_ours) {
+                (Direction::Install, true) => plan.set(before, path, Some(text.to_owned()), false),
+                (Direction::Remove, true) => plan.set(before, path, None, false),
+                (Direction::Remove, false) => plan.kept.push(path),
+                (Direction::Install, false) => {
+                    return Err(Error::new(format!(
+                        "{} is another skill, or has been edited",
+                        path.display()
+                    ))
+                    .hint("nothing was changed; move that folder away, then run this again"));
+                }
+            }
+            new.files.insert(file.to_owned(), digest(text));
+        }
+        let stamp = (direction == Direction::Install).then(|| serde_json::json!(new).to_string());
+        plan.set(stamped, stamp_path, stamp, false);
+        plan.folders.extend([folder.join("agents"), folder]);
+    }
+    Ok(())
+}
+
+fn digest(text: &str) -> String {
+    gix_object::compute_hash(gix_hash::Kind::Sha256, gix_object::Kind::Blob, text.as_bytes())
+        .map(|id| id.to_string())
+        .expect("only SHA-1 can fail to hash")
+}

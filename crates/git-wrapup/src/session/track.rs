@@ -1,0 +1,121 @@
+//! `track`: claims something for the caller's session.
+
+use std::path::{Path, PathBuf};
+
+use coda::{Context, Error, Result, git::Repo};
+
+use super::{
+    caller, container,
+    ledger::{Claim, Entry},
+    process,
+    scratch::{self, Bounds, Scratch},
+    site::Site,
+};
+use crate::item::Kind;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum What {
+    Path,
+    Process,
+    Container,
+    Image,
+    Handoff,
+    Url,
+    Repo,
+}
+
+/// Claims `value`, and returns the id of its item, or its name where it has none.
+pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
+    let mut site = repo.map(Site::from);
+    let mut session = caller::session(site.as_ref().map(|site| site.common_dir.as_path()))
+        .unwrap_or_else(caller::fresh);
+    let (claim, id) = match what {
+        What::Path => {
+            let path = claimable_path(value, site.as_ref())?;
+            (Some(Claim::Scratch(Scratch::tracked(path.clone()))), Kind::Path.id(path.display()))
+        }
+        What::Handoff => {
+            let path = claimable_path(value, site.as_ref())?;
+            if !path.is_file() {
+                return Err(Error::new(format!("{} is not a file", path.display()))
+                    .hint("claim a folder with `git wrapup track path`"));
+            }
+            let mut position = site.as_ref().map(Site::position);
+            // git knows the branch and its tip also where the files do not tell.
+            if let Some((position, refs)) = position.as_mut().zip(repo.map(Repo::refs).transpose()?)
+            {
+                position.tip = refs
+                    .head
+                    .as_ref()
+                    .and_then(|head| refs.branch(head))
+                    .map(|tip| tip.to_string());
+                position.branch = refs.head;
+            }
+            (Some(Claim::Handoff(path.clone(), position)), Kind::Handoff.id(path.display()))
+        }
+        What::Process => {
+            let process = process::claimable(value)?;
+            (Some(Claim::Process(process)), Kind::Process.id(process.pid))
+        }
+        What::Container | What::Image => {
+            let (claim, id) = container::claimable(
+                if what == What::Image { Kind::Image } else { Kind::Container },
+                value,
+            )?;
+            (Some(claim), id)
+        }
+        What::Url => {
+            let url = super::published::address(value).ok_or_else(|| {
+                Error::new(
+                    "that is not the address of a pull request, an issue, a comment or a release",
+                )
+                .hint("give the whole address, as a browser shows it")
+            })?;
+            (Some(Claim::Url(url.clone())), url)
+        }
+        What::Repo => {
+            let other = Site::from(&Repo::open(value.as_ref())?);
+            (None, site.insert(other).main_folder().display().to_string())
+        }
+    };
+    super::write_as_caller(
+        &mut session,
+        site.as_ref(),
+        claim.map(Entry::Made).into_iter().collect(),
+    )?;
+    Ok(id)
+}
+
+/// The path in its canonical form; a link stays the link, since its target is not ours.
+fn claimable_path(value: &str, site: Option<&Site>) -> Result<PathBuf> {
+    let given: PathBuf = Path::new(value).components().collect();
+    let missing = |error: Error| error.hint("give a file or folder that exists");
+    let real = given.symlink_metadata().and_then(|found| {
+        match (found.is_symlink(), given.parent(), given.file_name()) {
+            (true, Some(parent), Some(name)) => {
+                Ok(Path::new(".").join(parent).canonicalize()?.join(name))
+            }
+            _ => given.canonicalize(),
+        }
+    });
+    let path = real.context(format_args!("cannot track {value}")).map_err(missing)?;
+    let refusal = |why: &str| {
+        Error::new(format!("{} {why}", path.display()))
+            .hint("track only a file or folder that this session made and can lose")
+    };
+    let bounds = Bounds::read();
+    // On macOS /tmp is itself a link.
+    let objection = bounds
+        .objection(&path, site)
+        .or_else(|| bounds.objection(&path.canonicalize().ok()?, site));
+    match objection {
+        Some(why) => Err(refusal(why)),
+        None if Site::at(&path).is_some_and(|worktree| worktree.is_linked()) => {
+            Err(refusal("is a worktree, which the survey lists by itself"))
+        }
+        None if scratch::tracking(&path).is_some() => {
+            Err(refusal("is tracked by git, or holds files that are"))
+        }
+        None => Ok(path),
+    }
+}

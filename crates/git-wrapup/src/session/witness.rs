@@ -1,0 +1,113 @@
+//! The sessions that have a say in a survey.
+
+use std::{collections::BTreeSet, path::Path};
+
+use coda::text;
+use jiff::Timestamp;
+
+use super::{
+    baseline::Baseline,
+    ledger::{Claim, Shelf},
+    record::{IDLE, Session},
+};
+use crate::item::Owner;
+
+/// A tool call can run this many seconds before its hook gives a sign of life.
+const LONGEST_CALL: i64 = 600;
+
+/// In the order in which they win when two lay claim to one thing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// Another session, and live.
+    Other,
+    This,
+    Over,
+}
+
+#[derive(Debug)]
+pub struct Witness {
+    pub session: Session,
+    pub standing: Standing,
+    pub baseline: Option<Baseline>,
+    /// False for a live session elsewhere, whose things are protected but not listed.
+    pub is_here: bool,
+    /// The second after which nothing can be its doing, for a session whose hooks would have told.
+    pub until: Option<i64>,
+}
+
+/// The caller's session, those of this repository, and the live ones elsewhere, by standing.
+pub fn gather(common_dir: &Path, this: Option<Session>) -> Vec<Witness> {
+    let mut ids: BTreeSet<String> = Shelf::of_repository(common_dir).ids().into_iter().collect();
+    if ids.is_empty() && this.is_none() {
+        return Vec::new();
+    }
+    ids.extend(Shelf::of_user().iter().flat_map(|shelf| shelf.ids_within(IDLE)));
+    ids.retain(|id| this.as_ref().is_none_or(|this| this.id != *id));
+
+    let others = ids.iter().map(|id| Session::read(id, Some(common_dir))).map(|session| {
+        let standing = if session.is_live() { Standing::Other } else { Standing::Over };
+        (session, standing)
+    });
+    let mut witnesses: Vec<_> = others
+        .chain(this.map(|session| (session, Standing::This)))
+        .map(|(session, standing)| Witness {
+            baseline: (standing != Standing::Over)
+                .then(|| Baseline::read(common_dir, &session.id))
+                .flatten(),
+            is_here: standing == Standing::This || session.has_joined(common_dir),
+            until: last_active(&session)
+                .filter(|_| {
+                    !session.positions.is_empty()
+                        && (standing != Standing::This || !session.is_live())
+                })
+                .map(|active| active + LONGEST_CALL),
+            session,
+            standing,
+        })
+        .filter(|witness| witness.is_here || witness.standing == Standing::Other)
+        .collect();
+    witnesses.sort_by_key(|witness| (witness.standing, std::cmp::Reverse(witness.session.active)));
+    witnesses
+}
+
+pub fn last_active(session: &Session) -> Option<i64> {
+    Some(Timestamp::try_from(session.active?).ok()?.as_second())
+}
+
+pub fn this(witnesses: &[Witness]) -> Option<&Witness> {
+    witnesses.iter().find(|witness| witness.standing == Standing::This)
+}
+
+impl Witness {
+    pub fn owner(&self) -> Owner {
+        match self.standing {
+            Standing::This => Owner::ThisSession,
+            Standing::Other => Owner::OtherSession,
+            Standing::Over => Owner::Earlier,
+        }
+    }
+
+    /// As the subject of a sentence.
+    pub fn name(&self) -> String {
+        match self.standing {
+            Standing::This => "this session".into(),
+            Standing::Over => "an earlier session".into(),
+            Standing::Other => {
+                let id: String = self.session.id.chars().take(24).collect();
+                format!("another live session ({})", text::line(&id))
+            }
+        }
+    }
+
+    pub fn claims(&self) -> impl DoubleEndedIterator<Item = &Claim> {
+        self.session.claims.iter().map(|made| &made.claim)
+    }
+
+    pub fn has(&self, claim: &Claim) -> bool {
+        self.claims().any(|made| made == claim)
+    }
+
+    pub fn began(&self) -> Option<i64> {
+        self.session.began.map(|began| began.as_second())
+    }
+}
