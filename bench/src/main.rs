@@ -1,5 +1,6 @@
 //! Times the programs beside their peers. Every figure is a ratio within one run.
 
+mod records;
 mod timing;
 
 use clap::Parser;
@@ -9,10 +10,13 @@ use clap::Parser;
 enum Suite {
     /// Starting the program, beside starting git
     Start,
+    /// hint and parked, beside git and cat
+    Records,
 }
 
 fn main() {
     match Suite::parse() {
+        Suite::Records => records::run(),
         Suite::Start => {
             let sandbox = end_to_end::Sandbox::new();
             let here = sandbox.at("");

@@ -75,7 +75,8 @@ fn the_plugins_folder_is_passed_over_where_a_commit_would_do_harm() {
     for setup in [
         "git switch -q main",
         "git switch -q --detach",
-        "git switch -q main; git merge -q --squash fix/retry; git commit -qm Squash; git push -q; git switch -q fix/retry",
+        "git switch -q main; git merge -q --squash fix/retry; git commit -qm Squash; echo later > src/retry.rs; \
+            git commit -qam Later; git push -q; git switch -q fix/retry",
         "git switch -q main; git merge -q fix/retry; git push -q; git switch -q fix/retry",
         "git switch -qc other main; mkdir src; echo other > src/retry.rs; git add .; git commit -qm Other; ! git merge fix/retry",
         "echo docs/ > .git/info/exclude",
@@ -182,6 +183,16 @@ fn any_title_gives_a_usable_name_that_overwrites_nothing() {
     ];
     assert_eq!(names, expected.map(|slug| format!("{slug}.md")));
     assert_eq!(open_records(&repo).len(), titles.len());
+
+    // The plugin compares the rest of the line with the file name, and knows nothing of quotes.
+    for name in open(&repo, "name") {
+        let transition = repo.wrapup(&["resume", &name, "--json"]).ok().json()["closed_by"].clone();
+        assert!(
+            text_of(&repo, transition.as_str().unwrap())
+                .contains(&format!("\nsupersedes: {name}\n")),
+            "{name}"
+        );
+    }
 }
 
 #[test]

@@ -71,7 +71,7 @@ const NOT_NAMES: &[&str] = &[
 pub fn starting_at(words: &[Word], at: usize) -> Option<Anchor> {
     let word = &words[at];
     let next = words.get(at + 1).filter(|next| !next.opens || word.is(&["fig"]));
-    let numbered = next.is_some_and(|next| is_number(next.text) || is_letter(next.text));
+    let numbered = next.is_some_and(|next| is_numbering(next.text));
     let (kind, last) = match word {
         _ if numbered && word.is(PLACES) => (Kind::Place, next?),
         _ if numbered && word.is(TRACKED) => (Kind::Id, next?),
@@ -89,9 +89,10 @@ pub fn starting_at(words: &[Word], at: usize) -> Option<Anchor> {
     Some(Anchor { kind, span: word.span().start..last.span().end })
 }
 
-/// As in `appendix B`.
-fn is_letter(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'A'..=b'H'])
+/// `40`, `3.2`, `4a`, `5.i`, or the `B` of `appendix B`.
+fn is_numbering(text: &str) -> bool {
+    let number = text.strip_suffix(|c: char| c.is_ascii_lowercase()).unwrap_or(text);
+    is_number(number.trim_end_matches('.')) || matches!(text.as_bytes(), [b'A'..=b'H'])
 }
 
 fn opens_question(words: &[Word], at: usize) -> bool {
@@ -100,7 +101,13 @@ fn opens_question(words: &[Word], at: usize) -> bool {
         return follows_inquiry(&words[..at]);
     }
     if !among(without_possessive(word.text), QUESTION_WORDS) {
-        return word.opens && word.in_question && word.is(AUXILIARIES);
+        let has_subject =
+            words.get(at + 1).is_some_and(|next| next.is(&["i", "they", "we", "you"]));
+        // "Do we need it?" asks; "do the rest?" suggests.
+        return word.opens
+            && word.in_question
+            && word.is(AUXILIARIES)
+            && (has_subject || !word.is(&["do"]));
     }
     let before = at.checked_sub(1).map(|before| &words[before]);
     // These three also open plain clauses: "when there is time", "where I stopped".

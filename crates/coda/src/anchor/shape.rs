@@ -108,7 +108,8 @@ fn is_file_name(word: &str) -> bool {
 
 fn is_path(word: &str) -> bool {
     // Without a letter it is a date, a fraction or 24/7.
-    let has_folder = word.contains(['/', '\\']) && word.contains(char::is_alphabetic);
+    let has_folder = (word.contains('/') || word.trim_matches('\\').contains('\\'))
+        && word.contains(char::is_alphabetic);
     let is_hidden =
         word.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_alphabetic));
     let has_extension = word

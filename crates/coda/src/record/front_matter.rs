@@ -118,7 +118,8 @@ fn scalar(text: &str, in_list: bool) -> (Cow<'_, str>, &str) {
     (plain.into(), plain)
 }
 
-/// `text` as a YAML scalar: plain where that reads back as the same string, else quoted.
+/// `text` as a YAML scalar: plain where that reads back as the same string, else quoted. The plugin
+/// does not unquote a `supersedes:`, so every name that a title can give has to be plain.
 pub(super) fn write(text: &str) -> Cow<'_, str> {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let is_number = text.starts_with(|c: char| c.is_ascii_digit())
@@ -127,7 +128,11 @@ pub(super) fn write(text: &str) -> Cow<'_, str> {
             || ["0x", "0o", "0b"].iter().any(|radix| text.starts_with(radix)));
     let is_plain = text.starts_with(char::is_alphanumeric)
         && !text.ends_with(' ')
-        && text.chars().all(|c| c.is_alphanumeric() || " -_./".contains(c))
+        && text.chars().all(|c| {
+            c.is_ascii_alphanumeric()
+                || " -_./()+'!@".contains(c)
+                || !(c.is_ascii() || needs_escape(c) || c.is_whitespace())
+        })
         && !KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
     if is_plain && !is_number {
         return text.into();
@@ -136,13 +141,15 @@ pub(super) fn write(text: &str) -> Cow<'_, str> {
     for c in text.chars() {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
-            _ if c.is_control()
-                || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') =>
-            {
+            _ if needs_escape(c) => {
                 quoted.push_str(&format!("\\u{:04x}", u32::from(c)));
             }
             _ => quoted.push(c),
         }
     }
     (quoted + "\"").into()
+}
+
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

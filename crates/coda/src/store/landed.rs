@@ -2,32 +2,33 @@
 
 use super::Store;
 use crate::git::{ObjectId, Refs, Trunk};
+use crate::landing::{self, How, Verdict};
 
 impl Store {
-    /// The trunk commit that holds the work of `tip`.
-    pub(super) fn landed(&self, tip: ObjectId, refs: &Refs) -> Option<ObjectId> {
-        let trunk = Trunk::find(&self.repo.config, refs, None).ok()?.tip;
-        let pair = [trunk.to_string(), tip.to_string()];
-        if self.repo.git().arg("merge-base").args(&pair).text().ok()? == pair[1] {
-            return Some(tip);
-        }
-        let merged =
-            self.repo.git().args(["merge-tree", "--write-tree"]).args(&pair).text().ok()?;
-        (merged == self.repo.objects().ok()?.commit(&trunk).ok()?.tree).then_some(trunk)
-    }
-
-    /// As [`Self::landed`]. A branch that was made from the trunk and never moved has no work to land.
-    pub(super) fn branch_landed(&self, branch: &str, refs: &Refs) -> Option<ObjectId> {
-        let tip = refs.branch(branch)?;
-        let landed = self.landed(tip, refs)?;
-        let never_moved = || {
-            let log = self
-                .repo
-                .git()
-                .args(["rev-list", "--walk-reflogs", &format!("refs/heads/{branch}"), "--"])
-                .text();
-            log.is_ok_and(|log| !log.is_empty() && log.lines().all(|id| id == tip))
+    /// The trunk commit that holds the work of `branch`. If the branch is gone, `recorded` is where it stood.
+    pub fn landed(
+        &self,
+        branch: &str,
+        recorded: Option<ObjectId>,
+        refs: &Refs,
+    ) -> Option<ObjectId> {
+        let is_here =
+            |tip: &ObjectId| self.repo.objects().is_ok_and(|objects| objects.commit(tip).is_ok());
+        let tip = refs.branch(branch).or_else(|| recorded.filter(is_here))?;
+        let trunk = Trunk::find(&self.repo.config, refs, None).ok()?;
+        let Verdict::Landed { commit, how } = landing::of(&self.repo, &trunk, tip).verdict else {
+            return None;
         };
-        (landed != tip || !never_moved()).then_some(landed)
+        // A branch that was made from the trunk and never moved had no work to land.
+        let has_moved = || {
+            let log = self.repo.git().args([
+                "rev-list",
+                "--walk-reflogs",
+                &format!("refs/heads/{branch}"),
+                "--",
+            ]);
+            log.text().is_ok_and(|log| log.is_empty() || log.lines().any(|id| id != tip))
+        };
+        (how != How::FastForward || has_moved()).then_some(commit)
     }
 }

@@ -44,7 +44,7 @@ impl Store {
         let is_live = || {
             let trunk = Trunk::find(&self.repo.config, refs, None).ok();
             trunk.is_some_and(|trunk| {
-                trunk.name != *branch && self.branch_landed(branch, refs).is_none()
+                trunk.name != *branch && self.landed(branch, None, refs).is_none()
             })
         };
         let is_ignored = || {

@@ -44,11 +44,7 @@ impl Store {
         let mut live = None;
         for (at, branch) in branches.iter().enumerate() {
             let then = tips.get(at).copied().flatten().filter(|_| at < about.branches.len());
-            let landed = match refs.branch(branch) {
-                Some(_) => self.branch_landed(branch, &refs),
-                None => then.and_then(|then| self.landed(then, &refs)),
-            };
-            if let (Some(commit), Some(trunk)) = (landed, &trunk) {
+            if let (Some(commit), Some(trunk)) = (self.landed(branch, then, &refs), &trunk) {
                 changes.push(format!("{branch} landed in {} as {}", trunk.label(), short(&commit)));
             } else {
                 changes.extend(self.movement(branch, then, &refs));

@@ -4,8 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use coda::{
-    git::{ObjectId, Repo, short},
-    store::{Entry, Records},
+    git::{ObjectId, short},
+    store::{Entry, Records, Store},
     text,
 };
 
@@ -19,11 +19,19 @@ use crate::{
 const REMOVABLE: [Kind; 4] = [Kind::Branch, Kind::RemoteBranch, Kind::Worktree, Kind::Stash];
 
 pub fn gone_and_landed(
-    _repo: &Repo,
-    _records: &Records,
-    _local: &Local,
+    store: &Store,
+    records: &Records,
+    local: &Local,
 ) -> HashMap<String, ObjectId> {
-    HashMap::new()
+    let recorded = records
+        .open()
+        .flat_map(|entry| entry.record.about.branches.iter().zip(&entry.record.about.tips));
+    let gone: HashSet<_> =
+        recorded.filter(|(branch, _)| local.refs.branch(branch).is_none()).collect();
+    let landed = |(branch, tip): (&String, &String)| {
+        Some((tip.clone(), store.landed(branch, tip.parse().ok(), &local.refs)?))
+    };
+    gone.into_iter().filter_map(landed).collect()
 }
 
 /// Records that cannot be read may name anything.

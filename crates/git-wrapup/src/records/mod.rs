@@ -39,13 +39,15 @@ pub struct Facts {
 pub fn look(repo: &Repo, local: &Local) -> Facts {
     let store = Store::open(repo);
     let unfinished = store.as_ref().ok().and_then(Store::unfinished);
-    let records = store.and_then(|store| store.list_at(&local.refs));
+    let records = store.as_ref().map_err(Clone::clone).and_then(|store| store.list_at(&local.refs));
     let read = records.as_ref().ok().filter(|records| !records.entries.is_empty());
     Facts {
         events: boundary::events(repo),
         unfinished,
-        gone_and_landed: read
-            .map(|records| holds::gone_and_landed(repo, records, local))
+        gone_and_landed: store
+            .ok()
+            .zip(read)
+            .map(|(store, records)| holds::gone_and_landed(&store, records, local))
             .unwrap_or_default(),
         session: read.and_then(|_| session_id(repo)),
         newest: read.and_then(closing::newest),
