@@ -22,6 +22,11 @@ impl Error {
         self
     }
 
+    /// The message and the hint, for a place that has room for one line.
+    pub fn with_hint(&self) -> String {
+        self.hint.as_ref().map_or(self.message.clone(), |hint| format!("{self}; {hint}"))
+    }
+
     /// A failed write to `path`. In an agent's sandbox the usual cause is a read-only `.git`, so
     /// the hint says what to allow.
     pub fn write(path: &Path, cause: io::Error) -> Self {

@@ -1,11 +1,13 @@
 //! The survey and the clean-up behind `git wrapup`. Nothing here prints or asks.
 //!
 //! Sources ([`local`], [`forge`], [`records`], [`session`]) look; [`sort`] decides; the
-//! executor acts.
+//! [`executor`] acts.
 
 pub mod actions;
+pub mod executor;
 pub mod forge;
 pub mod item;
+pub mod journal;
 pub mod keep;
 pub mod local;
 pub mod records;
@@ -13,3 +15,4 @@ pub mod session;
 pub mod sort;
 pub mod stored;
 pub mod survey;
+pub mod undo;

@@ -55,3 +55,22 @@ pub mod path {
         })
     }
 }
+
+/// A path that is stored as [`path`] says, for use in a list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredPath(#[serde(with = "path")] pub PathBuf);
+
+/// For `#[serde(with = "stored::hex")]`: an object id as git prints it.
+pub mod hex {
+    use coda::git::ObjectId;
+
+    use super::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(id: &ObjectId, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(id)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<ObjectId, D::Error> {
+        String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     forge,
-    item::{Evidence, Item, Owner},
+    item::{Evidence, Item, Kind, Owner},
     local::{self, Local},
     records, session, sort,
 };
@@ -73,9 +73,7 @@ impl Unchecked {
     }
 
     pub fn failed(what: impl Into<String>, error: &Error) -> Self {
-        let why =
-            error.hint.as_ref().map_or(error.message.clone(), |hint| format!("{error}; {hint}"));
-        Self { what: what.into(), why, routine: false }
+        Self { what: what.into(), why: error.with_hint(), routine: false }
     }
 }
 
@@ -96,6 +94,7 @@ impl Facts {
         let records = records::look(repo, &local);
         let session = session::look(repo, &mut local, options);
         let forge = forge::finish(forge, repo, &mut local, options);
+        local::inspect(&mut local);
         Ok(Self { local, forge, records, session, unchecked })
     }
 
@@ -123,6 +122,35 @@ impl Facts {
 impl Survey {
     pub fn take(repo: &Repo, options: &Options) -> Result<Self> {
         Ok(Facts::gather(repo, options)?.decide(options))
+    }
+
+    /// The item that `id` names. Where that is unambiguous, the kind may be left out, a path may be
+    /// relative, and a stash's id may be shortened.
+    pub fn find(&self, id: &str) -> Result<&Item> {
+        if let Some(item) = self.items.iter().find(|item| item.id == id) {
+            return Ok(item);
+        }
+        let fits = |item: &&Item| {
+            let name = id.strip_prefix(&item.kind.id("")).unwrap_or(id);
+            item.name() == name
+                || match item.kind {
+                    Kind::Stash => name.len() >= 4 && item.name().starts_with(name),
+                    Kind::Worktree | Kind::Changes | Kind::Path | Kind::Handoff => {
+                        std::fs::canonicalize(name)
+                            .is_ok_and(|path| path.to_string_lossy() == item.name())
+                    }
+                    _ => false,
+                }
+        };
+        match self.items.iter().filter(fits).collect::<Vec<_>>()[..] {
+            [item] => Ok(item),
+            [] => Err(Error::new(format!("there is no item {id}"))
+                .hint("`git wrapup survey --full` lists the ids")),
+            [one, other, ..] => {
+                Err(Error::new(format!("{id} could be {} or {}", one.id, other.id))
+                    .hint("give the whole id"))
+            }
+        }
     }
 
     pub fn item_mut(&mut self, id: &str) -> Option<&mut Item> {

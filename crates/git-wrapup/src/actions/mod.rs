@@ -1,5 +1,13 @@
 //! What the executor can do, and how each thing is taken back.
 
+mod branch;
+mod changes;
+mod checkout;
+mod remote_branch;
+mod settings;
+mod stash;
+mod worktree;
+
 use std::path::PathBuf;
 
 use coda::{
@@ -8,7 +16,19 @@ use coda::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{forge, records, session};
+pub use self::{
+    branch::DeleteBranch,
+    changes::DiscardChanges,
+    checkout::{LeaveBranch, LevelTrunk},
+    remote_branch::DeleteRemoteBranch,
+    stash::DropStash,
+    worktree::RemoveWorktree,
+};
+use crate::{
+    forge,
+    journal::{self, Operation, Step},
+    records, session,
+};
 
 /// An action with all that it was decided on, such as the tip to delete. The executor decides again
 /// and acts only if it gets an equal value. The journal stores it, so its JSON is a stored format.
@@ -18,6 +38,14 @@ pub enum Action {
     Record(records::Action),
     Session(session::Action),
     Forge(forge::Action),
+    DiscardChanges(DiscardChanges),
+    RemoveWorktree(RemoveWorktree),
+    LevelTrunk(LevelTrunk),
+    LeaveBranch(LeaveBranch),
+    DeleteBranch(DeleteBranch),
+    DropStash(DropStash),
+    DeleteRemoteBranch(DeleteRemoteBranch),
+    Free(Free),
 }
 
 /// Where one step of an operation runs.
@@ -53,6 +81,92 @@ impl Action {
             Self::Record(action) => action,
             Self::Session(action) => action,
             Self::Forge(action) => action,
+            Self::DiscardChanges(action) => action,
+            Self::RemoveWorktree(action) => action,
+            Self::LevelTrunk(action) => action,
+            Self::LeaveBranch(action) => action,
+            Self::DeleteBranch(action) => action,
+            Self::DropStash(action) => action,
+            Self::DeleteRemoteBranch(action) => action,
+            Self::Free(action) => action,
         }
     }
+
+    /// Steps run in this order: what holds a thing goes before the thing.
+    pub fn stage(&self) -> (u8, std::cmp::Reverse<usize>) {
+        let stage = match self {
+            Self::Record(_) => 0,
+            Self::Session(_) => 1,
+            Self::Forge(_) => 2,
+            Self::DiscardChanges(_) => 3,
+            Self::RemoveWorktree(removal) => return (4, std::cmp::Reverse(removal.depth())),
+            Self::LevelTrunk(_) => 5,
+            Self::LeaveBranch(_) => 6,
+            Self::DeleteBranch(_) => 7,
+            Self::DropStash(_) | Self::DeleteRemoteBranch(_) | Self::Free(_) => 8,
+        };
+        (stage, std::cmp::Reverse(0))
+    }
+}
+
+/// Lets go of what an earlier operation holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Free {
+    pub id: u32,
+}
+
+impl Act for Free {
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        journal::free(place.repo, self.id)
+    }
+
+    fn reverse(&self, _place: &Place) -> Result<()> {
+        Err(coda::Error::new("what was freed cannot come back"))
+    }
+}
+
+fn deletion(step: &Step) -> Option<&DeleteBranch> {
+    match &step.action {
+        Some(Action::DeleteBranch(deletion)) => Some(deletion),
+        _ => None,
+    }
+}
+
+/// Those of the steps that have an action, grouped so that all branches go in one transaction.
+pub fn batches(steps: &[Step], which: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+    let which: Vec<usize> = which.into_iter().filter(|nth| steps[*nth].action.is_some()).collect();
+    which
+        .chunk_by(|a, b| deletion(&steps[*a]).and(deletion(&steps[*b])).is_some())
+        .map(<[_]>::to_vec)
+        .collect()
+}
+
+/// Performs one of the [`batches`].
+pub fn perform(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
+    run(repo, operation, batch, branch::delete_all, |action, place| action.perform(place))
+}
+
+/// Reverses one of the [`batches`].
+pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
+    run(repo, operation, batch, branch::restore_all, |action, place| action.reverse(place))
+}
+
+fn run(
+    repo: &Repo,
+    operation: &mut Operation,
+    batch: &[usize],
+    together: fn(&Repo, &[&DeleteBranch]) -> Result<()>,
+    alone: fn(&mut dyn Act, &Place) -> Result<()>,
+) -> Vec<Result<()>> {
+    let branches: Vec<&DeleteBranch> =
+        batch.iter().filter_map(|nth| deletion(&operation.steps[*nth])).collect();
+    // A transaction is all or nothing. If it fails, going one by one finds the branch that is why.
+    if branches.len() > 1 && together(repo, &branches).is_ok() {
+        return vec![Ok(()); batch.len()];
+    }
+    let one = |nth: &usize| {
+        let place = operation.place(repo, *nth);
+        operation.steps[*nth].action.as_mut().map_or(Ok(()), |action| alone(action.act(), &place))
+    };
+    batch.iter().map(one).collect()
 }

@@ -1,9 +1,14 @@
 //! Parses the command line and hands it to one file per command.
 
+mod apply;
+mod complete;
+mod journal;
 mod output;
 mod records;
+mod report;
 mod ritual;
 mod sessions;
+mod survey;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -27,7 +32,7 @@ struct Cli {
 
 /// Where a survey looks.
 #[derive(clap::Args, Clone, Copy, Default)]
-struct Scope {
+pub struct Scope {
     /// Do not fetch, and ask no forge
     #[arg(long)]
     offline: bool,
@@ -41,6 +46,13 @@ struct Scope {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Survey(survey::Args),
+    Explain(survey::Explain),
+    Apply(apply::Apply),
+    Discard(apply::Discard),
+    Undo(journal::Undo),
+    Log(journal::Log),
+    Free(journal::Free),
     #[command(flatten)]
     Records(records::Command),
     #[command(flatten)]
@@ -49,7 +61,13 @@ enum Command {
 
 /// The repository that the command runs in. `-C` has already changed the working directory.
 fn repo() -> Result<Repo> {
-    Repo::discover(".".as_ref())
+    let repo = Repo::discover(".".as_ref())?;
+    for id in git_wrapup::journal::interrupted(&repo) {
+        output::aside(format_args!(
+            "warning: clean-up {id} is unfinished; `git wrapup undo {id}` restores what it removed"
+        ));
+    }
+    Ok(repo)
 }
 
 pub fn main() -> ExitCode {
@@ -67,8 +85,16 @@ fn run(cli: Cli) -> Result<ExitCode> {
         })?;
     }
     match cli.command {
+        Some(Command::Survey(args)) => survey::run(args),
+        Some(Command::Explain(args)) => survey::explain(args),
+        Some(Command::Apply(args)) => apply::apply(args),
+        Some(Command::Discard(args)) => apply::discard(args),
+        Some(Command::Undo(args)) => journal::undo(args),
+        Some(Command::Log(args)) => journal::log(args),
+        Some(Command::Free(args)) => journal::free(args),
         Some(Command::Records(command)) => records::run(command),
         Some(Command::Sessions(command)) => sessions::run(command),
-        None => ritual::run(cli.scope),
+        None if output::is_interactive() => ritual::run(cli.scope),
+        None => survey::run(cli.scope.into()),
     }
 }

@@ -42,3 +42,63 @@ pub fn error(error: &Error) {
 pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
 }
+
+/// The terminal's width, if standard output is one.
+pub fn width() -> Option<usize> {
+    let terminal = console::Term::stdout();
+    terminal.is_term().then(|| terminal.size().1.into())
+}
+
+/// Runs `work`, which says what it is busy with. On a terminal, a spinner shows that once the work
+/// has lasted long enough to be felt.
+pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(&str) + Sync)) -> T) -> T {
+    if !std::io::stderr().is_terminal() {
+        return work(&|_| {});
+    }
+    let spinner =
+        indicatif::ProgressBar::hidden().with_style(indicatif::ProgressStyle::default_spinner());
+    let (done, waiting) = std::sync::mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        let spinner = &spinner;
+        scope.spawn(move || {
+            let mut pause = std::time::Duration::from_millis(200);
+            while waiting.recv_timeout(pause) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                if spinner.is_hidden() {
+                    spinner.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+                }
+                spinner.tick();
+                pause = std::time::Duration::from_millis(80);
+            }
+        });
+        let _done = done;
+        work(&|busy| spinner.set_message(text::line(busy).into_owned()))
+    });
+    spinner.finish_and_clear();
+    result
+}
+
+/// Whether to go on. With `--yes`, always; on a terminal, if the person says so; elsewhere, never.
+/// Enter alone says yes only to what can be undone.
+pub fn confirm(yes: bool, question: &str, undoable: bool) -> coda::Result<bool> {
+    if yes {
+        return Ok(true);
+    }
+    if !is_interactive() {
+        return Err(Error::new("nothing was done, as there is no terminal to ask on")
+            .hint("add --yes to confirm"));
+    }
+    print!("{question} {} ", if undoable { "[Y/n]" } else { "[y/N]" });
+    let mut answer = String::new();
+    let read = std::io::stdout().flush().and_then(|()| std::io::stdin().read_line(&mut answer));
+    let answer = answer.trim().to_lowercase();
+    let agreed = read.is_ok_and(|bytes| bytes > 0)
+        && (answer == "y" || answer == "yes" || (answer.is_empty() && undoable));
+    if !agreed {
+        say("Nothing was done.");
+    }
+    Ok(agreed)
+}
+
+pub fn status(done: bool) -> std::process::ExitCode {
+    if done { std::process::ExitCode::SUCCESS } else { std::process::ExitCode::FAILURE }
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use coda::{
     Error, Result,
     git::{ObjectId, Refs, Status, Trunk},
-    landing::Landing,
+    landing::{How, Landing, Verdict},
 };
 
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Local {
     /// The main worktree first, unless the repository is bare.
     pub worktrees: Vec<Worktree>,
     pub stashes: Vec<Stash>,
+    /// Clean-ups that were interrupted, or that undo has held for long enough.
+    pub held: Vec<crate::journal::Held>,
 }
 
 /// A commit at the end of some work, and whether that work has landed.
@@ -34,6 +36,8 @@ pub struct Tip {
     pub landing: Landing,
     /// Proof from a forge, which counts where content could not give any.
     pub merged: Option<Merged>,
+    /// It landed as a commit with the same subject.
+    pub rebased: bool,
     pub subject: String,
     pub time: i64,
 }
@@ -60,6 +64,8 @@ pub struct Branch {
     pub pushed: Pushed,
     /// When it was made from the trunk, if it has had no commit of its own since.
     pub unused_since: Option<i64>,
+    /// Looked up only for an ancestor of the trunk.
+    pub has_reflog: bool,
     /// Why it is never proposed for removal.
     pub long_lived: Option<&'static str>,
 }
@@ -97,6 +103,8 @@ pub struct Worktree {
     pub head: Option<ObjectId>,
     /// HEAD's landing, if it is detached.
     pub detached: Option<Tip>,
+    /// It is detached at a commit of the trunk, and no commit was ever made in it.
+    pub unused: bool,
     /// The reason that `git worktree lock` was given; it may be empty.
     pub lock: Option<String>,
     /// The lock is the caller's own agent's, and so does not hold the worktree.
@@ -138,11 +146,20 @@ pub struct Stash {
 }
 
 impl Tip {
+    pub fn is_ancestor(&self) -> bool {
+        matches!(self.landing.verdict, Verdict::Landed { how: How::FastForward | How::Merge, .. })
+    }
+
+    /// Whether it is on the trunk's first-parent line.
+    pub fn is_on_line(&self) -> bool {
+        matches!(self.landing.verdict, Verdict::Landed { how: How::FastForward, .. })
+    }
+
     /// The trunk commit that holds the work, by content or by the forge's word. A forge cannot see
     /// a revert, and does not outrank one.
     pub fn landed_as(&self) -> Option<ObjectId> {
         match self.landing.verdict {
-            coda::landing::Verdict::Reverted { .. } => None,
+            Verdict::Reverted { .. } => None,
             _ => self.landing.landed_as().or(self.merged.as_ref().map(|merged| merged.commit)),
         }
     }

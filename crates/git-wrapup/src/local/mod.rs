@@ -1,29 +1,162 @@
 //! Looks at the repository itself: branches, worktrees, stashes and the trunk.
 
+mod branches;
 mod facts;
+mod fetch;
+mod inspect;
+mod long_lived;
+pub(crate) mod network;
 pub mod reflog;
+mod tips;
+pub(crate) mod worktrees;
 
+use coda::{
+    Result,
+    git::{Git, Refs, Repo, Trunk},
+    landing::{self, Subject},
+    text,
+};
 pub use facts::*;
+use rayon::prelude::*;
 
-pub fn look(
-    repo: &coda::git::Repo,
-    refs: coda::git::Refs,
-    _options: &crate::survey::Options,
-) -> coda::Result<(Local, Vec<crate::survey::Unchecked>)> {
-    let trunk = coda::git::Trunk::find(&repo.config, &refs, None);
+use self::{branches::Branches, fetch::Live, tips::Tips};
+use crate::{
+    journal,
+    survey::{Options, Unchecked},
+};
+
+pub fn look(repo: &Repo, refs: Refs, options: &Options) -> Result<(Local, Vec<Unchecked>)> {
+    let listed = worktrees::list(repo, &refs)?;
+    // Reading the worktrees waits on the disk; the history, on the network and the processor.
+    let (history, contents) = std::thread::scope(|scope| {
+        let contents = scope.spawn(|| match listed.as_slice() {
+            [only] => vec![worktrees::read(repo, only)],
+            all => all.par_iter().map(|worktree| worktrees::read(repo, worktree)).collect(),
+        });
+        let history = look_at_history(repo, refs, &listed, options);
+        (options.progress)("reading the worktrees");
+        (history, contents.join().expect("reading a worktree does not panic"))
+    });
+    let (mut local, tips, unchecked) = history?;
+    for (mut worktree, (contents, touched)) in listed.into_iter().zip(contents) {
+        worktree.detached =
+            worktree.head.filter(|_| worktree.branch.is_none()).map(|head| tips.commit(head));
+        local.worktrees.push(Worktree { contents, touched, ..worktree });
+    }
+    Ok((local, unchecked))
+}
+
+/// Looks closer at each clean worktree whose work has landed, on whatever proof.
+pub fn inspect(local: &mut Local) {
+    let branches = &local.branches;
+    let has_landed = |worktree: &Worktree| {
+        let branch = branches.iter().find(|branch| Some(&branch.name) == worktree.branch.as_ref());
+        branch
+            .map(|branch| &branch.tip)
+            .or(worktree.detached.as_ref())
+            .is_some_and(|tip| tip.landed_as().is_some())
+    };
+    let mut finished: Vec<_> =
+        local.worktrees.iter_mut().filter(|one| !one.is_main && has_landed(one)).collect();
+    if finished.is_empty() {
+        return;
+    }
+    finished.par_iter_mut().for_each(|worktree| {
+        let Contents::Read(files) = &mut worktree.contents else { return };
+        if !files.status.changed.is_empty() {
+            return;
+        }
+        let looked = inspect::inspect(&worktree.path, files).and_then(|()| {
+            if worktree.detached.as_ref().is_some_and(Tip::is_on_line) {
+                let log = reflog::read(Git::at(&worktree.path), &["HEAD"])?;
+                worktree.unused =
+                    !log.values().flatten().any(|step| step.message.starts_with("commit"));
+            }
+            Ok(())
+        });
+        if let Err(cause) = looked {
+            worktree.contents = Contents::Unreadable(cause);
+        }
+    });
+}
+
+fn look_at_history(
+    repo: &Repo,
+    refs: Refs,
+    worktrees: &[Worktree],
+    options: &Options,
+) -> Result<(Local, Tips, Vec<Unchecked>)> {
+    let mut unchecked = Vec::new();
+    let has_remote = !fetch::remotes(repo).is_empty();
+    let (live, refs) = if has_remote && !options.offline {
+        (options.progress)("fetching");
+        fetch::fetch(repo, &mut unchecked)?
+    } else {
+        unchecked.extend(
+            has_remote
+                .then(|| Unchecked::routine("remotes", "offline, so the last fetch stands in")),
+        );
+        (Live::default(), refs)
+    };
+    let remote = Trunk::remote(&repo.config).ok().flatten();
+    let advertised = remote.and_then(|remote| live.0.get(remote)?.default_branch.as_deref());
+    let trunk = Trunk::find(&repo.config, &refs, advertised);
+    unchecked.extend(trunk.as_ref().err().map(|cause| Unchecked::failed("trunk", cause)));
+
+    let objects = repo.objects()?;
+    let branches =
+        Branches { repo, objects: &objects, refs: &refs, live: &live, trunk: trunk.as_ref().ok() };
+    let on_remotes = branches.own_on_remotes();
+    let stashes = match refs.get("refs/stash") {
+        Some(_) => reflog::stashes(repo)?,
+        None => Vec::new(),
+    };
+    let detached = worktrees
+        .iter()
+        .filter(|worktree| worktree.branch.is_none())
+        .filter_map(|worktree| worktree.head);
+    let commits = refs
+        .branches()
+        .map(|(_, tip)| tip)
+        .chain(on_remotes.iter().map(|(.., tip)| *tip))
+        .chain(detached);
+    let subjects: Vec<Subject> = commits
+        .map(Subject::Commit)
+        .chain(stashes.iter().map(|stash| Subject::Stash(stash.id)))
+        .collect();
+    (options.progress)(&format!(
+        "comparing {} with the trunk",
+        text::count(subjects.len(), "branch")
+    ));
+    let tips = Tips::prove(repo, &objects, &trunk, subjects);
+    let (branches, remote_branches) = branches.describe(&tips, &on_remotes)?;
+
+    let stash = |(position, entry): (usize, reflog::Move)| Stash {
+        tip: Tip { subject: entry.message, ..tips.stash(entry.id) },
+        position,
+    };
+    let local_trunk = trunk.as_ref().ok().and_then(|trunk| {
+        let tip = refs.branch(&trunk.name).filter(|tip| *tip != trunk.tip)?;
+        Some(LocalTrunk {
+            tip: tips.commit(tip),
+            behind: landing::ahead(repo, &objects, trunk.tip, tip),
+        })
+    });
+    let trunk_observed = trunk.as_ref().is_ok_and(|trunk| {
+        remote.is_none_or(|remote| live.confirms(remote, &trunk.name, trunk.tip))
+    });
     let now = jiff::Timestamp::now().as_second();
-    Ok((
-        Local {
-            now,
-            refs,
-            trunk,
-            trunk_observed: false,
-            local_trunk: None,
-            branches: vec![],
-            remote_branches: vec![],
-            worktrees: vec![],
-            stashes: vec![],
-        },
-        vec![],
-    ))
+    let local = Local {
+        now,
+        trunk_observed,
+        local_trunk,
+        branches,
+        remote_branches,
+        worktrees: Vec::new(),
+        stashes: stashes.into_iter().enumerate().map(stash).collect(),
+        held: journal::held(repo, now),
+        trunk,
+        refs,
+    };
+    Ok((local, tips, unchecked))
 }

@@ -15,7 +15,7 @@ pub struct Move {
     pub message: String,
 }
 
-/// The reflogs of `refs`, newest move first, in one run of git. Each must exist, and be `HEAD` or a
+/// The reflogs of `refs`, newest move first, in one run of git. Each is `HEAD` or a
 /// full name. Branches come back under their short names.
 pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<Move>>> {
     let mut logs: HashMap<String, Vec<Move>> = HashMap::new();
@@ -23,7 +23,7 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
         return Ok(logs);
     }
     let listed = git
-        .args(["log", "--walk-reflogs", "--no-show-signature", "--no-mailmap", "--date=unix"])
+        .args(["log", "--walk-reflogs", "--no-show-signature", "--ignore-missing", "--date=unix"])
         .args(["--format=%H %gD %gs", "--stdin", "--"])
         .input(refs.iter().flat_map(|name| [name.as_ref(), "\n"]).collect::<String>())
         .text()?;
@@ -41,4 +41,9 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
         logs.entry(name).or_default().push(step);
     }
     Ok(logs)
+}
+
+/// The stash list, newest first.
+pub fn stashes(repo: &coda::git::Repo) -> Result<Vec<Move>> {
+    Ok(read(repo.git(), &["refs/stash"])?.into_values().next().unwrap_or_default())
 }

@@ -1,10 +1,54 @@
 //! Turns facts about the repository into items. Pure: no file, process or clock.
 
-use crate::{item::Item, local::Local};
+mod branches;
+mod leftovers;
+mod tip;
+mod trunk;
+mod worktrees;
 
-pub fn items(_local: &Local) -> Vec<Item> {
-    Vec::new()
+use std::collections::HashMap;
+
+use crate::{
+    item::{Item, State},
+    local::Local,
+};
+
+/// How long a branch or worktree with no commits of its own is left alone, in seconds.
+const GRACE: i64 = 24 * 60 * 60;
+
+pub fn items(local: &Local) -> Vec<Item> {
+    let mut items: Vec<Item> = trunk::item(local).into_iter().collect();
+    items.extend(local.worktrees.iter().flat_map(|worktree| worktrees::items(local, worktree)));
+    items.extend(branches::items(local));
+    items.extend(leftovers::stashes(local));
+    items.extend(leftovers::held(local));
+    items
 }
 
 /// Holds every item that needs one which is itself held.
-pub fn settle(_items: &mut [Item]) {}
+pub fn settle(items: &mut [Item]) {
+    loop {
+        let proposed: HashMap<&str, bool> =
+            items.iter().map(|item| (item.id.as_str(), item.action.is_some())).collect();
+        let blocked = |(nth, item): (usize, &Item)| {
+            let needs = &item.action.as_ref()?.needs;
+            Some((
+                nth,
+                needs.iter().find(|need| proposed.get(need.as_str()) != Some(&true))?.clone(),
+            ))
+        };
+        let held: Vec<(usize, String)> = items.iter().enumerate().filter_map(blocked).collect();
+        if held.is_empty() {
+            return;
+        }
+        for (nth, need) in held {
+            items[nth].hold(format_args!("held by {need}"));
+        }
+    }
+}
+
+/// Work that is still going on outranks the landing of what was committed.
+fn keep_live(item: &mut Item, why: impl std::fmt::Display) {
+    item.hold(why);
+    item.state = State::InFlight;
+}

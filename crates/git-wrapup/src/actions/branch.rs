@@ -1,0 +1,108 @@
+//! Deletes local branches, and brings them back with their settings.
+
+use coda::{
+    Error, Result, fault,
+    git::{ObjectId, Repo},
+    text,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Act, Place, settings};
+use crate::{local::worktrees, stored::hex};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DeleteBranch {
+    pub(super) name: String,
+    #[serde(with = "hex")]
+    tip: ObjectId,
+    /// It never had a commit of its own, which its reflog has to show again after an undo.
+    unused: bool,
+    /// The keys and values of its section in the repository's settings.
+    settings: Vec<(String, String)>,
+}
+
+impl DeleteBranch {
+    pub fn new(name: &str, tip: ObjectId, unused: bool) -> Self {
+        Self { name: name.to_owned(), tip, unused, settings: Vec::new() }
+    }
+}
+
+impl Act for DeleteBranch {
+    fn prepare(&mut self, place: &Place) -> Result<()> {
+        self.settings = settings::of(&place.repo.config, &self.name);
+        Ok(())
+    }
+
+    fn pins(&self) -> Vec<ObjectId> {
+        vec![self.tip]
+    }
+
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        delete_all(place.repo, &[self])
+    }
+
+    fn reverse(&self, place: &Place) -> Result<()> {
+        restore_all(place.repo, &[self])
+    }
+}
+
+/// All or none. git checks each tip while it holds the ref's lock.
+fn transact(repo: &Repo, message: &str, commands: String) -> Result<()> {
+    repo.git()
+        .args(["update-ref", "--no-deref", "-m", message, "--stdin"])
+        .input(format!("start\n{commands}commit\n"))
+        .run()
+}
+
+pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    // Unlike `git branch`, `update-ref` would delete a branch from under a worktree.
+    for worktree in worktrees::list(repo, &repo.refs()?)? {
+        if branches.iter().any(|branch| worktree.branch.as_ref() == Some(&branch.name)) {
+            return Err(Error::new(format!("it is checked out in {}", worktree.path.display())));
+        }
+    }
+    let deletions = branches
+        .iter()
+        .map(|DeleteBranch { name, tip, .. }| format!("delete refs/heads/{name} {tip}\n"));
+    transact(repo, "wrapup: delete", deletions.collect())?;
+    fault::point("branches deleted");
+    // git leaves such a section behind too where it cannot write its settings, and it does no harm.
+    let _ = settings::remove(
+        repo,
+        branches
+            .iter()
+            .filter(|branch| !branch.settings.is_empty())
+            .map(|branch| branch.name.as_str()),
+    );
+    Ok(())
+}
+
+pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    let refs = repo.refs()?;
+    if let Some(taken) = branches
+        .iter()
+        .find(|branch| refs.branch(&branch.name).is_some_and(|tip| tip != branch.tip))
+    {
+        let other = text::shell_word(&format!("{}-restored", taken.name.trim_start_matches('-')));
+        return Err(Error::new("another branch has taken its name").hint(format!(
+            "rename that one and undo again, or run `git branch {other} {}`",
+            taken.tip
+        )));
+    }
+    for (unused, message) in [(false, "wrapup: undo"), (true, "branch: Created from HEAD")] {
+        let missing = branches
+            .iter()
+            .filter(|branch| branch.unused == unused && refs.branch(&branch.name).is_none());
+        let creations: String = missing
+            .map(|DeleteBranch { name, tip, .. }| format!("create refs/heads/{name} {tip}\n"))
+            .collect();
+        if !creations.is_empty() {
+            transact(repo, message, creations)?;
+        }
+    }
+    fault::point("branches restored");
+    settings::restore(
+        repo,
+        branches.iter().map(|branch| (branch.name.as_str(), branch.settings.as_slice())),
+    )
+}

@@ -1,0 +1,144 @@
+//! Discards uncommitted changes by moving the changed files out of the way.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use coda::{
+    Context, Error, Result, fault,
+    git::{Git, ObjectId, Status},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Act, Place};
+use crate::{
+    journal, keep,
+    stored::{self, hex},
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DiscardChanges {
+    #[serde(with = "stored::path")]
+    worktree: PathBuf,
+    #[serde(with = "hex")]
+    head: ObjectId,
+    files: Vec<File>,
+    /// A commit that holds the index.
+    staged: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct File {
+    #[serde(with = "stored::path")]
+    path: PathBuf,
+    on_disk: bool,
+    committed: bool,
+}
+
+impl DiscardChanges {
+    pub fn new(worktree: &Path, head: ObjectId, paths: impl Iterator<Item = PathBuf>) -> Self {
+        let paths: BTreeSet<PathBuf> = paths.map(|path| path.components().collect()).collect();
+        let files =
+            paths.into_iter().map(|path| File { path, on_disk: false, committed: false }).collect();
+        Self { worktree: worktree.to_owned(), head, files, staged: None }
+    }
+
+    fn git_on(&self, args: &[&str], which: impl Fn(&File) -> bool) -> Result<()> {
+        let paths = self.files.iter().filter(|file| which(file));
+        let paths: Vec<u8> = paths
+            .flat_map(|file| [file.path.as_os_str().as_encoded_bytes(), b"\0"].concat())
+            .collect();
+        Git::at(&self.worktree).arg("--literal-pathspecs").args(args).input(paths).run()
+    }
+
+    fn stage_as(&self, commit: &str) -> Result<()> {
+        self.git_on(
+            &["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit],
+            |_| true,
+        )
+    }
+}
+
+impl Act for DiscardChanges {
+    fn prepare(&mut self, Place { repo, .. }: &Place) -> Result<()> {
+        let objects = repo.objects()?;
+        let tree = objects.commit(&self.head)?.tree;
+        for file in &mut self.files {
+            let entry = objects.entry(&tree, file.path.as_os_str().as_encoded_bytes())?;
+            let found = self.worktree.join(&file.path).symlink_metadata().ok();
+            (file.on_disk, file.committed) = (found.is_some(), entry.is_some());
+            if entry
+                .is_some_and(|entry| entry.is_tree() || found.is_some_and(|found| found.is_dir()))
+            {
+                return Err(Error::new(format!(
+                    "{} is a submodule, or changed between file and folder",
+                    file.path.display()
+                ))
+                .hint("settle that one with git, then discard the rest"));
+            }
+        }
+        let index = Git::at(&self.worktree)
+            .arg("write-tree")
+            .text()?
+            .parse()
+            .context("git gave no id for the index")?;
+        self.staged = Some(
+            journal::commit(repo, index, &[self.head].into(), "The index before a discard")?
+                .to_string(),
+        );
+        Ok(())
+    }
+
+    fn pins(&self) -> Vec<ObjectId> {
+        self.staged.iter().filter_map(|pin| pin.parse().ok()).collect()
+    }
+
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        stored::private_dir(&place.kept)?;
+        for file in self.files.iter().filter(|file| file.on_disk) {
+            let path = self.worktree.join(&file.path);
+            keep::put_away(&path, &place.kept.join(&file.path))?;
+            // As git does, leave no folder that only this file was in.
+            let here = std::env::current_dir().unwrap_or_default();
+            let mut folders = path.ancestors().skip(1).take(file.path.components().count() - 1);
+            folders.all(|folder| folder != here && fs::remove_dir(folder).is_ok());
+        }
+        fault::point("changes moved");
+        self.stage_as(&self.head.to_string())?;
+        fault::point("changes unstaged");
+        // Without --force it writes only where nothing is.
+        self.git_on(&["checkout-index", "--index", "-z", "--stdin"], |file| file.committed)
+    }
+
+    fn reverse(&self, place: &Place) -> Result<()> {
+        if !keep::exists(&place.kept) {
+            return Ok(());
+        }
+        let in_the_way = |why: String| {
+            Error::new(why).hint(format!("the discarded files are in {}", place.kept.display()))
+        };
+        let status = Status::read(Git::at(&self.worktree))?;
+        if status.head != Some(self.head) {
+            return Err(in_the_way("another commit is checked out now".into()));
+        }
+        let changed: HashSet<&Path> =
+            status.changed.iter().map(|changed| changed.path.as_path()).collect();
+        for file in &self.files {
+            let (path, kept) = (self.worktree.join(&file.path), place.kept.join(&file.path));
+            if file.committed && keep::exists(&path) && (keep::exists(&kept) || !file.on_disk) {
+                if changed.contains(file.path.as_path()) {
+                    return Err(in_the_way(format!(
+                        "{} has been edited since",
+                        file.path.display()
+                    )));
+                }
+                fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))?;
+            }
+            keep::bring_back(&kept, &path)?;
+        }
+        fault::point("changes back");
+        self.staged.as_ref().map_or(Ok(()), |staged| self.stage_as(staged))
+    }
+}

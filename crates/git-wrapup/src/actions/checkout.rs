@@ -1,0 +1,138 @@
+//! The two actions that may move a checkout: levelling the trunk, and leaving a landed branch.
+
+use std::path::{Path, PathBuf};
+
+use coda::{
+    Error, Result, fault,
+    git::{Git, ObjectId, Repo, Status, short},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Act, DeleteBranch, Place};
+use crate::{
+    local::worktrees,
+    stored::{self, hex},
+};
+
+/// git takes an ignored file for expendable unless it is told otherwise.
+const CAREFULLY: [&str; 3] = ["--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"];
+
+/// git in a worktree whose files are to change, for which a partial clone may have to fetch.
+fn git_in(worktree: &Path) -> Git {
+    Git::at(worktree).env("GIT_NO_LAZY_FETCH", "0")
+}
+
+/// Fast-forwards the local trunk.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LevelTrunk {
+    pub name: String,
+    #[serde(with = "hex")]
+    pub from: ObjectId,
+    #[serde(with = "hex")]
+    pub to: ObjectId,
+}
+
+impl LevelTrunk {
+    fn shift(
+        &self,
+        repo: &Repo,
+        from: ObjectId,
+        to: ObjectId,
+        checked_out: impl Fn(Git) -> Git,
+    ) -> Result<()> {
+        let refs = repo.refs()?;
+        match refs.branch(&self.name) {
+            Some(tip) if tip == to => return Ok(()),
+            Some(tip) if tip == from => {}
+            _ => {
+                return Err(Error::new(format!(
+                    "{} has moved on from {}",
+                    self.name,
+                    short(&from)
+                )));
+            }
+        }
+        let name = format!("refs/heads/{}", self.name);
+        match worktrees::list(repo, &refs)?
+            .into_iter()
+            .find(|worktree| worktree.branch.as_ref() == Some(&self.name))
+        {
+            Some(worktree) if worktree.operation.is_some() => {
+                return Err(Error::new("an operation is under way on it"));
+            }
+            Some(worktree) => checked_out(git_in(&worktree.path)).run()?,
+            None => repo
+                .git()
+                .args(["update-ref", "-m", "wrapup", &name, &to.to_string(), &from.to_string()])
+                .run()?,
+        }
+        match repo.refs()?.id(&name) == Some(to) {
+            true => Ok(()),
+            false => Err(Error::new(format!("{} did not end up at {}", self.name, short(&to)))),
+        }
+    }
+}
+
+impl Act for LevelTrunk {
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        let flags =
+            ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+        self.shift(place.repo, self.from, self.to, |git| {
+            git.arg("merge").args(flags).arg(self.to.to_string())
+        })
+    }
+
+    fn reverse(&self, place: &Place) -> Result<()> {
+        let back = |git: Git| {
+            git.arg("switch").args(CAREFULLY).args(["-C", &self.name, &self.from.to_string()])
+        };
+        self.shift(place.repo, self.to, self.from, back)
+    }
+}
+
+/// Switches the main worktree to the trunk, and deletes the branch that it was on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LeaveBranch {
+    #[serde(with = "stored::path")]
+    pub worktree: PathBuf,
+    pub trunk: String,
+    /// What to make the local trunk from, if there is none.
+    pub track: Option<String>,
+    pub branch: DeleteBranch,
+}
+
+impl Act for LeaveBranch {
+    fn prepare(&mut self, place: &Place) -> Result<()> {
+        self.branch.prepare(place)
+    }
+
+    fn pins(&self) -> Vec<ObjectId> {
+        self.branch.pins()
+    }
+
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        let switch = git_in(&self.worktree).arg("switch").args(CAREFULLY);
+        match &self.track {
+            Some(start) => switch.args(["-c", &self.trunk, start]).run()?,
+            None => switch.args(["--", &self.trunk]).run()?,
+        }
+        fault::point("switched");
+        self.branch.perform(place)
+    }
+
+    fn reverse(&self, place: &Place) -> Result<()> {
+        self.branch.reverse(place)?;
+        // Someone who has begun other work since is left where they are.
+        let status = Status::read(Git::at(&self.worktree))?;
+        if status.branch.as_ref() == Some(&self.trunk)
+            && status.changed.iter().all(|changed| changed.untracked)
+        {
+            git_in(&self.worktree)
+                .arg("switch")
+                .args(CAREFULLY)
+                .args(["--", &self.branch.name])
+                .run()?;
+        }
+        Ok(())
+    }
+}

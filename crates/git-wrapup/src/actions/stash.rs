@@ -1,0 +1,57 @@
+//! Drops a stash, known by its commit since the list shifts.
+
+use coda::{
+    Error, Result,
+    git::{ObjectId, Repo},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Act, Place};
+use crate::{local::reflog, stored::hex};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DropStash {
+    #[serde(with = "hex")]
+    pub id: ObjectId,
+    pub message: String,
+}
+
+fn store(repo: &Repo, id: ObjectId, message: &str) -> Result<()> {
+    repo.git()
+        .args(["update-ref", "--create-reflog", "-m", message, "refs/stash", &id.to_string()])
+        .run()
+}
+
+impl Act for DropStash {
+    fn pins(&self) -> Vec<ObjectId> {
+        vec![self.id]
+    }
+
+    fn perform(&mut self, Place { repo, .. }: &Place) -> Result<()> {
+        let list = reflog::stashes(repo)?;
+        let position = list
+            .iter()
+            .position(|entry| entry.id == self.id)
+            .ok_or_else(|| Error::new("it is no longer there"))?;
+        let said = repo.git().args(["stash", "drop", &format!("stash@{{{position}}}")]).text()?;
+        // git drops by position alone, and names what it dropped. If the list shifted in this very
+        // moment, that was another stash, which goes straight back.
+        let dropped = said
+            .split(|c: char| !c.is_ascii_hexdigit())
+            .find_map(|word| word.parse::<ObjectId>().ok());
+        match dropped.filter(|dropped| *dropped != self.id) {
+            Some(other) => {
+                store(repo, other, repo.objects()?.commit(&other)?.subject())?;
+                Err(Error::new("the stash list changed meanwhile"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn reverse(&self, Place { repo, .. }: &Place) -> Result<()> {
+        match reflog::stashes(repo)?.iter().any(|entry| entry.id == self.id) {
+            true => Ok(()),
+            false => store(repo, self.id, &self.message),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Gathers what is known of local branches, and of the user's own on remotes.
+
+use std::collections::HashMap;
+
+use coda::{
+    Result,
+    git::{ObjectId, Objects, Refs, Repo, Trunk},
+    landing,
+};
+
+use super::{
+    Branch, Pushed, RemoteBranch, Tip,
+    fetch::{self, Live},
+    long_lived::LongLived,
+    reflog::{self, Move},
+    tips::Tips,
+};
+
+pub struct Branches<'a> {
+    pub repo: &'a Repo,
+    pub objects: &'a Objects,
+    pub refs: &'a Refs,
+    pub live: &'a Live,
+    pub trunk: Option<&'a Trunk>,
+}
+
+/// A remote, a branch's name there, and its tip.
+pub type OnRemote<'a> = (&'a str, &'a str, ObjectId);
+
+impl<'a> Branches<'a> {
+    fn is_trunk(&self, name: &str) -> bool {
+        self.trunk.is_some_and(|trunk| trunk.name == name)
+    }
+
+    /// The branches on remotes whose last commit the user wrote.
+    pub fn own_on_remotes(&self) -> Vec<OnRemote<'a>> {
+        let set =
+            ["author.email", "user.email"].map(|key| self.repo.config.get(key).map(str::to_owned));
+        let emails: Vec<String> =
+            set.into_iter().flatten().chain(std::env::var("GIT_AUTHOR_EMAIL")).collect();
+        let is_own = |tip| {
+            self.objects.commit(&tip).is_ok_and(|commit| {
+                emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.author_email))
+            })
+        };
+        let mut own = Vec::new();
+        for remote in fetch::remotes(self.repo) {
+            for (name, tip) in self.refs.under(&format!("refs/remotes/{remote}/")) {
+                if !self.is_trunk(name) && is_own(tip) {
+                    own.push((remote, name, tip));
+                }
+            }
+        }
+        own
+    }
+
+    pub fn describe(
+        &self,
+        tips: &Tips,
+        on_remotes: &[OnRemote],
+    ) -> Result<(Vec<Branch>, Vec<RemoteBranch>)> {
+        let long_lived = LongLived::new(&self.repo.config)?;
+        let local = self.refs.branches().filter(|(name, _)| !self.is_trunk(name));
+        let local: Vec<(&str, Tip)> = local.map(|(name, tip)| (name, tips.commit(tip))).collect();
+
+        // An ancestor of the trunk may have landed, or may never have had a commit of its own.
+        let tracking = |remote: &str, name: &str| format!("refs/remotes/{remote}/{name}");
+        let ancestors = local
+            .iter()
+            .filter(|(name, tip)| tip.is_ancestor() && !name.contains(char::REPLACEMENT_CHARACTER));
+        let level = on_remotes.iter().filter(|(.., tip)| tips.commit(*tip).is_on_line());
+        let names = ancestors
+            .map(|(name, _)| format!("refs/heads/{name}"))
+            .chain(level.map(|(remote, name, _)| tracking(remote, name)));
+        let logs = reflog::read(self.repo.git(), &names.collect::<Vec<_>>())?;
+
+        let remotes = fetch::remotes(self.repo);
+        let branch = |(name, tip): (&str, Tip)| Branch {
+            name: name.to_owned(),
+            pushed: self.pushed(name, &tip, remotes.iter().copied()),
+            unused_since: logs.get(name).and_then(|log| self.unused_since(name, &tip, log)),
+            has_reflog: logs.contains_key(name),
+            long_lived: long_lived.why(name),
+            tip,
+        };
+        let remote_branch = |&(remote, name, tip): &OnRemote| {
+            let tip = tips.commit(tip);
+            // Someone else's new branch, made from a trunk commit that the user wrote.
+            if tip.is_on_line() && !was_pushed_from_here(&logs, &tracking(remote, name)) {
+                return None;
+            }
+            Some(RemoteBranch {
+                remote: remote.to_owned(),
+                name: name.to_owned(),
+                observed: self.live.confirms(remote, name, tip.id),
+                gone: self.live.lacks(remote, name),
+                long_lived: long_lived.why(name),
+                tip,
+            })
+        };
+        Ok((
+            local.into_iter().map(branch).collect(),
+            on_remotes.iter().filter_map(remote_branch).collect(),
+        ))
+    }
+
+    fn pushed<'r>(&self, name: &str, tip: &Tip, remotes: impl Iterator<Item = &'r str>) -> Pushed {
+        // A branch made from origin/main tracks it, which says nothing of where it is pushed.
+        let upstream = self.repo.config.upstream(name).filter(|(_, there)| !self.is_trunk(there));
+        let found = |(remote, there): (&str, &str)| {
+            let id = self
+                .refs
+                .remote_branch(remote, there)
+                .filter(|_| !self.live.lacks(remote, there))?;
+            Some((format!("{remote}/{there}"), id))
+        };
+        let copy = upstream
+            .and_then(found)
+            .or_else(|| remotes.filter_map(|remote| found((remote, name))).next());
+        match (copy, upstream) {
+            (Some((copy, id)), _) => {
+                let differs = id != tip.id && tip.landed_as().is_none();
+                let unpushed =
+                    if differs { landing::ahead(self.repo, self.objects, tip.id, id) } else { 0 };
+                Pushed::To { copy, tip: id, unpushed: unpushed.min(tip.landing.ahead) }
+            }
+            (None, Some((remote, there))) => Pushed::Gone { copy: format!("{remote}/{there}") },
+            (None, None) => Pushed::Never,
+        }
+    }
+
+    /// When the reflog last mentions a branch that it shows made from the trunk and never moved.
+    fn unused_since(&self, name: &str, tip: &Tip, log: &[Move]) -> Option<i64> {
+        let first = &log.last()?.message;
+        let source = first
+            .strip_prefix("branch: Created from ")
+            .or(first.strip_prefix("branch: Reset to "))?;
+        let names = |branch: &str| source == branch || source.ends_with(&format!("/{branch}"));
+        let from_trunk = self.trunk.is_some_and(|trunk| names(&trunk.name))
+            || (tip.is_on_line() && !names(name));
+        let never_moved = log.iter().all(|step| step.id == tip.id);
+        (from_trunk && never_moved).then_some(log[0].time)
+    }
+}
+
+fn was_pushed_from_here(logs: &HashMap<String, Vec<Move>>, name: &str) -> bool {
+    logs.get(name).is_some_and(|log| log.iter().any(|step| step.message == "update by push"))
+}

@@ -1,0 +1,157 @@
+//! Lists the worktrees, and reads what each holds.
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use bstr::ByteSlice;
+use coda::{
+    Result,
+    git::{self, Git, ObjectId, Refs, Repo, Status},
+};
+
+use super::{Contents, Files, Worktree};
+
+/// How many changed files are asked when they were last written.
+const MOST_DATED: usize = 200;
+
+/// Every worktree but a bare repository's, with nothing read from inside it yet.
+pub fn list(repo: &Repo, refs: &Refs) -> Result<Vec<Worktree>> {
+    if let (Some(top), Some(branch)) = (&repo.work_dir, &refs.head)
+        && !repo.common_dir.join("worktrees").exists()
+    {
+        let only = blank(repo, top.clone(), repo.git_dir.clone());
+        return Ok(vec![Worktree {
+            branch: Some(branch.clone()),
+            head: refs.branch(branch),
+            ..only
+        }]);
+    }
+    let git_dirs = linked_git_dirs(repo);
+    let listed = repo.git().args(["worktree", "list", "--porcelain", "-z"]).bytes()?;
+    let mut worktrees = Vec::new();
+    for (nth, block) in listed.split_str("\0\0").enumerate() {
+        let field =
+            |name: &str| block.split_str("\0").find_map(|row| row.strip_prefix(name.as_bytes()));
+        let text = |name| field(name).map(|value| value.trim().to_str_lossy().into_owned());
+        let Some(path) = field("worktree ").map(git::path).filter(|_| field("bare").is_none())
+        else {
+            continue;
+        };
+        let mut worktree = match (nth, &repo.work_dir) {
+            // git guesses the main worktree's place from its git directory's, which may be elsewhere.
+            (0, Some(top)) if repo.git_dir == repo.common_dir => {
+                blank(repo, top.clone(), repo.common_dir.clone())
+            }
+            (0, _) => blank(repo, path, repo.common_dir.clone()),
+            _ => match git_dirs.get(&path) {
+                Some(git_dir) => blank(repo, path, git_dir.clone()),
+                None => continue,
+            },
+        };
+        worktree.head =
+            text("HEAD ").and_then(|id| id.parse().ok()).filter(|id: &ObjectId| !id.is_null());
+        worktree.branch =
+            text("branch refs/heads/").or_else(|| branch_set_aside(&worktree.git_dir, refs));
+        worktree.lock = text("locked");
+        worktrees.push(worktree);
+    }
+    Ok(worktrees)
+}
+
+fn blank(repo: &Repo, path: PathBuf, git_dir: PathBuf) -> Worktree {
+    Worktree {
+        is_main: git_dir == repo.common_dir,
+        is_current: git_dir == repo.git_dir,
+        operation: git::operation(&git_dir),
+        path,
+        git_dir,
+        branch: None,
+        head: None,
+        detached: None,
+        unused: false,
+        lock: None,
+        lock_is_callers: false,
+        touched: 0,
+        contents: Contents::Missing,
+    }
+}
+
+/// Where a file of git's own, such as `.git` or `gitdir`, points. The path may be relative.
+fn pointer(file: &Path) -> Option<PathBuf> {
+    let bytes = fs::read(file).ok()?;
+    let target = git::path(
+        bytes.strip_prefix(b"gitdir: ").unwrap_or(&bytes).trim_end_with(|c| c == '\n' || c == '\r'),
+    );
+    let mut resolved = PathBuf::new();
+    for part in file.parent()?.join(target).components() {
+        match part {
+            std::path::Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+    }
+    Some(resolved)
+}
+
+/// Each linked worktree's git directory, by the worktree's path.
+fn linked_git_dirs(repo: &Repo) -> HashMap<PathBuf, PathBuf> {
+    let git_dirs = fs::read_dir(repo.common_dir.join("worktrees")).into_iter().flatten().flatten();
+    git_dirs
+        .filter_map(|dir| {
+            Some((pointer(&dir.path().join("gitdir"))?.parent()?.to_owned(), dir.path()))
+        })
+        .collect()
+}
+
+/// The branch that a rebase or a bisect will return to. HEAD is detached meanwhile.
+fn branch_set_aside(git_dir: &Path, refs: &Refs) -> Option<String> {
+    let named = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+    let name = named.iter().find_map(|file| fs::read_to_string(git_dir.join(file)).ok())?;
+    let name = name.trim().trim_start_matches("refs/heads/");
+    refs.branch(name).map(|_| name.to_owned())
+}
+
+/// Whether what stands at `path` is the worktree of `git_dir`, and no link to it.
+pub fn stands_at(path: &Path, git_dir: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().ok();
+    !path.is_symlink()
+        && pointer(&path.join(".git"))
+            .is_some_and(|target| real(&target).is_some_and(|target| Some(target) == real(git_dir)))
+}
+
+/// What a worktree holds, and when it was last touched.
+pub fn read(repo: &Repo, worktree: &Worktree) -> (Contents, i64) {
+    let (path, git_dir) = (&worktree.path, &worktree.git_dir);
+    let mut dated =
+        vec![path.clone(), git_dir.join("index"), git_dir.join("HEAD"), git_dir.join("logs/HEAD")];
+    let contents = if !crate::keep::exists(path) {
+        Contents::Missing
+    } else if !worktree.is_main && !stands_at(path, git_dir) {
+        Contents::Replaced
+    } else {
+        match Status::read(if worktree.is_current && repo.work_dir.is_some() {
+            repo.git()
+        } else {
+            Git::at(path)
+        }) {
+            Ok(status) => {
+                dated.extend(
+                    status.changed.iter().take(MOST_DATED).map(|changed| path.join(&changed.path)),
+                );
+                Contents::Read(Files {
+                    status,
+                    hidden: Vec::new(),
+                    caches: Vec::new(),
+                    mount: None,
+                })
+            }
+            Err(cause) => Contents::Unreadable(cause),
+        }
+    };
+    let modified = |path: &PathBuf| {
+        jiff::Timestamp::try_from(path.symlink_metadata().ok()?.modified().ok()?).ok()
+    };
+    (contents, dated.iter().filter_map(modified).max().map_or(0, |time| time.as_second()))
+}
