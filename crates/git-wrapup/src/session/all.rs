@@ -86,11 +86,8 @@ impl All {
                 .hint("register one with `git config --global --add wrapup.repo PATH`"));
         }
         let survey = |at: usize| -> Result<Part> {
-            let (repo, label) = match here.filter(|_| at == 0) {
-                Some(repo) => (repo.clone(), None),
-                None => (open(&folders[at])?, Some(label(&folders[at], &folders))),
-            };
-            Ok(Part { survey: Survey::take(&repo, options)?, repo, label })
+            let repo = here.filter(|_| at == 0).cloned().map_or_else(|| open(&folders[at]), Ok)?;
+            Ok(Part { survey: Survey::take(&repo, options)?, repo, label: None })
         };
         let next = AtomicUsize::new(0);
         let work = || {
@@ -113,7 +110,13 @@ impl All {
         let mut all = Self::default();
         for (at, part) in surveyed {
             match part {
-                Ok(part) => all.parts.push(part),
+                Ok(part) if here.is_some() && at == 0 => all.parts.push(part),
+                Ok(part) => {
+                    let own = all.parts.first().filter(|own| own.label.is_none());
+                    let label =
+                        label(&folders[at], &folders, own.map_or(&[], |own| &own.survey.items));
+                    all.parts.push(Part { label: Some(label), ..part });
+                }
                 Err(error) => all.broken.push(Unchecked::failed(
                     format!("the repository {}", folders[at].display()),
                     &error,
@@ -234,10 +237,13 @@ fn open(folder: &Path) -> Result<Repo> {
     }
 }
 
-/// The shortest end of its path that no other repository shares.
-fn label(folder: &Path, all: &[PathBuf]) -> String {
-    let ends = folder.ancestors().skip(1).filter_map(|above| folder.strip_prefix(above).ok());
-    let mut unique =
-        ends.filter(|end| all.iter().filter(|other| other.ends_with(end)).count() == 1);
-    unique.next().unwrap_or(folder).display().to_string()
+/// The shortest end of its path that no other repository shares, and none of `own` items ends in.
+fn label(folder: &Path, all: &[PathBuf], own: &[Item]) -> String {
+    let mut ends = folder.ancestors().skip(1).filter_map(|above| folder.strip_prefix(above).ok());
+    let unique = ends.find(|end| {
+        let suffix = format!("@{}", end.display());
+        all.iter().filter(|other| other.ends_with(end)).count() == 1
+            && !own.iter().any(|item| item.id.ends_with(&suffix))
+    });
+    unique.unwrap_or(folder).display().to_string()
 }

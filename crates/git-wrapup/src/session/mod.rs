@@ -109,6 +109,16 @@ pub fn urls(repo: &Repo) -> Vec<String> {
     urls.collect()
 }
 
+/// For `doctor`: which agents are set up, and whether a container engine answers.
+pub fn diagnose() -> Vec<(&'static str, Result<String>)> {
+    let engine = match container::Engine::find() {
+        Ok(engine) => engine.stock().map(|stock| format!("an engine answers at {}", stock.host)),
+        Err(absent) if absent.hint.is_none() => Ok(absent.message),
+        Err(error) => Err(error),
+    };
+    vec![("agents", setup::diagnose()), ("containers", engine)]
+}
+
 pub struct Facts {
     witnesses: Vec<Witness>,
     owners: owner::Facts,

@@ -60,7 +60,8 @@ pub fn look(
             let mut seen = sessions.chain(at).filter(|seen| {
                 seen.common_dir == repo.common_dir && seen.branch.as_deref() == Some(name)
             });
-            seen.find_map(|seen| seen.tip.as_ref()?.parse::<ObjectId>().ok()).and(None)
+            let tip = seen.find_map(|seen| seen.tip.as_ref()?.parse().ok())?;
+            coda::landing::of(repo, trunk, tip).landed_as()
         }
     };
     // What had landed before the handoff was written is its background, not its work.

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod handoff;
+mod sort;
 
 use std::{
     collections::BTreeMap,
@@ -10,28 +11,19 @@ use std::{
 };
 
 pub use bounds::Bounds;
-use bytesize::ByteSize;
-use coda::{
-    git::{Git, Repo},
-    text,
-};
+use coda::git::{Git, Repo};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+pub use sort::sort;
 
 use super::{
-    Action, caller,
+    caller,
     ledger::Claim,
-    process,
     record::IDLE,
     site::Site,
     witness::{self, Standing, Witness},
 };
-use crate::{
-    item::{Evidence, Item, Kind, State},
-    keep,
-    local::Local,
-    survey::Survey,
-};
+use crate::{keep, local::Local};
 
 /// A path that is throwaway.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,7 +63,7 @@ fn folder_birth(path: &Path) -> Option<Timestamp> {
 }
 
 #[derive(Debug)]
-enum Sort {
+enum Purpose {
     Scratch(Scratch),
     Handoff(handoff::Work),
     Written,
@@ -80,7 +72,7 @@ enum Sort {
 #[derive(Debug)]
 struct Found {
     path: PathBuf,
-    sort: Sort,
+    purpose: Purpose,
     witness: usize,
     is_folder: bool,
     size: u64,
@@ -169,12 +161,17 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
         let Some(metadata) = fs::symlink_metadata(path).ok().filter(|_| !is_covered) else {
             continue;
         };
-        let sort = match claim {
-            Claim::Scratch(scratch) => Sort::Scratch(scratch.clone()),
-            Claim::Handoff(_, position) => {
-                Sort::Handoff(handoff::look(repo, local, path, position.as_ref(), *at, witnesses))
-            }
-            _ => Sort::Written,
+        let purpose = match claim {
+            Claim::Scratch(scratch) => Purpose::Scratch(scratch.clone()),
+            Claim::Handoff(_, position) => Purpose::Handoff(handoff::look(
+                repo,
+                local,
+                path,
+                position.as_ref(),
+                *at,
+                witnesses,
+            )),
+            _ => Purpose::Written,
         };
         let modified = metadata
             .modified()
@@ -183,7 +180,7 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
             .map_or(0, |time| time.as_second());
         let mut found = Found {
             path: path.to_owned(),
-            sort,
+            purpose,
             witness: *witness,
             is_folder: metadata.is_dir(),
             size: 0,
@@ -191,7 +188,7 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
             obstacle: None,
             doubt: None,
         };
-        if !matches!(found.sort, Sort::Written) {
+        if !matches!(found.purpose, Purpose::Written) {
             found.obstacle = (bounds
                 .objection(path, Some(&site))
                 .map(|objection| format!("it {objection}")))
@@ -204,8 +201,8 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
         }
         found.inspect(&witnesses[*witness]);
         let is_unused_pad = found.size == 0
-            && matches!(&found.sort, Sort::Scratch(scratch) if scratch.origin == Origin::Pad);
-        if matches!(found.sort, Sort::Scratch(_)) && found.is_folder {
+            && matches!(&found.purpose, Purpose::Scratch(scratch) if scratch.origin == Origin::Pad);
+        if matches!(found.purpose, Purpose::Scratch(_)) && found.is_folder {
             folder = Some(path);
         }
         all.extend((!is_unused_pad).then_some(found));
@@ -258,7 +255,7 @@ impl Found {
                 checkouts.extend(entry.path().parent().and_then(Site::at));
             }
         }
-        let Sort::Scratch(scratch) = &self.sort else { return };
+        let Purpose::Scratch(scratch) = &self.purpose else { return };
         if let Some(worktree) =
             checkouts.iter().find(|site| !site.common_dir.starts_with(&self.path))
         {
@@ -281,72 +278,6 @@ impl Found {
             })
         };
     }
-
-    fn item(&self, witness: &Witness, processes: &process::Facts, all: &[Found]) -> Item {
-        let (name, size, who) =
-            (self.path.display(), ByteSize(self.size).display().si(), witness.name());
-        let noun = if self.is_folder { "folder" } else { "file" };
-        let mut item = match &self.sort {
-            Sort::Written => Item {
-                evidence: Evidence::Asked,
-                ..Item::new(
-                    Kind::Path,
-                    name,
-                    State::InFlight,
-                    format!("{size}, written by {who}; it may be the deliverable"),
-                )
-            },
-            Sort::Handoff(work) => work.item(&self.path, &who),
-            Sort::Scratch(scratch) => {
-                let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
-                Item::new(
-                    Kind::Path,
-                    name,
-                    State::Debris,
-                    format!("scratch {noun} of {size}, {verb} by {who}"),
-                )
-            }
-        };
-        (item.owner, item.touched) = (witness.owner(), Some(self.modified));
-        item.prove(
-            item.reason.clone(),
-            Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
-        );
-        if matches!(self.sort, Sort::Written) {
-            return item;
-        }
-
-        let mut removal =
-            Action::PutAway { path: self.path.clone() }.undoable(format!("remove the {noun}"));
-        let users = processes.inside(&self.path);
-        let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
-        let handoffs = all.iter().filter(|other| {
-            matches!(other.sort, Sort::Handoff(_))
-                && other.path != self.path
-                && other.path.starts_with(&self.path)
-        });
-        removal.needs = users
-            .iter()
-            .filter_map(|(_, id)| id.clone())
-            .chain(handoffs.map(|other| Kind::Handoff.id(other.path.display())))
-            .collect();
-        if !users.is_empty() {
-            removal.summary += &format!(", once {names} has stopped");
-            removal.by_name = true;
-        }
-        item.action = Some(removal.clone()).filter(|_| item.state == State::Debris);
-        if let Some(doubt) = &self.doubt {
-            item.hold(doubt);
-        }
-        item.discard = Some(removal);
-        if let Some(obstacle) = &self.obstacle {
-            item.hold(obstacle);
-            item.discard = None;
-        } else if users.iter().any(|(_, id)| id.is_none()) {
-            super::keep_in_flight(&mut item, format_args!("in use by {names}"), names.clone());
-        }
-        item
-    }
 }
 
 /// The repository around `path` that tracks it or anything in it, or that cannot say.
@@ -365,10 +296,4 @@ fn has_unpushed_commits(site: &Site) -> bool {
             .args(["rev-list", "-1", "--branches", "--not", "--remotes"])
             .text()
             .is_ok_and(|commit| !commit.is_empty())
-}
-
-pub fn sort(facts: &Facts, witnesses: &[Witness], processes: &process::Facts, survey: &mut Survey) {
-    survey.items.extend(
-        facts.0.iter().map(|found| found.item(&witnesses[found.witness], processes, &facts.0)),
-    );
 }

@@ -92,6 +92,33 @@ pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> 
     Ok(plan)
 }
 
+/// How each agent that this user has stands with what `setup` would install.
+pub fn diagnose() -> Result<String> {
+    let mut news = Vec::new();
+    for (name, word, target, folder) in [
+        ("Claude Code", "claude", Target::Claude, claude_folder()?),
+        ("Codex", "codex", Target::Codex, codex_folder()?),
+    ] {
+        if !folder.exists() {
+            continue;
+        }
+        let has_plugin = read(&folder.join("settings.json"))?
+            .is_some_and(|settings| settings.contains("\"git-wrapup@"));
+        news.push(if has_plugin {
+            format!("{name} has the plugin")
+        } else if plan(&target, Direction::Install, &folder)?.changes.is_empty() {
+            format!("{name} is set up")
+        } else {
+            format!("`git wrapup setup {word}` installs or updates the skills and hooks for {name}")
+        });
+    }
+    Ok(if news.is_empty() {
+        "neither Claude Code nor Codex is here".into()
+    } else {
+        news.join("; ")
+    })
+}
+
 impl Plan {
     fn set(
         &mut self,

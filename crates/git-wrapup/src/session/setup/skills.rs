@@ -78,7 +78,7 @@ pub fn plan(plan: &mut Plan, folder: &Path, direction: Direction) -> Result<()> 
 }
 
 fn digest(text: &str) -> String {
-    gix_object::compute_hash(gix_hash::Kind::Sha256, gix_object::Kind::Blob, text.as_bytes())
-        .map(|id| id.to_string())
-        .expect("only SHA-1 can fail to hash")
+    let mut hasher = gix_hash::hasher(gix_hash::Kind::Sha256);
+    hasher.update(text.as_bytes());
+    hasher.try_finalize().expect("only SHA-1 can fail to hash").to_string()
 }

@@ -1,0 +1,85 @@
+//! Makes items of paths. Pure.
+
+use bytesize::ByteSize;
+use coda::text;
+
+use super::{Facts, Found, Origin, Purpose};
+use crate::{
+    item::{Evidence, Item, Kind, State},
+    session::{Action, keep_in_flight, process, witness::Witness},
+    survey::Survey,
+};
+
+pub fn sort(facts: &Facts, witnesses: &[Witness], processes: &process::Facts, survey: &mut Survey) {
+    survey.items.extend(
+        facts.0.iter().map(|found| found.item(&witnesses[found.witness], processes, &facts.0)),
+    );
+}
+
+impl Found {
+    fn item(&self, witness: &Witness, processes: &process::Facts, all: &[Found]) -> Item {
+        let (name, size, who) =
+            (self.path.display(), ByteSize(self.size).display().si(), witness.name());
+        let noun = if self.is_folder { "folder" } else { "file" };
+        let mut item = match &self.purpose {
+            Purpose::Written => Item {
+                evidence: Evidence::Asked,
+                ..Item::new(
+                    Kind::Path,
+                    name,
+                    State::InFlight,
+                    format!("{size}, written by {who}; it may be the deliverable"),
+                )
+            },
+            Purpose::Handoff(work) => work.item(&self.path, &who),
+            Purpose::Scratch(scratch) => {
+                let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
+                Item::new(
+                    Kind::Path,
+                    name,
+                    State::Debris,
+                    format!("scratch {noun} of {size}, {verb} by {who}"),
+                )
+            }
+        };
+        (item.owner, item.touched) = (witness.owner(), Some(self.modified));
+        item.prove(
+            item.reason.clone(),
+            Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
+        );
+        if matches!(self.purpose, Purpose::Written) {
+            return item;
+        }
+
+        let mut removal =
+            Action::PutAway { path: self.path.clone() }.undoable(format!("remove the {noun}"));
+        let users = processes.inside(&self.path);
+        let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
+        let handoffs = all.iter().filter(|other| {
+            matches!(other.purpose, Purpose::Handoff(_))
+                && other.path != self.path
+                && other.path.starts_with(&self.path)
+        });
+        removal.needs = users
+            .iter()
+            .filter_map(|(_, id)| id.clone())
+            .chain(handoffs.map(|other| Kind::Handoff.id(other.path.display())))
+            .collect();
+        if !users.is_empty() {
+            removal.summary += &format!(", once {names} has stopped");
+            removal.by_name = true;
+        }
+        item.action = Some(removal.clone()).filter(|_| item.state == State::Debris);
+        if let Some(doubt) = &self.doubt {
+            item.hold(doubt);
+        }
+        item.discard = Some(removal);
+        if let Some(obstacle) = &self.obstacle {
+            item.hold(obstacle);
+            item.discard = None;
+        } else if users.iter().any(|(_, id)| id.is_none()) {
+            keep_in_flight(&mut item, format_args!("in use by {names}"), names.clone());
+        }
+        item
+    }
+}
