@@ -121,7 +121,10 @@ impl<'a> Search<'a> {
             let reverted =
                 match joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none() {
                     true => Found::At(joined),
-                    false => self.find(Goal::Undone, joined)?,
+                    false => match self.find(Goal::Undone, joined)? {
+                    Found::At(rank) if !self.is_revert(rank)? => Found::Apart(0),
+                    found => found,
+                },
                 };
             let again = match reverted {
                 Found::At(reverted) => self.find(Goal::Held, reverted)?,
@@ -143,6 +146,22 @@ impl<'a> Search<'a> {
                 }
             }
         }
+    }
+
+    /// Whether the commit after which nothing of the work is left took it back. Removing what the
+    /// trunk had already made its own, by editing every file further, is just more work.
+    fn is_revert(&mut self, rank: Rank) -> Result<bool> {
+        let message = self.reader.objects.commit(&self.history.id(rank))?.message;
+        if message.to_lowercase().contains("revert") {
+            return Ok(true);
+        }
+        let Some(parent) = self.history.start_of(rank) else { return Ok(true) };
+        for file in 0..self.work.changes.len() {
+            if self.meets_at(Goal::Held, file, parent)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn witnesses(&self, goal: Goal, found: Found) -> Option<Witnesses> {
