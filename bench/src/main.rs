@@ -1,6 +1,7 @@
 //! Times the programs beside their peers. Every figure is a ratio within one run.
 
 mod records;
+mod sessions;
 mod timing;
 
 use clap::Parser;
@@ -12,11 +13,14 @@ enum Suite {
     Start,
     /// hint and parked, beside git and cat
     Records,
+    /// The hook after a tool call, beside git; ten repositories, beside one
+    Sessions,
 }
 
 fn main() {
     match Suite::parse() {
         Suite::Records => records::run(),
+        Suite::Sessions => sessions::run(),
         Suite::Start => {
             let sandbox = end_to_end::Sandbox::new();
             let here = sandbox.at("");

@@ -110,6 +110,7 @@ impl Facts {
         forge::sort(&self.forge, &self.local, &mut survey);
         records::sort(&self.records, &self.local, &mut survey);
         session::sort(&self.session, &self.local, &mut survey);
+        session::inherit_owners(&self.forge, &mut survey.items);
         sort::settle(&mut survey.items);
         if options.mine {
             survey.items.retain(|item| item.owner == Owner::ThisSession);

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use coda::{Result, git::Repo, text};
+use coda::{Result, text};
 use git_wrapup::{
-    executor::{self, Chosen, Executor, Intent},
+    executor::{self, Chosen, Intent},
     item::State,
     journal::{Operation, Outcome, Step},
     survey::Survey,
@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use super::{
     Scope,
     output::{self, BOLD, DIM, say},
-    report, survey,
+    report,
+    sessions::across::{Done, Ground},
 };
 
 /// A longer list of steps that went well is folded.
@@ -61,38 +62,45 @@ struct How {
 }
 
 pub fn apply(args: Apply) -> Result<ExitCode> {
-    run(&super::repo()?, &args.ids, args.debris, Intent::Apply, &args.how)
+    run(&args.ids, args.debris, Intent::Apply, &args.how)
 }
 
 pub fn discard(args: Discard) -> Result<ExitCode> {
-    run(&super::repo()?, &args.ids, false, Intent::Discard, &args.how)
+    run(&args.ids, false, Intent::Discard, &args.how)
 }
 
-fn run(repo: &Repo, ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCode> {
-    let begin = || survey::with_options(how.scope, |options| Executor::begin(repo, options));
-    // With nobody to wait for, the executor's own survey is the only one needed.
-    let executor = (how.yes && !how.dry_run).then(begin).transpose()?;
-    let taken;
-    let survey = match &executor {
-        Some(executor) => &executor.survey,
-        None => {
-            taken = survey::take(repo, how.scope)?;
-            &taken
-        }
-    };
+fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCode> {
+    let here = super::repo();
+    let ground = Ground::find(&here, ids, how.scope, how.yes && !how.dry_run)?;
+    let survey = ground.survey();
     let (mut chosen, declined) = executor::choose_some(survey, ids, intent)?;
+    let cautions: Vec<(String, String)> = chosen
+        .iter()
+        .flat_map(|one| ground.cautions(one).into_iter().map(|caution| (one.id.clone(), caution)))
+        .collect();
     if debris {
         let named: Vec<String> = chosen.iter().map(|one| one.id.clone()).collect();
-        chosen.extend(executor::swept(survey).into_iter().filter(|one| !named.contains(&one.id)));
+        chosen.extend(ground.swept(how.scope).into_iter().filter(|one| !named.contains(&one.id)));
     }
     let left = if debris && !how.json { left_over(survey, &chosen) } else { Vec::new() };
 
     let planned = || {
-        let plan = |one: &Chosen| json!({"id": one.id, "summary": one.proposal.summary, "undoable": one.proposal.undoable, "preview": one.proposal.preview, "outcome": "planned"});
+        let plan = |one: &Chosen| {
+            let own: Vec<_> = cautions
+                .iter()
+                .filter(|(id, _)| *id == one.id)
+                .map(|(_, caution)| caution)
+                .collect();
+            json!({
+                "id": one.id, "summary": one.proposal.summary, "undoable": one.proposal.undoable,
+                "preview": one.proposal.preview, "cautions": own, "outcome": "planned",
+            })
+        };
         json!({"operation": null, "steps": chosen.iter().map(plan).chain(declined.iter().map(step_json)).collect::<Vec<_>>()})
     };
     if !how.json {
         print_steps(&declined);
+        print_rows(&cautions, usize::MAX);
         // What is written anywhere is shown in full first, even with --yes.
         if !how.yes || how.dry_run || chosen.iter().any(|one| one.proposal.preview.is_some()) {
             print_plan(&chosen);
@@ -117,21 +125,27 @@ fn run(repo: &Repo, ids: &[String], debris: bool, intent: Intent, how: &How) -> 
         return Ok(ExitCode::FAILURE);
     }
 
-    let executor = executor.map_or_else(begin, Ok)?;
-    let operation = output::with_progress(|progress| {
-        progress("cleaning up");
-        executor.carry_out(&chosen)
-    })?;
+    let done = ground.carry_out(&chosen, how.scope)?;
+    let steps: Vec<Step> = done.iter().flat_map(|done| done.steps.clone()).collect();
+    let undo: Vec<String> = done.iter().filter_map(Done::undo_command).collect();
     if how.json {
-        let steps: Vec<Value> = operation.steps.iter().chain(&declined).map(step_json).collect();
+        let steps: Vec<Value> = steps.iter().chain(&declined).map(step_json).collect();
+        let own = done.iter().find(|done| done.elsewhere.is_none());
         output::json(
-            &json!({"operation": operation.steps.iter().any(|step| step.action.is_some()).then_some(operation.id), "steps": steps}),
+            &json!({"operation": own.and_then(|own| own.operation), "steps": steps, "undo": undo}),
         );
     } else {
-        print_outcome(&operation);
+        print_steps(&steps);
+        undo.iter().for_each(|command| print_undo(command));
         print_left(&left);
     }
-    Ok(output::status(operation.is_whole() && declined.is_empty()))
+    Ok(output::status(
+        steps.iter().all(|step| step.outcome == Outcome::Done) && declined.is_empty(),
+    ))
+}
+
+fn print_undo(command: &str) {
+    say(format_args!("{DIM}`{command}` brings it back.{DIM:#}"));
 }
 
 /// The debris that `--debris` does not take, and what is proposed for it.
@@ -205,9 +219,10 @@ pub fn print_steps(steps: &[Step]) {
     }
 }
 
+#[allow(dead_code)]
 pub fn print_outcome(operation: &Operation) {
     print_steps(&operation.steps);
     if operation.steps.iter().any(|step| step.undoable && step.outcome == Outcome::Done) {
-        say(format_args!("{DIM}`git wrapup undo {}` brings it back.{DIM:#}", operation.id));
+        print_undo(&format!("git wrapup undo {}", operation.id));
     }
 }

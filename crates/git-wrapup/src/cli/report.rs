@@ -28,7 +28,10 @@ const GROUPS: [(State, &str, AnsiColor); 6] = [
 pub fn print(survey: &Survey, full: bool) {
     groups(survey, full);
     if !executor::swept(survey).is_empty() && !survey.next.command.contains("--debris") {
-        say(format_args!("{DIM}`git wrapup apply --debris` cleans up what can be undone.{DIM:#}"));
+        let all = if survey.items.iter().any(|item| item.repo.is_some()) { " --all" } else { "" };
+        say(format_args!(
+            "{DIM}`git wrapup apply --debris{all}` cleans up what can be undone.{DIM:#}"
+        ));
     }
     say(text::line(&survey.next.command));
     say(text::line(&survey.next.prompt));

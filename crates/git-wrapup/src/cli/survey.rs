@@ -9,6 +9,7 @@ use super::{
     Scope,
     output::{self, BOLD, DIM, say},
     report,
+    sessions::across::{self, Ground},
 };
 
 /// Report what landed, what is in flight and what is debris
@@ -62,7 +63,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         output::json(&settings.into_generator().into_root_schema_for::<Survey>());
         return Ok(ExitCode::SUCCESS);
     }
-    let survey = take(&super::repo()?, args.scope)?;
+    let survey = match args.scope.all {
+        true => across::take(super::repo().ok().as_ref(), args.scope)?.merged(),
+        false => take(&super::repo()?, args.scope)?,
+    };
     if args.json {
         output::json(&survey);
     } else {
@@ -72,8 +76,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 pub fn explain(args: Explain) -> Result<ExitCode> {
-    let survey = take(&super::repo()?, args.scope)?;
-    let item = survey.find(&args.id)?;
+    let here = super::repo();
+    let ground = Ground::find(&here, std::slice::from_ref(&args.id), args.scope, false)?;
+    let item = ground.survey().find(&args.id)?;
     say(format_args!(
         "{BOLD}{}{BOLD:#} is {} ({})",
         text::line(&item.id),
@@ -81,6 +86,7 @@ pub fn explain(args: Explain) -> Result<ExitCode> {
         item.evidence
     ));
     say(format_args!("{}\n", text::line(&item.reason)));
+    item.repo.iter().for_each(|repo| say(format_args!("In {}:", text::line(repo))));
     for proof in &item.proof {
         say(text::line(&proof.says));
         proof

@@ -1,7 +1,7 @@
 //! Many repositories as one survey.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
     sync::atomic::{AtomicUsize, Ordering},
     thread,
@@ -128,7 +128,12 @@ impl All {
 
     /// The item that an id of [`Self::merged`] stands for, and the part that can act on it.
     pub fn find(&self, id: &str) -> Option<(&Part, &Item)> {
-        self.items().find(|(part, item)| part.id(&item.id) == id)
+        self.places().remove(id)
+    }
+
+    /// As [`Self::find`], for every id.
+    pub fn places(&self) -> HashMap<String, (&Part, &Item)> {
+        self.items().map(|(part, item)| (part.id(&item.id), (part, item))).collect()
     }
 
     /// Something outside git is seen from every repository of its session, and listed once: where
@@ -190,17 +195,20 @@ impl All {
 
     /// The way back to a parked thread, in whichever repository has one.
     fn next(&self) -> Next {
-        let parked = self.parts.iter().find(|part| part.survey.next.prompt.starts_with("/coda"));
-        match parked.or(self.parts.first()) {
+        match self.parts.iter().find(|part| part.survey.next.prompt.starts_with("/coda")) {
             Some(Part { label: None, survey, .. }) => survey.next.clone(),
             Some(Part { repo, survey, .. }) => {
                 let folder = text::shell_word(&repo.root().to_string_lossy());
                 Next {
                     command: survey.next.command.replacen("git ", &format!("git -C {folder} "), 1),
-                    prompt: format!("{} (in {folder})", survey.next.prompt),
+                    prompt: format!("{} in {folder}", survey.next.prompt),
                 }
             }
-            None => Next { command: "git wrapup --all".into(), prompt: "/wrap-up".into() },
+            None => {
+                let own = self.parts.iter().find(|part| part.label.is_none());
+                let prompt = own.map_or("/wrap-up", |own| &own.survey.next.prompt);
+                Next { command: "git wrapup --all".into(), prompt: prompt.into() }
+            }
         }
     }
 }
@@ -209,7 +217,11 @@ impl Part {
     /// An id of this part, as the merged survey has it.
     pub fn id(&self, id: &str) -> String {
         match &self.label {
-            Some(label) if !is_shared(id) && !id.starts_with("worktree:") => {
+            Some(label)
+                if !is_shared(id)
+                    && !id.starts_with("worktree:")
+                    && !id.starts_with("changes:") =>
+            {
                 format!("{id}@{label}")
             }
             _ => id.to_owned(),

@@ -22,7 +22,7 @@ pub mod track;
 mod user_file;
 mod witness;
 
-use std::fmt::Display;
+use std::{collections::HashMap, fmt::Display};
 
 pub use action::Action;
 pub use all::repositories;
@@ -35,7 +35,8 @@ use site::Site;
 use witness::Witness;
 
 use crate::{
-    item::{Item, State},
+    forge,
+    item::{Item, Kind, Owner, State},
     local::Local,
     survey::{Options, Survey},
 };
@@ -152,11 +153,26 @@ fn look_as(this: Option<Session>, repo: &Repo, local: &mut Local, options: &Opti
 pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
     let witnesses = &facts.witnesses;
     owner::sort(&facts.owners, witnesses, local, &mut survey.items);
+    let first = survey.items.len();
     scratch::sort(&facts.paths, witnesses, &facts.processes, survey);
     process::sort(&facts.processes, witnesses, local, survey);
     container::sort(&facts.containers, witnesses, survey);
+    // The executor keeps this order, and a folder has to wait for what is in it.
+    survey.items[first..].sort_by_key(|item| item.kind == Kind::Path);
     note::sort(&facts.notes, witnesses, survey);
     published::sort(&facts.published, witnesses, survey);
+}
+
+/// Gives a pull request or a ticket the owner of the branch whose work it is about.
+pub fn inherit_owners(forge: &forge::Facts, items: &mut [Item]) {
+    let known = items.iter().filter(|item| item.owner != Owner::Unknown);
+    let owners: HashMap<String, Owner> = known.map(|item| (item.id.clone(), item.owner)).collect();
+    let is_on_forge = |item: &&mut Item| matches!(item.kind, Kind::Pr | Kind::Issue | Kind::Links);
+    for item in items.iter_mut().filter(is_on_forge).filter(|item| item.owner == Owner::Unknown) {
+        let behind =
+            forge.branches_behind(&item.id).into_iter().find_map(|branch| owners.get(branch));
+        item.owner = behind.copied().unwrap_or(Owner::Unknown);
+    }
 }
 
 /// Somebody is still using the item, so whatever has landed it is live, and not to be dropped.

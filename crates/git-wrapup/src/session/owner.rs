@@ -94,8 +94,9 @@ impl Facts {
         let worktree =
             || local.worktrees.iter().find(|worktree| worktree.path.to_string_lossy() == name);
         match item.kind {
-            Kind::Branch | Kind::Commits => {
-                self.of_branch(name, local).or_else(|| Some(self.of_worktree(worktree()?)))
+            Kind::Branch => self.of_branch(name, local),
+            Kind::Commits => {
+                Some(Traces { time: item.touched.and_then(end_of), ..Traces::default() })
             }
             Kind::Trunk => self.of_branch(&local.trunk.as_ref().ok()?.name, local),
             Kind::RemoteBranch => {
@@ -112,9 +113,7 @@ impl Facts {
             }
             Kind::Worktree => Some(self.of_worktree(worktree()?)),
             Kind::Changes => {
-                let path = &worktree()
-                    .or(local.worktrees.iter().find(|worktree| worktree.is_current))?
-                    .path;
+                let path = &worktree()?.path;
                 Some(Traces {
                     claims: vec![Claim::Changes(path.clone())],
                     time: self.changes.get(path).copied(),

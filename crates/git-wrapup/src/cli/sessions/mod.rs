@@ -1,5 +1,6 @@
 //! The commands for sessions.
 
+pub mod across;
 mod hook;
 mod note;
 mod setup;

@@ -66,8 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
-    if !args.yes && output::is_interactive() && !confirm() {
-        output::say("Nothing was changed.");
+    if output::is_interactive() && !output::confirm(args.yes, "Go ahead?", true)? {
         return Ok(ExitCode::FAILURE);
     }
     plan.carry_out()?;
@@ -127,10 +126,4 @@ fn next_step(target: &Target) -> &'static str {
             "Set up. With no hooks, have the agent run `git wrapup start` when it begins."
         }
     }
-}
-
-fn confirm() -> bool {
-    output::say("Make these changes? [Y/n]");
-    let answer = std::io::stdin().lines().next().and_then(|line| line.ok());
-    answer.is_some_and(|answer| matches!(answer.trim(), "" | "y" | "Y" | "yes"))
 }

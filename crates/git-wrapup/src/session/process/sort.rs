@@ -16,18 +16,32 @@ use crate::{
 };
 
 pub fn sort(facts: &Facts, witnesses: &[Witness], local: &Local, survey: &mut Survey) {
+    let items: Vec<Item> = facts.trees.iter().map(|tree| facts.item(tree, witnesses)).collect();
+    let spent_servers = items
+        .iter()
+        .zip(&facts.trees)
+        .filter(|(item, tree)| item.state == State::Debris && !tree.ports.is_empty());
+    let spent_servers: Vec<&String> = spent_servers.map(|(item, _)| &item.id).collect();
     for worktree in local.worktrees.iter().filter(|worktree| !worktree.is_main) {
-        let names: Vec<_> =
-            facts.inside(&worktree.path).into_iter().map(|(name, _)| name).collect();
-        if let Some(item) = survey
+        let (names, ids): (Vec<_>, Vec<_>) = facts.inside(&worktree.path).into_iter().unzip();
+        let Some(item) = survey
             .item_mut(&Kind::Worktree.id(worktree.path.display()))
             .filter(|_| !names.is_empty())
-        {
-            let names = text::some_of(&names, 2);
-            keep_in_flight(item, format_args!("in use by {names}"), names.clone());
+        else {
+            continue;
+        };
+        let (names, removal) = (text::some_of(&names, 2), item.action.take());
+        keep_in_flight(item, format_args!("in use by {names}"), names.clone());
+        // A worktree and the dev server that its session started in it can go in one step.
+        if ids.iter().all(|id| id.as_ref().is_some_and(|id| spent_servers.contains(&id))) {
+            item.action = removal.map(|mut removal| {
+                removal.summary = format!("once that has stopped, {}", removal.summary);
+                removal.needs.extend(ids.into_iter().flatten());
+                removal.by_name()
+            });
         }
     }
-    survey.items.extend(facts.trees.iter().map(|tree| facts.item(tree, witnesses)));
+    survey.items.extend(items);
     if facts.is_hidden {
         let hidden = Error::new("a sandbox hides them").hint("run the survey outside it");
         survey.unchecked.push(Unchecked::failed("processes", &hidden));

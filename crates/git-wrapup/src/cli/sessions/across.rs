@@ -1,0 +1,187 @@
+//! Takes ids to the repositories that they are in. Each has its own executor, lock and journal.
+
+use std::thread;
+
+use coda::{Error, Result, git::Repo, text};
+use git_wrapup::{
+    actions::Action,
+    executor::{self, Chosen, Executor},
+    journal::{Operation, Outcome, Step},
+    session::{
+        self,
+        all::{All, Part},
+    },
+    survey::{Options, Survey},
+};
+
+use crate::cli::{Scope, survey};
+
+/// What ids are looked up in: this repository, and the others if it lacks one or `--all` is given.
+pub enum Ground<'a> {
+    /// With nobody to wait for, the executor's own survey is the only one needed.
+    Locked(&'a Repo, Executor<'a>),
+    Here(&'a Repo, Survey),
+    Across(All, Survey),
+}
+
+impl<'a> Ground<'a> {
+    pub fn find(
+        here: &'a Result<Repo>,
+        ids: &[String],
+        scope: Scope,
+        acts_at_once: bool,
+    ) -> Result<Self> {
+        let all = match here {
+            _ if scope.all => take(here.as_ref().ok(), scope)?,
+            Err(absent) if ids.is_empty() => return Err(absent.clone()),
+            Err(absent) => widen(None, scope, absent.clone())?,
+            Ok(repo) => {
+                let ground = match acts_at_once {
+                    true => Self::Locked(
+                        repo,
+                        survey::with_options(scope, |options| Executor::begin(repo, options))?,
+                    ),
+                    false => Self::Here(repo, survey::take(repo, scope)?),
+                };
+                match ids.iter().find_map(|id| ground.survey().find(id).err()) {
+                    Some(lack) => widen(Some(repo), scope, lack)?,
+                    None => return Ok(ground),
+                }
+            }
+        };
+        let merged = all.merged();
+        Ok(Self::Across(all, merged))
+    }
+
+    pub fn survey(&self) -> &Survey {
+        match self {
+            Self::Locked(_, executor) => &executor.survey,
+            Self::Here(_, survey) | Self::Across(_, survey) => survey,
+        }
+    }
+
+    /// What `--debris` sweeps: another repository's debris only with `--all`.
+    pub fn swept(&self, scope: Scope) -> Vec<Chosen> {
+        match self {
+            Self::Across(all, _) if !scope.all => all
+                .parts
+                .iter()
+                .filter(|part| part.label.is_none())
+                .flat_map(|own| executor::swept(&own.survey))
+                .collect(),
+            _ => executor::swept(self.survey()),
+        }
+    }
+
+    /// What to know before confirming, such as the likely duplicates of an issue.
+    pub fn cautions(&self, one: &Chosen) -> Vec<String> {
+        let Action::Session(action) = &one.proposal.action else { return Vec::new() };
+        match self {
+            Self::Locked(repo, _) | Self::Here(repo, _) => action.cautions(repo),
+            Self::Across(all, _) => {
+                all.find(&one.id).map_or(Vec::new(), |(part, _)| action.cautions(&part.repo))
+            }
+        }
+    }
+
+    pub fn carry_out(self, chosen: &[Chosen], scope: Scope) -> Result<Vec<Done>> {
+        survey::with_options(scope, |options| {
+            let executor = match self {
+                Self::Locked(_, executor) => executor,
+                Self::Here(repo, _) => Executor::begin(repo, options)?,
+                Self::Across(all, _) => return Ok(carry_out(&all, chosen, options)),
+            };
+            (options.progress)("cleaning up");
+            Ok(vec![executor.carry_out(chosen)?.into()])
+        })
+    }
+}
+
+/// What was done in one repository.
+pub struct Done {
+    /// With the ids of the merged survey.
+    pub steps: Vec<Step>,
+    /// Its number in that repository's journal, if anything was attempted.
+    pub operation: Option<u32>,
+    /// The repository, unless it is the one that the command runs in.
+    pub elsewhere: Option<String>,
+}
+
+impl Done {
+    pub fn undo_command(&self) -> Option<String> {
+        let is_undoable =
+            self.steps.iter().any(|step| step.undoable && step.outcome == Outcome::Done);
+        let operation = self.operation.filter(|_| is_undoable)?;
+        let folder = self
+            .elsewhere
+            .as_ref()
+            .map_or(String::new(), |folder| format!("-C {} ", text::shell_word(folder)));
+        Some(format!("git {folder}wrapup undo {operation}"))
+    }
+}
+
+pub fn take(here: Option<&Repo>, scope: Scope) -> Result<All> {
+    survey::with_options(scope, |options| All::take(here, options))
+}
+
+/// Surveys the other repositories too, for an id that this one lacks. With none, `lack` stands.
+fn widen(here: Option<&Repo>, scope: Scope, lack: Error) -> Result<All> {
+    match session::repositories(here).len() > usize::from(here.is_some()) {
+        true => take(here, scope),
+        false => Err(lack),
+    }
+}
+
+fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
+    let places = all.places();
+    let share = |part: &Part| {
+        let own = chosen.iter().filter_map(|one| {
+            let (_, item) = places.get(&one.id).filter(|(found, _)| std::ptr::eq(*found, part))?;
+            Some(Chosen { id: item.id.clone(), ..one.clone() })
+        });
+        let own: Vec<_> = own.collect();
+        (!own.is_empty()).then(|| in_part(part, &own, options))
+    };
+    // The first goes last: it has the scratch folders, and one of those may hold another of the repositories.
+    let Some((first, others)) = all.parts.split_first() else { return Vec::new() };
+    let others: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = others.iter().map(|part| scope.spawn(|| share(part))).collect();
+        workers
+            .into_iter()
+            .map(|worker| worker.join().expect("an executor does not panic"))
+            .collect()
+    });
+    [share(first)].into_iter().chain(others).flatten().collect()
+}
+
+fn in_part(part: &Part, chosen: &[Chosen], options: &Options) -> Done {
+    let mut done = match Executor::begin(&part.repo, options)
+        .and_then(|executor| executor.carry_out(chosen))
+    {
+        Ok(operation) => Done::from(operation),
+        Err(error) => {
+            let failed = |one: &Chosen| Step {
+                item: one.id.clone(),
+                summary: one.proposal.summary.clone(),
+                undoable: one.proposal.undoable,
+                outcome: Outcome::Failed(error.with_hint()),
+                action: None,
+            };
+            Done { steps: chosen.iter().map(failed).collect(), operation: None, elsewhere: None }
+        }
+    };
+    done.steps.iter_mut().for_each(|step| step.item = part.id(&step.item));
+    done.elsewhere = part.label.as_ref().map(|_| part.repo.root().display().to_string());
+    done
+}
+
+impl From<Operation> for Done {
+    fn from(operation: Operation) -> Self {
+        let attempted = operation.steps.iter().any(|step| step.action.is_some());
+        Self {
+            operation: attempted.then_some(operation.id),
+            steps: operation.steps,
+            elsewhere: None,
+        }
+    }
+}
