@@ -14,6 +14,7 @@ mod reflection;
 mod since;
 mod sync;
 mod union;
+mod unsaved;
 mod write;
 
 use std::path::{Component, Path, PathBuf};
