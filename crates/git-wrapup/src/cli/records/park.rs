@@ -72,12 +72,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 let mut record = args.record(&repo, &store)?;
                 if args.draft {
                     let path = store.draft(&record)?;
-                    let said = format!(
-                        "Drafted {}\n`{}` commits it.",
-                        path.display(),
-                        store::finishing(&path)
-                    );
-                    args.report(&path, false, None, &said);
+                    // The path alone, so that `$EDITOR "$(git wrapup park --draft)"` works.
+                    args.report(&path, false, None, &path.to_string_lossy());
+                    if !args.json {
+                        let command = store::finishing(&path);
+                        output::aside(format_args!("This is a draft; `{command}` commits it."));
+                    }
                     return Ok(ExitCode::SUCCESS);
                 }
                 if may_ask && !record.confirmed {
