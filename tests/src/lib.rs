@@ -3,6 +3,7 @@
 //! Run the tests with `cargo test --workspace`, which builds the programs that they drive.
 
 mod checkout;
+pub mod lsp;
 mod run;
 mod sandbox;
 mod tools;

@@ -1,0 +1,109 @@
+//! Makes a draft, and commits or discards it.
+
+use std::path::Path;
+
+use coda::{
+    Error, Result,
+    record::{Outline, Record},
+    store::{self, Outcome, Secrets, Store},
+    thread,
+};
+use lsp_types::MessageType;
+use serde_json::{Value, json};
+
+use super::{ALLOW_SECRET, COMMIT_SECRET, Call, threads};
+use crate::text::Text;
+
+/// `coda.park [FILE [LINE]]`
+pub fn park(call: &Call) -> Result<Value> {
+    let file = call.argument(0).and_then(|file| call.workspace.resolve(&file).0);
+    let line = call.argument(1).map(|line| {
+        line.parse().ok().filter(|line| *line > 0).ok_or_else(|| {
+            Error::new(format!("{line} is not a line")).hint("give a number, counted from 1")
+        })
+    });
+    let line = line.transpose()?;
+    let repo = call.workspace.repo_at(file.as_deref())?;
+    let record = match file.filter(|file| !file.is_dir()) {
+        Some(file) => thread::record_at(&repo, &file, line)?,
+        None => thread::here(&repo)?.record(&repo),
+    };
+    show_draft(call, &Store::open(&repo)?.draft(&record)?)
+}
+
+/// `coda.commit FILE [allow-secret]`
+pub fn commit(call: &Call) -> Result<Value> {
+    let argument = call.argument(0).unwrap_or_default();
+    let (path, document) = call.workspace.resolve(&argument);
+    let store = Store::open(&call.workspace.repo_at(path.as_deref())?)?;
+    let is_allowed = call.argument(1).is_some_and(|word| word == ALLOW_SECRET);
+    let secrets = if is_allowed { Secrets::Allow } else { Secrets::Ask };
+    let outcome = match (path.filter(|path| store.holds(path)), document) {
+        (Some(path), _) => {
+            // What the person sees is what is committed.
+            if let Some(unsaved) = document.filter(|document| document.is_edited || !path.exists())
+            {
+                store.save_draft(&path, unsaved.source())?;
+            }
+            store.commit(&path, secrets)?
+        }
+        (None, Some(document)) if document.has_front_matter_of_record() => {
+            store.park(&Record::parse(document.source()), secrets)?
+        }
+        _ => return Err(no_draft(&argument)),
+    };
+    Ok(match outcome {
+        Outcome::Committed(entry) => {
+            call.say(&format!("Parked {}", entry.name));
+            json!({"record": entry.name, "path": shown(&entry.path), "question": null})
+        }
+        Outcome::Held { path, question } => {
+            let message =
+                format!("{question} Take it out, or choose the code action “{COMMIT_SECRET}”.");
+            call.client.say(MessageType::WARNING, &message);
+            json!({"record": null, "path": shown(&path), "question": question})
+        }
+    })
+}
+
+/// `coda.discard FILE`
+pub fn discard(call: &Call) -> Result<Value> {
+    let argument = call.argument(0).unwrap_or_default();
+    let path = call.workspace.resolve(&argument).0.ok_or_else(|| no_draft(&argument))?;
+    Store::open(&call.workspace.repo_at(Some(&path))?)?.discard_draft(&path)?;
+    call.say("Discarded the draft.");
+    Ok(json!({"path": shown(&path)}))
+}
+
+/// `coda.supersede RECORD [FILE]`. Edits made to the record's own buffer move to the new draft.
+pub fn supersede(call: &Call) -> Result<Value> {
+    let (store, mut entry) = threads::find(call)?;
+    let committed = store.text(&entry)?;
+    let document = call.argument(0).and_then(|file| call.workspace.resolve(&file).1);
+    let edited = document.filter(|document| Record::parse(document.source()) != entry.record);
+    if let Some(document) = edited {
+        entry.record = Record::parse(document.source());
+    }
+    let draft = store.draft(&entry.correction())?;
+    if let Some(document) = edited {
+        call.client.apply(document.changed_by(document.restoring(&committed)));
+    }
+    show_draft(call, &draft)
+}
+
+/// Opens a draft on the line where its next action goes.
+fn show_draft(call: &Call, path: &Path) -> Result<Value> {
+    let text = Text::new(store::read(path)?, call.client.encoding);
+    let label = Outline::of(text.as_str()).next_action().map(|section| section.label.start);
+    call.client.show(path, label.map_or(0, |label| text.position(label).line + 2));
+    Ok(json!({"path": shown(path)}))
+}
+
+fn no_draft(argument: &str) -> Error {
+    let name = argument.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("this");
+    Error::new(format!("{name} is not a draft")).hint("park a thread to get one")
+}
+
+fn shown(path: &Path) -> String {
+    path.display().to_string()
+}

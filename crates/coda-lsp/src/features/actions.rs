@@ -1,0 +1,157 @@
+//! Code actions: a fix for each finding, what can be done with a record, and parking from here.
+
+use coda::record::{CONFIRMATION, Section};
+use lsp_types::{
+    CodeAction, CodeActionKind, CodeActionParams, CodeActionTriggerKind, Command, TextEdit,
+};
+use serde_json::json;
+
+use super::{Reading, on_page};
+use crate::{
+    commands,
+    diagnostics::{self, Finding},
+    document::Page,
+    workspace::Workspace,
+};
+
+const FIX: CodeActionKind = CodeActionKind::QUICKFIX;
+const RECORD: CodeActionKind = CodeActionKind::new("refactor.record");
+const PARK: CodeActionKind = CodeActionKind::new("source.park");
+pub const KINDS: [CodeActionKind; 3] = [FIX, RECORD, PARK];
+
+/// How many files, or records, a menu offers to choose from.
+const CHOICES: usize = 5;
+
+pub fn offer(workspace: &Workspace, params: CodeActionParams) -> Vec<CodeAction> {
+    let (uri, context) = (&params.text_document.uri, &params.context);
+    let is_automatic = context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
+    let reading = if is_automatic { Reading::Kept } else { Reading::Fresh };
+    let (mut actions, is_record) = on_page(workspace, uri, reading, |page| {
+        let mut actions = Vec::new();
+        let selected = page.text.span(params.range);
+        let section = page.next_action_at(selected.start);
+        for finding in diagnostics::findings(page) {
+            let span = finding.span(page);
+            let is_here = match finding {
+                Finding::NoAnchor(own) => {
+                    section == Some(own)
+                        || (selected.start <= span.end && span.start <= selected.end)
+                }
+                // A record is short, and its fixes should not have to be hunted for.
+                _ => true,
+            };
+            if is_here {
+                actions.extend(fixes(page, &finding));
+                // A selection may cover many; the menu would repeat itself.
+                if matches!(finding, Finding::NoAnchor(_)) {
+                    break;
+                }
+            }
+        }
+        actions.extend(commands::for_record(page).into_iter().map(|command| run(RECORD, command)));
+        Some((actions, page.is_record))
+    })
+    .unwrap_or_default();
+
+    // An editor that asks by itself, or does not say who asks, would light a bulb on every line.
+    let is_asked_for = context.trigger_kind == Some(CodeActionTriggerKind::INVOKED)
+        || (!is_automatic && context.only.is_some());
+    if is_asked_for && !is_record {
+        let place = vec![json!(uri), json!(params.range.start.line.saturating_add(1))];
+        actions.push(run(
+            PARK,
+            Command::new("Park a thread from here".into(), commands::PARK.into(), Some(place)),
+        ));
+    }
+    if let Some(only) = context.only.as_ref().filter(|only| !only.is_empty()) {
+        actions.retain(|action| {
+            let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
+            let within = |wanted: &str| {
+                kind.strip_prefix(wanted)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            only.iter().any(|wanted| wanted.as_str().is_empty() || within(wanted.as_str()))
+        });
+    }
+    actions
+}
+
+fn run(kind: CodeActionKind, command: Command) -> CodeAction {
+    CodeAction {
+        title: command.title.clone(),
+        kind: Some(kind),
+        command: Some(command),
+        ..CodeAction::default()
+    }
+}
+
+fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
+    let text = page.text;
+    let end = text.as_str().trim_end().len()..text.as_str().len();
+    let append = |heading: &str| text.edit(end.clone(), &format!("\n\n{heading}\n\n"));
+    let mut actions = Vec::new();
+    let edits = match finding {
+        Finding::NoAnchor(section) => answers(page, section),
+        Finding::NoNextAction => {
+            vec![("Add a Next action section".into(), append("## Next action"))]
+        }
+        Finding::NoContext => {
+            let edit = match page.next_actions().first() {
+                Some(next) => {
+                    let start = text.line_at(next.label.start).start;
+                    text.edit(start..start, "## Context\n\n\n\n")
+                }
+                None => append("## Context"),
+            };
+            vec![("Add a Context section".into(), edit)]
+        }
+        Finding::UnknownPredecessor { name, span } => {
+            let mut open: Vec<&str> = page.standing.other_open_records().collect();
+            open.sort_by_cached_key(|other| {
+                strsim::levenshtein(&name[..name.floor_char_boundary(255)], other)
+            });
+            let named =
+                open.into_iter().take(CHOICES).map(|other| (format!("Supersede {other}"), other));
+            let choices = named.chain([("Supersede nothing".into(), "null")]);
+            choices.map(|(title, value)| (title, text.edit(span.clone(), value))).collect()
+        }
+        Finding::EditedAfterCommit { committed, .. } => {
+            let title = "Move these edits to a record that supersedes this one";
+            actions.push(run(FIX, commands::on(page, title, commands::SUPERSEDE)));
+            vec![("Restore the committed text".into(), page.document.restoring(committed))]
+        }
+    };
+    actions.extend(edits.into_iter().map(|(title, edit)| CodeAction {
+        title,
+        kind: Some(FIX),
+        edit: Some(page.document.changed_by(edit)),
+        ..CodeAction::default()
+    }));
+    for action in &mut actions {
+        action.diagnostics = Some(vec![finding.diagnostic(page)]);
+    }
+    actions
+}
+
+/// The ways to answer the question: name a file, or stand by the answer.
+fn answers(page: &Page, section: &Section) -> Vec<(String, TextEdit)> {
+    let add = |words: String| page.text.edit(section.span.end..section.span.end, &words);
+    let mut answers: Vec<_> = page
+        .changed_files()
+        .iter()
+        .take(CHOICES)
+        .map(|file| {
+            let words = match (section.span.is_empty(), section.is_heading) {
+                (true, true) => format!("\n\nStart in `{file}`"),
+                (true, false) => format!(" start in `{file}`"),
+                (false, _) => format!(" (start in `{file}`)"),
+            };
+            (format!("Start from {file}"), add(words))
+        })
+        .collect();
+    if !section.span.is_empty() {
+        let gap = if section.is_heading { "\n\n" } else { "\n" };
+        answers.push(("Keep this answer as it is".into(), add(format!("{gap}{CONFIRMATION}"))));
+    }
+    answers
+}

@@ -1,0 +1,127 @@
+//! The editor's folders and open documents, and which repository each belongs to.
+
+use std::{
+    collections::HashMap,
+    env,
+    path::{Path, PathBuf},
+};
+
+use coda::{Error, Result, git::Repo, record::Record, store::Store};
+use lsp_types::{Url, WorkspaceFoldersChangeEvent};
+use serde_json::Value;
+
+use crate::document::{Document, file_of};
+
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    folders: Vec<PathBuf>,
+    pub documents: HashMap<Url, Document>,
+}
+
+impl Workspace {
+    /// From the parameters of `initialize`.
+    pub fn new(params: &Value) -> Self {
+        let folder = |uri: &Value| file_of(&uri.as_str()?.parse().ok()?);
+        let listed = params["workspaceFolders"].as_array().into_iter().flatten();
+        let mut folders: Vec<_> = listed.filter_map(|listed| folder(&listed["uri"])).collect();
+        if folders.is_empty() {
+            folders.extend(folder(&params["rootUri"]).or_else(|| env::current_dir().ok()));
+        }
+        Self { folders, documents: HashMap::new() }
+    }
+
+    pub fn change_folders(&mut self, change: &WorkspaceFoldersChangeEvent) {
+        let removed: Vec<_> =
+            change.removed.iter().filter_map(|folder| file_of(&folder.uri)).collect();
+        self.folders.retain(|folder| !removed.contains(folder));
+        self.folders.extend(change.added.iter().filter_map(|folder| file_of(&folder.uri)));
+    }
+
+    /// What a command's argument names: a file, an open document, or both.
+    pub fn resolve(&self, argument: &str) -> (Option<PathBuf>, Option<&Document>) {
+        // `C:\notes.md` parses as a URI too.
+        let path = match Url::parse(argument).ok().filter(|uri| uri.scheme().len() > 1) {
+            Some(uri) => match self.documents.get(&uri) {
+                Some(document) => return (document.path.clone(), Some(document)),
+                None => file_of(&uri),
+            },
+            None => self.absolute(Path::new(argument)),
+        };
+        let document = path.as_deref().and_then(|path| self.open_at(path));
+        (path, document)
+    }
+
+    /// Helix names a file from its working directory, which it does not tell, or else from `~`.
+    fn absolute(&self, path: &Path) -> Option<PathBuf> {
+        if let Ok(rest) = path.strip_prefix("~") {
+            return Some(env::home_dir()?.join(rest));
+        } else if path.is_absolute() {
+            return Some(path.to_owned());
+        }
+        let bases = env::var_os("PWD").map(PathBuf::from).into_iter().chain(self.folders.clone());
+        let candidates: Vec<_> = bases.map(|base| base.join(path)).collect();
+        let open = self.documents.values().filter_map(|document| document.path.as_ref());
+        (candidates.iter().find(|file| self.open_at(file).is_some()))
+            .or_else(|| {
+                open.filter(|file| file.ends_with(path)).min_by_key(|file| file.as_os_str().len())
+            })
+            .or_else(|| candidates.iter().find(|file| file.exists()))
+            .cloned()
+    }
+
+    fn open_at(&self, path: &Path) -> Option<&Document> {
+        self.documents.values().find(|document| document.path.as_deref() == Some(path))
+    }
+
+    /// The repository that holds `path`, which need not exist; with no path, that of the first folder.
+    pub fn repo_at(&self, path: Option<&Path>) -> Result<Repo> {
+        let Some(path) = path else {
+            let first = self.folders.iter().find_map(|folder| Repo::open(folder).ok());
+            return first.ok_or_else(|| Error::new("this workspace is not in a git repository"));
+        };
+        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
+        let repo = Repo::open(folder).map_err(|cause| {
+            Error::new(format!("{} is not in a git repository", folder.display()))
+                .hint(cause.message)
+        })?;
+        Ok(if repo.work_dir.is_some() {
+            repo
+        } else {
+            self.worktree_for(path, &repo).unwrap_or(repo)
+        })
+    }
+
+    pub fn repo_of(&self, document: &Document) -> Result<Repo> {
+        self.repo_at(document.path.as_deref())
+    }
+
+    /// A record in the git directory belongs to no one worktree. Its own branch's is the best, then
+    /// one that is open in the editor, then the main one.
+    fn worktree_for(&self, record: &Path, repo: &Repo) -> Option<Repo> {
+        let has_linked_worktrees = repo.common_dir.join("worktrees").is_dir();
+        let own = has_linked_worktrees.then(|| {
+            Store::open(repo).ok()?.checkout_of(&Record::parse(&coda::store::read(record).ok()?))
+        });
+        let main = repo.common_dir.parent().map(Path::to_owned);
+        let folders = own.flatten().into_iter().chain(self.folders.clone()).chain(main);
+        let mut opened = folders.filter_map(|folder| Repo::open(&folder).ok());
+        opened.find(|other| other.common_dir == repo.common_dir && other.work_dir.is_some())
+    }
+
+    /// The repositories of the folders, and of the open Markdown, each once.
+    pub fn repos(&self) -> Vec<Repo> {
+        let mut roots: Vec<_> = (self.documents.values())
+            .filter_map(|document| document.standing.as_ref()?.root.as_ref())
+            .filter(|root| !self.folders.contains(root))
+            .collect();
+        roots.sort();
+        roots.dedup();
+        let mut repos: Vec<Repo> = Vec::new();
+        for repo in self.folders.iter().chain(roots).filter_map(|folder| Repo::open(folder).ok()) {
+            if repos.iter().all(|known| known.common_dir != repo.common_dir) {
+                repos.push(repo);
+            }
+        }
+        repos
+    }
+}
