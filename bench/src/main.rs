@@ -1,5 +1,6 @@
 //! Times the programs beside their peers. Every figure is a ratio within one run.
 
+mod lsp;
 mod records;
 mod sessions;
 mod timing;
@@ -15,12 +16,15 @@ enum Suite {
     Records,
     /// The hook after a tool call, beside git; ten repositories, beside one
     Sessions,
+    /// coda-lsp beside marksman, and each of its requests on a small and a large input
+    Lsp,
 }
 
 fn main() {
     match Suite::parse() {
         Suite::Records => records::run(),
         Suite::Sessions => sessions::run(),
+        Suite::Lsp => lsp::run(),
         Suite::Start => {
             let sandbox = end_to_end::Sandbox::new();
             let here = sandbox.at("");
