@@ -48,11 +48,12 @@ pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
             ids.iter().map(|id| Session::read(id, None)).filter(|session| !session.closed).collect()
         }
     };
-    // A clone that was made in a scratch folder and has gone with it is no loss.
-    let sites = sessions
-        .iter()
-        .flat_map(|session| &session.touched)
-        .filter(|site| site.common_dir.exists());
+    // A clone in a scratch folder goes with that folder, and one that is gone is no loss.
+    let sites = sessions.iter().flat_map(|session| {
+        session.touched.iter().filter(|site| {
+            site.common_dir.exists() && !session.has_scratch_around(&site.common_dir)
+        })
+    });
     let touched: BTreeSet<_> = sites.map(|site| site.main_folder().to_owned()).collect();
 
     let settings = here.map_or_else(|| Git::at(Path::new(".")), Repo::git);

@@ -44,7 +44,7 @@ pub enum Entry {
 }
 
 /// Something that a session made, or took as its own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Claim {
     Branch(String),

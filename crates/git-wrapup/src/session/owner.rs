@@ -166,12 +166,7 @@ impl Facts {
     /// The owner, and the witness that it is if it is one.
     fn judge<'a>(&self, traces: &Traces, witnesses: &'a [Witness]) -> (Owner, Option<&'a Witness>) {
         let claimed_at = |witness: &Witness| {
-            let here = witness
-                .session
-                .claims
-                .iter()
-                .filter(|made| made.repo.as_deref() == Some(&self.common_dir));
-            here.filter(|made| traces.claims.contains(&made.claim)).map(|made| made.at).max()
+            traces.claims.iter().filter_map(|claim| witness.claimed_at(claim)).max()
         };
         let this = witness::this(witnesses);
         let is_new_to_this = this.and_then(|this| is_new(traces, this));

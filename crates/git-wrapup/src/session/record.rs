@@ -34,6 +34,8 @@ pub struct Session {
     pub id: String,
     /// `None` for a session that only `track`, `note` or a later hook made known.
     pub began: Option<Timestamp>,
+    /// A session that is resumed begins again.
+    pub first_began: Option<Timestamp>,
     pub agent: Option<Agent>,
     pub touched: Vec<Site>,
     /// Where it has worked, the latest last.
@@ -84,6 +86,7 @@ impl Session {
         match entry {
             Entry::Began => {
                 (self.began, self.agent, self.ended, self.closed) = (Some(at), None, false, false);
+                self.first_began.get_or_insert(at);
                 self.asked.clear();
             }
             Entry::Agent(agent) => self.agent = Some(agent),
@@ -150,6 +153,10 @@ impl Session {
         !self.ended
             && self.active.is_some_and(|active| active.elapsed().unwrap_or_default() < IDLE)
             && !self.agent.as_ref().is_some_and(Agent::has_exited)
+    }
+
+    pub fn has_scratch_around(&self, path: &Path) -> bool {
+        self.claims.iter().any(|made| matches!(&made.claim, Claim::Scratch(scratch) if path.starts_with(&scratch.path)))
     }
 
     pub fn has_joined(&self, common_dir: &Path) -> bool {

@@ -18,7 +18,7 @@ pub struct Site {
 }
 
 /// Where a session was working.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Position {
     pub common_dir: PathBuf,
     pub worktree: PathBuf,

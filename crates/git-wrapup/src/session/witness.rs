@@ -1,6 +1,9 @@
 //! The sessions that have a say in a survey.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
 
 use coda::text;
 use jiff::Timestamp;
@@ -13,7 +16,7 @@ use super::{
 use crate::item::Owner;
 
 /// A tool call can run this many seconds before its hook gives a sign of life.
-const LONGEST_CALL: i64 = 600;
+pub const LONGEST_CALL: i64 = 600;
 
 /// In the order in which they win when two lay claim to one thing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +36,8 @@ pub struct Witness {
     pub is_here: bool,
     /// The second after which nothing can be its doing, for a session whose hooks would have told.
     pub until: Option<i64>,
+    /// When it last made each of its claims, but for those on another repository's branches.
+    made: HashMap<Claim, Timestamp>,
 }
 
 /// The caller's session, those of this repository, and the live ones elsewhere, by standing.
@@ -61,6 +66,13 @@ pub fn gather(common_dir: &Path, this: Option<Session>) -> Vec<Witness> {
                         && (standing != Standing::This || !session.is_live())
                 })
                 .map(|active| active + LONGEST_CALL),
+            made: (session.claims.iter())
+                .filter(|made| {
+                    !matches!(made.claim, Claim::Branch(_))
+                        || made.repo.as_deref() == Some(common_dir)
+                })
+                .map(|made| (made.claim.clone(), made.at))
+                .collect(),
             session,
             standing,
         })
@@ -93,18 +105,24 @@ impl Witness {
             Standing::This => "this session".into(),
             Standing::Over => "an earlier session".into(),
             Standing::Other => {
-                let id: String = self.session.id.chars().take(24).collect();
-                format!("another live session ({})", text::line(&id))
+                // An agent's id is a UUID, whose first group is enough to know it by.
+                let id = &self.session.id;
+                let id = id.get(..8).filter(|_| id.len() == 36).unwrap_or(id);
+                format!("another live session ({})", text::line(id))
             }
         }
     }
 
-    pub fn claims(&self) -> impl DoubleEndedIterator<Item = &Claim> {
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
         self.session.claims.iter().map(|made| &made.claim)
     }
 
     pub fn has(&self, claim: &Claim) -> bool {
-        self.claims().any(|made| made == claim)
+        self.made.contains_key(claim)
+    }
+
+    pub fn claimed_at(&self, claim: &Claim) -> Option<Timestamp> {
+        self.made.get(claim).copied()
     }
 
     pub fn began(&self) -> Option<i64> {

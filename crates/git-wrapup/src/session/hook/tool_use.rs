@@ -155,7 +155,9 @@ impl Call<'_> {
                     self.wrote(&path, true);
                 }
             }
+            // What the wrap-up commits is not new work, which would bring a closed session back to life.
             if ["git", "gh", "glab"].contains(&step.program.as_str())
+                && !step.runs(&["git"], &["wrapup"])
                 && let Some(site) =
                     step.folder.canonicalize().ok().and_then(|folder| Site::holding(&folder))
             {

@@ -57,12 +57,7 @@ pub fn look(local: &mut Local, witnesses: &[Witness], scratch: Vec<PathBuf>) -> 
     );
     let since = witnesses.iter().filter(|witness| witness.is_here).map(|witness| {
         let tracks = witness.claims().any(|claim| matches!(claim, Claim::Process(_)));
-        // A session that was resumed began again, and may have started something before that.
-        if tracks || witness.standing == Standing::This {
-            0
-        } else {
-            witness.began().map_or(0, |began| began - 2)
-        }
+        witness.session.first_began.filter(|_| !tracks).map_or(0, |began| began.as_second() - 2)
     });
     let table = Table::around(&folders, since.min());
     let own = ties::callers(&table);

@@ -13,7 +13,7 @@ use super::Role;
 use crate::session::caller;
 
 /// A pid is used again, so only with its start time does it name a process.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub pid: u32,
     started: u64,
@@ -126,7 +126,9 @@ impl Agent {
     pub fn above_caller() -> Option<Self> {
         let own = std::process::id();
         let table = Table::of([own]);
-        let process = table.lineage(own).skip(1).find(|process| process.role != Role::Wrapper)?;
+        let lasting = table.lineage(own).skip(1).find(|process| process.role != Role::Wrapper);
+        // In a container there may be nothing above but scripts.
+        let process = lasting.or(table.lineage(own).last())?;
         Some(Self { identity: process.identity, role: process.role, pids_of: pid_space() })
     }
 

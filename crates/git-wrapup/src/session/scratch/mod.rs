@@ -26,7 +26,7 @@ use super::{
 use crate::{keep, local::Local};
 
 /// A path that is throwaway.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scratch {
     pub path: PathBuf,
     /// When a folder was made, by which it is told from a later one of the same name. A file has
@@ -35,7 +35,7 @@ pub struct Scratch {
     origin: Origin,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Origin {
     Tracked,
@@ -76,6 +76,7 @@ struct Found {
     witness: usize,
     is_folder: bool,
     size: u64,
+    /// When anything in it last was.
     modified: i64,
     /// Why it cannot be removed at all.
     obstacle: Option<String>,
@@ -158,9 +159,13 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
     for (path, (witness, claim, at)) in by_path {
         let is_covered = folder.is_some_and(|folder| path.starts_with(folder))
             && !matches!(claim, Claim::Handoff(..));
-        let Some(metadata) = fs::symlink_metadata(path).ok().filter(|_| !is_covered) else {
+        let Ok(metadata) = fs::symlink_metadata(path) else { continue };
+        // A scratch folder that was made into a worktree is listed as that.
+        if is_covered
+            || local.worktrees.iter().any(|worktree| !worktree.is_main && worktree.path == path)
+        {
             continue;
-        };
+        }
         let purpose = match claim {
             Claim::Scratch(scratch) => Purpose::Scratch(scratch.clone()),
             Claim::Handoff(_, position) => Purpose::Handoff(handoff::look(
@@ -173,31 +178,21 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
             )),
             _ => Purpose::Written,
         };
-        let modified = metadata
-            .modified()
-            .ok()
-            .and_then(|time| Timestamp::try_from(time).ok())
-            .map_or(0, |time| time.as_second());
         let mut found = Found {
             path: path.to_owned(),
             purpose,
             witness: *witness,
             is_folder: metadata.is_dir(),
             size: 0,
-            modified,
+            modified: 0,
             obstacle: None,
             doubt: None,
         };
         if !matches!(found.purpose, Purpose::Written) {
-            found.obstacle = (bounds
-                .objection(path, Some(&site))
-                .map(|objection| format!("it {objection}")))
-            .or_else(|| found.other_user(&claims, witnesses))
-            .or_else(|| {
-                (!is_where_it_was(path))
-                    .then(|| "a link now leads elsewhere on the way to it".to_owned())
-            })
-            .or_else(|| Some(format!("{} is a mount point", keep::mount_within(path)?.display())));
+            let objection = bounds.objection(path, Some(&site)).map(|why| format!("it {why}"));
+            found.obstacle = objection
+                .or_else(|| found.other_user(&claims, witnesses))
+                .or_else(|| found.detour());
         }
         found.inspect(&witnesses[*witness]);
         let is_unused_pad = found.size == 0
@@ -210,11 +205,17 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
     Facts(all)
 }
 
-fn is_where_it_was(path: &Path) -> bool {
-    path.parent().is_some_and(|parent| parent.canonicalize().is_ok_and(|real| real == parent))
-}
-
 impl Found {
+    /// A link or a mount by way of which a removal would reach somebody else's files.
+    fn detour(&self) -> Option<String> {
+        let parent = self.path.parent()?;
+        if !parent.canonicalize().is_ok_and(|real| real == parent) {
+            return Some("a link now leads elsewhere on the way to it".into());
+        }
+        let mount = self.is_folder.then(|| keep::mount_within(&self.path))??;
+        Some(format!("{} is a mount point", mount.display()))
+    }
+
     /// Names another live session that has something at, in or around this path.
     fn other_user(
         &self,
@@ -233,7 +234,7 @@ impl Found {
                     || witness.session.touched.iter().any(|site| site.root.starts_with(&self.path))
             })?;
         Some(if at == self.witness {
-            "that session is not over".into()
+            "kept until that session is over".into()
         } else {
             format!("{} uses it", other.name())
         })
@@ -248,8 +249,11 @@ impl Found {
             .into_iter()
             .flatten()
         {
-            if entry.file_type().is_file() {
-                self.size += entry.metadata().map_or(0, |file| file.len());
+            if let Ok(found) = entry.metadata() {
+                self.size += if found.is_file() { found.len() } else { 0 };
+                let modified =
+                    found.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
+                self.modified = self.modified.max(modified.map_or(0, |time| time.as_second()));
             }
             if entry.file_name() == ".git" {
                 checkouts.extend(entry.path().parent().and_then(Site::at));
@@ -266,11 +270,11 @@ impl Found {
         }
         self.doubt = if scratch.origin != Origin::Pad && scratch.born != folder_birth(&self.path) {
             Some("it has been replaced since".into())
-        } else if !self.is_folder
-            && witness.standing == Standing::Over
-            && witness.until.is_some_and(|until| self.modified > until)
+        } else if witness.standing == Standing::Over
+            && witness::last_active(&witness.session)
+                .is_some_and(|active| self.modified > active + witness::LONGEST_CALL)
         {
-            Some("it has been changed since".into())
+            Some("it has been changed since that session ended".into())
         } else {
             let unpushed = checkouts.iter().find(|site| has_unpushed_commits(site));
             unpushed.map(|site| {

@@ -56,7 +56,8 @@ impl Found {
         let users = processes.inside(&self.path);
         let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
         let handoffs = all.iter().filter(|other| {
-            matches!(other.purpose, Purpose::Handoff(_))
+            self.is_folder
+                && matches!(other.purpose, Purpose::Handoff(_))
                 && other.path != self.path
                 && other.path.starts_with(&self.path)
         });
