@@ -1,8 +1,10 @@
 //! A folder in the sandbox, and the things that people do in one.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsStr,
     fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -36,6 +38,38 @@ impl Checkout {
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
         Run::of(self.command("sh").args(["-ec", script])).ok().stdout.trim_end().to_owned()
+    }
+
+    /// Runs a script that may mount things, unseen by any other process. `None`, and a reported skip,
+    /// on a system that does not allow that.
+    pub fn with_own_mounts(&self, script: &str) -> Option<Run> {
+        let unshared = |script| {
+            let mut command = self.command("unshare");
+            command.args(["--map-root-user", "--mount", "sh", "-ec", script]);
+            command
+        };
+        if !unshared("true").output().is_ok_and(|output| output.status.success()) {
+            crate::tools::skip("mount namespaces are not available");
+            return None;
+        }
+        Some(Run::of(&mut unshared(script)))
+    }
+
+    /// The mode and contents of everything in the folder, but for its own git directory.
+    pub fn snapshot(&self) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+        let own = self.path.join(".git");
+        let entries =
+            walkdir::WalkDir::new(&self.path).into_iter().filter_entry(|entry| entry.path() != own);
+        let describe = |entry: walkdir::DirEntry| {
+            let (path, found) = (entry.path(), entry.path().symlink_metadata().unwrap());
+            let contents = match fs::read_link(path) {
+                Ok(target) => target.into_os_string().into_encoded_bytes(),
+                Err(_) if found.is_file() => fs::read(path).unwrap(),
+                Err(_) => Vec::new(),
+            };
+            (path.strip_prefix(&self.path).unwrap().to_owned(), (found.mode(), contents))
+        };
+        entries.flatten().map(describe).collect()
     }
 
     pub fn wrapup_command(&self, args: &[&str]) -> Command {

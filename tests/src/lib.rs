@@ -6,6 +6,7 @@ mod checkout;
 pub mod lsp;
 mod run;
 mod sandbox;
+pub mod terminal;
 mod tools;
 
 pub use checkout::Checkout;

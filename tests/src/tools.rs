@@ -31,11 +31,16 @@ pub fn tool(set: &str, name: &str) -> Option<PathBuf> {
         .map(|dir| dir.join(name))
         .find(|path| path.is_file());
     if found.is_none() {
-        assert!(env::var_os("CI").is_none(), "{name} is not installed");
-        // Written past the test runner's capture, which would hide it for a passing test.
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let notice = format!("SKIPPED {test}: {name} is not installed\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        skip(&format!("{name} is not installed"));
     }
     found
+}
+
+/// Reports that the running test cannot run here, which in CI is a failure.
+pub(crate) fn skip(why: &str) {
+    assert!(env::var_os("CI").is_none(), "{why}");
+    // Written past the test runner's capture, which would hide it for a passing test.
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    let notice = format!("SKIPPED {test}: {why}\n");
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }

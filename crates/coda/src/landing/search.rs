@@ -122,9 +122,9 @@ impl<'a> Search<'a> {
                 match joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none() {
                     true => Found::At(joined),
                     false => match self.find(Goal::Undone, joined)? {
-                    Found::At(rank) if !self.is_revert(rank)? => Found::Apart(0),
-                    found => found,
-                },
+                        Found::At(rank) if !self.is_revert(rank)? => Found::Apart(0),
+                        found => found,
+                    },
                 };
             let again = match reverted {
                 Found::At(reverted) => self.find(Goal::Held, reverted)?,
