@@ -15,7 +15,7 @@ use crate::forge::site::{Kind, Site, Token};
 
 pub struct Client {
     pub site: Site,
-    token: Token,
+    pub token: Token,
     patience: Duration,
     deadline: Mutex<Option<Instant>>,
     /// A refusal that any further request would only make worse.

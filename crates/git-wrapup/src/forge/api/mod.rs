@@ -39,12 +39,20 @@ pub enum Question {
     About(Key),
     Guard(Hosted),
     /// Text that may link to branches of these names.
-    Search(Vec<String>),
+    Search(Vec<String>, Among),
     /// The text that was written last, which a search index may not have yet.
     LatestText,
     Comments(Key),
     /// The page of another question's answer that follows a cursor.
     More(Box<Question>, String),
+}
+
+/// Where a search looks. One among issues goes on among pull requests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Among {
+    All,
+    Issues,
+    Pulls,
 }
 
 impl Question {
@@ -63,7 +71,7 @@ impl Question {
             Self::Progress(_) | Self::Checks(_) => "checks",
             Self::About(_) => "issues",
             Self::Guard(_) => "branch protection",
-            Self::Search(_) | Self::LatestText | Self::Comments(_) => "links",
+            Self::Search(..) | Self::LatestText | Self::Comments(_) => "links",
             Self::More(first, _) => first.topic(),
         }
     }

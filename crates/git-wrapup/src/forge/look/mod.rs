@@ -31,10 +31,11 @@ pub use self::{
     work::{Arrival, Work},
 };
 use super::{
+    address::Address,
     api::{Fact, Forge},
     connect,
     conventions::{Conventions, Tracked},
-    model::Key,
+    model::{Key, Place},
     patience,
     site::Site,
 };
@@ -55,8 +56,8 @@ pub struct Facts {
     pub(super) conventions: Conventions,
     pub(super) found: Found,
     pub(super) branches: Vec<Branch>,
-    /// The issues and pull requests that sessions here created.
-    pub(super) claimed: Vec<Key>,
+    /// The issues, pull requests and comments that the caller's session created.
+    pub(super) claimed: Vec<Place>,
     /// What became of each merged pull request that reached the trunk.
     pub(super) arrivals: BTreeMap<u64, Arrival>,
     pub(super) work: Vec<Work>,
@@ -119,6 +120,11 @@ pub fn finish(pending: Pending, repo: &Repo, local: &mut Local, options: &Option
     match (pending.site, pending.asking) {
         (Ok(Some(site)), Some(asking)) => {
             (options.progress)(&format!("asking {}", site.host()));
+            for url in crate::session::urls(repo) {
+                if let Some(Address::Text { place }) = Address::within(&site, &url) {
+                    facts.claimed.push(place);
+                }
+            }
             match asking.join().unwrap_or_else(|_| Err(Error::new("asking the forge broke down"))) {
                 Ok(asked) => (facts.found, forge) = (asked.found, Some((asked.forge, asked.time))),
                 Err(error) => facts.unchecked.push(Unchecked::failed(EVERYTHING, &error)),
@@ -144,6 +150,10 @@ pub fn finish(pending: Pending, repo: &Repo, local: &mut Local, options: &Option
 }
 
 impl Facts {
+    pub(super) fn is_claimed(&self, key: &Key) -> bool {
+        self.claimed.iter().any(|place| place.on == *key && place.comment.is_none())
+    }
+
     fn read_files(&mut self) {
         let is_used = matches!(self.conventions.tracked, Tracked::Anywhere | Tracked::InFiles);
         let Some(folder) = self.conventions.folder().filter(|_| is_used) else { return };

@@ -123,7 +123,7 @@ impl Later {
                 && !found.tickets.contains_key(key)
                 && facts.pull(key).is_none()
         };
-        let keys = keys.chain(awaited).chain(facts.claimed.iter().cloned());
+        let keys = keys.chain(awaited).chain(facts.claimed.iter().map(|place| place.on.clone()));
         questions.extend(keys.filter(is_unknown).map(Question::About));
 
         questions.into_iter().filter(|question| !found.asked.contains(question)).collect()

@@ -73,7 +73,7 @@ impl Facts {
             let is_current =
                 pull.stage == Stage::Open || pull.ended.is_some_and(|ended| ended >= since);
             matched.contains(&pull.number)
-                || self.claimed.contains(&Key::Pull(pull.number))
+                || self.is_claimed(&Key::Pull(pull.number))
                 || pull.description.mine && is_current
         })
     }

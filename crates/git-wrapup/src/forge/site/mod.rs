@@ -1,4 +1,4 @@
-//! Which forge a remote is on. This reads settings and two small files, and starts nothing.
+//! Which forge a remote is on. This reads settings and a few small files, and starts nothing.
 
 mod remote;
 mod ssh;
@@ -48,14 +48,35 @@ impl Kind {
         self.host_variables().iter().find_map(|name| server_in(name))
     }
 
-    /// What the host's name, the environment or `gh` says that it is.
+    /// What the host's name, the environment, `gh` or `glab` says that it is.
     fn of(host: &str) -> Option<Self> {
         let serves =
             |kind: &Self| kind.server().is_some_and(|it| it.split([':', '/']).next() == Some(host));
         let named = || host.split_once('.').and_then(|(first, _)| Self::named(first));
         let found =
             [Self::GitHub, Self::Gitea, Self::GitLab].into_iter().find(serves).or_else(named);
-        found.or_else(|| (host.ends_with(".ghe.com") || gh_knows(host)).then_some(Self::GitHub))
+        found
+            .or_else(|| host.ends_with(".ghe.com").then_some(Self::GitHub))
+            .or_else(|| [Self::GitHub, Self::GitLab].into_iter().find(|kind| kind.tool_knows(host)))
+    }
+
+    /// Whether `gh` or `glab` has logged in to `host`, which is then a key in its settings.
+    fn tool_knows(self, host: &str) -> bool {
+        let (variable, folder, file) = match self {
+            Self::GitHub => ("GH_CONFIG_DIR", "gh", "hosts.yml"),
+            Self::GitLab => ("GLAB_CONFIG_DIR", "glab-cli", "config.yml"),
+            Self::Gitea => return false,
+        };
+        let set = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let usual = [".config", "Library/Application Support"].map(|it| Some(home()?.join(it)));
+        let usual =
+            [set("XDG_CONFIG_HOME")].into_iter().chain(usual).flatten().map(|it| it.join(folder));
+        let settings = set(variable)
+            .into_iter()
+            .chain(usual)
+            .find_map(|it| fs::read_to_string(it.join(file)).ok());
+        settings
+            .is_some_and(|it| it.lines().any(|line| line.trim().strip_suffix(':') == Some(host)))
     }
 }
 
@@ -199,17 +220,6 @@ fn server_in(variable: &str) -> Option<String> {
 
 fn home() -> Option<PathBuf> {
     etcetera::home_dir().ok()
-}
-
-/// Whether `gh` is logged in to `host`, which is then a key of its `hosts.yml`.
-fn gh_knows(host: &str) -> bool {
-    let set = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-    let settings = || set("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")));
-    let folder = set("GH_CONFIG_DIR").or_else(|| Some(settings()?.join("gh")));
-    let hosts = folder.and_then(|folder| fs::read_to_string(folder.join("hosts.yml")).ok());
-    hosts.is_some_and(|hosts| {
-        hosts.lines().any(|line| line.trim_end().strip_suffix(':') == Some(host))
-    })
 }
 
 #[cfg(test)]

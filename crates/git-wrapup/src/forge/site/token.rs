@@ -94,8 +94,11 @@ fn vouches(repo: &Repo, site: &Site) -> bool {
 fn logged_in(site: &Site, patience: Duration) -> Option<(&'static str, String)> {
     let (source, program, args): (_, _, &[&str]) = match site.kind {
         Kind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname"]),
-        Kind::GitLab => ("`glab config get token`", "glab", &["config", "get", "token", "--host"]),
-        Kind::Gitea => return None,
+        // For a host that it does not know, glab would give its default token.
+        Kind::GitLab if site.kind.tool_knows(site.host()) => {
+            ("`glab config get token`", "glab", &["config", "get", "token", "--host"])
+        }
+        _ => return None,
     };
     let mut command = Command::new(program);
     // Either program would answer with one of these, whatever the host.

@@ -93,5 +93,13 @@ pub fn items(facts: &Facts, now: i64) -> Vec<Item> {
         let action = facts.proposal("add a correction to the comment", vec![write]);
         Some(Item { evidence: Evidence::Inferred, action, touched: Some(text.written), ..item })
     };
-    facts.awaiting(now).filter_map(item).collect()
+    let mut items: Vec<Item> = facts.awaiting(now).filter_map(item).collect();
+    for text in facts.claimed.iter().filter_map(|place| facts.found.texts.get(place)) {
+        let reason =
+            format!("posted on {}: {}", facts.reference(&text.place.on), quoted(&text.body));
+        let posted =
+            text.place.comment.map(|id| Item::new(Kind::Comment, id, State::Landed, reason));
+        items.extend(posted.filter(|posted| items.iter().all(|other| other.id != posted.id)));
+    }
+    items
 }

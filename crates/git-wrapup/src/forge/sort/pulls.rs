@@ -99,9 +99,8 @@ pub fn tell(facts: &Facts, branch: &Branch, item: &mut Item) {
 }
 
 pub fn items(facts: &Facts, local: &Local) -> Vec<Item> {
-    let is_news = |pull: &&Pull| {
-        pull.stage != Stage::Closed || facts.claimed.contains(&Key::Pull(pull.number))
-    };
+    let is_news =
+        |pull: &&Pull| pull.stage != Stage::Closed || facts.is_claimed(&Key::Pull(pull.number));
     facts
         .pulls_since(local.now - DAY)
         .filter(is_news)

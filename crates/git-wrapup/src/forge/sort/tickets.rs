@@ -53,7 +53,7 @@ pub fn items(facts: &Facts) -> Vec<Item> {
             facts.found.tickets.get(key).and_then(|ticket| stale(facts, ticket, &referrers)),
         );
     }
-    for ticket in facts.claimed.iter().filter_map(|key| facts.found.tickets.get(key)) {
+    for ticket in facts.found.tickets.values().filter(|ticket| facts.is_claimed(&ticket.key)) {
         let state = if ticket.open { "open" } else { "closed" };
         let filed = item(ticket, State::Landed, format!("filed, and {state}"));
         items.extend(items.iter().all(|other| other.id != filed.id).then_some(filed));

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use self::replies::progress;
 use super::{
-    Answer, Fact, Forge, Question,
+    Among, Answer, Fact, Forge, Question,
     client::{Client, escaped, in_url},
     json::Json,
     once, side_by_side,
@@ -165,7 +165,7 @@ impl Gitea {
                 }
             }
             Question::Guard(branch) => facts.push(Fact::Guard(branch.clone(), self.guard(branch)?)),
-            Question::Search(names) => {
+            Question::Search(names, _) => {
                 for name in names {
                     let in_url = in_url(name);
                     let spellings = std::collections::BTreeSet::from([name, &in_url]);
@@ -267,6 +267,10 @@ impl Forge for Gitea {
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {
-        names.iter().take(200).map(|name| Question::Search(vec![name.clone()])).collect()
+        names
+            .iter()
+            .take(200)
+            .map(|name| Question::Search(vec![name.clone()], Among::All))
+            .collect()
     }
 }

@@ -10,7 +10,7 @@ use coda::{Error, Result};
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Fact, Forge, Question,
+    Among, Answer, Fact, Forge, Question,
     client::Client,
     json::{Json, lacks},
     side_by_side,
@@ -41,13 +41,32 @@ impl GitHub {
         // A renamed repository answers to its old name, but its nodes carry the new one.
         let here = format!("here: {} {{ nameWithOwner }}\n", queries::repository(slug));
         let query = queries::document(&fields.chain([here]).collect::<String>());
-        let reply = self.client.graphql(&query, json!({}));
-        let answer = |(n, question)| {
+        let mut reply = self.client.graphql(&query, json!({}));
+        // A team's name takes the scope read:org, without which GitHub refuses the whole query.
+        let is_refused =
+            reply.as_ref().is_ok_and(|it| it["errors"][0]["type"] == "INSUFFICIENT_SCOPES");
+        if is_refused && query.contains(queries::TEAM) {
+            reply = self.client.graphql(&query.replace(queries::TEAM, ""), json!({}));
+        }
+        // A failure in a field that may not be null, such as a search, takes all the data with it.
+        // The questions that were not at fault are then asked again.
+        let errors =
+            reply.iter().filter(|it| it["data"].is_null()).flat_map(|it| it["errors"].each());
+        let at_fault: Vec<String> = errors.map(|error| error["path"][0].text()).collect();
+        let aliased = questions.into_iter().enumerate().map(|(n, it)| (format!("q{n}"), it));
+        let (mut answered, mut again): (Vec<_>, Vec<_>) =
+            aliased.partition(|(alias, _)| at_fault.contains(alias));
+        if answered.is_empty() {
+            answered = std::mem::take(&mut again);
+        }
+        let answer = |(alias, question): (String, Question)| {
             let facts = reply.as_ref().map_err(Error::clone);
-            let facts = facts.and_then(|reply| self.facts(reply, &format!("q{n}"), &question));
+            let facts = facts.and_then(|reply| self.facts(reply, &alias, &question));
             (question, facts)
         };
-        questions.into_iter().enumerate().map(answer).collect()
+        let again =
+            (!again.is_empty()).then(|| self.batch(again.into_iter().map(|it| it.1).collect()));
+        answered.into_iter().map(answer).chain(again.into_iter().flatten()).collect()
     }
 
     /// Errors come with HTTP 200, beside the data that they leave standing.
@@ -81,7 +100,7 @@ impl Forge for GitHub {
         self.client.allow(time);
         let cost = |question: &Question| match question {
             Question::Guard(_) | Question::Progress(_) => 2,
-            Question::Search(_) | Question::MyOpenPulls => 9,
+            Question::Search(..) | Question::MyOpenPulls => 9,
             _ => 1,
         };
         // Dealt out in turn, so that the slow ones do not all wait in one request.
@@ -107,7 +126,13 @@ impl Forge for GitHub {
                 None => groups.push(vec![name.clone()]),
             }
         }
-        groups.into_iter().take(SEARCHES).map(Question::Search).collect()
+        // For an app that acts for a user, as in a codespace, a search of both kinds finds nothing.
+        let (among, most) = if self.client.token.secret().starts_with("ghu_") {
+            (Among::Issues, SEARCHES / 2)
+        } else {
+            (Among::All, SEARCHES)
+        };
+        groups.into_iter().take(most).map(|names| Question::Search(names, among)).collect()
     }
 
     fn batches(&self) -> bool {

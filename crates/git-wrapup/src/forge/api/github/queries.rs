@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use crate::forge::{
-    api::{Question, client::in_url},
+    api::{Among, Question, client::in_url},
     model::Hosted,
 };
 
+pub const TEAM: &str = "... on Team { slug }";
 const LATEST: &str = "orderBy: {field: UPDATED_AT, direction: DESC}";
 const PAGE: &str = "pageInfo { hasNextPage endCursor }";
 
@@ -35,11 +36,8 @@ const FRAGMENTS: [(&str, &str); 5] = [
 /// A query of `fields`, with the fragments that they use: an unused one is an error.
 pub fn document(fields: &str) -> String {
     let mut document = format!("query {{\n{fields}}}\n");
-    // Every other piece is outside a string, where no user's text can pass for a spread.
-    let plain = fields.replace("\\\\", "").replace("\\\"", "");
-    let code: String = plain.split('"').step_by(2).collect();
     for (name, body) in FRAGMENTS {
-        if code.contains(&format!("...{name} ")) {
+        if fields.contains(&format!("...{name} ")) {
             document += &format!("fragment {name} {body}\n");
         }
     }
@@ -126,7 +124,7 @@ pub fn field(slug: &str, question: &Question) -> String {
             format!(
                 "isDraft mergeable mergeStateStatus reviewDecision isInMergeQueue headRefOid \
                  autoMergeRequest {{ enabledAt }} repository {{ viewerPermission }} \
-                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ...Login ... on Team {{ slug }} }} }} }} \
+                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ...Login {TEAM} }} }} }} \
                  latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ login }} }} }} \
                  commits(last: 1) {{ nodes {{ commit {{ {checks} }} }} }}"
             ),
@@ -141,9 +139,10 @@ pub fn field(slug: &str, question: &Question) -> String {
             quoted(&format!("refs/heads/{name}")),
             quoted(name)
         ),
-        Question::Search(names) => {
+        Question::Search(names, among) => {
+let among = match among { Among::All => "", Among::Issues => "is:issue ", Among::Pulls => "is:pr " };
             let terms: Vec<_> = names.iter().flat_map(|name| terms(name)).map(|t| format!("\"{t}\"")).collect();
-            search(format!("in:body,comments {}", terms.join(" OR ")), 50, either(comments("")))
+            search(format!("{among}in:body,comments {}", terms.join(" OR ")), 50, either(comments("")))
         }
         Question::LatestText => {
             let comments = "comments(last: 20) { nodes { ...Comment } }";

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::forge::{
     address::Address,
-    api::{Fact, Question, json::Json},
+    api::{Among, Fact, Question, json::Json},
     model::{Check, Guard, Key, Outcome, Place, Progress, Pull, Release, Stage, Text, Ticket},
 };
 
@@ -92,10 +92,14 @@ impl Reader<'_> {
                 let guard = Guard { protected, base_of: based.collect::<Result<_>>()? };
                 self.facts.push(Fact::Guard(branch.clone(), guard));
             }
-            Question::Search(names) => {
+            Question::Search(names, among) => {
                 self.threads(data)?;
-                if !self.turn_page(question, data) {
-                    self.facts.extend(names.iter().cloned().map(Fact::Searched));
+                match (self.turn_page(question, data), among) {
+                    (true, _) => {}
+                    (_, Among::Issues) => {
+                        self.facts.push(Fact::Ask(Question::Search(names.clone(), Among::Pulls)))
+                    }
+                    _ => self.facts.extend(names.iter().cloned().map(Fact::Searched)),
                 }
             }
             Question::LatestText => {

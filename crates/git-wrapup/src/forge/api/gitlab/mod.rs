@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use self::replies::{check, progress};
 use super::{
-    Answer, Fact, Forge, Question,
+    Among, Answer, Fact, Forge, Question,
     client::{Client, escaped, in_url},
     json::Json,
     once, side_by_side,
@@ -179,7 +179,7 @@ impl GitLab {
                 };
                 facts.push(Fact::Guard(branch.clone(), guard));
             }
-            Question::Search(names) => facts = self.links(names)?,
+            Question::Search(names, _) => facts = self.links(names)?,
             Question::LatestText => {
                 facts = self.latest_comments(root)?;
                 for (kind, key) in KINDS {
@@ -276,7 +276,7 @@ impl Forge for GitLab {
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {
-        vec![Question::Search(names.to_vec())]
+        vec![Question::Search(names.to_vec(), Among::All)]
     }
 }
 
