@@ -7,7 +7,10 @@ mod format;
 mod parking;
 mod properties;
 mod reading;
+mod ritual;
+mod surveying;
 mod syncing;
+mod terminal;
 
 use end_to_end::{Checkout, Sandbox};
 use serde_json::Value;

@@ -74,6 +74,7 @@ pub fn choose_some(
                     item: item.id.clone(),
                     summary: String::new(),
                     undoable: false,
+                    landed_as: None,
                     outcome,
                     action: None,
                 });
@@ -203,6 +204,7 @@ impl<'a> Executor<'a> {
                 item: id.clone(),
                 summary: proposal.summary.clone(),
                 undoable: proposal.undoable,
+                landed_as: item.and_then(|item| item.landed_as.clone()),
                 outcome,
                 action,
             });

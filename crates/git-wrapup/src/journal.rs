@@ -43,6 +43,8 @@ pub struct Step {
     pub item: String,
     pub summary: String,
     pub undoable: bool,
+    /// The trunk commit that holds the item's work, for the closure summary.
+    pub landed_as: Option<String>,
     #[serde(flatten)]
     pub outcome: Outcome,
     pub action: Option<Action>,

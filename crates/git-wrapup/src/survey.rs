@@ -36,6 +36,9 @@ pub struct Survey {
     pub threads: Vec<Thread>,
     pub unchecked: Vec<Unchecked>,
     pub next: Next,
+    /// The threads as the ritual parks them.
+    #[serde(skip)]
+    pub live: records::Live,
 }
 
 /// A proposed grouping of live work.
@@ -104,6 +107,7 @@ impl Facts {
             version: 1,
             items: sort::items(&self.local),
             threads: Vec::new(),
+            live: records::Live::default(),
             unchecked: self.unchecked.clone(),
             next: Next { command: "git wrapup".into(), prompt: "/wrap-up".into() },
         };

@@ -57,6 +57,7 @@ pub fn undo(repo: &Repo, id: u32) -> Result<Operation> {
                 step.outcome = Outcome::Undone;
             }
             undo.steps.push(Step {
+                landed_as: None,
                 outcome,
                 undoable: false,
                 action: None,

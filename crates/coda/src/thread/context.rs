@@ -61,8 +61,19 @@ pub fn record_at(repo: &Repo, file: &Path, line: Option<u32>) -> Result<Record> 
     Ok(record)
 }
 
+/// `thread`, knowing every file that its commits change. A survey knows only some.
+pub fn with_commits(repo: &Repo, mut thread: Thread) -> Thread {
+    if let Some(trunk) = trunk(repo) {
+        let tips = thread.about.tips.iter().filter_map(|tip| tip.parse().ok());
+        let committed: Vec<String> =
+            tips.flat_map(|tip| committed_files(repo, trunk.tip, tip)).collect();
+        thread.files = super::distinct(thread.files.into_iter().chain(committed));
+    }
+    thread
+}
+
 /// The files that the commits of `tip` change, since it left the trunk.
-pub fn committed_files(repo: &Repo, trunk: ObjectId, tip: ObjectId) -> Vec<String> {
+fn committed_files(repo: &Repo, trunk: ObjectId, tip: ObjectId) -> Vec<String> {
     if trunk == tip {
         return Vec::new();
     }
@@ -95,8 +106,9 @@ impl Thread {
         if !places.is_empty() {
             lines.push(format!("Left {}.", places.join(", ")));
         }
-        let uncommitted: usize = self.parts.iter().map(|work| work.changed.len()).sum();
-        let (changed, committed) = self.files.split_at(uncommitted.min(self.files.len()));
+        let uncommitted =
+            super::distinct(self.parts.iter().flat_map(|work| work.changed.iter().cloned())).len();
+        let (changed, committed) = self.files.split_at(uncommitted);
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
             let quoted: Vec<String> = files.iter().map(|file| format!("`{file}`")).collect();
             if !files.is_empty() {

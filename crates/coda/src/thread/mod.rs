@@ -5,7 +5,7 @@ mod files;
 
 use std::path::{Path, PathBuf};
 
-pub use context::{committed_files, here, record_at};
+pub use context::{here, record_at, with_commits};
 
 use crate::git::ObjectId;
 use crate::record::About;

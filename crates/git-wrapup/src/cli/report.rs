@@ -38,7 +38,6 @@ pub fn print(survey: &Survey, full: bool) {
 }
 
 /// The report without its closing lines.
-#[allow(dead_code)]
 pub fn items(survey: &Survey) {
     groups(survey, false);
 }

@@ -1,20 +1,22 @@
 //! The closure summary's facts, and the lines that open the next session.
 
+use std::collections::HashSet;
+
 use coda::{
     git::Repo,
-    store::{Entry, Records, Reflection},
+    store::{Entry, Records, Store},
     text,
 };
 
-use super::Facts;
+use super::DAY;
 use crate::{
     item::{Item, Kind, Owner, State},
-    survey::{self, Next, Survey},
+    journal::{self, Outcome},
+    session,
+    survey::Next,
 };
 
-const DAY: i64 = 24 * 60 * 60;
-
-/// Names hold only the date, so within the last one the files' times decide.
+/// The open record that was written last. Names hold only the date, so within that the files' times decide.
 pub(super) fn newest(records: &Records) -> Option<String> {
     let mut open = records.open().filter(|entry| !entry.record.next_action.is_empty()).peekable();
     let date = open.peek()?.name.get(..10);
@@ -22,18 +24,25 @@ pub(super) fn newest(records: &Records) -> Option<String> {
     Some(open.take_while(|entry| entry.name.get(..10) == date).max_by_key(written)?.name.clone())
 }
 
-pub(super) fn next(facts: &Facts, items: &[Item]) -> Next {
-    let records = facts.records.as_ref().ok();
-    let live =
-        || items.iter().filter(|item| item.kind == Kind::Record && item.state == State::InFlight);
-    let newest =
-        live().find(|item| Some(item.name()) == facts.newest.as_deref()).or_else(|| live().next());
-    if let Some((records, entry)) =
-        records.and_then(|records| Some((records, records.get(newest?.name())?)))
+/// The closing lines, given what has been parked or closed since `items` were surveyed.
+pub fn next_now(repo: &Repo, items: &[Item]) -> Next {
+    let records = Store::open(repo).and_then(|store| store.list()).unwrap_or_default();
+    next(&records, newest(&records).as_deref(), items)
+}
+
+pub(super) fn next(records: &Records, newest: Option<&str>, items: &[Item]) -> Next {
+    let landed =
+        items.iter().filter(|item| item.kind == Kind::Record && item.state == State::Landed);
+    let landed: HashSet<&str> = landed.map(Item::name).collect();
+    let mut open = newest.and_then(|name| records.get(name)).into_iter().chain(records.open());
+    if let Some(entry) =
+        open.find(|entry| !landed.contains(&*entry.name) && !entry.record.next_action.is_empty())
     {
-        return resuming(records, entry);
+        return Next {
+            command: format!("git wrapup resume {}", quoted(records.short_name(entry))),
+            prompt: format!("/coda resume {}", quoted(&entry.name)),
+        };
     }
-    // A branch's name is anybody's text, and must not read as more of the prompt.
     let waiting =
         items.iter().filter(|item| item.waiting_on.is_some() && item.state == State::InFlight);
     let waiting: Vec<String> = waiting.map(|item| quoted(&item.id)).collect();
@@ -46,45 +55,51 @@ pub(super) fn next(facts: &Facts, items: &[Item]) -> Next {
     Next { command: command.into(), prompt }
 }
 
-/// The lines that pick `entry` up.
-pub fn resuming(records: &Records, entry: &Entry) -> Next {
-    Next {
-        command: format!("git wrapup resume {}", quoted(records.short_name(entry))),
-        prompt: format!("/coda resume {}", quoted(&entry.name)),
-    }
-}
-
+/// A name is anybody's text, and must not read as more of the command or the prompt.
 fn quoted(name: &str) -> String {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
     if is_plain { name.to_owned() } else { text::shell_word(name) }
 }
 
-/// What landed and what was parked in this session, or else in the last day.
-pub fn summary(repo: &Repo, facts: &survey::Facts, survey: &Survey) -> Reflection {
+/// The open records that this session parked; where sessions are not told apart, today's.
+pub fn parked(repo: &Repo, records: &Records) -> Vec<String> {
     let session = super::session_id(repo);
     let today = jiff::ZonedDateTime::now().date().to_string();
     let is_ours = |entry: &&Entry| match (&session, entry.record.session.as_deref()) {
         (Some(ours), Some(theirs)) if theirs != "unknown" => ours == theirs,
         _ => entry.record.created.as_ref() == Some(&today),
     };
-    let open = facts.records.records.iter().flat_map(Records::open);
-    let parked =
-        open.filter(|entry| entry.committed).filter(is_ours).map(|entry| entry.name.clone());
-    let is_recent = |item: &&Item| {
-        item.owner == Owner::ThisSession
-            || item.touched.is_some_and(|touched| facts.local.now - touched < DAY)
-    };
-    let landed = survey.items.iter().filter(is_recent).filter_map(landed_name);
-    Reflection { landed: landed.collect(), parked: parked.collect(), ..Reflection::default() }
+    records
+        .open()
+        .filter(|entry| entry.committed)
+        .filter(is_ours)
+        .map(|entry| entry.name.clone())
+        .collect()
 }
 
-/// As the summary names work that has landed. A worktree's work is named by its branch.
-pub fn landed_name(item: &Item) -> Option<String> {
-    let commit = item.landed_as.as_ref()?;
-    let name = match item.kind {
-        Kind::Branch => item.name(),
-        Kind::Pr => &item.id,
-        _ => return None,
+/// What landed in this session, or else in the last day, whether or not it has been cleaned up.
+pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
+    let began = session::current(repo).and_then(|session| session.began);
+    let since = began.map_or(jiff::Timestamp::now().as_second() - DAY, |began| began.as_second());
+    let operations =
+        journal::ids(repo).into_iter().rev().filter_map(|id| journal::read(repo, id).ok());
+    let steps = operations
+        .take_while(|operation| operation.time >= since)
+        .flat_map(|operation| operation.steps);
+    let cleaned =
+        steps.filter(|step| step.outcome == Outcome::Done).map(|step| (step.item, step.landed_as));
+    let is_recent = |item: &&Item| {
+        item.owner == Owner::ThisSession || item.touched.is_some_and(|touched| touched >= since)
     };
-    Some(format!("{name} ({})", commit.get(..7).unwrap_or(commit)))
+    let standing =
+        items.iter().filter(is_recent).map(|item| (item.id.clone(), item.landed_as.clone()));
+    let named = cleaned.chain(standing).filter_map(|(id, commit)| {
+        // A worktree's or a record's work is named by its branch.
+        let name = id
+            .strip_prefix(&Kind::Branch.id(""))
+            .or(id.starts_with(&Kind::Pr.id("")).then_some(&id))?;
+        Some(format!("{name} ({})", commit?.get(..7)?))
+    });
+    let mut seen = HashSet::new();
+    named.filter(|name| seen.insert(name.clone())).collect()
 }

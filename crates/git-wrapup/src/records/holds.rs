@@ -55,10 +55,10 @@ pub fn sort(facts: &Facts, records: &Records, local: &Local, items: &mut Vec<Ite
     for entry in records.open() {
         let item = item(facts, entry, landed(facts, entry, local, &branches));
         let about = &entry.record.about;
-        let keys = [&about.branches, &about.worktrees, &about.stashes]
-            .into_iter()
-            .flatten()
-            .map(String::as_str);
+        let worktrees: Vec<String> =
+            about.worktrees.iter().map(|folder| Kind::Worktree.id(folder)).collect();
+        let keys =
+            [&about.branches, &worktrees, &about.stashes].into_iter().flatten().map(String::as_str);
         let kept: HashSet<&usize> =
             keys.chain(entry.record.words()).filter_map(|name| names.get(name)).flatten().collect();
         kept.into_iter().for_each(|at| keepers.entry(*at).or_default().push(item.clone()));
@@ -83,8 +83,9 @@ fn names(local: &Local, items: &[Item]) -> HashMap<String, Vec<usize>> {
             }
             Kind::Worktree => {
                 let Some(worktree) = super::threads::worktree_of(local, item) else { continue };
+                // Marked, so that no ordinary word of a record's text is taken for a folder's name.
                 let folder =
-                    worktree.path.file_name().map(|folder| folder.to_string_lossy().into_owned());
+                    worktree.path.file_name().map(|folder| Kind::Worktree.id(folder.display()));
                 called.extend(worktree.branch.clone().into_iter().chain(folder));
             }
             Kind::Stash => {

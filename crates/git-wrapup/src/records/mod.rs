@@ -10,13 +10,13 @@ mod threads;
 use std::collections::HashMap;
 
 pub use action::Action;
-pub use closing::{landed_name, resuming, summary};
+pub use closing::{landed, next_now, parked};
 use coda::{
     Result,
     git::{ObjectId, Repo},
     store::{Records, Store},
 };
-pub use threads::{Proposed, propose, record_of};
+pub use threads::{Live, record_of};
 
 use crate::{
     item::{Evidence, Item, Kind, State},
@@ -24,15 +24,17 @@ use crate::{
     survey::{Survey, Thread, Unchecked},
 };
 
+const DAY: i64 = 24 * 60 * 60;
+
 pub struct Facts {
-    pub records: Result<Records>,
-    pub events: Vec<boundary::Event>,
+    records: Result<Records>,
+    events: Vec<boundary::Event>,
     /// What a killed command left undone.
     unfinished: Option<String>,
     /// For the branches that open records are about and that are gone: from the tip to where it landed.
     gone_and_landed: HashMap<String, ObjectId>,
     session: Option<String>,
-    /// The name of the open record that was written last.
+
     newest: Option<String>,
 }
 
@@ -81,7 +83,8 @@ pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
 
 /// Pure. Once the items are final, sets the threads and the closing lines.
 pub fn conclude(facts: &Facts, local: &Local, survey: &mut Survey) {
-    let threads = propose(facts, local, &survey.items).threads.into_iter().map(|thread| Thread {
+    survey.live = threads::propose(facts, local, &survey.items);
+    let threads = survey.live.threads.iter().cloned().map(|thread| Thread {
         title: thread.title,
         items: thread.items,
         files: thread.files,
@@ -89,10 +92,15 @@ pub fn conclude(facts: &Facts, local: &Local, survey: &mut Survey) {
         evidence: Evidence::Asked,
     });
     survey.threads = threads.collect();
-    survey.next = closing::next(facts, &survey.items);
+    let none = Records::default();
+    survey.next = closing::next(
+        facts.records.as_ref().unwrap_or(&none),
+        facts.newest.as_deref(),
+        &survey.items,
+    );
 }
 
 /// What a record's `session:` says.
-pub fn session_id(_repo: &Repo) -> Option<String> {
-    std::env::var("WRAPUP_SESSION").ok()
+pub fn session_id(repo: &Repo) -> Option<String> {
+    crate::session::current(repo).map(|session| session.id)
 }

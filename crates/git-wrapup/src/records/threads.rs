@@ -10,24 +10,23 @@ use coda::{
     thread::{self, Thread, Work},
 };
 
-use super::Facts;
+use super::{DAY, Facts};
 use crate::{
     item::{Item, Kind, Owner, State},
     local::{Contents, Local, Stash, Tip, Worktree},
     survey::{self, Options},
 };
 
-const DAY: i64 = 24 * 60 * 60;
-
-#[derive(Default)]
-pub struct Proposed {
+/// The live work that no open record covers.
+#[derive(Debug, Clone, Default)]
+pub struct Live {
+    /// This session's, or else the last day's: what to ask about.
     pub threads: Vec<Thread>,
-    /// The titles of the live work that is too old to ask about.
-    pub older: Vec<String>,
+    pub older: Vec<Thread>,
 }
 
-/// Pure. The threads of this session, or else of the last day, that no open record covers.
-pub fn propose(facts: &Facts, local: &Local, items: &[Item]) -> Proposed {
+/// Pure.
+pub fn propose(facts: &Facts, local: &Local, items: &[Item]) -> Live {
     let open: Vec<_> = facts.records.iter().flat_map(|records| records.open()).collect();
     let trunk = local.trunk.as_ref().ok();
     let named: HashSet<&str> =
@@ -39,9 +38,13 @@ pub fn propose(facts: &Facts, local: &Local, items: &[Item]) -> Proposed {
         .map(|entry| &*entry.path)
         .collect();
 
+    let long_lived = local.branches.iter().filter(|branch| branch.long_lived.is_some());
+    let long_lived: HashSet<&str> = long_lived.map(|branch| branch.name.as_str()).collect();
+
     let is_live = |item: &&Item| {
         matches!(item.state, State::InFlight | State::Unverified)
             && item.owner != Owner::OtherSession
+            && !(item.kind == Kind::Branch && long_lived.contains(item.name()))
     };
     let live = items.iter().filter(is_live).filter_map(|item| {
         let mut work = work(local, item)?;
@@ -69,8 +72,7 @@ pub fn propose(facts: &Facts, local: &Local, items: &[Item]) -> Proposed {
     let (threads, older): (Vec<_>, Vec<_>) = thread::group(works)
         .into_iter()
         .partition(|thread| thread.items.iter().any(|id| recent.contains(id)));
-    let name = |thread: Thread| thread.about.branches.into_iter().next().unwrap_or(thread.title);
-    Proposed { threads, older: older.into_iter().map(name).collect() }
+    Live { threads, older }
 }
 
 /// A record, still without a next action, about the survey's items with these ids.
@@ -97,7 +99,7 @@ pub fn record_of(repo: &Repo, ids: &[String]) -> Result<Record> {
             }
         }
     }
-    let mut record = Thread::of(works).record(repo);
+    let mut record = thread::with_commits(repo, Thread::of(works)).record(repo);
     if !others.is_empty() {
         record.context =
             format!("About {}.\n{}", coda::text::some_of(&others, usize::MAX), record.context);

@@ -169,6 +169,7 @@ impl All {
             version: 1,
             items: items.collect(),
             threads: Vec::new(),
+            live: Default::default(),
             unchecked: self.broken.clone(),
             next: self.next(),
         };

@@ -10,10 +10,15 @@ use coda::{
 };
 use git_wrapup::{
     records::{self, boundary},
-    survey::{Facts, Next, Options},
+    session,
+    survey::Next,
 };
 
-use crate::cli::output::{self, BOLD};
+use crate::cli::{
+    Scope,
+    output::{self, BOLD},
+    survey,
+};
 
 /// The terminal names this many things that landed; the saved summary names them all.
 const NAMED: usize = 6;
@@ -34,11 +39,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (repo, store) = super::open()?;
     // The survey before it has fetched.
-    let options = Options { offline: true, ..Options::default() };
-    let facts = Facts::gather(&repo, &options)?;
-    let survey = facts.decide(&options);
-    let mut reflection = records::summary(&repo, &facts, &survey);
-    reflection.landed.extend(args.landed);
+    let survey = survey::take(&repo, Scope { offline: true, ..Scope::default() })?;
+    let mut reflection = Reflection {
+        landed: [records::landed(&repo, &survey.items), args.landed].concat(),
+        parked: records::parked(&repo, &store.list()?),
+        ..Reflection::default()
+    };
     reflection.words =
         args.reflection.into_iter().filter(|words| !words.trim().is_empty()).collect();
     print_summary(&reflection);
@@ -76,7 +82,8 @@ pub fn saved_in(repo: &Repo, saved: &Saved) -> String {
 }
 
 pub fn end_session(repo: &Repo) -> Result<()> {
-    boundary::consume(repo)
+    boundary::consume(repo)?;
+    session::close(repo)
 }
 
 pub fn print_next(next: &Next) {

@@ -60,6 +60,18 @@ fn open() -> Result<(Repo, Store)> {
     Ok((repo, store))
 }
 
+fn open_records() -> clap_complete::engine::ArgValueCandidates {
+    super::complete::candidates(|repo| {
+        let records = Store::open(repo).and_then(|store| store.list()).ok()?;
+        Some(
+            records
+                .open()
+                .map(|entry| (entry.name.clone(), entry.record.next_action.clone()))
+                .collect(),
+        )
+    })
+}
+
 fn warn(sentence: &str) {
     output::aside(format_args!("warning: {}", text::line(sentence)));
 }

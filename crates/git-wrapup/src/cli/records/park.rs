@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// Correct an earlier record, which this closes
-    #[arg(long, value_name = "RECORD")]
+    #[arg(long, value_name = "RECORD", add = super::open_records())]
     supersedes: Option<String>,
     /// The thread is about this branch, not the current checkout
     #[arg(long, value_name = "NAME")]
@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 }
                 if may_ask && !record.confirmed {
                     asked = true;
-                    if !next_action::complete(&mut record).or_else(stopped)? {
+                    if !next_action::complete(Some(&repo), &mut record).or_else(stopped)? {
                         return Err(Error::new("nothing was parked")
                             .hint("any words will do for a next action"));
                     }

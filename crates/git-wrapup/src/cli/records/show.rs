@@ -17,6 +17,7 @@ use crate::cli::output::{self, BOLD};
 #[derive(clap::Args)]
 pub struct Args {
     /// Any unique part of its name
+    #[arg(add = super::open_records())]
     record: String,
     /// Print the record with "changes", "command" and "location"
     #[arg(long)]

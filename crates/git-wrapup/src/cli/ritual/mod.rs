@@ -1,8 +1,10 @@
 //! The closing ritual: survey, park, summary and reflection, close. Always in that order.
 
+mod clean_up;
 mod grouping;
 mod keys;
 pub(super) mod next_action;
+mod notes;
 mod parking;
 mod prompt;
 mod reflection;
@@ -10,21 +12,19 @@ mod written;
 
 use std::process::ExitCode;
 
-use coda::{
-    Error, Result,
-    git::Repo,
-    store::{Reflection, Store},
-    text,
-};
+use coda::{Error, Result, store::Reflection, text};
 use git_wrapup::{
-    records::{self, Proposed},
-    survey::{Facts, Options, Survey},
+    item::{Item, Kind, State},
+    records,
+    session::all::{All, Part},
+    survey::Survey,
 };
 
 use super::{
     Scope,
     output::{self, BOLD},
     records::close,
+    report, survey,
 };
 
 /// Why the ritual does not go on.
@@ -42,26 +42,10 @@ impl From<Error> for Stop {
     }
 }
 
-/// One repository's part in the ritual.
-struct Visit {
-    repo: Repo,
-    store: Store,
-    facts: Facts,
-    survey: Survey,
-    proposed: Proposed,
-    reflection: Reflection,
-    /// Something that the person asked for was not done.
-    fell_short: bool,
-}
-
 pub(super) fn run(scope: Scope) -> Result<ExitCode> {
-    if !output::is_interactive() {
-        output::json(&Visit::begin(super::repo()?, scope)?.survey);
-        return Ok(ExitCode::SUCCESS);
-    }
     written::stop_on_signal();
     match steps(scope) {
-        Ok(code) => Ok(code),
+        Ok(()) => Ok(output::status(!written::fell_short())),
         Err(Stop::Told) => written::stop(),
         Err(Stop::Failed(error)) => {
             let written = written::list();
@@ -73,49 +57,108 @@ pub(super) fn run(scope: Scope) -> Result<ExitCode> {
     }
 }
 
-fn steps(scope: Scope) -> Asked<ExitCode> {
-    let mut visits = vec![Visit::begin(super::repo()?, scope)?];
-    for visit in &mut visits {
-        parking::threads(visit)?;
-        parking::open_records(visit)?;
-    }
-    reflection::run(&mut visits)?;
-    close::end_session(&visits[0].repo)?;
-    close::print_next(&visits[0].survey.next);
-    Ok(if visits.iter().any(|visit| visit.fell_short) {
-        ExitCode::FAILURE
+fn steps(scope: Scope) -> Asked<()> {
+    let mut all = look(scope)?;
+    let mut way_out = None;
+    if has_questions(&all) {
+        heading("1. Survey");
+        show(&all);
+        if notes::offer(&all.parts[0].repo)? {
+            all = look(scope)?;
+        }
+        way_out = clean_up::run(&mut all, scope)?;
+        heading("\n2. Park");
+        let mut reflections: Vec<Reflection> =
+            all.parts.iter_mut().map(parking::run).collect::<Asked<_>>()?;
+        heading("\n3. Summary");
+        reflection::run(&all.parts, &mut reflections)?;
+        heading("\n4. Close");
+        for part in &mut all.parts {
+            part.survey.next = records::next_now(&part.repo, &part.survey.items);
+        }
+        // The way back is to what was parked just now, wherever that was.
+        if let Some(at) = reflections.iter().position(|reflection| !reflection.parked.is_empty()) {
+            all.parts.swap(0, at);
+        }
     } else {
-        ExitCode::SUCCESS
-    })
+        say_all_is_done(&all);
+    }
+    let _written = written::list();
+    for part in &all.parts {
+        close::end_session(&part.repo)?;
+    }
+    let mut next = all.merged().next;
+    if let Some(way_out) = way_out {
+        next.command = format!("{way_out} && {}", next.command);
+    }
+    close::print_next(&next);
+    Ok(())
 }
 
-impl Visit {
-    fn begin(repo: Repo, scope: Scope) -> Result<Self> {
-        let options = Options { offline: scope.offline, mine: scope.mine, ..Options::default() };
-        let facts = Facts::gather(&repo, &options)?;
-        let survey = facts.decide(&options);
-        Ok(Self {
-            store: Store::open(&repo)?,
-            proposed: records::propose(&facts.records, &facts.local, &survey.items),
-            reflection: records::summary(&repo, &facts, &survey),
-            fell_short: false,
-            repo,
-            facts,
-            survey,
-        })
+fn look(scope: Scope) -> Result<All> {
+    if !scope.all {
+        let repo = super::repo()?;
+        let survey = survey::take(&repo, scope)?;
+        return Ok(All { parts: vec![Part { repo, label: None, survey }], broken: Vec::new() });
     }
+    survey::with_options(scope, |options| All::take(super::repo().ok().as_ref(), options))
+}
 
-    /// Says what went wrong, and lets the ritual go on: one failure costs only its own record.
-    fn report(&mut self, error: &Error) {
-        // If it was Ctrl-C that ended git, this is where the ritual stops.
-        drop(written::list());
-        output::error(error);
-        self.fell_short = true;
+fn has_questions(all: &All) -> bool {
+    let is_asked_about =
+        |item: &Item| item.action.is_some() || matches!(item.kind, Kind::Record | Kind::Event);
+    all.parts
+        .iter()
+        .any(|part| !part.survey.threads.is_empty() || part.survey.items.iter().any(is_asked_about))
+}
+
+/// The survey without what a later step lists, or folds into one line.
+fn worth_showing(all: &All) -> Survey {
+    let older = all.parts.iter().flat_map(|part| {
+        part.survey.live.older.iter().flat_map(|thread| &thread.items).map(|id| part.id(id))
+    });
+    let older: std::collections::HashSet<String> = older.collect();
+    let mut survey = all.merged();
+    survey.items.retain(|item| {
+        let is_folded =
+            older.contains(&item.id) && item.state == State::InFlight && item.waiting_on.is_none();
+        item.action.is_some() || !(is_folded || matches!(item.kind, Kind::Record | Kind::Event))
+    });
+    survey
+}
+
+fn show(all: &All) {
+    report::items(&worth_showing(all));
+    if let Some(older) = older_work(all) {
+        output::say(prompt::fit(&older));
     }
+}
+
+fn older_work(all: &All) -> Option<String> {
+    let threads = all.parts.iter().flat_map(|part| &part.survey.live.older);
+    let names: Vec<&String> =
+        threads.map(|thread| thread.about.branches.first().unwrap_or(&thread.title)).collect();
+    (!names.is_empty())
+        .then(|| text::line(&format!("Older live work: {}", text::some_of(&names, 2))).into_owned())
+}
+
+/// One line, unless something is pending or could not be checked.
+fn say_all_is_done(all: &All) {
+    let survey = worth_showing(all);
+    let is_quiet = survey.items.iter().all(|item| item.state == State::Landed)
+        && survey.unchecked.iter().all(|unchecked| unchecked.routine);
+    if !is_quiet {
+        return show(all);
+    }
+    let names: Vec<&String> = survey.unchecked.iter().map(|unchecked| &unchecked.what).collect();
+    let unchecked =
+        (!names.is_empty()).then(|| format!("Not checked: {}.", text::some_of(&names, 3)));
+    let rest = older_work(all).or(unchecked).unwrap_or_default();
+    output::say(prompt::fit(format!("Nothing to clean up or park. {rest}").trim_end()));
 }
 
 fn heading(title: &str) {
-    output::say(format_args!("\n{BOLD}{}{BOLD:#}", text::line(title)));
+    output::say(format_args!("{BOLD}{}{BOLD:#}", text::lines(title)));
 }
 
 /// Anybody's `text` after `label`, wrapped to the terminal under its own first letter.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use coda::{Context, Error, Result, anchor, git::Repo, record::Record, text};
+use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret, text};
 
 use super::{
     Asked,
@@ -12,12 +12,9 @@ use super::{
 use crate::cli::output;
 
 /// Asks for whatever `record` still lacks. `false`: two empty answers, so it is not to be parked.
-pub fn complete(record: &mut Record) -> Asked<bool> {
-    complete_in(None, record)
-}
-
-/// As [`complete`]. With a repository, Tab opens the context in the editor that git would use there.
-pub fn complete_in(repo: Option<&Repo>, record: &mut Record) -> Asked<bool> {
+///
+/// With a repository, Tab opens the context in the editor that git would use there.
+pub fn complete(repo: Option<&Repo>, record: &mut Record) -> Asked<bool> {
     let mut first = record.next_action.trim().to_owned();
     if first.is_empty() {
         output::say("What is the next action?");
@@ -40,6 +37,15 @@ pub fn complete_in(repo: Option<&Repo>, record: &mut Record) -> Asked<bool> {
         record.next_action = second;
     }
     Ok(!record.next_action.is_empty())
+}
+
+/// Words that may be left unwritten. Any that are shaped like a secret get the question, and can be typed again.
+pub fn own_words() -> Asked<Option<String>> {
+    let words = Line::default().ask("Enter alone writes nothing · Esc stops")?;
+    match secret::question(&words) {
+        Some(question) if !keeps_secret(&question)? => own_words(),
+        _ => Ok(Some(words).filter(|words| !words.is_empty())),
+    }
 }
 
 /// Enter alone says no, since a commit cannot be taken back.

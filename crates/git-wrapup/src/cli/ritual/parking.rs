@@ -1,16 +1,18 @@
 //! The second step: one record for each live thread, and which of the older records are still live.
 
+use std::{collections::HashSet, path::Path};
+
 use coda::{
     Result,
     record::Record,
-    store::{self, Entry, Outcome, Secrets},
+    store::{self, Entry, Outcome, Reflection, Secrets, Store},
     text,
-    thread::Thread,
+    thread::{self, Thread},
 };
-use git_wrapup::{item::Kind, records};
+use git_wrapup::{item::Kind, records, session::all::Part};
 
 use super::{
-    Asked, Visit, grouping, heading, next_action,
+    Asked, grouping, heading, next_action,
     prompt::{self, Row},
     wrapped, written,
 };
@@ -18,88 +20,102 @@ use crate::cli::output::{self, DIM};
 
 const CONTEXT_LINES: usize = 8;
 
-pub fn threads(visit: &mut Visit) -> Asked<()> {
-    let older = &visit.proposed.older;
-    if !older.is_empty() {
-        output::say(prompt::fit(&text::line(&format!(
-            "Older live work, left as it is: {}",
-            text::some_of(older, 2)
-        ))));
+/// Returns the names of the records that it parked and closed.
+pub fn run(part: &mut Part) -> Asked<Reflection> {
+    let mut reflection = Reflection::default();
+    let threads = std::mem::take(&mut part.survey.live.threads);
+    let Some(store) = written::noting(|_| Store::open(&part.repo)) else { return Ok(reflection) };
+    let earlier = already_open(part, &store);
+    match (&part.label, threads.is_empty() && earlier.is_empty()) {
+        (None, true) => output::say("Nothing to park."),
+        (Some(label), false) => output::say(wrapped("In ", label)),
+        _ => {}
     }
-    let threads = grouping::confirm(std::mem::take(&mut visit.proposed.threads))?;
-    threads.iter().try_for_each(|thread| park(visit, thread))
+    for thread in grouping::confirm(threads)? {
+        reflection.parked.extend(park(part, &store, thread)?);
+    }
+    if !earlier.is_empty() {
+        reflection.closed = close_some(part, &store, &earlier)?;
+    }
+    Ok(reflection)
 }
 
-fn park(visit: &mut Visit, thread: &Thread) -> Asked<()> {
+fn park(part: &Part, store: &Store, thread: Thread) -> Asked<Option<String>> {
+    let session = records::session_id(&part.repo);
     let mut record =
-        Record { session: records::session_id(&visit.repo), ..thread.record(&visit.repo) };
-    heading(&thread.title);
-    for line in record.context.lines().filter(|line| !line.is_empty()).take(CONTEXT_LINES) {
+        Record { session, ..thread::with_commits(&part.repo, thread.clone()).record(&part.repo) };
+    heading(&format!("\n{}", prompt::fit(&text::line(&thread.title))));
+    let facts = record.context.lines().filter(|line| !line.is_empty() && !line.ends_with(':'));
+    for line in facts.take(CONTEXT_LINES) {
         output::say(format_args!(
             "{DIM}{}{DIM:#}",
             prompt::fit(&format!("  {}", text::line(line)))
         ));
     }
-    if !next_action::complete_in(Some(&visit.repo), &mut record)? {
+    if !next_action::complete(Some(&part.repo), &mut record)? {
         output::say(wrapped("Left unparked: ", &thread.title));
-        return Ok(());
+        return Ok(None);
     }
-    let mut outcome = noting(visit, || visit.store.park(&record, Secrets::Ask));
-    if let Ok(Outcome::Held { path, question }) = &outcome
+    let mut outcome = write(store, || store.park(&record, Secrets::Ask));
+    if let Some(Outcome::Held { path, question }) = &outcome
         && next_action::keeps_secret(question)?
     {
-        written::list().pop();
-        outcome = noting(visit, || visit.store.commit(path, Secrets::Allow));
+        outcome = write(store, || store.commit(path, Secrets::Allow));
     }
     match outcome {
-        Ok(Outcome::Committed(entry)) => {
+        Some(Outcome::Committed(entry)) => {
             output::say(wrapped("Parked ", &entry.name));
-            visit.reflection.parked.push(entry.name);
+            return Ok(Some(entry.name));
         }
-        Ok(Outcome::Held { path, .. }) => {
+        Some(Outcome::Held { path, .. }) => {
             output::say(format_args!(
                 "Not committed. Edit the draft, then run:\n  {}",
                 store::finishing(&path)
             ));
         }
-        Err(error) => visit.report(&error),
+        None => {}
     }
-    Ok(())
+    Ok(None)
 }
 
 /// Runs one write, and notes what it left.
-fn noting(visit: &Visit, write: impl FnOnce() -> Result<Outcome>) -> Result<Outcome> {
-    let mut written = written::list();
-    let outcome = write();
-    let draft = |path: &std::path::Path| format!("the draft {}", path.display());
-    match &outcome {
-        Ok(Outcome::Committed(entry)) => written.push(entry.name.clone()),
-        Ok(Outcome::Held { path, .. }) => written.push(draft(path)),
-        Err(error) => {
-            let entries = visit.store.list().unwrap_or_default().entries;
-            let left = entries
-                .iter()
-                .filter(|entry| !entry.committed && error.message.contains(&entry.name));
-            written.extend(left.map(|entry| draft(&entry.path)));
+fn write(store: &Store, write: impl FnOnce() -> Result<Outcome>) -> Option<Outcome> {
+    written::noting(|written| {
+        let outcome = write();
+        let draft = |path: &Path| format!("the draft {}", path.display());
+        match &outcome {
+            Ok(Outcome::Committed(entry)) => {
+                written.retain(|line| *line != draft(&entry.path));
+                written.push(entry.name.clone());
+            }
+            Ok(Outcome::Held { path, .. }) => written.push(draft(path)),
+            Err(error) => {
+                let entries = store.list().unwrap_or_default().entries;
+                let left = entries
+                    .iter()
+                    .filter(|entry| !entry.committed && error.message.contains(&entry.name));
+                written.extend(left.map(|entry| draft(&entry.path)));
+            }
         }
-    }
-    outcome
+        outcome
+    })
 }
 
 /// The records that were open before the ritual began, but for those that its first step has shown.
-pub fn already_open(visit: &Visit) -> Vec<Entry> {
+fn already_open(part: &Part, store: &Store) -> Vec<Entry> {
     let unshown =
-        visit.survey.items.iter().filter(|item| item.kind == Kind::Record && item.action.is_none());
-    let names: std::collections::HashSet<&str> = unshown.map(|item| item.name()).collect();
-    let open = visit.facts.records.records.iter().flat_map(|records| records.open());
-    open.filter(|entry| names.contains(&*entry.name)).cloned().collect()
+        part.survey.items.iter().filter(|item| item.kind == Kind::Record && item.action.is_none());
+    let names: HashSet<&str> = unshown.map(|item| item.name()).collect();
+    store
+        .list()
+        .unwrap_or_default()
+        .open()
+        .filter(|entry| names.contains(&*entry.name))
+        .cloned()
+        .collect()
 }
 
-pub fn open_records(visit: &mut Visit) -> Asked<()> {
-    let open = already_open(visit);
-    if open.is_empty() {
-        return Ok(());
-    }
+fn close_some(part: &Part, store: &Store, open: &[Entry]) -> Asked<Vec<String>> {
     let row = |entry: &Entry| Row {
         label: text::line(&entry.name).into_owned(),
         detail: text::line(&entry.record.next_action).into_owned(),
@@ -109,30 +125,21 @@ pub fn open_records(visit: &mut Visit) -> Asked<()> {
         0 => "keeps all".to_owned(),
         closing => format!("closes {closing}"),
     };
-    output::say("");
-    let live = prompt::tick(
-        "Parked earlier. Untick any that is no longer live.",
-        &open.iter().map(row).collect::<Vec<_>>(),
-        enter,
-    )?;
+    let rows: Vec<Row> = open.iter().map(row).collect();
+    let live = prompt::tick("Parked earlier. Untick any that is no longer live.", &rows, enter)?;
+    let mut closed = Vec::new();
     for (entry, _) in open.iter().zip(&live).filter(|(_, live)| !**live) {
-        let closed = noting(visit, || {
-            let transition =
-                visit.store.close(entry, "No longer live.", records::session_id(&visit.repo))?;
-            Ok(Outcome::Committed(Box::new(transition)))
-        });
-        match closed {
-            Ok(_) => {
-                output::say(wrapped("Closed ", &entry.name));
-                visit.reflection.parked.retain(|name| *name != entry.name);
-                visit.reflection.closed.push(entry.name.clone());
-            }
-            Err(error) => visit.report(&error),
+        let close = || store.close(entry, "No longer live.", records::session_id(&part.repo));
+        if write(store, || Ok(Outcome::Committed(Box::new(close()?)))).is_some() {
+            output::say(wrapped("Closed ", &entry.name));
+            closed.push(entry.name.clone());
         }
     }
-    let kept = live.iter().filter(|live| **live).count();
-    if kept > 0 {
-        output::say(format_args!("Still live: {} parked earlier.", text::count(kept, "record")));
+    if closed.len() < open.len() {
+        output::say(format_args!(
+            "Still live: {} parked earlier.",
+            text::count(open.len() - closed.len(), "record")
+        ));
     }
-    Ok(())
+    Ok(closed)
 }

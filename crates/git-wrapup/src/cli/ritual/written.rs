@@ -13,6 +13,7 @@ pub const STOPPED: u8 = 130;
 
 static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static TOLD: AtomicBool = AtomicBool::new(false);
+static FELL_SHORT: AtomicBool = AtomicBool::new(false);
 static EDITING: AtomicBool = AtomicBool::new(false);
 
 /// Hold it while writing and noting one thing: a signal then waits, and the list is true.
@@ -22,6 +23,23 @@ pub fn list() -> MutexGuard<'static, Vec<String>> {
         end(&list);
     }
     list
+}
+
+/// Runs a write that adds what it leaves to the list. A failure is reported, and costs only that write.
+pub fn noting<T>(write: impl FnOnce(&mut Vec<String>) -> coda::Result<T>) -> Option<T> {
+    let written = write(&mut list());
+    // If it was Ctrl-C that ended git, this is where the ritual stops.
+    let _list = list();
+    written.inspect_err(output::error).inspect_err(|_| fall_short()).ok()
+}
+
+/// Notes that something the person asked for was not done.
+pub fn fall_short() {
+    FELL_SHORT.store(true, Ordering::SeqCst);
+}
+
+pub fn fell_short() -> bool {
+    FELL_SHORT.load(Ordering::SeqCst)
 }
 
 /// Says what is written, and ends the process.

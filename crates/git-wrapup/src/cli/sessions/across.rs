@@ -161,6 +161,7 @@ fn in_part(part: &Part, chosen: &[Chosen], options: &Options) -> Done {
         Ok(operation) => Done::from(operation),
         Err(error) => {
             let failed = |one: &Chosen| Step {
+                landed_as: None,
                 item: one.id.clone(),
                 summary: one.proposal.summary.clone(),
                 undoable: one.proposal.undoable,

@@ -1,0 +1,149 @@
+//! Runs the real program on a pseudo-terminal of 80 by 24, and reads its screen as a person would.
+
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::{Read, Write},
+    os::unix::ffi::OsStrExt,
+    process::Child,
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    time::Duration,
+};
+
+use end_to_end::{Checkout, binary};
+use rustix::{
+    fs::{Mode, OFlags},
+    io::{FdFlags, fcntl_setfd},
+    process::{Pid, Signal, kill_process_group},
+    pty,
+    termios::{self, Winsize},
+};
+
+pub const ENTER: &str = "\r";
+pub const ESC: &str = "\x1b";
+pub const CTRL_C: &str = "\x03";
+pub const DOWN: &str = "\x1b[B";
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const SIZE: Winsize = Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+
+pub struct Terminal {
+    child: Child,
+    keyboard: File,
+    output: Receiver<Vec<u8>>,
+    parser: vt100::Parser,
+    modes: String,
+}
+
+impl Terminal {
+    pub fn run(repo: &Checkout, args: &[&str]) -> Self {
+        let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+        fcntl_setfd(&master, FdFlags::CLOEXEC).unwrap();
+        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+        let name = pty::ptsname(&master, Vec::new()).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let slave =
+            rustix::fs::open(OsStr::from_bytes(name.as_bytes()), flags, Mode::empty()).unwrap();
+        termios::tcsetwinsize(&slave, SIZE).unwrap();
+        let modes = modes(&master);
+        let end = || slave.try_clone().unwrap();
+        let mut command = repo.command(binary("git-wrapup"));
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let child = command
+            .args(args)
+            .env("TERM", "xterm")
+            .stdin(end())
+            .stdout(end())
+            .stderr(end())
+            .spawn()
+            .unwrap();
+
+        let keyboard = File::from(master);
+        let mut screen = keyboard.try_clone().unwrap();
+        let (sender, output) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(read @ 1..) = screen.read(&mut buffer) {
+                _ = sender.send(buffer[..read].to_vec());
+            }
+        });
+        Self {
+            child,
+            keyboard,
+            output,
+            parser: vt100::Parser::new(SIZE.ws_row, SIZE.ws_col, 1000),
+            modes,
+        }
+    }
+
+    /// Waits until a prompt is open with `text` on the screen, then presses `keys`.
+    #[track_caller]
+    pub fn at(&mut self, text: &str, keys: &str) -> &mut Self {
+        while !(self.parser.screen().bracketed_paste() && self.screen().contains(text)) {
+            assert!(self.read(), "it ended without asking {text:?}:\n{}", self.transcript());
+        }
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        // The prompt that is being answered must not be taken for the next one.
+        if keys.ends_with(ENTER) {
+            self.parser.process(b"\x1b[?2004l");
+        }
+        self
+    }
+
+    /// What the terminal itself does on Ctrl-C while no prompt is open.
+    pub fn interrupt(&mut self) -> &mut Self {
+        kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
+        self
+    }
+
+    pub fn screen(&self) -> String {
+        self.parser.screen().contents()
+    }
+
+    /// Waits for the end, checks the status and that the terminal is as it was, and returns all that is left to read.
+    #[track_caller]
+    pub fn ends(&mut self, status: i32) -> String {
+        while self.read() {}
+        let transcript = self.transcript();
+        assert_eq!(self.child.wait().unwrap().code(), Some(status), "{transcript}");
+        assert_eq!(modes(&self.keyboard), self.modes);
+        assert!(!self.parser.screen().hide_cursor() && !self.parser.screen().bracketed_paste());
+        transcript
+    }
+
+    #[track_caller]
+    fn read(&mut self) -> bool {
+        match self.output.recv_timeout(PATIENCE) {
+            Ok(bytes) => self.parser.process(&bytes),
+            Err(RecvTimeoutError::Disconnected) => return false,
+            Err(RecvTimeoutError::Timeout) => panic!("it waits at:\n{}", self.transcript()),
+        }
+        true
+    }
+
+    /// The rows that scrolled away, then the screen.
+    fn transcript(&mut self) -> String {
+        let screen = self.parser.screen_mut();
+        screen.set_scrollback(usize::MAX);
+        let mut rows = Vec::new();
+        for back in (1..=screen.scrollback()).rev() {
+            screen.set_scrollback(back);
+            rows.extend(screen.rows(0, SIZE.ws_col).next());
+        }
+        screen.set_scrollback(0);
+        rows.extend(screen.rows(0, SIZE.ws_col));
+        rows.iter().map(|row| row.trim_end()).collect::<Vec<_>>().join("\n").trim().to_owned()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+fn modes(terminal: impl std::os::fd::AsFd) -> String {
+    let modes = termios::tcgetattr(terminal).unwrap();
+    format!("{:?}", (modes.input_modes, modes.output_modes, modes.local_modes))
+}
