@@ -158,6 +158,9 @@ impl<'a> Executor<'a> {
                 let step = &mut operation.steps[nth];
                 step.outcome = result
                     .map_or_else(|cause| Outcome::Failed(cause.with_hint()), |()| Outcome::Done);
+                if let Some(made) = step.action.as_mut().and_then(|action| action.act().made()) {
+                    step.summary += &format!(": {made}");
+                }
                 done.extend((step.outcome == Outcome::Done).then(|| step.item.clone()));
             }
             fault::point("after a step");

@@ -70,6 +70,11 @@ pub trait Act {
     /// written to the journal afterwards.
     fn perform(&mut self, place: &Place) -> Result<()>;
 
+    /// The address of what `perform` has made, where that could not be known beforehand.
+    fn made(&self) -> Option<&str> {
+        None
+    }
+
     /// Takes it back, overwriting nothing that has appeared since. After a crash it is called
     /// whether `perform` ran wholly, partly or not at all, and perhaps a second time.
     fn reverse(&self, place: &Place) -> Result<()>;

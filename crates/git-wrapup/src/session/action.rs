@@ -103,6 +103,10 @@ impl Act for Action {
         }
     }
 
+    fn made(&self) -> Option<&str> {
+        if let Self::Publish { write, .. } = self { write.made() } else { None }
+    }
+
     fn reverse(&self, place: &Place) -> Result<()> {
         match self {
             Self::Stop { .. } | Self::RemoveContainer { .. } | Self::RemoveImage { .. } => {
