@@ -92,8 +92,11 @@
 
 (defun coda--execute (command)
   "Have the server run COMMAND on this record, and return its result."
-  (eglot-execute (or (eglot-current-server) (user-error "The record has no server: try M-x eglot"))
-                 (list :command command :arguments (vector (eglot-path-to-uri buffer-file-name)))))
+  (condition-case failure
+      (eglot-execute
+       (or (eglot-current-server) (user-error "The record has no server: try M-x eglot"))
+       (list :command command :arguments (vector (eglot-path-to-uri buffer-file-name))))
+    (jsonrpc-error (user-error "%s" (alist-get 'jsonrpc-error-message (cddr failure))))))
 
 (defun coda-commit ()
   "Commit this draft, and go back to where it was parked from."
@@ -145,7 +148,10 @@
         (widen)
         (goto-char (point-min))
         (forward-line (1- .location.line))))
-    (message "%s" (string-join (cons (concat "Next: " .next_action) .changes) "\n"))))
+    (message "%s" (string-join `(,(concat "Next: " .next_action)
+                                 ,@.changes
+                                 ,@(and .command (list (concat "To get back: " .command))))
+                               "\n"))))
 
 ;;;###autoload
 (defun coda-parked (record)

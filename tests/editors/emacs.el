@@ -32,6 +32,7 @@
 (coda-park)
 (run-hooks 'post-command-hook)
 (await (eglot-current-server))
+(should (string-search "no next action yet" (cadr (should-error (coda-commit) :type 'user-error))))
 (type "continue")
 (await (equal (hinted) '("continue")))
 (type " at src/retry.rs:6")

@@ -82,7 +82,7 @@ impl Buffers {
 
     pub fn save(&mut self, params: lsp::DidSaveTextDocumentParams) {
         if let Some(document) = self.documents().get_mut(&params.text_document.uri) {
-            document.is_edited = false;
+            document.mark_saved();
             self.reread(&params.text_document.uri);
         }
     }
@@ -93,7 +93,7 @@ impl Buffers {
 
     pub fn change_folders(&mut self, params: lsp::DidChangeWorkspaceFoldersParams) {
         Arc::make_mut(&mut self.workspace).change_folders(&params.event);
-        self.reread_all();
+        self.reread_records();
     }
 
     /// Notes that someone is working in a document, of which the command line may know more by now.
@@ -109,8 +109,12 @@ impl Buffers {
         }
     }
 
-    pub fn reread_all(&mut self) {
-        self.workspace().documents.keys().for_each(|uri| self.reread(uri));
+    pub fn reread_records(&mut self) {
+        for (uri, document) in &self.workspace().documents {
+            if document.standing.as_ref().is_none_or(|standing| document.is_record(standing)) {
+                self.reread(uri);
+            }
+        }
     }
 
     pub fn learn(&mut self, uri: &Url, standing: Standing) {

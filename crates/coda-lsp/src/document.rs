@@ -5,6 +5,7 @@ use std::{
     ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
+    time::SystemTime,
 };
 
 use coda::{
@@ -33,21 +34,36 @@ pub struct Document {
     pub is_markdown: bool,
     /// It has changed since it was opened or saved.
     pub is_edited: bool,
+    /// When its file had last been written, as of then.
+    written: Option<SystemTime>,
     /// The last reading of what the repository says of it.
     pub standing: Option<Arc<Standing>>,
 }
 
 impl Document {
     pub fn new(item: TextDocumentItem, encoding: Encoding) -> Self {
+        let path = file_of(&item.uri);
         Self {
             is_markdown: is_markdown(&item),
-            path: file_of(&item.uri),
+            written: written(path.as_deref()),
+            path,
             uri: item.uri,
             version: item.version,
             text: Arc::new(Text::new(item.text, encoding)),
             is_edited: false,
             standing: None,
         }
+    }
+
+    pub fn mark_saved(&mut self) {
+        self.is_edited = false;
+        self.written = written(self.path.as_deref());
+    }
+
+    /// Whether the buffer has the last word. It may have come with unsaved text, so it does unless
+    /// its file alone has changed since.
+    pub fn outranks_its_file(&self) -> bool {
+        self.is_edited || written(self.path.as_deref()).is_none_or(|now| Some(now) == self.written)
     }
 
     pub fn source(&self) -> &str {
@@ -79,6 +95,10 @@ impl Document {
     pub fn changed_by(&self, edit: TextEdit) -> WorkspaceEdit {
         WorkspaceEdit::new(HashMap::from([(self.uri.clone(), vec![edit])]))
     }
+}
+
+fn written(file: Option<&Path>) -> Option<SystemTime> {
+    file?.metadata().ok()?.modified().ok()
 }
 
 pub fn is_markdown(item: &TextDocumentItem) -> bool {

@@ -107,7 +107,7 @@ impl Server {
                 Some(Event::Message(Ok(message))) => _ = contained(|| self.receive(message)),
                 Some(Event::Message(Err(failure))) => wire::reply(&Value::Null, Err(failure)),
                 Some(Event::Standing(uri, standing)) => self.buffers.learn(&uri, *standing),
-                Some(Event::Acted) => self.buffers.reread_all(),
+                Some(Event::Acted) => self.buffers.reread_records(),
                 None => {}
             }
         };
@@ -173,7 +173,7 @@ impl Server {
             "textDocument/didSave" => self.buffers.save(parse(params)?),
             "textDocument/didClose" => self.buffers.close(parse(params)?),
             "workspace/didChangeWorkspaceFolders" => self.buffers.change_folders(parse(params)?),
-            "workspace/didChangeWatchedFiles" => self.buffers.reread_all(),
+            "workspace/didChangeWatchedFiles" => self.buffers.reread_records(),
             "$/cancelRequest" => self.waiting.cancel(&params["id"]),
             _ => {}
         }

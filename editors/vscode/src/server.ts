@@ -60,7 +60,8 @@ export class Server {
       "Coda",
       { command },
       {
-        documentSelector: [{ language: "markdown" }],
+        // Not the old revisions in a diff, which would pass for drafts.
+        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "markdown" })),
         middleware: { executeCommand: (name, args) => this.run(name, ...args) },
       },
     );

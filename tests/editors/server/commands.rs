@@ -43,10 +43,28 @@ fn a_buffer_that_nobody_edited_does_not_overwrite_a_newer_draft() {
     let repo = billing();
     let mut client = Client::start(&repo);
     let draft = draft(&mut client, &repo);
+    client.expect(&draft, &["next-action"]);
     repo.write(path(&draft), format!("{}written elsewhere\n", client.text(&draft)));
+    // Two writes in quick succession may get the same time.
+    repo.sh("touch -t 209901010000 .git/wrapup/parked/*");
     client.execute("coda.commit", json!([draft]));
     client.told("Parked");
     assert!(committed_text(&repo, &committed(&repo)[0]).ends_with("written elsewhere"));
+}
+
+#[test]
+fn text_typed_before_the_server_saw_the_buffer_is_committed() {
+    let repo = billing();
+    let mut client = Client::start(&repo);
+    repo.write("src/my notes.rs", "one\ntwo\n");
+    client.execute("coda.park", json!([repo.path.join("src/my notes.rs"), 2]));
+    let (draft, _) = client.shown();
+    client.open(&uri(&draft), "markdown", &format!("{}typed early\n", repo.read(&draft)));
+    client.execute("coda.commit", json!([draft]));
+    client.told("Parked");
+    client.execute("coda.resume", json!([draft]));
+    client.told("typed early");
+    assert_eq!(client.shown(), (repo.path.join("src/my notes.rs"), 2));
 }
 
 #[test]

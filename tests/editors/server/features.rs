@@ -55,8 +55,8 @@ fn hover_names_the_anchor_that_was_seen() {
     let mut client = Client::start(&repo);
     client.open("untitled:1", "markdown", "See a_b.\n\nNext action: make flush_queue pass #492\n");
     let mut hover = |words| client.at("hover", "untitled:1", words)["contents"]["value"].take();
-    assert_eq!(hover("flush"), "Anchor: `` flush_queue `` (an identifier)");
-    assert_eq!(hover("mak"), "Anchors: `` flush_queue `` (an identifier), `` #492 `` (an id)");
+    assert_eq!(hover("flush"), "Anchor: `flush_queue` (an identifier)");
+    assert_eq!(hover("mak"), "Anchors: `flush_queue` (an identifier), `#492` (an id)");
     assert_eq!(hover("See a"), Value::Null);
 }
 

@@ -1,6 +1,6 @@
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
-use end_to_end::Sandbox;
+use end_to_end::{Run, Sandbox, project_root};
 use serde_json::{Value, json};
 
 use super::draft;
@@ -112,4 +112,14 @@ fn it_exits_when_its_editor_dies_though_the_pipe_stays_open() {
     editor.kill().unwrap();
     editor.wait().unwrap();
     eventually(|| client.server.try_wait().unwrap().ok_or("still running".into()));
+}
+
+#[test]
+fn it_links_no_network_stack() {
+    let mut tree = Command::new(env!("CARGO"));
+    tree.args(["tree", "--offline", "--package=coda-lsp", "--edges=normal", "--prefix=none"]);
+    let linked = Run::of(tree.current_dir(project_root())).ok().says("lsp-types").stdout;
+    for network in ["tokio", "mio", "socket2", "hyper", "rustls", "reqwest"] {
+        assert!(!linked.lines().any(|line| line.split(' ').next() == Some(network)), "{network}");
+    }
 }

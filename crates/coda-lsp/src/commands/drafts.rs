@@ -41,8 +41,7 @@ pub fn commit(call: &Call) -> Result<Value> {
     let outcome = match (path.filter(|path| store.holds(path)), document) {
         (Some(path), _) => {
             // What the person sees is what is committed.
-            if let Some(unsaved) = document.filter(|document| document.is_edited || !path.exists())
-            {
+            if let Some(unsaved) = document.filter(|document| document.outranks_its_file()) {
                 store.save_draft(&path, unsaved.source())?;
             }
             store.commit(&path, secrets)?

@@ -15,8 +15,8 @@ pub fn describe(workspace: &Workspace, params: HoverParams) -> Option<Hover> {
         let section = page.next_action_at(offset)?;
         let (words, start) = (page.slice(&section.span), section.span.start);
         let name = |anchor: &Anchor| {
-            let seen = coda::text::line(words[anchor.span.clone()].trim_matches('`'));
-            format!("`` {seen} `` ({})", anchor.kind)
+            let seen = coda::text::line(&words[anchor.span.clone()]).replace('`', "");
+            format!("`{seen}` ({})", anchor.kind)
         };
         let anchors = anchor::find(words);
         let under_cursor =
