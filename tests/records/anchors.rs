@@ -42,4 +42,6 @@ fn locations_carry_their_lines() {
         found,
         [("src/a.rs", Some(12)), ("b.py", Some(3)), ("docs/c.md", Some(9)), ("Makefile", None)]
     );
+    let first = anchor::locations("in `app/(shop)/my [id].tsx:4`").remove(0);
+    assert_eq!((first.path, first.line), ("app/(shop)/my [id].tsx", Some(4)));
 }

@@ -29,7 +29,9 @@ pub fn all(workspace: &Workspace, params: DocumentLinkParams) -> Vec<DocumentLin
         // By line, so that a huge section is read no further than need be.
         let lines = spans.into_iter().flat_map(|span| page.text.lines_in(span));
         let named = lines.flat_map(|line| named_in(page, line)).take(MOST);
-        let links = named.filter_map(|location| resolve(page, location)).map(|mut link| {
+        let mut links: Vec<_> = named.filter_map(|location| resolve(page, location)).collect();
+        links.dedup_by(|next, kept| next.span.start < kept.span.end);
+        let links = links.into_iter().map(|mut link| {
             link.target.set_fragment(link.line.map(|line| format!("L{line}")).as_deref());
             DocumentLink {
                 range: page.text.range(&link.span),
@@ -51,14 +53,12 @@ pub fn definition(workspace: &Workspace, params: GotoDefinitionParams) -> Option
         if section.is_none() && !page.is_record {
             return None;
         }
-        let mut on_line = named_in(page, page.text.line_at(offset)).into_iter();
-        let under_cursor =
-            on_line.find(|named| named.span.start <= offset && offset <= named.span.end);
+        let mut candidates = named_in(page, page.text.line_at(offset));
+        candidates.retain(|named| named.span.start <= offset && offset <= named.span.end);
         // Anywhere else in a next action leads to the first file that it names.
-        let candidates = match under_cursor {
-            Some(named) => vec![named],
-            None => named_in(page, section?.span.clone()),
-        };
+        if candidates.is_empty() {
+            candidates = named_in(page, section?.span.clone());
+        }
         let link = candidates.into_iter().take(MOST).find_map(|named| resolve(page, named))?;
         Some(location(link.target, link.line))
     })

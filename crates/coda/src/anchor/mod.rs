@@ -93,7 +93,20 @@ pub fn locations(text: &str) -> Vec<Location<'_>> {
             line: line.or_else(spelled_out),
         })
     });
-    located.collect()
+    let mut located: Vec<Location> = located.collect();
+    // A name with a space or a bracket in it is several words, which backticks hold together.
+    let quoted = code_spans(text).filter_map(|Anchor { span, .. }| {
+        let start = span.end - text[span.clone()].trim_start_matches('`').len();
+        let inner = text[span].trim_matches('`');
+        let (span, (path, line)) = (start..start + inner.len(), shape::split_line(inner));
+        let word = located.binary_search_by_key(&start, |word| word.span.start);
+        let is_one_word = word.is_ok_and(|at| located[at].span == span);
+        let is_file = path.contains(['/', '.']) && !path.contains("://");
+        (is_file && !is_one_word).then_some(Location { span, path, line })
+    });
+    located.splice(..0, quoted.collect::<Vec<_>>());
+    located.sort_by_key(|location| location.span.start);
+    located
 }
 
 fn candidates<'a>(text: &'a str, words: &'a [word::Word<'a>]) -> impl Iterator<Item = Anchor> {
