@@ -61,6 +61,15 @@ struct Note {
 }
 
 impl Note {
+    /// The first few words of the title, not ending on "the" or "of".
+    fn name(&self) -> String {
+        let title = self.title();
+        let words: Vec<&str> = title.split_whitespace().collect();
+        let last =
+            words.iter().take(5).rposition(|word| word.len() > 3).filter(|_| words.len() > 5);
+        coda::record::slug(&words[..last.map_or(words.len().min(5), |last| last + 1)].join(" "))
+    }
+
     /// The first sentence, cut at a word if it is long.
     fn title(&self) -> String {
         let line = self.text.lines().next().unwrap_or_default();
@@ -120,8 +129,7 @@ pub fn add(repo: &Repo, kind: Kind, words: &str, home: Option<&str>) -> Result<S
     let session = mark_asked(repo, kind)?;
     let mut note = Note { version: VERSION, kind, text, home, session, at: Timestamp::now() };
 
-    let slug =
-        coda::record::slug(&note.text.split_whitespace().take(5).collect::<Vec<_>>().join(" "));
+    let slug = note.name();
     let folder = folder(repo);
     stored::private_dir(&folder)?;
     // Choosing a free name and taking it must be one step, as agents run commands side by side.

@@ -26,18 +26,22 @@ pub fn callers(table: &Table) -> BTreeSet<u32> {
     let pids = |process: &Process| process.identity.pid;
     let mut own: BTreeSet<u32> =
         table.lineage(own_pid).map(pids).chain(caller::claude_pid()).collect();
+    // Those that read what the caller writes, and so on down the line; then the same upstream.
+    let mut pipeline = vec![own_pid];
     for (from, to) in [(1, 0), (0, 1)] {
-        let mut last = table.0.get(&own_pid);
-        while let Some(pipe) = last.and_then(|process| process.streams[from].as_ref()) {
-            last = table
-                .0
-                .values()
-                .find(|next| next.streams[to].as_ref() == Some(pipe) && !own.contains(&pids(next)));
-            own.extend(last.map(pids));
+        let mut ends = Vec::from_iter(table.0.get(&own_pid));
+        while let Some(end) = ends.pop() {
+            let is_joined = |next: &&Process| {
+                end.streams[from].is_some() && next.streams[to] == end.streams[from]
+            };
+            for next in table.0.values().filter(is_joined).filter(|next| own.insert(pids(next))) {
+                pipeline.push(pids(next));
+                ends.push(next);
+            }
         }
     }
     let parts = table.0.values().filter(|process| {
-        table.lineage(pids(process)).any(|above| pids(above) == own_pid)
+        table.lineage(pids(process)).any(|above| pipeline.contains(&pids(above)))
             || host(table, process, &[])
                 .is_some_and(|host| host.role != Role::Editor && own.contains(&pids(host)))
     });

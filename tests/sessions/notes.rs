@@ -1,0 +1,192 @@
+//! Decisions and findings.
+
+use end_to_end::{Checkout, Sandbox};
+
+use crate::stage::{Agent, merged_worktree};
+
+#[track_caller]
+fn note(repo: &Checkout, args: &[&str]) -> String {
+    let said = repo.wrapup(&[&["note"], args].concat()).ok().stdout;
+    said.trim().strip_prefix("Noted ").unwrap().to_owned()
+}
+
+#[test]
+fn a_decision_is_proposed_the_home_that_fits_the_repository() {
+    let choice = "Keep sessions in SQLite. It needs no server.";
+    let cases: [(&[&str], &str, &str); 11] = [
+        (&[], choice, "docs/adr/0001-keep-sessions-in-sqlite.md"),
+        (
+            &["docs/adr/0002-a.md", "docs/adr/0009-b.md", "docs/adr/README.md", "CONTEXT.md"],
+            choice,
+            "docs/adr/0010-keep-sessions-in-sqlite.md",
+        ),
+        (
+            &["docs/decisions/ADR-007_a.md"],
+            choice,
+            "docs/decisions/ADR-008_keep-sessions-in-sqlite.md",
+        ),
+        (&["doc/adr/9-a.md", "doc/adr/10-b.md"], choice, "doc/adr/11-keep-sessions-in-sqlite.md"),
+        (&["CONTEXT.md", "AGENTS.md"], choice, "CONTEXT.md"),
+        (&["AGENTS.md"], choice, "AGENTS.md"),
+        (&["CLAUDE.md"], choice, "CLAUDE.md"),
+        (&["docs/adr/0001-a.md", "CONTEXT.md"], "A tenant means one paying account.", "CONTEXT.md"),
+        (&["docs/adr/0001-a.md", "AGENTS.md"], "Never run the migrations by hand.", "AGENTS.md"),
+        (&["docs/adr/0001-a.md"], "../../größe: $(x) bleibt", "docs/adr/0002-größe-x-bleibt.md"),
+        (
+            &[],
+            "Leave #12 as it is, though no tracker has it.",
+            "docs/adr/0001-leave-12-as-it-is-though-no-tracker-has-it.md",
+        ),
+    ];
+    for (files, text, home) in cases {
+        let repo = Sandbox::new().init("app");
+        files.iter().for_each(|file| repo.write(file, "# Title\n"));
+        let id = note(&repo, &["decision", text]);
+        assert_eq!(repo.survey().expect(&id, "unrecorded", text)["home"], home);
+        repo.wrapup(&["apply", &id, "--yes"]).ok();
+        assert!(repo.read(home).contains(text), "{}", repo.read(home));
+        assert_eq!(repo.survey().find(&id), None);
+    }
+}
+
+#[test]
+fn a_record_follows_the_layout_of_the_last_one() {
+    let repo = Sandbox::new().init("app");
+    repo.write(".adr-dir", "architecture\r\n");
+    repo.write("architecture/0003-a.md", "\u{feff}# 3. Old\r\n\r\n## Status\r\n\r\nAccepted\r\n");
+    let ids = ["Use one queue.", "Use two workers."].map(|text| note(&repo, &["decision", text]));
+    repo.wrapup(&["apply", &ids[0], &ids[1], "--yes"]).ok();
+    assert!(repo.read("architecture/0004-use-one-queue.md").starts_with("# 4. Use one queue\n"));
+    assert!(
+        repo.read("architecture/0005-use-two-workers.md")
+            .ends_with("## Status\n\nAccepted\n\n## Decision\n\nUse two workers.\n")
+    );
+    assert_eq!(repo.git(&["diff", "--cached", "--name-only"]), "", "nothing is staged");
+}
+
+#[test]
+fn undo_takes_a_decision_out_and_gives_the_note_back_but_overwrites_no_edit() {
+    let repo = Sandbox::new().repo("app");
+    let before = "# Notes\r\n\r\n## Decisions\r\n\r\n- Old.\r\n\r\n## Other\r\n";
+    repo.commit("docs/notes.md", before, "Add notes");
+    let ids =
+        ["One.", "Two."].map(|text| note(&repo, &["decision", text, "--home", "docs/notes.md"]));
+    repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+    assert_eq!(repo.read("docs/notes.md"), before);
+
+    repo.wrapup(&["apply", &ids[0], &ids[1], "--yes"]).ok();
+    assert_eq!(
+        repo.read("docs/notes.md"),
+        before.replace("Old.\r\n", "Old.\r\n- One.\r\n- Two.\r\n")
+    );
+    repo.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(repo.read("docs/notes.md"), before);
+
+    repo.wrapup(&["apply", &ids[0], "--yes"]).ok();
+    repo.write("docs/notes.md", "rewritten");
+    repo.wrapup(&["undo", "--yes"]).exits(1).says("has been edited since");
+    assert_eq!(repo.read("docs/notes.md"), "rewritten");
+}
+
+#[test]
+fn a_decision_is_not_written_into_a_worktree_that_is_about_to_go() {
+    let repo = Sandbox::new().repo("app");
+    let worktree = merged_worktree(&repo, "done");
+    let id = note(&worktree, &["decision", "Retry three times."]);
+    worktree.wrapup(&["apply", &id, "--yes"]).ok();
+    assert!(repo.path.join("docs/adr/0001-retry-three-times.md").exists());
+}
+
+#[test]
+fn a_decision_can_go_to_its_ticket() {
+    let repo = Sandbox::new().repo("app");
+    let ticket = ".scratch/retry/issues/01-budget.md";
+    repo.write(ticket, "# Budget\n\nStatus: ready-for-agent\n");
+    let id = note(&repo, &["decision", "Three tries are enough.", "--home", ticket]);
+    assert_eq!(repo.survey().item(&id)["home"], ticket);
+    repo.wrapup(&["apply", &id, "--yes"]).ok();
+    assert!(repo.read(ticket).contains("Three tries are enough."));
+}
+
+#[test]
+fn a_finding_is_filed_after_its_likely_duplicates_are_shown() {
+    let repo = Sandbox::new().repo("app");
+    repo.write(
+        ".scratch/bugs/issues/01-flaky.md",
+        "# The login test is flaky\n\nStatus: needs-triage\n",
+    );
+    let id = note(&repo, &["finding", "The login test is flaky on Mondays. It reads the clock."]);
+    assert!(repo.survey().expect(&id, "out-of-scope", "reads the clock")["home"].is_null());
+    let filed = || repo.sh("grep -rl 'reads the clock' .scratch || true");
+
+    repo.wrapup(&["apply", &id, "--dry-run"])
+        .ok()
+        .says("likely duplicate: .scratch/bugs/issues/01-flaky.md");
+    assert_eq!(filed(), "");
+    repo.wrapup(&["apply", &id, "--yes"]).ok().says("likely duplicate");
+    assert_eq!(filed().lines().count(), 1);
+    assert_eq!(repo.survey().find(&id), None);
+}
+
+#[test]
+fn notes_outlive_their_session_until_they_are_dismissed() {
+    let repo = Sandbox::new().repo("app");
+    let agent = Agent::start(&repo, "agent");
+    agent.wrapup(&["note", "finding", "The cache never expires."]).ok();
+    agent.wrapup(&["note", "finding", "The cache never expires."]).ok();
+    agent.end();
+    repo.sh("rm -r .git/wrapup/sessions ~/.local");
+
+    let id = "finding:the-cache-never-expires";
+    let survey = repo.survey();
+    assert_eq!(survey.item(id)["owner"], "earlier");
+    assert_eq!(survey.items().len(), 1, "the same words are one note");
+    repo.wrapup(&["discard", id, "--yes"]).ok();
+    assert_eq!(repo.survey().find(id), None);
+    repo.wrapup(&["undo", "--yes"]).ok();
+    repo.survey().item(id);
+}
+
+#[test]
+fn if_nobody_was_asked_the_report_says_not_checked() {
+    let repo = Sandbox::new().repo("app");
+    let agent = Agent::start(&repo, "agent");
+    let unchecked =
+        || ["decisions", "findings"].map(|what| agent.survey(&[]).unchecked(what).is_some());
+    assert_eq!(unchecked(), [true, true]);
+    assert!(
+        agent
+            .wrapup(&["survey"])
+            .ok()
+            .says("decisions")
+            .stdout
+            .to_lowercase()
+            .contains("not checked")
+    );
+    agent.wrapup(&["note", "decision", "--none"]).ok();
+    assert_eq!(unchecked(), [false, true]);
+    agent.wrapup(&["note", "finding", "Something."]).ok();
+    assert_eq!(unchecked(), [false, false]);
+    assert!(Agent::start(&repo, "next").survey(&[]).unchecked("findings").is_some());
+}
+
+#[test]
+fn bad_notes_are_refused_and_a_broken_one_hides_no_other() {
+    let repo = Sandbox::new().repo("app");
+    repo.sh("ln -s ~ door");
+    for home in ["../out.md", "/etc/motd", ".git/config", "door/.profile", "docs/../../out.md"] {
+        repo.wrapup(&["note", "decision", "X.", "--home", home])
+            .exits(1)
+            .says("not among this repository's files");
+    }
+    repo.wrapup(&["note", "decision", " \n"]).exits(1).says("empty");
+    repo.wrapup(&["note", "decision", &"x".repeat(70_000)]).exits(1).says("at most");
+    repo.wrapup(&["note", "decision"]).exits(2);
+
+    let id = note(&repo, &["decision", "Clear \x1b[2Jnothing."]);
+    repo.write(".git/wrapup/notes/torn.json", "{");
+    assert!(repo.survey().unchecked("a note").unwrap().contains("torn.json"));
+    assert!(
+        !repo.wrapup(&["apply", &id, "--dry-run"]).ok().says("nothing").stdout.contains('\x1b')
+    );
+}

@@ -1,0 +1,244 @@
+//! Scratch folders, other files outside git, and handoffs.
+
+use std::{fs, os::unix::fs::MetadataExt};
+
+use end_to_end::{Checkout, Run, Sandbox};
+use serde_json::json;
+
+use crate::stage::{Agent, Running};
+
+fn session() -> (Checkout, Agent) {
+    let repo = Sandbox::new().repo("app");
+    let agent = Agent::start(&repo, "agent");
+    (repo, agent)
+}
+
+fn track(agent: &Agent, kind: &str, path: &Checkout) -> Run {
+    agent.wrapup(&["track", kind, path.path.to_str().unwrap()])
+}
+
+#[test]
+fn a_tracked_folder_is_debris_with_its_size_and_comes_back_whole() {
+    let (repo, agent) = session();
+    let shm = tempfile::tempdir_in("/dev/shm").ok();
+    let apart = shm
+        .as_ref()
+        .filter(|shm| shm.path().metadata().unwrap().dev() != repo.path.metadata().unwrap().dev());
+    assert!(apart.is_some() || std::env::var_os("CI").is_none(), "there is no second file system");
+    let precious = repo.sandbox.at("home/precious");
+    precious.write("keep.txt", "keep");
+
+    for path in [Some(repo.sandbox.path("home/try it")), apart.map(|shm| shm.path().join("try"))]
+        .into_iter()
+        .flatten()
+    {
+        let scratch = repo.sandbox.at(path);
+        scratch.write("deep/data.bin", vec![7; 2_000_000]);
+        scratch.sh("chmod 751 deep/data.bin && ln -s ~/precious link");
+        track(&agent, "path", &scratch).ok().says(&scratch.id("path"));
+        let survey = agent.survey(&[]);
+        assert_eq!(
+            survey.expect(&scratch.id("path"), "debris", "2.0 MB")["action"]["undoable"],
+            true
+        );
+
+        agent.wrapup(&["apply", "--debris", "--yes"]).ok();
+        assert!(!scratch.path.exists());
+        assert_eq!(precious.read("keep.txt"), "keep");
+        agent.wrapup(&["undo", "--yes"]).ok();
+        assert_eq!(fs::read(scratch.path.join("deep/data.bin")).unwrap(), vec![7; 2_000_000]);
+        assert_eq!(scratch.path.join("deep/data.bin").metadata().unwrap().mode() & 0o777, 0o751);
+        assert!(scratch.path.join("link").is_symlink());
+    }
+}
+
+#[test]
+fn what_is_no_scratch_cannot_be_claimed() {
+    let (repo, agent) = session();
+    repo.commit("src/lib.rs", "code", "Add code");
+    repo.sh("git worktree add -q ../linked && ln -s ~ ../tmp/door && mkdir build");
+    for (path, why) in [
+        ("../home", "is the home folder"),
+        ("../home/", "is the home folder"),
+        ("../tmp/door/.", "is the home folder"),
+        ("../tmp", "is a temp folder itself"),
+        ("..", "holds"),
+        (".", "holds the repository"),
+        (".git/objects", "part of a git directory"),
+        ("src", "tracked by git"),
+        ("../linked", "is a worktree"),
+        ("absent", "cannot track"),
+        ("", "cannot track"),
+    ] {
+        agent.wrapup(&["track", "path", path]).exits(1).says(why).says("hint:");
+    }
+    assert!(agent.survey(&[]).items().iter().all(|item| item["kind"] != "path"));
+    agent.wrapup(&["track", "path", "build"]).ok();
+}
+
+#[test]
+fn only_what_the_session_created_in_a_temp_folder_is_debris() {
+    let (repo, agent) = session();
+    let at = |path: &str| repo.sandbox.at(path);
+    at("tmp").write("theirs.txt", "theirs");
+    at("tmp").write("their-folder/file", "theirs");
+    at("home").write("target.txt", "mine");
+    repo.sh("ln -s ~/target.txt ../tmp/link; sleep 0.05");
+    agent.bash("ls $TMPDIR/theirs.txt");
+
+    agent.write(&at("tmp/probe.py").path, "print(1)");
+    agent.write(&at("tmp/probe.py").path, "print(2)");
+    agent.write(&at("tmp/theirs.txt").path, "edited");
+    agent.write(&at("home/report.md").path, "the deliverable");
+    agent.write(&at("tmp/link").path, "through the link");
+    agent.write(&repo.path.join("inside.txt"), "git knows");
+    agent.bash("mkdir -p $TMPDIR/build $TMPDIR/their-folder && echo log > $TMPDIR/build/log");
+    let made = agent.bash("mktemp -d");
+
+    let survey = agent.survey(&[]);
+    for path in ["tmp/probe.py", "tmp/build", &made] {
+        assert_eq!(
+            survey.expect(&at(path).id("path"), "debris", "made by this session")["owner"],
+            "this-session"
+        );
+    }
+    for path in ["tmp/theirs.txt", "home/report.md", "home/target.txt"] {
+        assert!(
+            survey.expect(&at(path).id("path"), "in-flight", "may be the deliverable")["action"]
+                .is_null()
+        );
+        agent.wrapup(&["discard", &at(path).id("path"), "--yes"]).exits(1);
+    }
+    assert_eq!(
+        survey.items().iter().filter(|item| item["kind"] == "path").count(),
+        6,
+        "{:#}",
+        survey.0
+    );
+}
+
+#[test]
+fn claude_codes_scratch_folder_goes_only_once_its_session_is_over() {
+    let (repo, other) = session();
+    let uid = rustix::process::getuid().as_raw();
+    let pad = repo.sandbox.at(format!("tmp/claude-{uid}/-app/{}/scratchpad", other.id));
+    fs::create_dir_all(&pad.path).unwrap();
+    assert_eq!(other.survey(&[]).find(&pad.id("path")), None, "an empty one is no news");
+    pad.write("notes.txt", "x");
+    pad.sh("touch -t 202001010000 notes.txt .");
+    other.survey(&[]).expect(&pad.id("path"), "debris", "this session");
+
+    // Neither its age nor a claim on the folder around it takes it from a live session.
+    let mine = Agent::start(&repo.sandbox.repo("elsewhere"), "mine");
+    let around = repo.sandbox.at(format!("tmp/claude-{uid}"));
+    track(&mine, "path", &around).ok();
+    mine.survey(&[]).expect(&around.id("path"), "in-flight", "another live session");
+    assert!(
+        repo.survey().expect(&pad.id("path"), "in-flight", "another live session")["action"]
+            .is_null()
+    );
+    other.end();
+    mine.end();
+    repo.survey().expect(&pad.id("path"), "debris", "an earlier session");
+}
+
+#[test]
+fn scratch_that_has_become_something_else_is_not_debris() {
+    for (change, why) in [
+        ("sleep 0.05; rm -r work && mkdir work", "has been replaced"),
+        ("cd .. && mv outer moved && ln -s moved outer", "a link now leads elsewhere"),
+        ("git -C ../../app worktree add -q \"$PWD/work/tree\"", "holds the worktree"),
+        (
+            "git clone -q ../../app.git work/clone && git -C work/clone commit -q --allow-empty -m Work",
+            "not pushed",
+        ),
+    ] {
+        let (repo, agent) = session();
+        let scratch = repo.sandbox.at("tmp/outer/work");
+        scratch.write("file", "x");
+        track(&agent, "path", &scratch).ok();
+        repo.sandbox.at("tmp/outer").sh(change);
+        assert!(
+            agent.survey(&[]).expect(&scratch.id("path"), "in-flight", why)["action"].is_null()
+        );
+    }
+}
+
+#[test]
+fn a_scratch_folder_goes_only_with_the_process_that_works_in_it() {
+    let (repo, agent) = session();
+    let scratch = repo.sandbox.at("tmp/site");
+    agent.bash("mkdir $TMPDIR/site");
+    let mut server = Running::start(agent.command("sleep").arg("300").current_dir(&scratch.path));
+
+    agent.wrapup(&["apply", "--debris", "--yes"]).ok();
+    agent.wrapup(&["apply", &scratch.id("path"), "--yes"]).exits(1).says(&server.id());
+    assert!(scratch.path.exists() && server.is_running());
+    agent.wrapup(&["apply", &scratch.id("path"), &server.id(), "--yes"]).ok();
+    assert!(!scratch.path.exists() && !server.is_running());
+}
+
+#[test]
+fn a_handoff_is_in_flight_until_its_work_has_landed() {
+    let (repo, agent) = session();
+    let (by_hook, by_name) =
+        (repo.sandbox.at("tmp/handoff-retry.md"), repo.sandbox.at("home/next.md"));
+    agent.bash("git switch -qc retry && echo 1 > retry.txt && git add . && git commit -qm One");
+    agent.write(&by_hook.path, "Finish the retry budget.");
+    agent.bash("echo 2 > retry.txt && git commit -qam Two");
+    agent.bash("git switch -q main");
+    fs::write(&by_name.path, "The work is on `retry`.").unwrap();
+    track(&agent, "handoff", &by_name).ok();
+
+    for handoff in [&by_hook, &by_name] {
+        let survey = agent.survey(&[]);
+        let item = survey.expect(&handoff.id("handoff"), "in-flight", "has not landed");
+        assert_eq!((item["waiting_on"].as_str(), item["action"].is_null()), (Some("retry"), true));
+    }
+    let landed = repo.squash("retry");
+    assert_eq!(
+        agent.survey(&[]).expect(&by_name.id("handoff"), "debris", "retry")["landed_as"],
+        json!(landed)
+    );
+    repo.git(&["branch", "-D", "retry"]);
+    agent.survey(&[]).expect(&by_hook.id("handoff"), "debris", "retry");
+    agent.wrapup(&["apply", &by_hook.id("handoff"), "--yes"]).ok();
+    assert!(!by_hook.path.exists());
+}
+
+#[test]
+fn a_handoff_written_after_the_merge_is_about_work_to_come() {
+    let (repo, agent) = session();
+    repo.branch("done", "done.txt", "x");
+    repo.squash("done");
+    repo.sh("git switch -q done && sleep 1.1");
+    let handoff = repo.sandbox.at("tmp/handoff.md");
+    agent.write(&handoff.path, "done is merged. Next, the docs.");
+    assert_eq!(
+        agent.survey(&[]).expect(&handoff.id("handoff"), "in-flight", "")["evidence"],
+        "asked"
+    );
+    agent.wrapup(&["discard", &handoff.id("handoff"), "--yes"]).ok();
+    assert!(!handoff.path.exists());
+}
+
+#[test]
+fn scratch_that_somebody_went_on_using_after_its_session_is_not_debris() {
+    let (repo, agent) = session();
+    let scratch = repo.sandbox.at("tmp/work");
+    agent.bash("mkdir $TMPDIR/work");
+    agent.end();
+    repo.survey().expect(&scratch.id("path"), "debris", "an earlier session");
+    scratch.sh("touch -t 209901010000 later.txt");
+    repo.survey().expect(&scratch.id("path"), "in-flight", "changed since");
+}
+
+#[test]
+fn a_clone_in_a_scratch_folder_goes_with_it() {
+    let (repo, agent) = session();
+    agent.bash("git clone -q ../app.git $TMPDIR/clone");
+    agent.bash("cd $TMPDIR/clone && git log");
+    let survey = agent.survey(&["--all"]);
+    survey.expect(&repo.sandbox.at("tmp/clone").id("path"), "debris", "scratch folder");
+    assert_eq!(survey.items().len(), 1);
+}
