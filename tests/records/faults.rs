@@ -153,3 +153,30 @@ fn a_full_disk_leaves_no_half_of_a_record() {
     here.wrapup(&["sync"]).ok();
     assert_eq!(open(&here, "context"), [long]);
 }
+
+#[test]
+fn on_a_disk_that_is_really_full_parking_fails_whole_and_later_succeeds() {
+    for repo in [repo(), plugin_repo()] {
+        // Each round frees one more page, so that the disk fills at a later step.
+        let script = "mkdir ../disk; mount -t tmpfs -o size=1m tmpfs ../disk; cp -a . ../disk/r; cd ../disk/r
+            cat /dev/zero > ../filler 2>/dev/null || true
+            until git wrapup park retry --next 'fix a.rs' --context mine 2>&1; do
+                git fsck --no-dangling; git wrapup parked >/dev/null; git diff --cached --quiet -- ':!docs'
+                test -s ../filler; truncate -s -4096 ../filler
+            done
+            git status --porcelain; git wrapup parked --json | grep -c '\"name\"'";
+        let Some(run) = repo.with_own_mounts(script) else { return };
+        let run = run.ok().says("free some space").says("the draft stays");
+        assert!(run.stdout.ends_with("-retry.md\n1\n"), "{run:?}");
+    }
+}
+
+#[test]
+fn with_a_read_only_git_directory_records_are_read_and_a_write_says_what_to_allow() {
+    let repo = repo();
+    park(&repo, "retry", "fix a.rs");
+    let script = "mount --bind -o ro .git .git; git wrapup parked; git wrapup show retry; ! git wrapup park more --next b.rs";
+    if let Some(run) = repo.with_own_mounts(script) {
+        run.ok().says("fix a.rs").says("hint: allow writing to");
+    }
+}

@@ -10,7 +10,6 @@ mod reading;
 mod ritual;
 mod surveying;
 mod syncing;
-mod terminal;
 
 use end_to_end::{Checkout, Sandbox};
 use serde_json::Value;

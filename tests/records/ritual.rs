@@ -1,12 +1,14 @@
 //! The ritual, on a terminal. The tests named `never_…` are its promises.
 
 use coda::{anchor::QUESTION, record::CONFIRMATION};
-use end_to_end::Checkout;
+use end_to_end::{
+    Checkout,
+    terminal::{CTRL_C, DOWN, ENTER, ESC, Terminal},
+};
 
 use crate::{
     closing::{boundary_notes, summaries},
     surveying::{old_branch, parked_in_worktree},
-    terminal::{CTRL_C, DOWN, ENTER, ESC, Terminal},
     *,
 };
 
@@ -384,4 +386,41 @@ fn all_covers_every_registered_repository_and_a_broken_one_costs_only_itself() {
     );
     assert_eq!(open(&there, "next_action"), ["fix src/sum.rs"]);
     assert!(here.sh(said.lines().nth_back(1).unwrap()).contains("fix src/sum.rs"), "{said}");
+}
+
+#[test]
+fn it_goes_on_after_removing_the_worktree_that_it_runs_in() {
+    let repo = repo();
+    repo.branch("fix", "a.rs", "x\n");
+    let worktree = repo.worktree("done", "fix");
+    repo.squash("fix");
+    let mut terminal = Terminal::run(&worktree, &[]);
+    let said =
+        terminal.at(NOTES, ENTER).at("[ ] worktree", &line("a")).at(REFLECTION, ENTER).ends(0);
+    assert!(!worktree.path.exists() && summaries(&repo)[0].contains("landed fix"), "{said}");
+    assert!(
+        said.ends_with(&format!("cd {} && git wrapup\n/wrap-up", repo.path.display())),
+        "{said}"
+    );
+}
+
+#[test]
+fn in_a_session_only_its_own_work_is_asked_about_and_the_ritual_ends_it() {
+    let repo = repo();
+    repo.branch("before", "a.rs", "x\n");
+    repo.sandbox.set_env("WRAPUP_SESSION", "evening");
+    repo.wrapup(&["start"]).ok();
+    repo.branch("during", "b.rs", "x\n");
+    let said = to_grouping(&repo)
+        .at("like 1 thread", ENTER)
+        .at(NEXT, &line("fix b.rs"))
+        .at(REFLECTION, ENTER)
+        .ends(0);
+    assert!(
+        said.contains("Older live work: before")
+            && only_record(&repo).contains("session: evening\n"),
+        "{said}"
+    );
+    repo.sandbox.set_env("WRAPUP_SESSION", "morning");
+    assert_ne!(repo.survey().item("branch:during")["owner"], "other-session");
 }

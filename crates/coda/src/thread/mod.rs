@@ -3,6 +3,7 @@
 mod context;
 mod files;
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use context::{here, record_at, with_commits};
@@ -49,11 +50,13 @@ pub struct Thread {
 /// trunk go by folder, with each test beside its source.
 pub fn group(works: Vec<Work>) -> Vec<Thread> {
     let mut groups: Vec<Vec<Work>> = Vec::new();
+    let mut places = HashMap::new();
     for work in works {
-        match groups.iter_mut().find(|group| group.iter().any(|other| other.shares_with(&work))) {
-            Some(group) => group.push(work),
-            None => groups.push(vec![work]),
-        }
+        // A worktree has one branch at most, so either says where the work is.
+        let place = work.branch.clone().map(Ok).or(work.worktree.clone().map(Err));
+        let at = place.map_or(groups.len(), |place| *places.entry(place).or_insert(groups.len()));
+        groups.resize_with(groups.len().max(at + 1), Vec::new);
+        groups[at].push(work);
     }
     let threads = groups.into_iter().flat_map(|parts| match &parts[..] {
         [loose]
@@ -91,11 +94,6 @@ impl Work {
 
     fn tip_is_in(&self, about: &About) -> bool {
         self.tip.is_some_and(|tip| about.tips.contains(&tip.to_string()))
-    }
-
-    fn shares_with(&self, other: &Work) -> bool {
-        (self.branch.is_some() && self.branch == other.branch)
-            || (self.worktree.is_some() && self.worktree == other.worktree)
     }
 
     fn by_folder(&self) -> Vec<Thread> {
@@ -227,6 +225,6 @@ fn folder_name(path: &Path) -> String {
 }
 
 fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     names.filter(|name| seen.insert(name.clone())).collect()
 }

@@ -6,7 +6,7 @@ use coda::{Result, text};
 use git_wrapup::{
     executor::{self, Chosen, Intent},
     item::State,
-    journal::{Operation, Outcome, Step},
+    journal::{Outcome, Step},
     survey::Survey,
 };
 use serde_json::{Value, json};
@@ -144,7 +144,7 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
     ))
 }
 
-fn print_undo(command: &str) {
+pub fn print_undo(command: &str) {
     say(format_args!("{DIM}`{command}` brings it back.{DIM:#}"));
 }
 
@@ -216,13 +216,5 @@ pub fn print_steps(steps: &[Step]) {
                 if matches!(heading, "Done" | "Restored") { MOST_LINES } else { usize::MAX },
             );
         }
-    }
-}
-
-#[allow(dead_code)]
-pub fn print_outcome(operation: &Operation) {
-    print_steps(&operation.steps);
-    if operation.steps.iter().any(|step| step.undoable && step.outcome == Outcome::Done) {
-        print_undo(&format!("git wrapup undo {}", operation.id));
     }
 }

@@ -9,11 +9,14 @@ use coda::{
     text,
 };
 
-use super::{Action, Facts, threads::changed_files};
+use super::{
+    Action, Facts,
+    threads::{branch_named, changed_files, stash_of, worktree_of},
+};
 use crate::{
     actions,
     item::{Evidence, Item, Kind, Owner, Proposal, State},
-    local::{Branch, Local},
+    local::Local,
 };
 
 const REMOVABLE: [Kind; 4] = [Kind::Branch, Kind::RemoteBranch, Kind::Worktree, Kind::Stash];
@@ -47,13 +50,11 @@ pub fn sort(facts: &Facts, records: &Records, local: &Local, items: &mut Vec<Ite
     if records.open().next().is_none() {
         return;
     }
-    let branches: HashMap<&str, &Branch> =
-        local.branches.iter().map(|branch| (branch.name.as_str(), branch)).collect();
     let names = names(local, items);
     let mut keepers: HashMap<usize, Vec<Item>> = HashMap::new();
     let mut listed = Vec::new();
     for entry in records.open() {
-        let item = item(facts, entry, landed(facts, entry, local, &branches));
+        let item = item(facts, entry, landed(facts, entry, local));
         let about = &entry.record.about;
         let worktrees: Vec<String> =
             about.worktrees.iter().map(|folder| Kind::Worktree.id(folder)).collect();
@@ -82,14 +83,14 @@ fn names(local: &Local, items: &[Item]) -> HashMap<String, Vec<usize>> {
                 called.extend(name.split_once('/').map(|(_, branch)| branch.to_owned()))
             }
             Kind::Worktree => {
-                let Some(worktree) = super::threads::worktree_of(local, item) else { continue };
+                let Some(worktree) = worktree_of(local, item) else { continue };
                 // Marked, so that no ordinary word of a record's text is taken for a folder's name.
                 let folder =
                     worktree.path.file_name().map(|folder| Kind::Worktree.id(folder.display()));
                 called.extend(worktree.branch.clone().into_iter().chain(folder));
             }
             Kind::Stash => {
-                let Some(stash) = super::threads::stash_of(local, item) else { continue };
+                let Some(stash) = stash_of(local, item) else { continue };
                 called.extend([stash.tip.id.to_string(), short(&stash.tip.id)]);
             }
             _ => continue,
@@ -149,18 +150,13 @@ fn item(facts: &Facts, entry: &Entry, landed: Option<(String, ObjectId)>) -> Ite
 }
 
 /// If all that the record is about has landed: what to call that, and one commit that holds it.
-fn landed(
-    facts: &Facts,
-    entry: &Entry,
-    local: &Local,
-    branches: &HashMap<&str, &Branch>,
-) -> Option<(String, ObjectId)> {
+fn landed(facts: &Facts, entry: &Entry, local: &Local) -> Option<(String, ObjectId)> {
     let about = &entry.record.about;
     let mut landings = Vec::new();
     for (at, name) in
         entry.record.branches(&local.refs, local.trunk.as_ref().ok()).into_iter().enumerate()
     {
-        let commit = match branches.get(name) {
+        let commit = match branch_named(local, name) {
             Some(branch) => branch.tip.landed_as().filter(|_| branch.unused_since.is_none()),
             None => facts.gone_and_landed.get(about.tips.get(at)?).copied(),
         };

@@ -13,7 +13,7 @@ use coda::{
 use super::{DAY, Facts};
 use crate::{
     item::{Item, Kind, Owner, State},
-    local::{Contents, Local, Stash, Tip, Worktree},
+    local::{Branch, Contents, Local, Stash, Tip, Worktree},
     survey::{self, Options},
 };
 
@@ -124,7 +124,7 @@ fn work(local: &Local, item: &Item) -> Option<Work> {
     };
     match item.kind {
         Kind::Branch => {
-            let branch = local.branches.iter().find(|branch| branch.name == item.name())?;
+            let branch = branch_named(local, item.name())?;
             Some(Work { branch: Some(branch.name.clone()), ..at(&branch.tip) })
         }
         Kind::Trunk => local
@@ -137,8 +137,7 @@ fn work(local: &Local, item: &Item) -> Option<Work> {
             // git words it "WIP on BRANCH: ..." or "On BRANCH: MESSAGE".
             let (place, message) =
                 stash.tip.subject.split_once(": ").unwrap_or(("", &stash.tip.subject));
-            let branch =
-                local.branches.iter().find(|branch| place.rsplit(' ').next() == Some(&branch.name));
+            let branch = place.rsplit(' ').next().and_then(|name| branch_named(local, name));
             let (branch, tip) = branch.map(|branch| (branch.name.clone(), branch.tip.id)).unzip();
             Some(Work {
                 stash: Some(stash.tip.id),
@@ -171,6 +170,15 @@ fn work(local: &Local, item: &Item) -> Option<Work> {
         }
         _ => None,
     }
+}
+
+/// The branches are in the order of their refs.
+pub(super) fn branch_named<'a>(local: &'a Local, name: &str) -> Option<&'a Branch> {
+    local
+        .branches
+        .binary_search_by(|branch| branch.name.as_str().cmp(name))
+        .ok()
+        .map(|at| &local.branches[at])
 }
 
 pub(super) fn worktree_of<'a>(local: &'a Local, item: &Item) -> Option<&'a Worktree> {

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use coda::{git::Repo, text};
 use git_wrapup::{
     actions::Action,
-    executor::{self, Chosen, Executor, Intent},
+    executor::{self, Chosen, Intent},
     item::{Item, Kind},
-    journal::{Operation, Outcome},
+    journal::{Outcome, Step},
     session::all::{All, Part},
+    survey::Survey,
 };
 
 use super::{
@@ -16,81 +17,73 @@ use super::{
     prompt::{self, Row},
     wrapped, written,
 };
-use crate::cli::{Scope, apply, output, survey};
+use crate::cli::{
+    Scope, apply, output,
+    sessions::across::{self, Done},
+    survey,
+};
 
 /// Takes what was done out of the surveys. If the working directory went, returns the command that leaves it.
 pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
-    let mut chosen = choose(all)?;
-    if chosen.iter().flatten().any(needs_a_look) && !is_confirmed(all, &chosen)? {
-        chosen.iter_mut().for_each(|chosen| chosen.retain(|one| !needs_a_look(one)));
+    let mut chosen = choose(&all.merged())?;
+    if chosen.iter().any(needs_a_look) && !is_confirmed(all, &chosen)? {
+        chosen.retain(|one| !needs_a_look(one));
     }
-    let mut way_out = None;
-    for (part, chosen) in all.parts.iter_mut().zip(chosen).filter(|(_, chosen)| !chosen.is_empty())
-    {
-        if let Some(label) = &part.label {
-            output::say(wrapped("In ", label));
-        }
-        let Some(operation) = carry_out(part, &chosen, scope) else { continue };
-        apply::print_outcome(&operation);
-        let done: HashSet<&String> = done(&operation).collect();
-        part.survey.items.retain(|item| !done.contains(&item.id));
-        part.survey.live.threads.retain(|thread| !thread.items.iter().all(|id| done.contains(id)));
-        if !part.repo.root().exists() {
-            let common = &part.repo.common_dir;
-            let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common);
-            _ = std::env::set_current_dir(main);
-            way_out = Some(format!("cd {}", text::shell_word(&main.to_string_lossy())));
-            part.repo = Repo::open(main)?;
-        }
+    if chosen.is_empty() {
+        return Ok(None);
     }
-    Ok(way_out)
+    let own = &mut all.parts[0];
+    let (folder, worktree) =
+        (own.repo.root().to_owned(), Kind::Worktree.id(own.repo.root().display()));
+    let way_out = chosen.iter().any(|one| one.id == worktree).then(|| leave(own)).transpose()?;
+    let done = carry_out(all, &chosen, scope);
+    for part in &mut all.parts {
+        let ids = part.survey.items.iter().map(|item| &item.id);
+        let gone: HashSet<String> = ids.filter(|id| done.contains(&part.id(id))).cloned().collect();
+        part.survey.items.retain(|item| !gone.contains(&item.id));
+        part.survey.live.threads.retain(|thread| !thread.items.iter().all(|id| gone.contains(id)));
+    }
+    // Another repository may have been in a scratch folder.
+    all.parts.retain(|part| part.label.is_none() || part.repo.common_dir.exists());
+    Ok(way_out.filter(|_| !folder.exists()))
 }
 
-/// What the person ticks, for each repository.
-fn choose(all: &All) -> Asked<Vec<Vec<Chosen>>> {
-    let swept = all
-        .parts
-        .iter()
-        .flat_map(|part| executor::swept(&part.survey).into_iter().map(|one| part.id(&one.id)));
-    let swept: HashSet<String> = swept.collect();
-    let proposed = all.merged().items.into_iter().filter(|item| item.action.is_some());
+/// Goes on from the main worktree, since this one is to be removed.
+fn leave(part: &mut Part) -> coda::Result<String> {
+    let common = part.repo.common_dir.clone();
+    let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
+    _ = std::env::set_current_dir(main);
+    part.repo = Repo::open(main)?;
+    Ok(format!("cd {}", text::shell_word(&main.to_string_lossy())))
+}
+
+fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
+    let swept: HashSet<String> = executor::swept(survey).into_iter().map(|one| one.id).collect();
+    let proposed = survey.items.iter().filter(|item| item.action.is_some());
     // What only a record still keeps has no row of its own: it goes when that record's row is ticked.
-    let (followers, mut listed): (Vec<Item>, Vec<Item>) = proposed.partition(|item| {
+    let (followers, mut listed): (Vec<&Item>, Vec<&Item>) = proposed.partition(|item| {
         item.action.as_ref().is_some_and(|action| action.undoable && !action.by_name)
             && records_needed(item).next().is_some()
     });
-    listed.sort_by_key(|item| (!swept.contains(&item.id), item.kind));
-    let mut chosen = vec![Vec::new(); all.parts.len()];
     if listed.is_empty() {
-        return Ok(chosen);
+        return Ok(Vec::new());
     }
+    listed.sort_by_key(|item| (!swept.contains(&item.id), item.kind));
     let rows: Vec<Row> =
         listed.iter().map(|item| row(item, &followers, swept.contains(&item.id))).collect();
-    let enter = |count: usize| {
-        if count == 0 { "leaves all".into() } else { format!("does {count} of {}", rows.len()) }
+    let enter = |count: usize| match count {
+        0 => "leaves all".into(),
+        _ => format!("does {count} of {}", rows.len()),
     };
     let ticks = prompt::tick("Clean up? What starts ticked can be undone.", &rows, enter)?;
-    let ticked: HashSet<&String> =
-        listed.iter().zip(ticks).filter(|(_, tick)| *tick).map(|(item, _)| &item.id).collect();
-    let freed = followers.iter().filter(|item| records_needed(item).all(|id| ticked.contains(id)));
-    let wanted: HashSet<&String> =
-        freed.map(|item| &item.id).chain(ticked.iter().copied()).collect();
-    // Something outside git is seen from every repository, and is acted on from the first that proposes it.
-    let mut taken = HashSet::new();
-    for (part, chosen) in all.parts.iter().zip(&mut chosen) {
-        for item in &part.survey.items {
-            if let (Some(id), Some(proposal)) = (wanted.get(&part.id(&item.id)), &item.action)
-                && taken.insert(id)
-            {
-                chosen.push(Chosen {
-                    id: item.id.clone(),
-                    intent: Intent::Apply,
-                    proposal: proposal.clone(),
-                });
-            }
-        }
-    }
-    Ok(chosen)
+    let ticked = listed.into_iter().zip(ticks).filter(|(_, tick)| *tick).map(|(item, _)| item);
+    let ids: HashSet<&String> = ticked.clone().map(|item| &item.id).collect();
+    let freed =
+        followers.into_iter().filter(|item| records_needed(item).all(|id| ids.contains(id)));
+    let chosen = |item: &Item| {
+        Some(Chosen { id: item.id.clone(), intent: Intent::Apply, proposal: item.action.clone()? })
+    };
+    Ok(ticked.chain(freed).filter_map(chosen).collect())
 }
 
 fn records_needed(item: &Item) -> impl Iterator<Item = &String> {
@@ -98,7 +91,7 @@ fn records_needed(item: &Item) -> impl Iterator<Item = &String> {
     item.action.iter().flat_map(|action| &action.needs).filter(move |id| id.starts_with(&prefix))
 }
 
-fn row(item: &Item, followers: &[Item], ticked: bool) -> Row {
+fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
     let proposal = item.action.as_ref().expect("only proposals are listed");
     let freed =
         followers.iter().filter(|follower| records_needed(follower).any(|id| *id == item.id));
@@ -139,53 +132,44 @@ fn needs_a_look(one: &Chosen) -> bool {
     !one.proposal.undoable || one.proposal.preview.is_some()
 }
 
-fn is_confirmed(all: &All, chosen: &[Vec<Chosen>]) -> Asked<bool> {
-    for (part, chosen) in all.parts.iter().zip(chosen) {
-        for one in chosen.iter().filter(|one| needs_a_look(one)) {
-            apply::print_plan(std::slice::from_ref(one));
-            if let Action::Session(action) = &one.proposal.action {
-                action
-                    .cautions(&part.repo)
-                    .iter()
-                    .for_each(|caution| output::say(wrapped("    ", caution)));
-            }
+fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
+    for one in chosen.iter().filter(|one| needs_a_look(one)) {
+        apply::print_plan(std::slice::from_ref(one));
+        if let (Action::Session(action), Some((part, _))) =
+            (&one.proposal.action, all.find(&one.id))
+        {
+            action
+                .cautions(&part.repo)
+                .iter()
+                .for_each(|caution| output::say(wrapped("    ", caution)));
         }
     }
     Ok(prompt::key(&["Enter leaves these out · y goes ahead · Esc stops".into()], "yn")?
         == Some('y'))
 }
 
-/// Unlike a record, this is not waited for when Ctrl-C comes: the journal makes it safe to cut short.
-fn carry_out(part: &Part, chosen: &[Chosen], scope: Scope) -> Option<Operation> {
-    let git = match part.label {
-        Some(_) => format!("git -C {}", text::shell_word(&part.repo.root().to_string_lossy())),
-        None => "git".into(),
-    };
-    let executor = survey::with_options(scope, |options| Executor::begin(&part.repo, options));
-    let executor = written::noting(|_| executor)?;
+/// Returns the ids of what was done. Ctrl-C does not wait for this, as it does for a record: the
+/// journal makes it safe to cut short.
+fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<String> {
     written::list()
-        .push(format!("perhaps part of a clean-up: `{git} wrapup log` shows how far it got"));
-    let operation = output::with_progress(|progress| {
-        progress("cleaning up");
-        executor.carry_out(chosen)
-    });
-    let operation = written::noting(|_| operation)?;
+        .push("perhaps part of a clean-up: `git wrapup log` shows how far it got".into());
+    let operations = survey::with_options(scope, |options| across::carry_out(all, chosen, options));
     let mut written = written::list();
     written.pop();
-    let done: Vec<&String> = done(&operation).collect();
+    let steps: Vec<Step> =
+        operations.iter().flat_map(|operation| operation.steps.clone()).collect();
+    let undo: Vec<String> = operations.iter().filter_map(Done::undo_command).collect();
+    apply::print_steps(&steps);
+    undo.iter().for_each(|command| apply::print_undo(command));
+
+    let done: Vec<&String> =
+        steps.iter().filter(|step| step.outcome == Outcome::Done).map(|step| &step.item).collect();
     if !done.is_empty() {
-        written.push(format!(
-            "the clean-up of {} (`{git} wrapup undo {}`)",
-            text::some_of(&done, 3),
-            operation.id
-        ));
+        let undo: String = undo.iter().map(|command| format!(" (`{command}`)")).collect();
+        written.push(format!("the clean-up of {}{undo}", text::some_of(&done, 3)));
     }
-    if !operation.is_whole() {
+    if done.len() < chosen.len() {
         written::fall_short();
     }
-    Some(operation)
-}
-
-fn done(operation: &Operation) -> impl Iterator<Item = &String> {
-    operation.steps.iter().filter(|step| step.outcome == Outcome::Done).map(|step| &step.item)
+    done.into_iter().cloned().collect()
 }

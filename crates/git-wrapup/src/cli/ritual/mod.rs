@@ -24,7 +24,9 @@ use super::{
     Scope,
     output::{self, BOLD},
     records::close,
-    report, survey,
+    report,
+    sessions::across,
+    survey,
 };
 
 /// Why the ritual does not go on.
@@ -87,7 +89,7 @@ fn steps(scope: Scope) -> Asked<()> {
     for part in &all.parts {
         close::end_session(&part.repo)?;
     }
-    let mut next = all.merged().next;
+    let mut next = if scope.all { all.merged().next } else { all.parts[0].survey.next.clone() };
     if let Some(way_out) = way_out {
         next.command = format!("{way_out} && {}", next.command);
     }
@@ -101,7 +103,7 @@ fn look(scope: Scope) -> Result<All> {
         let survey = survey::take(&repo, scope)?;
         return Ok(All { parts: vec![Part { repo, label: None, survey }], broken: Vec::new() });
     }
-    survey::with_options(scope, |options| All::take(super::repo().ok().as_ref(), options))
+    across::take(super::repo().ok().as_ref(), scope)
 }
 
 fn has_questions(all: &All) -> bool {

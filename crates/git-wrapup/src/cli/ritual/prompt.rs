@@ -73,7 +73,7 @@ pub fn tick(question: &str, rows: &[Row], enter: impl Fn(usize) -> String) -> As
         let height =
             usize::from(Term::stdout().size().0).saturating_sub(DETAIL_ROWS + 9).clamp(3, 20);
         top = top.clamp((at + 1).saturating_sub(height), at);
-        let mut shown = vec![style(fit(question)).bold().to_string()];
+        let mut shown = vec![String::new(), style(fit(question)).bold().to_string()];
         for (index, row) in rows.iter().enumerate().skip(top).take(height) {
             let (cursor, mark) =
                 (if index == at { '>' } else { ' ' }, if ticked[index] { 'x' } else { ' ' });

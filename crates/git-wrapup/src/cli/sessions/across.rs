@@ -132,7 +132,7 @@ fn widen(here: Option<&Repo>, scope: Scope, lack: Error) -> Result<All> {
     }
 }
 
-fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
+pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     let places = all.places();
     let share = |part: &Part| {
         let own = chosen.iter().filter_map(|one| {
