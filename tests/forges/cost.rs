@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::forge::{Forge, Kind};
+use crate::{
+    forge::{Forge, Kind},
+    servers::wait_until,
+};
 
 on!(github: GitHub, gitlab: GitLab => [the_number_of_issues_costs_nothing]);
 
@@ -63,6 +66,29 @@ fn two_hundred_branches_cost_six_requests_in_three_round_trips() {
     // The search for links has a rate limit, and the rest wait for the next survey.
     assert_eq!(count("remote-branch", |item| item["state"] == "debris"), 60);
     assert_eq!(count("remote-branch", |item| item["state"] == "unverified"), 40);
+}
+
+#[test]
+fn the_forge_is_asked_while_git_fetches() {
+    let Some(forge) = Forge::new(Kind::GitHub) else { return };
+    let (pull, _) = forge.landed("work", "");
+    let (hooks, gate) = (forge.repo.sandbox.at("hooks"), forge.repo.sandbox.path("gate"));
+    // The fetch cannot end until the mock has been asked.
+    hooks.write(
+        "wait",
+        format!("until test -e {}; do sleep 0.1; done; exec \"$@\"", gate.display()),
+    );
+    let hook = format!("sh {}", hooks.path.join("wait").display());
+    forge.repo.git(&["config", "--global", "uploadpack.packObjectsHook", &hook]);
+    std::thread::scope(|scope| {
+        let survey = scope.spawn(|| forge.repo.survey());
+        wait_until("the mock is asked", || !forge.requests().is_empty());
+        assert!(!survey.is_finished());
+        std::fs::write(&gate, "").unwrap();
+        let survey = survey.join().unwrap();
+        survey.expect(&format!("pr:{pull}"), "landed", "");
+        survey.expect("remote-branch:origin/work", "debris", "");
+    });
 }
 
 fn the_number_of_issues_costs_nothing(forge: &Forge) {

@@ -132,7 +132,14 @@ fn a_write_that_fails_halfway_is_finished_by_the_next(forge: &Forge) {
     let (issue, [_, close]) = stale(forge);
     forge.arrange(json!({"faults": [{"on": close, "times": 1, "status": 500}]}));
     forge.apply(&format!("issue:{issue}")).exits(1).says("500");
-    assert_eq!(forge.view(issue).0, "open");
+    forge.repo.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(
+        forge.view(issue),
+        ("open".into(), vec!["ready-for-agent".into()], vec![String::new()])
+    );
+
+    forge.arrange(json!({"faults": [{"on": close, "times": 1, "status": 500}]}));
+    forge.apply(&format!("issue:{issue}")).exits(1);
     forge.apply(&format!("issue:{issue}")).ok();
     let (state, labels, texts) = forge.view(issue);
     assert_eq!((&*state, labels.len(), texts.len()), ("closed", 0, 2));

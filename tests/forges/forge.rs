@@ -127,6 +127,11 @@ impl Forge {
         self.call(&self.me, "PATCH", "/mock", fields);
     }
 
+    /// Has a mock answer over TLS as well, and returns the port.
+    pub fn over_tls(&self, key: &str, cert: &str) -> Value {
+        self.call(&self.me, "POST", "/tls", json!({"key": key, "cert": cert}))
+    }
+
     /// Adds many issues or pull requests to a mock at once.
     pub fn seed(&self, threads: Vec<Value>) {
         self.call(&self.me, "POST", "/mock/threads", threads.into());

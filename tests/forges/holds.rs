@@ -11,6 +11,7 @@ on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     three_links_hold_a_branch_until_they_are_permalinks,
     a_link_to_lines_that_changed_keeps_its_lines,
     the_base_of_an_open_pull_request_is_kept,
+    the_head_of_an_open_pull_request_is_kept,
     a_protected_branch_is_never_proposed,
     an_odd_name_stays_a_name,
     offline_no_remote_branch_is_proposed,
@@ -83,6 +84,13 @@ fn the_base_of_an_open_pull_request_is_kept(forge: &Forge) {
     forge.repo.survey().expect("remote-branch:origin/parent", "debris", "");
 }
 
+fn the_head_of_an_open_pull_request_is_kept(forge: &Forge) {
+    forge.branch("work");
+    let pull = forge.pull("work", "");
+    forge.repo.squash("work");
+    expect_kept(forge, "work", &format!("{} is still open", forge.reference(pull)));
+}
+
 fn a_protected_branch_is_never_proposed(forge: &Forge) {
     forge.landed("staging-2", "");
     forge.api("POST", "/branch_protections", json!({"rule_name": "staging-2"}));
@@ -142,8 +150,18 @@ fn gitea_s_search_finds_a_link_that_newer_text_has_buried() {
         comment("More");
     }
     comment(&forge.link("fix/old-notes", "/fix-old-notes.md"));
-    wait_until("the index has the link", || {
-        forge.repo.survey().find("links:fix/old-notes").is_some()
+    let compare = json!({"body": format!("{}/compare/main...fix/old-notes", forge.url())});
+    forge.api_as(
+        &colleague,
+        "POST",
+        &format!("/issues/{}/comments", forge.issue("Changes", "")),
+        compare,
+    );
+    wait_until("the index has both links", || {
+        let survey = forge.repo.survey();
+        survey
+            .find("links:fix/old-notes")
+            .is_some_and(|item| item["reason"].to_string().contains("2 links"))
     });
 }
 

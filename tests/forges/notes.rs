@@ -43,7 +43,7 @@ fn a_finding_is_filed_once_after_its_likely_duplicates(forge: &Forge) {
         let mut apply = forge.repo.wrapup_command(&["apply", &id, "--yes"]);
         end_to_end::Run::of(apply.env("WRAPUP_FAULT", point.to_string())).exits(137);
     }
-    forge.apply(&id).ok();
+    forge.apply(&id).ok().says(&format!("/issues/{}", twin + 1));
     let (_, labels, texts) = forge.view(twin + 1);
     let literal =
         if forge.kind == Kind::GitLab { text.replace("/close", "\\/close") } else { text.into() };

@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use crate::forge::{Forge, Kind};
+use crate::{
+    forge::{Forge, Kind},
+    servers::wait_until,
+};
 
 on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     a_squash_from_a_scratch_worktree_has_landed,
@@ -98,6 +101,28 @@ fn conflicts_queues_and_rules_are_named() {
             );
         }
     }
+}
+
+#[test]
+fn gitea_s_conflicts_and_rules_are_named() {
+    let Some(forge) = Forge::new(Kind::Gitea) else { return };
+    let rule = json!({"rule_name": "main", "required_approvals": 1, "enable_push": true});
+    forge.api("POST", "/branch_protections", rule);
+    let tip = forge.branch("work");
+    let pull = forge.pull("work", "");
+    forge.settle(pull, &tip);
+    let id = format!("pr:{pull}");
+    assert_eq!(
+        forge.repo.survey().expect(&id, "in-flight", "approval")["waiting_on"],
+        "a reviewer"
+    );
+
+    forge.repo.commit("work.md", "something else\n", "Clash");
+    forge.repo.git(&["push", "-q"]);
+    wait_until("Gitea has seen the push", || {
+        forge.api("GET", &format!("/pulls/{pull}"), json!(null))["mergeable"] == false
+    });
+    assert_eq!(forge.repo.survey().expect(&id, "in-flight", "conflicts")["waiting_on"], "you");
 }
 
 /// A pull request that grew past the local tip, by a commit that rewrote the branch's only file.

@@ -7,6 +7,7 @@ use crate::forge::{Forge, Kind};
 on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     a_stale_ticket_is_closed_and_reopened,
     a_closed_ticket_loses_its_waiting_label,
+    a_trunk_that_is_not_the_default_branch_closes_nothing_by_itself,
     an_overtaken_comment_is_corrected,
     a_ticket_that_live_work_refers_to_stays_open,
     the_repository_decides_how_its_tracker_is_written,
@@ -69,6 +70,21 @@ fn a_closed_ticket_loses_its_waiting_label(forge: &Forge) {
     assert_eq!(forge.view(issue), ("closed".into(), vec![], vec![String::new()]));
     forge.repo.wrapup(&["undo", "--yes"]).ok();
     assert_eq!(forge.view(issue), ("closed".into(), vec!["bot: go".into()], vec![String::new()]));
+}
+
+fn a_trunk_that_is_not_the_default_branch_closes_nothing_by_itself(forge: &Forge) {
+    let issue = forge.issue("Retry", "");
+    forge.branch("develop");
+    forge.repo.git(&["config", "wrapup.trunk", "develop"]);
+    forge.branch("work");
+    let pull = forge.pull_as(&forge.me, "work", "develop", "Work", "");
+    forge.merge(pull);
+    forge.api("PATCH", &format!("/pulls/{pull}"), json!({"body": format!("Closes #{issue}")}));
+    forge.repo.survey().expect(
+        &format!("issue:{issue}"),
+        "debris",
+        "a merge into develop does not",
+    );
 }
 
 fn an_overtaken_comment_is_corrected(forge: &Forge) {
@@ -141,6 +157,7 @@ fn the_repository_decides_how_its_tracker_is_written(forge: &Forge) {
     let item = survey.expect("issue:PAY-17", "unverified", "docs/agents/issue-tracker.md");
     assert!(item["reason"].as_str().unwrap().contains(&format!("Landed in {merged}")), "{item}");
     assert_eq!(item["action"], Value::Null);
+    assert!(survey.unchecked("issues").unwrap().contains("Jira"));
 }
 
 #[test]

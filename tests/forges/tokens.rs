@@ -8,6 +8,7 @@ use crate::forge::{Forge, Kind};
 
 on!(github: GitHub, gitlab: GitLab => [
     a_token_goes_only_to_the_host_it_is_for,
+    a_token_goes_only_to_a_trusted_certificate,
     a_token_follows_no_redirect,
     a_token_is_never_printed_or_stored,
     a_logged_in_command_line_needs_no_set_up,
@@ -142,19 +143,37 @@ fn a_remote_s_url_says_which_forge_it_is() {
     sandbox.at("home").write(".ssh/config", "Host work\n  HostName ssh.github.com\n  Port 443\n");
     sandbox.at("home").write(".config/gh/hosts.yml", "code.corp.test:\n    user: me\n");
     repo.git(&["config", "url.git@gitlab.com:.insteadOf", "lab:"]);
+    let why = || repo.survey_with(&["--offline"]).unchecked("pull requests").unwrap().to_owned();
     for (url, forge) in [
-        ("git@work:o/r.git", Some("github.com")),
-        ("lab:group/sub/r", Some("gitlab.com")),
-        ("ssh://git@codeberg.org/o/r", Some("codeberg.org")),
-        ("https://me:password@code.corp.test/o/r", Some("code.corp.test")),
-        ("git@server.test:srv/r.git", None),
+        ("git@work:o/r.git", "github.com"),
+        ("lab:group/sub/r", "gitlab.com"),
+        ("ssh://git@codeberg.org/o/r", "codeberg.org"),
+        ("https://me:password@code.corp.test/o/r", "code.corp.test"),
     ] {
         repo.git(&["config", "remote.origin.url", url]);
-        let expected = forge.map(|host| format!("{host} is not asked with --offline"));
-        assert_eq!(
-            repo.survey_with(&["--offline"]).unchecked("pull requests"),
-            expected.as_deref(),
-            "{url}"
-        );
+        assert_eq!(why(), format!("{forge} is not asked with --offline"), "{url}");
+    }
+    repo.git(&["config", "remote.origin.url", "git@server.test:srv/r.git"]);
+    assert!(why().starts_with("if server.test is a forge, set wrapup.forge"));
+}
+
+fn a_token_goes_only_to_a_trusted_certificate(forge: &Forge) {
+    let Some(openssl) = end_to_end::tool("gitea", "openssl") else { return };
+    let home = forge.repo.sandbox.at("home");
+    home.sh(&format!(
+        "{} req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=forge \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
+        openssl.display()
+    ));
+    let port = forge.over_tls(&home.read("key"), &home.read("cert"));
+    forge.repo.git(&[
+        "config",
+        "wrapup.forgeUrl",
+        &format!("https://127.0.0.1:{port}/{}/project", forge.me.name),
+    ]);
+    expect_withheld(forge, "cannot");
+    if cfg!(target_os = "linux") {
+        forge.repo.sandbox.set_env("SSL_CERT_FILE", home.path.join("cert"));
+        assert_eq!(forge.repo.survey().unchecked("pull requests"), None);
     }
 }

@@ -4,6 +4,7 @@
 // Each forge has its own API under /api, and under /control the part of Gitea's API with which the
 // tests arrange things, so that one scenario runs on all three.
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { json, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -12,9 +13,10 @@ import { github } from "./github.mjs";
 import { gitlab } from "./gitlab.mjs";
 import { World } from "./world.mjs";
 
-const listen = (handler) =>
+const listen = (handler, tls) =>
   new Promise((done) => {
-    const server = createServer(handler).listen(0, "127.0.0.1", () => done(server.address().port));
+    const server = tls ? createTlsServer(tls, handler) : createServer(handler);
+    server.listen(0, "127.0.0.1", () => done(server.address().port));
   });
 
 // Holds every reply until no request has come for a second. Requests that are released together
@@ -39,6 +41,7 @@ async function serve(world, api, request) {
   call.token = request.headers.authorization?.replace(/^Bearer /, "");
   call.user = call.token?.match(/secret-of-(.+)/)?.[1];
   world.refresh();
+  if (url.pathname === "/control/tls") return { body: await listen(world.handler, call.body) };
   if (url.pathname.startsWith("/control")) return control(world, call);
 
   const entry = { request: `${call.method} ${request.url} ${raw}`, token: call.token };
@@ -55,7 +58,7 @@ async function serve(world, api, request) {
 const port = await listen(async (request, response) => {
   const { kind, ...settings } = await json(request);
   const world = new World(settings);
-  const port = await listen(async (request, response) => {
+  world.handler = async (request, response) => {
     const reply = await serve(world, { github, gitlab }[kind], request).catch((error) => {
       world.complaints.push(String(error.stack));
       return { status: 400, body: { message: error.message } };
@@ -63,7 +66,8 @@ const port = await listen(async (request, response) => {
     if (reply.hang) return;
     response.writeHead(reply.status ?? 200, { "content-type": "application/json", ...reply.headers });
     response.end(reply.raw ?? JSON.stringify(reply.body));
-  });
+  };
+  const port = await listen(world.handler);
   world.base = `http://127.0.0.1:${port}`;
   response.end(String(port));
 });

@@ -21,6 +21,8 @@ pub struct Action {
     /// Where the Markdown tickets are.
     pub(super) folder: Option<Folder>,
     pub(super) writes: Vec<Write>,
+    /// The address of the issue that it has filed.
+    pub(super) filed: Option<String>,
 }
 
 impl Action {
@@ -48,38 +50,48 @@ impl Action {
         Ok(Some(connect(repo, site)?))
     }
 
-    fn go<'a>(&self, way: Way, repo: &Repo, writes: impl Iterator<Item = &'a Write>) -> Result<()> {
-        let forge = self.forge(repo)?;
-        for write in writes {
-            match (&self.folder, forge.as_deref()) {
-                (Some(folder), _) if write.is_local() => match (write, way) {
-                    (Write::File { body, .. }, Way::Back) => {
-                        write
-                            .filed(folder)?
-                            .map(|ticket| folder.unfile(&ticket, body))
-                            .transpose()?;
-                    }
-                    _ => write.go(way, folder)?,
-                },
-                (_, Some(forge)) => write.go(way, forge)?,
-                _ => return Err(Error::new("there is no tracker to write to")),
-            }
-            coda::fault::point("wrote to the tracker");
-        }
-        Ok(())
+    fn tracker<'a>(
+        &'a self,
+        write: &Write,
+        forge: Option<&'a dyn Tracker>,
+    ) -> Result<&'a dyn Tracker> {
+        let folder = self.folder.as_ref().map(|folder| folder as &dyn Tracker);
+        let tracker = if write.is_local() { folder } else { forge };
+        tracker.ok_or_else(|| Error::new("there is no tracker to write to"))
     }
 }
 
 impl Act for Action {
     fn perform(&mut self, place: &Place) -> Result<()> {
-        self.go(Way::Forward, place.repo, self.writes.iter())
+        let forge = self.forge(place.repo)?;
+        let mut filed = None;
+        for write in &self.writes {
+            let tracker = self.tracker(write, forge.as_deref())?;
+            write.go(Way::Forward, tracker)?;
+            coda::fault::point("wrote to the tracker");
+            // Tells undo that there is something to take back, should a later write fail.
+            crate::stored::private_dir(&place.kept)?;
+            filed = write.filed(tracker).unwrap_or_default().map(|ticket| ticket.url);
+        }
+        self.filed = filed;
+        Ok(())
+    }
+
+    fn made(&self) -> Option<&str> {
+        self.filed.as_deref()
     }
 
     fn reverse(&self, place: &Place) -> Result<()> {
-        self.go(
-            Way::Back,
-            place.repo,
-            self.writes.iter().rev().filter(|write| write.is_reversible()),
-        )
+        let forge = self.forge(place.repo)?;
+        for write in self.writes.iter().rev().filter(|write| write.is_reversible()) {
+            match (write, &self.folder) {
+                (Write::File { body, .. }, Some(folder)) => {
+                    write.filed(folder)?.map(|ticket| folder.unfile(&ticket, body)).transpose()?;
+                }
+                _ => write.go(Way::Back, self.tracker(write, forge.as_deref())?)?,
+            }
+            coda::fault::point("took back a write to the tracker");
+        }
+        Ok(())
     }
 }

@@ -42,7 +42,11 @@ impl Conventions {
             repo.work_dir.as_deref().into_iter().chain(main).find(|it| it.join(path).exists())
         };
         let doc = |path| {
-            Some(String::from_utf8_lossy(&fs::read(holder(path)?.join(path)).ok()?).into_owned())
+            Some(
+                String::from_utf8_lossy(&fs::read(holder(path)?.join(path)).ok()?)
+                    .replace("\r\n", "\n")
+                    .replace('\r', "\n"),
+            )
         };
         let root = main.filter(|main| main.join(".scratch").exists()).or(holder(".scratch"));
         Self {
@@ -70,13 +74,13 @@ impl Conventions {
 /// The title names the tracker; under a title that does not, the first paragraph does.
 fn tracked(doc: &str, site: Option<&Site>) -> Tracked {
     if doc.contains('\0') {
-        return Tracked::Elsewhere("a tracker whose doc is not UTF-8".into());
+        return Tracked::Elsewhere("a tracker whose doc is not UTF-8 text".into());
     }
-    let doc = doc.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let doc = doc.trim_start_matches('\u{feff}');
     let body = doc
         .strip_prefix("---\n")
         .and_then(|rest| Some(rest.split_once("\n---\n")?.1))
-        .unwrap_or(&doc);
+        .unwrap_or(doc);
     let lines = body.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic));
     let Some(title) = lines.clone().find(|line| line.starts_with('#')).or(lines.clone().next())
     else {
@@ -102,7 +106,7 @@ fn tracked(doc: &str, site: Option<&Site>) -> Tracked {
             Tracked::Elsewhere("files outside .scratch".into())
         }
         (Some(Ok(tracked)), _) => tracked,
-        (Some(Err(kind)), Some(site)) if kind == site.kind => match other_repository(&doc, site) {
+        (Some(Err(kind)), Some(site)) if kind == site.kind => match other_repository(doc, site) {
             Some(other) => Tracked::Elsewhere(other.into()),
             None => Tracked::OnForge,
         },

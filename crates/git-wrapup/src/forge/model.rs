@@ -108,6 +108,8 @@ pub struct Pull {
 pub struct Progress {
     pub draft: bool,
     pub conflict: bool,
+    /// It conflicts, or the forge is still working that out, and does not say which.
+    pub unmergeable: bool,
     /// It must be brought up to date with its base first.
     pub behind: bool,
     pub queued: bool,

@@ -51,7 +51,7 @@ pub fn follow_up(repo: &Repo, title: &str, body: &str) -> Result<Action> {
         label: conventions.label("needs-triage").map(str::to_owned),
         is_local: site.is_none(),
     };
-    Ok(Action { summary, site, folder, writes: vec![write] })
+    Ok(Action { summary, site, folder, writes: vec![write], filed: None })
 }
 
 /// Proposes a comment on `ticket`: a number, an item's id, a URL, or a path in `.scratch`.
@@ -74,7 +74,7 @@ pub fn comment(repo: &Repo, ticket: &str, text: &str) -> Result<Action> {
     })?;
     let summary = format!("comment on {on}");
     let writes = vec![Write::Comment { on, text: literal(site.as_ref(), text) }];
-    Ok(Action { summary, site, folder, writes })
+    Ok(Action { summary, site, folder, writes, filed: None })
 }
 
 /// Up to five tickets whose titles are like `title`, the likeliest first. This asks the forge.

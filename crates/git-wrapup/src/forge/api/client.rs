@@ -261,8 +261,3 @@ pub fn escaped(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, RESERVED).to_string()
 }
-
-/// A branch name as a link spells it.
-pub fn in_url(name: &str) -> String {
-    escaped(name).replace("%2F", "/")
-}

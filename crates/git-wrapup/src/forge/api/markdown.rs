@@ -79,8 +79,9 @@ impl Folder {
         let body = String::from_utf8(fs::read(&path).context(&unreadable)?)
             .ok()
             .filter(|it| !it.contains('\0'));
-        let body =
-            body.ok_or_else(|| Error::new(format!("{key} is not UTF-8")).hint("save it as UTF-8"))?;
+        let body = body.ok_or_else(|| {
+            Error::new(format!("{key} is not UTF-8 text")).hint("save it as UTF-8")
+        })?;
         let status = status(&body).map(|span| body[span].to_owned());
         let is_finished = |status: &String| {
             let status = status.to_lowercase();

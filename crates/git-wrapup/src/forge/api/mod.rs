@@ -149,6 +149,19 @@ pub fn connect(site: &Site, token: Token, patience: Duration) -> Result<Box<dyn 
     })
 }
 
+/// What to search for to find links to a branch. A name that is one plain word would match too much
+/// by itself, and is looked for after each of `views`.
+fn search_terms(name: &str, views: &[&str]) -> Vec<String> {
+    let in_url = client::escaped(name).replace("%2F", "/");
+    if name.chars().all(|c| c.is_ascii_alphanumeric()) {
+        views.iter().map(|view| format!("{view}/{name}")).collect()
+    } else if in_url == name {
+        vec![in_url]
+    } else {
+        vec![name.replace('"', " "), in_url]
+    }
+}
+
 /// Does jobs that wait on the network side by side, on threads that the landing proof does not need.
 fn side_by_side<T: Send, R: Send>(jobs: Vec<T>, job: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
     const CONNECTIONS: usize = 8;

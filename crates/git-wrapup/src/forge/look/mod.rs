@@ -34,7 +34,7 @@ use super::{
     address::Address,
     api::{Fact, Forge},
     connect,
-    conventions::{Conventions, Tracked},
+    conventions::{Conventions, TRACKER_DOC, Tracked},
     model::{Key, Place},
     patience,
     site::Site,
@@ -134,13 +134,17 @@ pub fn finish(pending: Pending, repo: &Repo, local: &mut Local, options: &Option
             let why = format!("{} is not asked with --offline", site.host());
             facts.unchecked.push(Unchecked::routine(EVERYTHING, why));
         }
-        (Ok(None), _) => {}
+        (Ok(None), _) => facts.unchecked.extend(Site::unknown_host(&repo.config).map(|host| {
+let why = format!("if {host} is a forge, set wrapup.forge to github, gitea or gitlab; otherwise to none");
+Unchecked { routine: options.offline, ..Unchecked::routine(EVERYTHING, why) }
+})),
         (Err(error), _) => facts.unchecked.push(Unchecked::failed(EVERYTHING, &error)),
     }
     facts.read_files();
 
-    let has_tracker = !facts.found.tickets.is_empty()
-        || matches!(facts.conventions.tracked, Tracked::Elsewhere(_));
+    let has_tracker =
+        facts.found.tickets.values().any(|ticket| ticket.open || facts.site.is_some())
+            || matches!(facts.conventions.tracked, Tracked::Elsewhere(_));
     if (forge.is_some() || has_tracker)
         && let Err(error) = facts.follow_up(repo, local, forge)
     {
@@ -155,6 +159,12 @@ impl Facts {
     }
 
     fn read_files(&mut self) {
+        if let Tracked::Elsewhere(tracker) = &self.conventions.tracked {
+            self.unchecked.push(Unchecked::routine(
+                "issues",
+                format!("{TRACKER_DOC} puts them in {tracker}"),
+            ));
+        }
         let is_used = matches!(self.conventions.tracked, Tracked::Anywhere | Tracked::InFiles);
         let Some(folder) = self.conventions.folder().filter(|_| is_used) else { return };
         for key in folder.keys() {

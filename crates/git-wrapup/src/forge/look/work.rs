@@ -44,7 +44,9 @@ pub struct Work {
 impl Facts {
     /// The ids of the branches whose work the item `id` is about, to tell whose item it is.
     pub fn branches_behind(&self, id: &str) -> Vec<&str> {
-        let (kind, name) = id.split_once(':').unwrap_or_default();
+        let Some((kind @ ("pr" | "issue" | "links"), name)) = id.split_once(':') else {
+            return Vec::new();
+        };
         let refers = |work: &&Work| {
             let keys = work.tickets.iter().map(|it| it.to.to_string());
             keys.chain(work.elsewhere.iter().map(|it| it.to.clone()))
@@ -178,11 +180,11 @@ pub fn all(facts: &Facts, now: i64, history: &History) -> Vec<Work> {
         .iter()
         .filter(|it| !it.is_unused && !it.is_long_lived && tips.insert(it.tip.id))
     {
-        let own = branch
-            .tip
-            .landing
-            .own
+        // The trunk has all the commits of a branch that was truly merged; its last is the one that is read.
+        let own = &branch.tip.landing.own;
+        let own = own
             .iter()
+            .chain(own.is_empty().then_some(&branch.tip.id))
             .filter_map(|id| message(&history.objects.commit(id).ok()?));
         let texts: Vec<String> = own.chain(branch.names.iter().cloned()).collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();

@@ -44,14 +44,15 @@ impl Kind {
     }
 
     /// The server that the environment names, as `host[:port][/path]`.
-    fn server(self) -> Option<String> {
-        self.host_variables().iter().find_map(|name| server_in(name))
+    fn server(self, variable: Variables) -> Option<String> {
+        self.host_variables().iter().find_map(|name| server_in(variable, name))
     }
 
     /// What the host's name, the environment, `gh` or `glab` says that it is.
     fn of(host: &str) -> Option<Self> {
-        let serves =
-            |kind: &Self| kind.server().is_some_and(|it| it.split([':', '/']).next() == Some(host));
+        let serves = |kind: &Self| {
+            kind.server(&variable).is_some_and(|it| it.split([':', '/']).next() == Some(host))
+        };
         let named = || host.split_once('.').and_then(|(first, _)| Self::named(first));
         let found =
             [Self::GitHub, Self::Gitea, Self::GitLab].into_iter().find(serves).or_else(named);
@@ -62,19 +63,17 @@ impl Kind {
 
     /// Whether `gh` or `glab` has logged in to `host`, which is then a key in its settings.
     fn tool_knows(self, host: &str) -> bool {
-        let (variable, folder, file) = match self {
+        let (own, folder, file) = match self {
             Self::GitHub => ("GH_CONFIG_DIR", "gh", "hosts.yml"),
             Self::GitLab => ("GLAB_CONFIG_DIR", "glab-cli", "config.yml"),
             Self::Gitea => return false,
         };
-        let set = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let set = |name| variable(name).map(PathBuf::from);
         let usual = [".config", "Library/Application Support"].map(|it| Some(home()?.join(it)));
         let usual =
             [set("XDG_CONFIG_HOME")].into_iter().chain(usual).flatten().map(|it| it.join(folder));
-        let settings = set(variable)
-            .into_iter()
-            .chain(usual)
-            .find_map(|it| fs::read_to_string(it.join(file)).ok());
+        let settings =
+            set(own).into_iter().chain(usual).find_map(|it| fs::read_to_string(it.join(file)).ok());
         settings
             .is_some_and(|it| it.lines().any(|line| line.trim().strip_suffix(':') == Some(host)))
     }
@@ -106,6 +105,13 @@ impl Site {
         }
     }
 
+    /// The host of a trunk's remote that could be a forge, of which nothing says which.
+    pub fn unknown_host(config: &Config) -> Option<String> {
+        let remote =
+            Trunk::remote(config).ok()?.filter(|_| config.get("wrapup.forge").is_none())?;
+        Some(Remote::named(config, remote)?.host)
+    }
+
     pub fn of_remote(config: &Config, name: &str) -> Result<Option<Self>> {
         let set = match config.get("wrapup.forge") {
             Some("none") => return Ok(None),
@@ -117,21 +123,22 @@ impl Site {
         };
         let main = Trunk::remote(config).ok().flatten().unwrap_or(name);
         let remote = Remote::named(config, name);
+        // The settings are about the host of the trunk's remote.
+        let is_beside = remote.as_ref().map(|it| &it.host)
+            == Remote::named(config, main).as_ref().map(|it| &it.host);
         let Some(url) = config.get("wrapup.forgeurl") else {
-            return Ok(remote.and_then(|remote| Self::at(remote, set)));
+            return Ok(remote.and_then(|remote| Self::at(remote, set.filter(|_| is_beside))));
         };
         let pages = Remote::parse(url).filter(|it| it.origin.is_some()).ok_or_else(|| {
             Error::new("wrapup.forgeUrl is not the address of a repository's page")
                 .hint("it looks like https://git.example.com/owner/name")
         })?;
         let site = Self::at(pages, set);
-        let host = |remote: Option<&Remote>| remote.map(|remote| remote.host.clone());
+
         Ok(match remote {
             _ if name == main => site,
             // A fork is reached as the trunk's remote is, so its pages are in the same place.
-            Some(fork) if host(Some(&fork)) == host(Remote::named(config, main).as_ref()) => {
-                site.map(|site| Self { slug: fork.path, ..site })
-            }
+            Some(fork) if is_beside => site.map(|site| Self { slug: fork.path, ..site }),
             other => other.and_then(|remote| Self::at(remote, None)),
         })
     }
@@ -156,7 +163,7 @@ impl Site {
         // A forge may live in a folder of its host. GitLab's groups nest, so there it has to be named.
         let folder = match kind {
             Kind::GitLab => kind
-                .server()
+                .server(&variable)
                 .and_then(|it| Some(it.strip_prefix(host)?.split_once('/')?.1.to_owned())),
             _ => path.rsplitn(3, '/').nth(2).map(str::to_owned),
         };
@@ -211,8 +218,14 @@ fn public(host: &str) -> &str {
     }
 }
 
-fn server_in(variable: &str) -> Option<String> {
-    let value = env::var(variable).ok()?.trim().to_ascii_lowercase();
+type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn server_in(variable: Variables, name: &str) -> Option<String> {
+    let value = variable(name)?.trim().to_ascii_lowercase();
     let server =
         value.split_once("://").map_or(&*value, |(_, server)| server).trim_end_matches('/');
     (!server.is_empty()).then(|| server.to_owned())

@@ -1,7 +1,6 @@
 //! Finds the token that is meant for a host, and none that is meant for another.
 
 use std::{
-    env,
     io::Read,
     process::{Command, Stdio},
     sync::mpsc,
@@ -10,7 +9,7 @@ use std::{
 
 use coda::{Error, Result, git::Repo};
 
-use super::{Kind, Site, server_in};
+use super::{Kind, Site, Variables, server_in, variable};
 
 /// It has no `Debug`, `Display` or `Serialize`, so that it cannot be printed or stored by mistake.
 pub struct Token {
@@ -38,35 +37,9 @@ impl Token {
     }
 
     pub fn find(repo: &Repo, site: &Site, patience: Duration) -> Result<Self> {
-        let (kind, host) = (site.kind, site.host());
-        let names_host = |server: String| server.split('/').next() == Some(host);
-        let set = |names: &[&'static str]| {
-            names.iter().find_map(|&name| {
-                Some((name, env::var(name).ok().filter(|it| !it.trim().is_empty())?))
-            })
-        };
-        let is_dotcom = host == "github.com"
-            || host.ends_with(".ghe.com") && kind.server().is_some_and(names_host);
-
-        // In an Actions job, GITHUB_TOKEN is for the server that runs it, which may be a Gitea.
-        let runs_job = server_in("GITHUB_SERVER_URL").map(names_host);
-        let mut found = match runs_job {
-            Some(false) if is_dotcom => {
-                set(&["GH_TOKEN"]).filter(|(_, it)| env::var("GITHUB_TOKEN").as_ref() != Ok(it))
-            }
-            _ if is_dotcom || runs_job == Some(true) => set(&GITHUB_COM),
-            _ => None,
-        };
-        let general = set(kind.token_variables()).filter(|_| host != "github.com");
-        let is_meant = || match kind.server() {
-            Some(server) => names_host(server),
-            None => ["gitlab.com", "gitea.com"].contains(&host) || vouches(repo, site),
-        };
-        let withheld = general.as_ref().map(|(name, _)| *name);
-        found = general.filter(|_| is_meant()).or(found).or_else(|| logged_in(site, patience));
-
-        let Some((source, secret)) = found else {
-            return Err(missing(site, withheld));
+        let found = in_variables(site, &variable, || vouches(repo, site));
+        let Some((source, secret)) = found.or_else(|| logged_in(site, patience)) else {
+            return Err(missing(site));
         };
         let secret = secret.trim().to_owned();
         if !secret.chars().all(|c| c.is_ascii_graphic()) {
@@ -76,6 +49,27 @@ impl Token {
         }
         Ok(Self { secret, source })
     }
+}
+
+/// The name and value of the variable that is meant for `site`.
+fn in_variables(
+    site: &Site,
+    variable: Variables,
+    is_vouched: impl Fn() -> bool,
+) -> Option<(&'static str, String)> {
+    let (kind, host) = (site.kind, site.host());
+    let is_host = |server: String| server.split('/').next() == Some(host);
+    let first =
+        |names: &[&'static str]| names.iter().find_map(|&name| Some((name, variable(name)?)));
+    let named = kind.server(variable).map(is_host);
+    let is_meant =
+        || named.unwrap_or_else(|| ["gitlab.com", "gitea.com"].contains(&host) || is_vouched());
+    let general = first(kind.token_variables()).filter(|_| host != "github.com" && is_meant());
+
+    let is_github_com = host == "github.com" || host.ends_with(".ghe.com") && named == Some(true);
+    // In an Actions job these are for the server that runs it, which may be another, or a Gitea.
+    let runs_job = server_in(variable, "GITHUB_SERVER_URL").map(is_host);
+    general.or_else(|| first(&GITHUB_COM).filter(|_| runs_job.unwrap_or(is_github_com)))
 }
 
 /// Whether this very repository is set to be on such a forge. A host's name proves nothing, and a
@@ -127,10 +121,16 @@ fn logged_in(site: &Site, patience: Duration) -> Option<(&'static str, String)> 
     Some((source, printed.ok()?.ok().filter(|text| succeeded && !text.trim().is_empty())?))
 }
 
-fn missing(site: &Site, withheld: Option<&str>) -> Error {
+fn missing(site: &Site) -> Error {
+    let withheld = site
+        .kind
+        .token_variables()
+        .iter()
+        .find(|name| site.host() != "github.com" && variable(name).is_some());
     let (host, server) = (site.host(), site.server());
-    let (variable, host_variable) = (site.kind.token_variables()[0], site.kind.host_variables()[0]);
-    let set = format!("set {variable}, and {host_variable}={server}");
+    let (token_variable, host_variable) =
+        (site.kind.token_variables()[0], site.kind.host_variables()[0]);
+    let set = format!("set {token_variable}, and {host_variable}={server}");
     let hint = match (withheld, site.kind) {
         (Some(name), _) => format!(
             "{name} may be for another host; if it is for this one, set {host_variable}={server}"
@@ -144,4 +144,49 @@ fn missing(site: &Site, withheld: Option<&str>) -> Error {
         (_, Kind::Gitea) => set,
     };
     Error::new(format!("there is no token for {host}")).hint(hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_variable_is_for_its_own_host() {
+        use Kind::*;
+        let tokens = "GH_TOKEN=t GITHUB_TOKEN=t GH_ENTERPRISE_TOKEN=t GITLAB_TOKEN=t GITEA_TOKEN=t";
+        for (kind, host, set, expected) in [
+            (GitHub, "github.com", tokens, Some("GH_TOKEN")),
+            (GitHub, "github.com", "GITHUB_TOKEN=t", Some("GITHUB_TOKEN")),
+            (GitHub, "github.com", "GH_ENTERPRISE_TOKEN=t GH_HOST=github.com", None),
+            (GitHub, "github.com", "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://corp.test", None),
+            (
+                Gitea,
+                "corp.test",
+                "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://corp.test",
+                Some("GITHUB_TOKEN"),
+            ),
+            (GitHub, "github.com.other.test", tokens, None),
+            (GitHub, "corp.test", "GH_TOKEN=t GH_HOST=corp.test", None),
+            (
+                GitHub,
+                "corp.test",
+                "GH_ENTERPRISE_TOKEN=t GH_HOST=Corp.test",
+                Some("GH_ENTERPRISE_TOKEN"),
+            ),
+            (GitHub, "acme.ghe.com", tokens, None),
+            (GitHub, "acme.ghe.com", "GH_TOKEN=t GH_HOST=acme.ghe.com", Some("GH_TOKEN")),
+            (GitLab, "gitlab.com", tokens, Some("GITLAB_TOKEN")),
+            (GitLab, "gitlab.com", "GITLAB_TOKEN=t GITLAB_HOST=https://corp.test/", None),
+            (GitLab, "gitlab.other.test", tokens, None),
+            (Gitea, "codeberg.org", tokens, None),
+        ] {
+            let site = Site { kind, base: format!("https://{host}"), slug: "o/r".into() };
+            let variable = |name: &str| {
+                set.split(' ')
+                    .find_map(|it| Some(it.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+            };
+            let found = in_variables(&site, &variable, || false);
+            assert_eq!(found.map(|(name, _)| name), expected, "{host} with {set}");
+        }
+    }
 }

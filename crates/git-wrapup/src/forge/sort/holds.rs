@@ -7,6 +7,7 @@ use coda::text::{count, some_of};
 use crate::{
     forge::{
         Facts,
+        api::Question,
         look::{Branch, Linked},
         write::Write,
     },
@@ -42,10 +43,16 @@ pub fn apply(facts: &Facts, branch: &Branch, item: &mut Item) -> Outcome {
 
     let is_searched =
         branch.hosted.as_ref().is_some_and(|hosted| facts.found.knows_links_to(&hosted.name));
-    if branch.is_on_forge && item.action.is_some() && !(guard.is_some() && is_searched) {
+    // An open pull request from it would hold it too.
+    let is_known = guard.is_some()
+        && facts.found.none_failed(|question| match question {
+            Question::PullsNamed(name) => branch.names.contains(name),
+            other => *other == Question::PullsWith(branch.tip.id),
+        });
+    if branch.is_on_forge && item.action.is_some() && !(is_known && is_searched) {
         item.hold("what holds it on the forge was not checked");
         item.state = State::Unverified;
-        if guard.is_some() {
+        if is_known {
             return Outcome::Unsearched;
         }
     }

@@ -88,7 +88,16 @@ impl Facts {
 
     fn proposal(&self, summary: impl Into<String>, writes: Vec<Write>) -> Option<Proposal> {
         let folder = self.conventions.folder().filter(|_| writes.iter().any(Write::is_local));
-        Some(Action { summary: summary.into(), site: self.site.clone(), folder, writes }.proposal())
+        Some(
+            Action {
+                summary: summary.into(),
+                site: self.site.clone(),
+                folder,
+                writes,
+                filed: None,
+            }
+            .proposal(),
+        )
     }
 }
 

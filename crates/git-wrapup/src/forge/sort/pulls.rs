@@ -57,6 +57,11 @@ fn wait(facts: &Facts, pull: &Pull) -> Option<Wait> {
         on(author, progress.conflict, &format!("it conflicts with {}", pull.base)),
         on(author, !objectors.is_empty(), &format!("{} asked for changes", some_of(&objectors, 3))),
         failed(checks, author),
+        on(
+            author,
+            progress.unmergeable,
+            &format!("it conflicts with {}, or is still being checked", pull.base),
+        ),
         on(author, progress.behind, &format!("it is behind {}", pull.base)),
         on(&reviewers, !reviewers.is_empty(), &format!("a review by {reviewers} is due")),
         running(checks),

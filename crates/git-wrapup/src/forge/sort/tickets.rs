@@ -125,6 +125,15 @@ fn stale(facts: &Facts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> 
         return None;
     };
 
+    let base = work.pull.and_then(|number| facts.found.pulls.get(&number)).map(|pull| &pull.base);
+    let what = match base
+        .filter(|base| facts.found.default_branch.as_ref().is_some_and(|it| it != *base))
+    {
+        Some(base) if ticket.open && closes => {
+            format!("{what}, which a merge into {base} does not")
+        }
+        _ => what,
+    };
     let mut item = item(ticket, State::Debris, what);
     item.action = facts.proposal(summary, writes);
     item.evidence = if ticket.open && (!closes || ticket.reopened) {

@@ -11,13 +11,11 @@ use serde_json::Value;
 use self::replies::progress;
 use super::{
     Among, Answer, Fact, Forge, Question,
-    client::{Client, escaped, in_url},
+    client::{Client, escaped},
     json::Json,
-    once, side_by_side,
+    once, search_terms, side_by_side,
 };
-use crate::forge::model::{
-    Check, Guard, Hosted, Key, Outcome, Place, Progress, Pull, Release, Text, Ticket,
-};
+use crate::forge::model::{Check, Guard, Hosted, Key, Outcome, Place, Pull, Release, Text, Ticket};
 
 const OPEN_PAGES: usize = 6;
 const CLOSED_PAGES: usize = 2;
@@ -146,10 +144,11 @@ impl Gitea {
                 let pull = client.get(&format!("{root}/pulls/{number}"))?;
                 let reviews = client.all(&format!("{root}/pulls/{number}/reviews?limit=50"), 10)?;
                 facts.push(self.checks(pull["head"]["sha"].commit()?)?);
-                let needs_maintainer = self.repository()?["permissions"]["push"] == false;
+                let base = client
+                    .find(&format!("{root}/branches/{}", escaped(&pull["base"]["ref"].text())))?;
                 facts.push(Fact::Progress(
                     *number,
-                    Progress { needs_maintainer, ..progress(&pull, &reviews) },
+                    progress(&pull, &reviews, &base.unwrap_or_default()),
                 ));
             }
             Question::Checks(id) => facts.push(self.checks(*id)?),
@@ -167,10 +166,8 @@ impl Gitea {
             Question::Guard(branch) => facts.push(Fact::Guard(branch.clone(), self.guard(branch)?)),
             Question::Search(names, _) => {
                 for name in names {
-                    let in_url = in_url(name);
-                    let spellings = std::collections::BTreeSet::from([name, &in_url]);
-                    for spelling in spellings {
-                        let query = escaped(&format!("branch/{spelling}"));
+                    for query in search_terms(name, &["branch"]) {
+                        let query = escaped(&query);
                         for hit in self.issues(&format!("q={query}"), 4, true)? {
                             facts.push(Fact::Ask(Question::Comments(hit.key)));
                             facts.push(Fact::Text(hit.description));

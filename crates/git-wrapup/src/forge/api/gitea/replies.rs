@@ -72,7 +72,7 @@ impl Gitea {
 }
 
 /// Reviews come oldest first, and each person's last verdict or request is the one that stands.
-pub fn progress(pull: &Value, reviews: &[Value]) -> Progress {
+pub fn progress(pull: &Value, reviews: &[Value], base: &Value) -> Progress {
     let mut standing = std::collections::BTreeMap::new();
     for review in reviews.iter().filter(|review| !review["dismissed"].is_true()) {
         let who = review["user"]["login"].as_str().or(review["team"]["name"].as_str());
@@ -83,13 +83,18 @@ pub fn progress(pull: &Value, reviews: &[Value]) -> Progress {
             standing.insert(who, state);
         }
     }
-    let with =
-        |state| standing.iter().filter(|it| *it.1 == state).map(|it| it.0.to_string()).collect();
+    let with = |state| -> Vec<String> {
+        standing.iter().filter(|it| *it.1 == state).map(|it| it.0.to_string()).collect()
+    };
     Progress {
         draft: pull["draft"].is_true(),
-        conflict: pull["mergeable"] == false,
+        unmergeable: pull["mergeable"] == false,
         changes_requested_by: with("REQUEST_CHANGES"),
         reviewers: with("REQUEST_REVIEW"),
+        needs_approval: base["required_approvals"]
+            .as_u64()
+            .is_some_and(|n| n > with("APPROVED").len() as u64),
+        needs_maintainer: base["user_can_merge"] == false,
         ..Progress::default()
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::forge::{
-    api::{Among, Question, client::in_url},
+    api::{Among, Question, search_terms},
     model::Hosted,
 };
 
@@ -54,17 +54,8 @@ pub fn repository(slug: &str) -> String {
     format!("repository(owner: {}, name: {})", quoted(owner), quoted(name))
 }
 
-/// What to search for to find links to a branch. A name that is one plain word would match too
-/// much by itself.
 pub fn terms(name: &str) -> Vec<String> {
-    let in_url = in_url(name);
-    if name.chars().all(|c| c.is_ascii_alphanumeric()) {
-        ["tree", "blob", "raw"].map(|view| format!("{view}/{name}")).into()
-    } else if in_url == name {
-        vec![in_url]
-    } else {
-        vec![name.replace('"', " "), in_url]
-    }
+    search_terms(name, &["tree", "blob", "raw"])
 }
 
 pub fn field(slug: &str, question: &Question) -> String {

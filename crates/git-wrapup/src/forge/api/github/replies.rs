@@ -227,6 +227,7 @@ fn progress(pull: &Value) -> Progress {
     Progress {
         draft: pull["isDraft"].is_true(),
         conflict: pull["mergeable"] == "CONFLICTING",
+        unmergeable: false,
         behind: pull["mergeStateStatus"] == "BEHIND",
         queued: pull["isInMergeQueue"].is_true(),
         automatic: !pull["autoMergeRequest"].is_null(),

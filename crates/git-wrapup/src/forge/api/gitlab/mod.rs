@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use self::replies::{check, progress};
 use super::{
     Among, Answer, Fact, Forge, Question,
-    client::{Client, escaped, in_url},
+    client::{Client, escaped},
     json::Json,
-    once, side_by_side,
+    once, search_terms, side_by_side,
 };
 use crate::forge::model::{Guard, Key, Release, Text};
 
@@ -207,11 +207,8 @@ impl GitLab {
             Ok(hits.map(Fact::Text).chain(names.iter().cloned().map(Fact::Searched)).collect())
         };
         let first = &names[..names.len().min(TERMS)];
-        let by_name = || {
-            let mut terms: Vec<_> = first.iter().flat_map(|it| [it.clone(), in_url(it)]).collect();
-            terms.dedup();
-            search(terms.into_iter().map(|term| format!("/{term}")).collect(), first)
-        };
+        let by_name =
+            || search(first.iter().flat_map(|name| search_terms(name, &[""])).collect(), first);
         if names.len() <= TERMS {
             return by_name();
         }

@@ -103,6 +103,7 @@ pub fn progress(pull: &Value) -> Progress {
     Progress {
         draft: pull["draft"].is_true(),
         conflict: pull["conflicts"].is_true(),
+        unmergeable: false,
         behind: status == "NEED_REBASE",
         queued: automatic && pull["autoMergeStrategy"] == "merge_train",
         automatic,
