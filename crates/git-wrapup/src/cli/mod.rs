@@ -71,6 +71,9 @@ fn repo() -> Result<Repo> {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(status) = sessions::run_as_hook() {
+        return status;
+    }
     run(Cli::parse()).unwrap_or_else(|error| {
         output::error(&error);
         ExitCode::FAILURE

@@ -11,6 +11,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use bstr::ByteSlice;
 use coda::{Context, Error, Result};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
@@ -65,8 +66,18 @@ pub enum Claim {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Line {
     v: u32,
-    pub at: Timestamp,
     pub entry: Entry,
+    pub at: Timestamp,
+}
+
+/// How every line that this version writes begins.
+const ENTRY_START: &str = r#"{"v":1,"entry":"#;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Depth {
+    Whole,
+    /// No claims, and only the last position, so that a hook stays quick in a long session.
+    Skimmed,
 }
 
 /// A folder of ledgers.
@@ -113,17 +124,30 @@ impl Shelf {
 
     /// A session's lines and its last sign of life. A line that was cut short, or that another
     /// version wrote, costs only itself.
-    pub fn read(&self, id: &str) -> Option<(Vec<Line>, SystemTime)> {
+    pub fn read(&self, id: &str, depth: Depth) -> Option<(Vec<Line>, SystemTime)> {
         let mut file = fs::File::open(self.file(id, "jsonl")).ok()?;
         let active = file.metadata().ok()?.modified().ok()?;
         let mut bytes = Vec::new();
         io::Read::read_to_end(&mut file, &mut bytes).ok()?;
-        let lines = bytes
-            .split(|byte| *byte == b'\n')
-            .filter(|line| !line.is_empty())
+        let mut has_position = false;
+        let mut is_wanted = |line: &[u8]| match line.get(ENTRY_START.len()..).unwrap_or_default() {
+            _ if depth == Depth::Whole => true,
+            entry if entry.starts_with(br#"{"at""#) => !std::mem::replace(&mut has_position, true),
+            entry => !entry.starts_with(br#"{"made""#),
+        };
+        let mut lines: Vec<Line> = (bytes.rsplit_str("\n"))
+            .filter(|line| !line.is_empty() && is_wanted(line))
             .filter_map(|line| serde_json::from_slice::<Line>(line).ok())
-            .filter(|line| line.v == VERSION);
-        Some((lines.collect(), active))
+            .filter(|line| line.v == VERSION)
+            .collect();
+        lines.reverse();
+        Some((lines, active))
+    }
+
+    /// Whether the ledger has this entry, found without parsing it.
+    pub fn holds(&self, id: &str, entry: &Entry) -> bool {
+        let found = fs::read(self.file(id, "jsonl")).ok().zip(serde_json::to_string(entry).ok());
+        found.is_some_and(|(bytes, entry)| bytes.contains_str(format!("{ENTRY_START}{entry},")))
     }
 
     /// Appends `entries`; with none, only marks the session as active.
@@ -173,12 +197,32 @@ mod tests {
     }
 
     #[test]
+    fn a_skim_leaves_out_the_claims_and_can_still_tell_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let shelf = Shelf(folder.path().to_owned());
+        let made = |name: &str| Entry::Made(Claim::Branch(name.into()));
+        let at = |path: &str| {
+            Entry::At(Position {
+                common_dir: path.into(),
+                worktree: path.into(),
+                branch: None,
+                tip: None,
+            })
+        };
+        shelf.append("s", &[Entry::Began, at("/a"), made("fix"), at("/b"), Entry::Ended]).unwrap();
+        let (lines, _) = shelf.read("s", Depth::Skimmed).unwrap();
+        let entries: Vec<_> = lines.into_iter().map(|line| line.entry).collect();
+        assert_eq!(entries, [Entry::Began, at("/b"), Entry::Ended]);
+        assert!(shelf.holds("s", &made("fix")) && !shelf.holds("s", &made("fi")));
+    }
+
+    #[test]
     fn a_torn_line_costs_only_itself() {
         let folder = tempfile::tempdir().unwrap();
         let shelf = Shelf(folder.path().to_owned());
         fs::write(shelf.file("s", "jsonl"), "\n{\"v\":1,\"at\":\"20").unwrap();
         shelf.append("s", &[Entry::Closed]).unwrap();
-        let (lines, _) = shelf.read("s").unwrap();
+        let (lines, _) = shelf.read("s", Depth::Whole).unwrap();
         assert_eq!(lines.iter().map(|line| &line.entry).collect::<Vec<_>>(), [&Entry::Closed]);
     }
 }

@@ -9,7 +9,7 @@ use coda::{Error, Result};
 use jiff::Timestamp;
 
 use super::{
-    ledger::{Claim, Entry, Shelf},
+    ledger::{Claim, Depth, Entry, Shelf},
     note,
     process::Agent,
     site::{Position, Site},
@@ -54,10 +54,14 @@ pub struct Session {
 impl Session {
     /// Reads the session's ledger in the user's folder, those that it points to, and the one `here`.
     pub fn read(id: &str, here: Option<&Path>) -> Self {
+        Self::read_to(Depth::Whole, id, here)
+    }
+
+    pub fn read_to(depth: Depth, id: &str, here: Option<&Path>) -> Self {
         let mut session = Self { id: id.to_owned(), ..Self::default() };
         let mut lines = Vec::new();
         let mut repos: Vec<PathBuf> = here.map(Path::to_owned).into_iter().collect();
-        if let Some((own, active)) = Shelf::of_user().and_then(|shelf| shelf.read(id)) {
+        if let Some((own, active)) = Shelf::of_user().and_then(|shelf| shelf.read(id, depth)) {
             session.active = Some(active);
             for line in own {
                 if let Entry::Touched(site) = &line.entry
@@ -69,7 +73,7 @@ impl Session {
             }
         }
         for repo in repos {
-            if let Some((own, active)) = Shelf::of_repository(&repo).read(id) {
+            if let Some((own, active)) = Shelf::of_repository(&repo).read(id, depth) {
                 session.active = session.active.max(Some(active));
                 lines.extend(own.into_iter().map(|line| (line, Some(repo.clone()))));
                 session.joined.push(repo);
@@ -163,8 +167,13 @@ impl Session {
         self.joined.iter().any(|repo| repo == common_dir)
     }
 
-    /// Whether it made `claim` in the repository with this common git directory.
-    pub fn has_claimed(&self, claim: &Claim, repo: Option<&Path>) -> bool {
-        self.claims.iter().any(|made| made.claim == *claim && made.repo.as_deref() == repo)
+    /// Writes a claim, unless that ledger already has it.
+    pub fn claim(&mut self, site: Option<&Site>, claim: Claim) -> Result<()> {
+        let entry = Entry::Made(claim);
+        let shelf = site.map(|site| Shelf::of_repository(&site.common_dir)).or_else(Shelf::of_user);
+        match shelf.is_some_and(|shelf| shelf.holds(&self.id, &entry)) {
+            true => Ok(()),
+            false => self.write(site, vec![entry]),
+        }
     }
 }

@@ -13,14 +13,21 @@ use super::{
 };
 use crate::item::Kind;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum What {
+    /// A scratch file or folder
     Path,
+    /// A process, by its pid
     Process,
+    /// A container, by its name or id
     Container,
+    /// An image, by its tag or id
     Image,
+    /// A file that hands work over to another session
     Handoff,
+    /// A pull request, issue, comment or release that this session created
     Url,
+    /// Another repository that this session worked in, for --all
     Repo,
 }
 

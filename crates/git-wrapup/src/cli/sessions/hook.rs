@@ -10,11 +10,11 @@ use crate::cli::output;
 #[derive(clap::Args)]
 pub struct Args {
     /// session-start, post-tool-use or session-end
-    event: String,
+    pub event: String,
 }
 
-pub fn run(args: Args) {
-    match answer(&args.event) {
+pub fn run(event: &str) {
+    match answer(event) {
         Ok(Some(answer)) => output::say(answer),
         Ok(None) => {}
         Err(error) => output::error(&Error {

@@ -23,12 +23,22 @@ pub enum Command {
     Setup(setup::Args),
 }
 
+/// Runs a hook, if that is the whole command line. One follows every tool call of an agent, and
+/// building the parser would be a good part of its time.
+pub fn run_as_hook() -> Option<ExitCode> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let [command, event] = &words[..] else { return None };
+    let event = event.to_str().filter(|event| command == "hook" && !event.starts_with('-'))?;
+    hook::run(event);
+    Some(ExitCode::SUCCESS)
+}
+
 pub fn run(command: Command) -> coda::Result<ExitCode> {
     match command {
         Command::Start => start::run()?,
         Command::Track(args) => track::run(args)?,
         Command::Note(args) => note::run(args)?,
-        Command::Hook(args) => hook::run(args),
+        Command::Hook(args) => hook::run(&args.event),
         Command::Setup(args) => return setup::run(args),
     }
     Ok(ExitCode::SUCCESS)

@@ -7,7 +7,7 @@ use crate::cli::{output, repo};
 
 #[derive(clap::Args)]
 pub struct Args {
-    kind: Kind,
+    kind: note::Kind,
     /// A sentence or two that will make sense to somebody who was not there
     #[arg(required_unless_present = "none")]
     text: Option<String>,
@@ -19,20 +19,8 @@ pub struct Args {
     none: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    /// Something that was settled, and is written nowhere
-    Decision,
-    /// A problem that turned up, and belongs to other work
-    Finding,
-}
-
 pub fn run(args: Args) -> Result<()> {
-    let kind = match args.kind {
-        Kind::Decision => note::Kind::Decision,
-        Kind::Finding => note::Kind::Finding,
-    };
-    let repo = repo()?;
+    let (repo, kind) = (repo()?, args.kind);
     output::say(match args.text {
         Some(words) => {
             format!("Noted {}", text::line(&note::add(&repo, kind, &words, args.home.as_deref())?))

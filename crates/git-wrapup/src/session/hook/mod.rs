@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{
     caller,
-    ledger::{Claim, Entry},
+    ledger::{Claim, Depth, Entry},
     process::Agent,
     record::Session,
     scratch::{Bounds, Scratch},
@@ -42,6 +42,7 @@ pub fn handle(event: Event, input: &[u8]) -> Result<Option<Value>> {
     let here = site.as_ref().map(|site| site.common_dir.as_path());
     let id = payload["session_id"].as_str().filter(|id| !id.is_empty());
     let mut session = match caller::variable(caller::VARIABLES[0]).as_deref().or(id) {
+        Some(id) if event == Event::PostToolUse => Session::read_to(Depth::Skimmed, id, here),
         Some(id) => Session::read(id, here),
         None => {
             caller::session(here).ok_or_else(|| Error::new("the hook's input names no session"))?
@@ -121,9 +122,7 @@ fn post_tool_use(
         }
     }
     for (site, claim) in made {
-        if !session.has_claimed(&claim, site.as_ref().map(|site| site.common_dir.as_path())) {
-            outcome = outcome.and(session.write(site.as_ref(), vec![Entry::Made(claim)]));
-        }
+        outcome = outcome.and(session.claim(site.as_ref(), claim));
     }
     outcome
 }

@@ -34,10 +34,12 @@ const VERSION: u32 = 1;
 pub const MAX_BYTES: usize = 65_000;
 const TITLE_CHARS: usize = 80;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// Something that was settled, and is written nowhere
     Decision,
+    /// A problem that turned up, and belongs to other work
     Finding,
 }
 

@@ -66,12 +66,15 @@ impl Table {
     /// The processes that work in `folders` or started since `since`, the caller, and their ancestors.
     pub fn around(folders: &[PathBuf], since: Option<i64>) -> Self {
         let inside = |cwd: &Path| folders.iter().any(|folder| cwd.starts_with(folder));
-        let pids: Vec<u32> = match (since, fs::read_dir("/proc")) {
-            // Most surveys end here, at one system call for each process.
-            (None, Ok(entries)) if cfg!(target_os = "linux") => entries
+        let pids: Vec<u32> = match fs::read_dir("/proc") {
+            // Reading every process's status would be most of the cost of a clean survey.
+            Ok(entries) if cfg!(target_os = "linux") => entries
                 .flatten()
-                .filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
-                .filter(|(_, path)| fs::read_link(path.join("cwd")).is_ok_and(|cwd| inside(&cwd)))
+                .filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry)))
+                .filter(|(_, entry)| {
+                    since.is_some_and(|since| may_have_started(entry, since))
+                        || fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| inside(&cwd))
+                })
                 .map(|(pid, _)| pid)
                 .collect(),
             _ => everything(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always))
@@ -148,6 +151,14 @@ impl Agent {
     pub fn has_exited(&self) -> bool {
         self.is_visible() && !self.identity.is_running()
     }
+}
+
+/// A folder in /proc is dated when it is first looked at, which is never before its process began.
+fn may_have_started(folder: &fs::DirEntry, since: i64) -> bool {
+    let dated = folder.metadata().and_then(|found| found.modified()).ok();
+    dated
+        .and_then(|time| jiff::Timestamp::try_from(time).ok())
+        .is_some_and(|time| time.as_second() >= since)
 }
 
 fn pid_space() -> String {
