@@ -50,6 +50,7 @@ fn park_survives_a_kill_at_every_step() {
             if !dies_at(&repo, step, &args) {
                 break;
             }
+            assert!(repo.survey().unchecked("a record").unwrap().contains("was interrupted"));
             repo.wrapup(&["parked"]).ok().says("was interrupted");
             match open_records(&repo).iter().find(|record| record["next_action"] == next) {
                 Some(record) => {

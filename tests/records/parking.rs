@@ -120,6 +120,13 @@ fn parking_works_in_any_repository() {
         assert_eq!(on_ref(&sandbox.at(name)), [record], "{name}");
     }
     assert_eq!(open_records(&rebasing)[0]["branches"][0], "fix");
+
+    // git has had reftable since 2.45.
+    if sandbox.at("").try_git(&["init", "-q", "--ref-format=reftable", "reftable"]).code == Some(0)
+    {
+        let record = park(&sandbox.at("reftable"), "start", "write a.rs");
+        assert_eq!(open(&sandbox.at("reftable"), "name"), [record]);
+    }
 }
 
 #[test]

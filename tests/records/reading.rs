@@ -141,3 +141,23 @@ fn a_deleted_branch_can_be_made_again_from_the_record() {
     repo.sh(repo.wrapup(&["show", "spike", "--json"]).json()["command"].as_str().unwrap());
     assert_eq!(repo.rev("spike"), tip);
 }
+
+#[test]
+fn the_way_back_leads_to_detached_commits_and_to_work_that_did_not_land() {
+    let repo = repo();
+    let command = |name| {
+        repo.wrapup(&["show", name, "--json"]).ok().json()["command"].as_str().unwrap().to_owned()
+    };
+    repo.sh("git switch -q --detach");
+    let tip = repo.commit("a.rs", "a\n", "Try");
+    park(&repo, "try", "finish a.rs");
+    repo.sh("git switch -q main");
+    repo.sh(&command("try"));
+    assert_eq!(repo.rev("HEAD"), tip);
+
+    repo.sh("git switch -q main");
+    let (worktree, _) = surveying::parked_in_worktree(&repo);
+    worktree.write("more.rs", "unfinished\n");
+    repo.squash("fix/retry");
+    assert_eq!(command("retry"), format!("cd {}", worktree.path.display()));
+}

@@ -186,8 +186,9 @@ impl Reader<'_> {
 
     fn leaves_paragraph(&self, line: Line, starts_block: bool) -> bool {
         let Some(open) = &self.open else { return false };
-        let is_item =
-            |text: &str| line::without_markers(text) != text.trim_start_matches(['>', ' ']);
+        let is_item = |text: &str| {
+            line::without_markers(text).len() < text.trim_start_matches(['>', ' ']).len()
+        };
         let is_sibling = is_item(line.text) && line.indent <= open.indent;
         if self.is_empty() {
             // What a bare label introduces may be a list, or a paragraph of its own.

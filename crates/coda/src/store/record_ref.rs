@@ -107,7 +107,11 @@ fn write_tree<'a>(
     entries: impl IntoIterator<Item = (&'a str, Entry)>,
 ) -> Result<ObjectId> {
     let row = |(name, entry): (&str, Entry)| {
-        let kind = if entry.is_tree() { "tree" } else { "blob" };
+        let kind = match entry.mode {
+            0o040_000 => "tree",
+            0o160_000 => "commit",
+            _ => "blob",
+        };
         format!("{:06o} {kind} {}\t{name}\0", entry.mode, entry.id)
     };
     id_from(

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{Entry, Store};
-use crate::git::{self, ObjectId, Refs, Trunk, short};
+use crate::git::{self, ObjectId, Refs, Status, Trunk, short};
 use crate::record::Record;
 use crate::{Result, anchor, text};
 
@@ -42,25 +42,42 @@ impl Store {
         let branches = record.branches(&refs, trunk.as_ref());
         let mut changes = Vec::new();
         let mut live = None;
+        let checkouts = self.checkouts()?;
         for (at, branch) in branches.iter().enumerate() {
             let then = tips.get(at).copied().flatten().filter(|_| at < about.branches.len());
             if let (Some(commit), Some(trunk)) = (self.landed(branch, then, &refs), &trunk) {
                 changes.push(format!("{branch} landed in {} as {}", trunk.label(), short(&commit)));
+                // What was never committed did not land with it.
+                let is_dirty = |checkout: &&Checkout| {
+                    Status::read(git::Git::at(&checkout.path))
+                        .is_ok_and(|status| !status.changed.is_empty())
+                };
+                let left = checkouts
+                    .iter()
+                    .filter(|checkout| checkout.branch.as_deref() == Some(branch))
+                    .find(is_dirty);
+                live = live.or(left.map(|_| (*branch, then)));
             } else {
                 changes.extend(self.movement(branch, then, &refs));
                 live = live.or(Some((*branch, then)));
             }
         }
 
-        let checkouts = self.checkouts()?;
         let detached = checkouts
             .iter()
             .find(|checkout| checkout.branch.is_none() && about.names_worktree(&checkout.path));
-        let was_on_trunk = !branches.is_empty() || !tips.is_empty();
+        let loose = tips.first().copied().flatten().filter(|_| branches.is_empty());
         let destination = match (live, detached, &trunk) {
             (Some((branch, then)), ..) => self.way_to(branch, then, &checkouts, &refs),
             (None, Some(checkout), _) => self.way_into(checkout),
-            (None, None, Some(trunk)) if was_on_trunk => {
+            (None, None, Some(trunk))
+                if let Some(tip) = loose.filter(|tip| self.is_off_trunk(*tip, trunk, &refs)) =>
+            {
+                let command = (self.head() != Some(tip))
+                    .then(|| format!("git switch --detach {}", tip.to_hex_with_len(12)));
+                Destination { folder: None, tip: Some(tip), command }
+            }
+            (None, None, Some(trunk)) if loose.is_some() || !branches.is_empty() => {
                 self.way_to(&trunk.name, None, &checkouts, &refs)
             }
             _ => Destination { folder: self.repo.work_dir.clone(), tip: None, command: None },
@@ -181,6 +198,14 @@ impl Store {
         let command = (!is_here)
             .then(|| format!("cd {}", text::shell_word(&checkout.path.to_string_lossy())));
         Destination { folder: Some(checkout.path.clone()), tip: None, command }
+    }
+
+    fn is_off_trunk(&self, tip: ObjectId, trunk: &Trunk, refs: &Refs) -> bool {
+        let copies =
+            refs.branch(&trunk.name).into_iter().chain([trunk.tip]).map(|copy| format!("^{copy}"));
+        let own = self.repo.git().args(["rev-list", "-1", &tip.to_string()]).args(copies).text();
+        own.is_ok_and(|own| !own.is_empty())
+            && crate::landing::of(&self.repo, trunk, tip).landed_as().is_none()
     }
 
     fn checkouts(&self) -> Result<Vec<Checkout>> {

@@ -99,10 +99,11 @@ pub fn record_of(repo: &Repo, ids: &[String]) -> Result<Record> {
             }
         }
     }
+    let has_work = !works.is_empty();
     let mut record = thread::with_commits(repo, Thread::of(works)).record(repo);
     if !others.is_empty() {
-        record.context =
-            format!("About {}.\n{}", coda::text::some_of(&others, usize::MAX), record.context);
+        let about = format!("About {}.", coda::text::some_of(&others, usize::MAX));
+        record.context = if has_work { format!("{about}\n{}", record.context) } else { about };
     }
     Ok(record)
 }
