@@ -339,3 +339,20 @@ fn many_processes_parking_at_once_all_succeed() {
         assert!(open_records(&repo).iter().all(|record| record["committed"] == true));
     }
 }
+
+#[test]
+fn an_agent_passes_content_and_the_command_writes_the_record() {
+    let repo = repo();
+    let graded = format::CLEAN
+        .replace("asked", "vague")
+        .replace("billing", "/home/me/billing")
+        .replace("parked", "resumed");
+    repo.write("../from-agent.md", graded);
+    let parked =
+        repo.wrapup(&["park", "retry", "--from", "../from-agent.md", "--json"]).ok().json();
+    let text = text_of(&repo, parked["record"].as_str().unwrap());
+    for field in ["repo: billing", "state: parked", "next_action_flag: asked"] {
+        assert!(text.contains(&format!("\n{field}\n")), "{text}");
+    }
+    assert!(text.ends_with("Make `gives_up_after_three` pass\nin tests/retry.rs."), "{text}");
+}
