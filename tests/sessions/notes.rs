@@ -1,6 +1,6 @@
 //! Decisions and findings.
 
-use end_to_end::{Checkout, Sandbox};
+use end_to_end::{Checkout, Run, Sandbox};
 
 use crate::stage::{Agent, merged_worktree};
 
@@ -189,4 +189,34 @@ fn bad_notes_are_refused_and_a_broken_one_hides_no_other() {
     assert!(
         !repo.wrapup(&["apply", &id, "--dry-run"]).ok().says("nothing").stdout.contains('\x1b')
     );
+}
+
+#[test]
+fn killed_at_any_step_a_note_is_neither_lost_nor_written_twice() {
+    let repo = Sandbox::new().repo("app");
+    repo.commit("AGENTS.md", "# Rules\n", "Add rules");
+    let scratch = repo.sandbox.at("tmp/scratch");
+    scratch.write("file", "x");
+    repo.wrapup(&["track", "path", "../tmp/scratch"]).ok();
+    let ids = [
+        note(&repo, &["decision", "One."]),
+        note(&repo, &["decision", "Two.", "--home", "docs/adr"]),
+        scratch.id("path"),
+    ];
+    for step in 1.. {
+        let mut apply = repo.wrapup_command(&["apply", "--yes", "--offline"]);
+        let run = Run::of(apply.args(&ids).env("WRAPUP_FAULT", step.to_string()));
+        repo.wrapup(&["undo", "--yes"]);
+        let survey = repo.survey_with(&["--offline"]);
+        assert!(ids.iter().all(|id| survey.find(id).is_some()), "step {step}: {:#}", survey.0);
+        assert_eq!(
+            (repo.git(&["status", "-s"]).as_str(), scratch.read("file").as_str()),
+            ("", "x"),
+            "step {step}"
+        );
+        if run.code != Some(137) {
+            run.ok();
+            return assert!(step > 6, "it passed only {step} points");
+        }
+    }
 }

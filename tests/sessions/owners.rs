@@ -218,3 +218,14 @@ fn a_sandbox_that_hides_an_agent_does_not_end_its_session() {
     survey.expect(&repo.sandbox.at("tmp/theirs").id("path"), "in-flight", "another live session");
     assert!(survey.unchecked("processes").unwrap().contains("sandbox"));
 }
+
+#[test]
+fn a_ticket_is_as_much_the_sessions_as_the_work_that_closes_it() {
+    let repo = Sandbox::new().repo("app");
+    let ticket = ".scratch/retry/issues/01-budget.md";
+    repo.commit(ticket, "# Budget\n\nStatus: ready-for-agent\n", "File a ticket");
+    let agent = Agent::start(&repo, "agent");
+    agent.bash(&format!("git switch -qc retry && echo x > retry.rs && git add . && git commit -qm 'Closes {ticket}' && git switch -q main"));
+    repo.sh("git merge -q --no-ff retry && git push -q");
+    agent.survey(&["--mine"]).item(&format!("issue:{ticket}"));
+}
