@@ -49,7 +49,8 @@ impl Buffers {
     }
 
     /// The folders and documents as they are now. Later edits do not reach this copy.
-    pub fn workspace(&self) -> Arc<Workspace> {
+    pub fn workspace(&mut self) -> Arc<Workspace> {
+        self.catch_up();
         self.workspace.clone()
     }
 
@@ -62,16 +63,14 @@ impl Buffers {
         let document = Document::new(item, self.client.encoding);
         self.documents().insert(uri.clone(), document);
         self.reread(&uri);
+        self.unpublished.insert(uri);
     }
 
     pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
         let uri = params.text_document.uri;
         let Some(document) = self.documents().get_mut(&uri) else { return };
         document.version = params.text_document.version;
-        document.is_edited = true;
-        for change in params.content_changes {
-            Arc::make_mut(&mut document.text).replace(change.range, &change.text);
-        }
+        params.content_changes.iter().for_each(|change| document.edit(change));
         if document.source().len() > document::MAX_BYTES {
             let is_markdown = document.is_markdown;
             return self.leave_alone(&uri, is_markdown);
@@ -130,6 +129,7 @@ impl Buffers {
 
     /// Does what has been put off, and says when there is more to do.
     pub fn settle(&mut self) -> Option<Instant> {
+        self.catch_up();
         for uri in self.unpublished.drain() {
             // Until the standing is known, a hint might land on a committed record.
             if let Some(document) = self.workspace.documents.get(&uri)
@@ -146,6 +146,14 @@ impl Buffers {
             self.read_standing(uri);
         }
         self.due.iter().filter(|(uri, _)| !self.reading.contains(uri)).map(|(_, due)| *due).min()
+    }
+
+    fn catch_up(&mut self) {
+        for uri in &self.unpublished {
+            if let Some(document) = Arc::make_mut(&mut self.workspace).documents.get_mut(uri) {
+                document.catch_up();
+            }
+        }
     }
 
     fn reread(&mut self, uri: &Url) {

@@ -43,8 +43,7 @@ pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
         found.extend(page.outline.context.is_none().then_some(Finding::NoContext));
         found.extend(page.next_actions().is_empty().then_some(Finding::NoNextAction));
     }
-    let unanchored = |section: &&Section| section.wants_question(page.text.as_str());
-    found.extend(page.next_actions().iter().filter(unanchored).take(MOST).map(Finding::NoAnchor));
+    found.extend(page.questions().take(MOST).map(Finding::NoAnchor));
     found
 }
 

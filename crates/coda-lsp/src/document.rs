@@ -13,9 +13,10 @@ use coda::{
     record::{Outline, Section},
     thread,
 };
-use lsp_types::{TextDocumentItem, TextEdit, Url, WorkspaceEdit};
+use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Url, WorkspaceEdit};
 
 use crate::{
+    index::Index,
     standing::Standing,
     text::{Encoding, Text},
 };
@@ -31,9 +32,10 @@ pub struct Document {
     pub path: Option<PathBuf>,
     pub version: i32,
     pub text: Arc<Text>,
+    index: Arc<Index>,
     pub is_markdown: bool,
     /// It has changed since it was opened or saved.
-    pub is_edited: bool,
+    is_edited: bool,
     /// When its file had last been written, as of then.
     written: Option<SystemTime>,
     /// The last reading of what the repository says of it.
@@ -50,8 +52,22 @@ impl Document {
             uri: item.uri,
             version: item.version,
             text: Arc::new(Text::new(item.text, encoding)),
+            index: Arc::new(Index::unread()),
             is_edited: false,
             standing: None,
+        }
+    }
+
+    pub fn edit(&mut self, change: &TextDocumentContentChangeEvent) {
+        let new = Arc::make_mut(&mut self.text).replace(change.range, &change.text);
+        Arc::make_mut(&mut self.index).note_edit(&self.text, new);
+        self.is_edited = true;
+    }
+
+    /// Reads what the edits so far have changed. A [`Page`] is made only after this.
+    pub fn catch_up(&mut self) {
+        if !self.index.is_current() && self.is_served() {
+            Arc::make_mut(&mut self.index).catch_up(&self.text);
         }
     }
 
@@ -117,23 +133,27 @@ pub struct Page<'a> {
     pub document: &'a Document,
     pub text: &'a Text,
     pub standing: &'a Standing,
+    /// Empty unless it is a record: of other Markdown only the next actions are read.
     pub outline: Outline<'a>,
     pub is_record: bool,
 }
 
 impl<'a> Page<'a> {
     pub fn new(document: &'a Document, standing: &'a Standing) -> Self {
-        let outline = Outline::of(document.source());
-        let is_record = standing.name.is_some() || outline.is_record();
+        let is_record = document.is_record(standing);
+        let outline = if is_record { Outline::of(document.source()) } else { Outline::default() };
         Self { document, text: &document.text, standing, outline, is_record }
     }
 
     /// A record has one next action. Other Markdown has any number.
     pub fn next_actions(&self) -> &[Section] {
-        match self.outline.next_action() {
-            Some(own) if self.is_record => std::slice::from_ref(own),
-            _ => &self.outline.next_actions,
-        }
+        self.outline.next_action().map_or(self.document.index.sections(), std::slice::from_ref)
+    }
+
+    /// The next actions that get the question.
+    pub fn questions(&self) -> impl Iterator<Item = &Section> {
+        let all = self.document.index.questions(self.document.source());
+        all.filter(|section| self.outline.next_action().is_none_or(|own| own == *section))
     }
 
     /// The next action that the cursor is in, counting the blank space after it.

@@ -9,6 +9,7 @@ mod commands;
 mod diagnostics;
 mod document;
 mod features;
+mod index;
 mod lanes;
 mod server;
 mod standing;

@@ -37,8 +37,8 @@ impl Text {
         &self.content
     }
 
-    /// Replaces `range`, or with `None` everything.
-    pub fn replace(&mut self, range: Option<lsp::Range>, new: &str) {
+    /// Replaces `range`, or with `None` everything, and says where `new` now is.
+    pub fn replace(&mut self, range: Option<lsp::Range>, new: &str) -> Range<usize> {
         let old = range.map_or(0..self.content.len(), |range| self.span(range));
         self.content.replace_range(old.clone(), new);
         // The byte before the edit is read again: it may be a CR that gained or lost its LF.
@@ -49,6 +49,7 @@ impl Text {
             *at = *at - old.len() + new.len();
         }
         self.breaks.splice(first..after, breaks_in(&self.content, from..old.start + new.len()));
+        old.start..old.start + new.len()
     }
 
     /// The line of that number, without its ending. Past the last line it is empty, at the end.

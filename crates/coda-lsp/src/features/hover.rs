@@ -7,13 +7,20 @@ use super::{Reading, on_page};
 use crate::workspace::Workspace;
 
 const MOST_NAMED: usize = 5;
+const PAGES: usize = 20_000;
 
 pub fn describe(workspace: &Workspace, params: HoverParams) -> Option<Hover> {
     let at = params.text_document_position_params;
     on_page(workspace, &at.text_document.uri, Reading::Kept, |page| {
         let offset = page.text.offset(at.position);
         let section = page.next_action_at(offset)?;
-        let (words, start) = (page.slice(&section.span), section.span.start);
+        // Of a section that runs on for pages, the line under the cursor will do.
+        let read = if section.span.len() > PAGES {
+            page.text.line_at(offset)
+        } else {
+            section.span.clone()
+        };
+        let (words, start) = (page.slice(&read), read.start);
         let name = |anchor: &Anchor| {
             let seen = coda::text::line(&words[anchor.span.clone()]).replace('`', "");
             format!("`{seen}` ({})", anchor.kind)

@@ -56,10 +56,10 @@ pub fn definition(workspace: &Workspace, params: GotoDefinitionParams) -> Option
         let mut candidates = named_in(page, page.text.line_at(offset));
         candidates.retain(|named| named.span.start <= offset && offset <= named.span.end);
         // Anywhere else in a next action leads to the first file that it names.
-        if candidates.is_empty() {
-            candidates = named_in(page, section?.span.clone());
-        }
-        let link = candidates.into_iter().take(MOST).find_map(|named| resolve(page, named))?;
+        let elsewhere = section.filter(|_| candidates.is_empty()).into_iter();
+        let lines = elsewhere.flat_map(|section| page.text.lines_in(section.span.clone()));
+        let candidates = candidates.into_iter().chain(lines.flat_map(|line| named_in(page, line)));
+        let link = candidates.take(MOST).find_map(|named| resolve(page, named))?;
         Some(location(link.target, link.line))
     })
 }

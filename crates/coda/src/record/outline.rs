@@ -15,6 +15,8 @@ pub struct Outline<'a> {
     pub context: Option<Section>,
     /// Every `## Next action` section and `Next action:` line outside code fences.
     pub next_actions: Vec<Section>,
+    /// The headings from which the rest reads the same whatever stands before them.
+    pub fresh_starts: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +53,8 @@ impl<'a> Outline<'a> {
         reader.outline.body =
             lines.peek().map_or(source.len(), |line| span_in(source, line.text).start);
         let mut after_blank = true;
+        // One more line, anywhere, may turn all that precedes it into front matter.
+        let is_settled = !source[reader.outline.body..].trim_start().starts_with("---");
         while let Some(line) = lines.next() {
             let starts_block = std::mem::replace(&mut after_blank, line.text.is_empty());
             if line.text.is_empty() {
@@ -62,6 +66,11 @@ impl<'a> Outline<'a> {
                 line::heading(line.text).filter(|_| line.indent < 4)
             {
                 reader.heading(line.text, level, title);
+                let start = span_in(source, line.text).start;
+                let is_own = |open: &Open| open.section.label.start == start;
+                if is_settled && reader.open.as_ref().is_none_or(is_own) {
+                    reader.outline.fresh_starts.push(start);
+                }
                 after_blank = true;
             } else if let Some(level) = lines.peek().and_then(|next| line::underline(next.text))
                 && starts_block

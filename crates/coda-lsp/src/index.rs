@@ -1,0 +1,130 @@
+//! The next actions of a document. After an edit only the part between two headings is read again,
+//! so a keystroke costs about the same in a long document as in a short one.
+
+use std::{ops::Range, sync::OnceLock};
+
+use coda::record::{Outline, Section};
+
+use crate::text::Text;
+
+#[derive(Debug, Clone)]
+pub struct Index {
+    sections: Vec<Section>,
+    /// For each section, whether it gets the question, once somebody has wanted to know.
+    asks: Vec<OnceLock<bool>>,
+    fresh_starts: Vec<usize>,
+    /// The length of the text that was read.
+    length: usize,
+    /// How many bytes at the start and at the end no edit has touched since; `None` with no edit.
+    untouched: Option<(usize, usize)>,
+}
+
+impl Index {
+    pub fn unread() -> Self {
+        let untouched = Some((0, 0));
+        Self { sections: vec![], asks: vec![], fresh_starts: vec![], length: 0, untouched }
+    }
+
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// The sections that get the question.
+    pub fn questions<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Section> {
+        self.sections.iter().zip(&self.asks).filter_map(|(section, asks)| {
+            asks.get_or_init(|| section.wants_question(source)).then_some(section)
+        })
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.untouched.is_none()
+    }
+
+    /// Notes that `new` is where `text` was just edited.
+    pub fn note_edit(&mut self, text: &Text, new: Range<usize>) {
+        let (head, tail) = self.untouched.unwrap_or((usize::MAX, usize::MAX));
+        self.untouched = Some((head.min(new.start), tail.min(text.as_str().len() - new.end)));
+    }
+
+    pub fn catch_up(&mut self, text: &Text) {
+        let Some((head, tail)) = self.untouched.take() else { return };
+        let source = text.as_str();
+        let old_length = std::mem::replace(&mut self.length, source.len());
+        let moved = |at: usize| at + source.len() - old_length;
+
+        let edited_line = text.line_at(head).start;
+        let before = self.fresh_starts.partition_point(|at| *at < edited_line);
+        let first = before.saturating_sub(1);
+        let from = if before == 0 { 0 } else { self.fresh_starts[first] };
+        let mut last = self.fresh_starts.partition_point(|at| *at < old_length - tail);
+        let next = self.fresh_starts.get(last).map(|at| moved(*at));
+        let mut outline =
+            Outline::of(&source[from..next.map_or(source.len(), |at| text.line_at(at).end)]);
+        if next.is_some_and(|at| outline.fresh_starts.last() != Some(&(at - from))) {
+            // The edit reaches past that heading, as the opening of a code fence does.
+            (outline, last) = (Outline::of(&source[from..]), self.fresh_starts.len());
+        }
+        let old_end = self.fresh_starts.get(last).copied().unwrap_or(old_length);
+        let is_inside = |at: usize| from + at < moved(old_end);
+
+        let begun_before = |at| self.sections.partition_point(|section| section.label.start < at);
+        let stale = begun_before(from)..begun_before(old_end);
+        self.sections[stale.end..].iter_mut().for_each(|section| shift(section, moved));
+        let mut found = outline.next_actions;
+        found.retain(|section| is_inside(section.label.start));
+        found.iter_mut().for_each(|section| shift(section, |at| from + at));
+        self.asks.splice(stale.clone(), vec![OnceLock::new(); found.len()]);
+        self.sections.splice(stale, found);
+
+        self.fresh_starts[last..].iter_mut().for_each(|at| *at = moved(*at));
+        let found = outline.fresh_starts.into_iter().filter(|at| is_inside(*at));
+        self.fresh_starts.splice(first..last, found.map(|at| from + at));
+    }
+}
+
+fn shift(section: &mut Section, to: impl Fn(usize) -> usize) {
+    for span in [&mut section.label, &mut section.span] {
+        *span = to(span.start)..to(span.end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lsp_types::Position;
+
+    use super::*;
+    use crate::text::Encoding;
+
+    #[test]
+    fn after_any_edits_it_agrees_with_a_reading_of_the_whole() {
+        let pieces: Vec<_> =
+            "\n|\n|\n\n|\r\n|\r|\n# A\n|\n## B\n|\n ### C\n|## Next action\n|## Context\n|#|\
+            Next action: |Next action\n|```|\n---\n|---\n|k: v\n|- |    |go on|a_b|é|\u{feff}"
+                .split('|')
+                .collect();
+        for seed in 0..1_000 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut text = Text::new(String::new(), Encoding::Utf16);
+            let mut index = Index::unread();
+            for _ in 0..60 {
+                let start = Position::new(random.u32(..24), random.u32(..3) * random.u32(..9));
+                let end = Position::new(
+                    start.line + random.u32(..6) / 5,
+                    start.character + random.u32(..2),
+                );
+                let new = text.replace(
+                    Some(lsp_types::Range::new(start, end)),
+                    pieces[random.usize(..pieces.len())],
+                );
+                index.note_edit(&text, new);
+                if random.bool() {
+                    index.catch_up(&text);
+                    let (source, whole) = (text.as_str(), Outline::of(text.as_str()));
+                    assert_eq!(index.sections(), whole.next_actions, "{seed}: {source:?}");
+                    let asked = whole.next_actions.iter().filter(|one| one.wants_question(source));
+                    assert!(index.questions(source).eq(asked), "{seed}: {source:?}");
+                }
+            }
+        }
+    }
+}
