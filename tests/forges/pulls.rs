@@ -12,6 +12,8 @@ on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     an_open_pull_request_says_on_whom_it_waits,
     a_merged_pull_request_proves_what_content_cannot,
     a_name_alone_proves_nothing,
+    a_commit_pushed_after_the_merge_has_not_landed,
+    a_commit_picked_from_a_pull_request_does_not_land_the_rest,
     a_revert_outranks_the_merge,
     a_merge_into_another_branch_has_not_landed,
     a_contributor_s_pull_request_is_found_by_commit,
@@ -174,6 +176,45 @@ fn a_name_alone_proves_nothing(forge: &Forge) {
     assert!(!reason.contains(&forge.reference(reused)), "{reason}");
     survey.expect("branch:continued", "in-flight", "");
     survey.expect("branch:refused", "in-flight", "closed unmerged");
+}
+
+fn a_commit_pushed_after_the_merge_has_not_landed(forge: &Forge) {
+    let contributor = forge.stranger();
+    forge.api_as(&contributor, "POST", "/forks", json!({}));
+    let push = || {
+        forge.sign_in(&contributor);
+        forge.repo.git(&[
+            "push",
+            "-q",
+            &format!("{}.git", forge.url_of(&contributor)),
+            "review:gift",
+        ]);
+        forge.sign_in(&forge.me);
+    };
+    forge.repo.branch("review", "gift.md", "gift\n");
+    push();
+    let pull =
+        forge.pull_as(&contributor, &format!("{}:gift", contributor.name), "main", "A gift", "");
+    // This has the pull request asked for by number, for which Gitea gives the branch's present tip.
+    let comment =
+        forge.comment(forge.issue("Wanted", ""), &format!("Pending in {}", forge.reference(pull)));
+    forge.merge(pull);
+    forge.repo.worktree("review", "review").commit("later.md", "later\n", "After the merge");
+    push();
+    let survey = forge.repo.survey();
+    survey.expect(&format!("comment:{comment}"), "debris", "merged");
+    assert!(survey.expect("branch:review", "in-flight", "")["landed_as"].is_null());
+}
+
+fn a_commit_picked_from_a_pull_request_does_not_land_the_rest(forge: &Forge) {
+    forge.branch("parent");
+    let first = forge.branch("child");
+    forge.repo.git(&["switch", "-q", "child"]);
+    forge.repo.commit("second.md", "second\n", "Second");
+    forge.repo.sh("git push -q; git reset -q --hard HEAD~; git switch -q main");
+    forge.merge(forge.pull_as(&forge.me, "child", "parent", "Child", ""));
+    forge.repo.sh(&format!("git cherry-pick -x {first}; git push -q"));
+    forge.repo.survey().expect("remote-branch:origin/child", "in-flight", "");
 }
 
 fn a_revert_outranks_the_merge(forge: &Forge) {

@@ -8,7 +8,7 @@ use coda::{
 };
 
 use super::{
-    Branch, Facts, LATELY,
+    Branch, Facts, Fit, LATELY,
     history::{History, is_revert},
 };
 use crate::forge::{
@@ -92,7 +92,10 @@ pub fn arrivals(facts: &Facts, now: i64, history: &mut History) -> BTreeMap<u64,
             }
             _ => continue,
         };
-        by_content.extend(branch.contained_in().map(|number| (number, arrival)));
+        // That a part of a pull request has landed says nothing of the rest.
+        by_content.extend(
+            branch.pull.filter(|(_, fit)| *fit == Fit::Head).map(|(number, _)| (number, arrival)),
+        );
     }
     let found = &facts.found;
     let mut arrival = |pull: &Pull| {

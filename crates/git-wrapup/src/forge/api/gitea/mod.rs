@@ -1,5 +1,6 @@
 //! Gitea and Forgejo, through their REST API.
 
+mod pulls;
 mod replies;
 mod tracker;
 
@@ -8,31 +9,22 @@ use std::{sync::OnceLock, time::Duration};
 use coda::{Result, git::ObjectId};
 use serde_json::Value;
 
-use self::replies::progress;
+use self::{pulls::Listed, replies::progress};
 use super::{
     Among, Answer, Fact, Forge, Question,
     client::{Client, escaped},
     json::Json,
     once, search_terms, side_by_side,
 };
-use crate::forge::model::{Check, Guard, Hosted, Key, Outcome, Place, Pull, Release, Text, Ticket};
-
-const OPEN_PAGES: usize = 6;
-const CLOSED_PAGES: usize = 2;
+use crate::forge::model::{Check, Key, Outcome, Place, Release, Text, Ticket};
 
 pub struct Gitea {
     client: Client,
     root: String,
     me: OnceLock<Result<String>>,
     repository: OnceLock<Result<Value>>,
-    /// There is no filter by head, so the open and the latest closed pull requests are listed once.
     open: OnceLock<Result<Listed>>,
     closed: OnceLock<Result<Listed>>,
-}
-
-struct Listed {
-    pulls: Vec<Pull>,
-    whole: bool,
 }
 
 impl Gitea {
@@ -55,34 +47,6 @@ impl Gitea {
         once(&self.repository, || self.client.get(&self.root))
     }
 
-    fn listed(&self, open: bool) -> Result<&Listed> {
-        let (cell, state, pages) = if open {
-            (&self.open, "open", OPEN_PAGES)
-        } else {
-            (&self.closed, "closed", CLOSED_PAGES)
-        };
-        once(cell, || {
-            if self.repository()?["has_pull_requests"] == false {
-                return Ok(Listed { pulls: Vec::new(), whole: true });
-            }
-            let path = format!("{}/pulls?state={state}&sort=recentupdate&limit=50", self.root);
-            let (pulls, whole) = self.client.pages(&path, pages)?;
-            // A pull request whose commits are lost has no head, and tells of no branch.
-            let pulls = pulls.iter().filter(|pull| pull["head"]["sha"] != "");
-            Ok(Listed { pulls: pulls.map(|pull| self.pull(pull)).collect::<Result<_>>()?, whole })
-        })
-    }
-
-    fn pulls(&self, wanted: impl Fn(&Pull) -> bool) -> Result<Vec<Fact>> {
-        let all = self.listed(true)?.pulls.iter().chain(&self.listed(false)?.pulls);
-        Ok(all.filter(|pull| wanted(pull)).cloned().map(Fact::Pull).collect())
-    }
-
-    fn my_pulls(&self, open: bool) -> Result<Vec<Fact>> {
-        let mine = self.listed(open)?.pulls.iter().filter(|pull| pull.description.mine);
-        Ok(mine.cloned().map(Fact::Pull).collect())
-    }
-
     fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
         let (client, root) = (&self.client, &self.root);
         let mut facts = Vec::new();
@@ -100,7 +64,11 @@ impl Gitea {
                 );
                 for activity in client.pages(&feed, 2)?.0 {
                     if activity["repo_id"] == self.repository()?["id"] {
-                        facts.extend(self.comment(&activity["comment"])?.map(Fact::Text));
+                        // The feed leaves out a comment's author.
+                        let comment = self.comment(&activity["comment"])?;
+                        facts.extend(
+                            comment.map(|comment| Fact::Text(Text { mine: true, ..comment })),
+                        );
                     }
                 }
             }
@@ -116,18 +84,8 @@ impl Gitea {
                     );
                 }
             }
-            Question::PullsNamed(name) => {
-                facts = self.pulls(|pull| pull.branch == *name)?;
-                if facts.is_empty() && !(self.listed(true)?.whole && self.listed(false)?.whole) {
-                    let base = escaped(&self.repository()?["default_branch"].text());
-                    if let Some(pull) =
-                        client.find(&format!("{root}/pulls/{base}/{}", escaped(name)))?
-                    {
-                        facts.push(Fact::Pull(self.pull(&pull)?));
-                    }
-                }
-            }
-            Question::PullsWith(id) => facts = self.pulls(|pull| pull.head == *id)?,
+            Question::PullsNamed(name) => facts = self.pulls_named(name)?,
+            Question::PullsWith(id) => facts = self.pulls_at(id)?,
             Question::CommitsOf(number) => {
                 let path = format!(
                     "{root}/pulls/{number}/commits?verification=false&files=false&limit=50"
@@ -157,9 +115,9 @@ impl Gitea {
                     Some(issue) if issue["pull_request"].is_null() => {
                         facts.push(Fact::Ticket(self.ticket(&issue)?))
                     }
-                    Some(_) => facts.push(Fact::Pull(
-                        self.pull(&client.get(&format!("{root}/pulls/{}", key.number()))?)?,
-                    )),
+                    Some(_) => facts.push(
+                        self.settled(&client.get(&format!("{root}/pulls/{}", key.number()))?)?,
+                    ),
                     None => {}
                 }
             }
@@ -194,26 +152,6 @@ impl Gitea {
             Question::More(..) => unreachable!("pages are turned here, not by the caller"),
         }
         Ok(facts)
-    }
-
-    fn guard(&self, Hosted { slug, name }: &Hosted) -> Result<Guard> {
-        let branch = self.client.find(&format!("/v1/repos/{slug}/branches/{}", escaped(name)))?;
-        let mut base_of = Vec::new();
-        if *slug == self.client.site.slug && self.listed(true)?.whole {
-            base_of.extend(
-                self.listed(true)?.pulls.iter().filter(|it| it.base == *name).map(|it| it.number),
-            );
-        } else {
-            // Older servers ignore the filter.
-            let path =
-                format!("/v1/repos/{slug}/pulls?state=open&limit=50&base_branch={}", escaped(name));
-            for pull in
-                self.client.all(&path, 20)?.iter().filter(|pull| pull["base"]["ref"] == **name)
-            {
-                base_of.push(pull["number"].number()?);
-            }
-        }
-        Ok(Guard { protected: branch.is_some_and(|branch| branch["protected"].is_true()), base_of })
     }
 
     fn checks(&self, id: ObjectId) -> Result<Fact> {
