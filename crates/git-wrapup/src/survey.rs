@@ -19,11 +19,13 @@ pub struct Options<'a> {
     pub mine: bool,
     /// Told what the survey is busy with.
     pub progress: &'a (dyn Fn(&str) + Sync),
+    /// Set where this is one of several surveys taken together.
+    pub shared: Option<&'a session::Shared>,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { offline: false, mine: false, progress: &|_| {} }
+        Self { offline: false, mine: false, progress: &|_| {}, shared: None }
     }
 }
 

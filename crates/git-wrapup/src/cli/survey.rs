@@ -49,7 +49,7 @@ impl From<Scope> for Args {
 /// Runs `work` with the options for `scope`, showing its progress.
 pub fn with_options<T>(scope: Scope, work: impl FnOnce(&Options) -> T) -> T {
     output::with_progress(|progress| {
-        work(&Options { offline: scope.offline, mine: scope.mine, progress })
+        work(&Options { offline: scope.offline, mine: scope.mine, progress, shared: None })
     })
 }
 

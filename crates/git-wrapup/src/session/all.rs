@@ -13,7 +13,7 @@ use coda::{
     text,
 };
 
-use super::{caller, ledger::Shelf, record::Session, site::Site};
+use super::{Shared, caller, ledger::Shelf, record::Session, site::Site};
 use crate::{
     item::{Item, Kind},
     survey::{Next, Options, Survey, Unchecked},
@@ -86,6 +86,9 @@ impl All {
             return Err(Error::new("this is no repository, and no session has touched one")
                 .hint("register one with `git config --global --add wrapup.repo PATH`"));
         }
+        let caller = caller::session(here.map(|repo| repo.common_dir.as_path()));
+        let shared = Shared { caller, ..Shared::default() };
+        let options = &Options { shared: Some(&shared), ..*options };
         let survey = |at: usize| -> Result<Part> {
             let repo = here.filter(|_| at == 0).cloned().map_or_else(|| open(&folders[at]), Ok)?;
             Ok(Part { survey: Survey::take(&repo, options)?, repo, label: None })

@@ -22,7 +22,7 @@ pub mod track;
 mod user_file;
 mod witness;
 
-use std::{collections::HashMap, fmt::Display};
+use std::{collections::HashMap, fmt::Display, sync::Mutex};
 
 pub use action::Action;
 pub use all::repositories;
@@ -130,17 +130,32 @@ pub struct Facts {
     published: Vec<published::Published>,
 }
 
+/// What the surveys of several repositories have in common, and look at only once.
+#[derive(Default)]
+pub struct Shared {
+    caller: Option<Session>,
+    processes: Mutex<process::Table>,
+}
+
 /// Also sets `Worktree::lock_is_callers`.
 pub fn look(repo: &Repo, local: &mut Local, options: &Options) -> Facts {
-    look_as(caller::session(Some(&repo.common_dir)), repo, local, options)
+    let here = &repo.common_dir;
+    let this = match options.shared.and_then(|shared| shared.caller.as_ref()) {
+        Some(session) if session.has_joined(here) => Some(session.clone()),
+        Some(session) => Some(Session::read(&session.id, Some(here))),
+        None => caller::session(Some(here)),
+    };
+    look_as(this, repo, local, options)
 }
 
 fn look_as(this: Option<Session>, repo: &Repo, local: &mut Local, options: &Options) -> Facts {
     let witnesses = witness::gather(&repo.common_dir, this);
+    let alone = Shared::default();
+    let shared = options.shared.unwrap_or(&alone);
     let paths = scratch::look(repo, local, &witnesses);
     Facts {
         owners: owner::look(repo, local, &witnesses),
-        processes: process::look(local, &witnesses, paths.folders()),
+        processes: process::look(local, &witnesses, paths.folders(), &shared.processes),
         containers: container::look(local, &witnesses, paths.folders(), options.offline),
         notes: note::look(repo, local),
         published: published::look(repo, &witnesses),

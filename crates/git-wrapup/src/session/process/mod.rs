@@ -9,14 +9,15 @@ mod ties;
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use coda::{Error, Result};
 pub use role::Role;
 pub use sort::sort;
 pub use stop::stop;
-pub use table::{Agent, Identity};
-use table::{Process, Table};
+use table::Process;
+pub use table::{Agent, Identity, Table};
 use ties::Tie;
 
 use super::{
@@ -44,7 +45,12 @@ struct Tree {
 }
 
 /// `scratch` are the session's folders outside the repository.
-pub fn look(local: &mut Local, witnesses: &[Witness], scratch: Vec<PathBuf>) -> Facts {
+pub fn look(
+    local: &mut Local,
+    witnesses: &[Witness],
+    scratch: Vec<PathBuf>,
+    known: &Mutex<Table>,
+) -> Facts {
     let home = std::env::home_dir();
     let mut folders = scratch.clone();
     // Where the home folder is a repository, nearly everything works in it.
@@ -59,7 +65,7 @@ pub fn look(local: &mut Local, witnesses: &[Witness], scratch: Vec<PathBuf>) -> 
         let tracks = witness.claims().any(|claim| matches!(claim, Claim::Process(_)));
         witness.session.first_began.filter(|_| !tracks).map_or(0, |began| began.as_second() - 2)
     });
-    let table = Table::around(&folders, since.min());
+    let table = Table::around(&folders, since.min(), known);
     let own = ties::callers(&table);
     for worktree in &mut local.worktrees {
         worktree.lock_is_callers =

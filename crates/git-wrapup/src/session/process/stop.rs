@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Each signal goes to a pid only while that still names the process which was seen.
 pub fn stop(top: Identity) -> Result<()> {
-    let table = Table::around(&[], Some(0));
+    let table = Table::around(&[], Some(0), &Default::default());
     let Some(process) = table.0.get(&top.pid).filter(|process| process.identity == top) else {
         return Ok(());
     };

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 use serde::{Deserialize, Serialize};
@@ -43,30 +44,37 @@ impl Table {
     /// These processes, as far as they are running, and their ancestors.
     pub fn of(pids: impl IntoIterator<Item = u32>) -> Self {
         let mut table = Self::default();
-        let Some(mut reader) = Reader::new() else { return table };
+        table.add(pids.into_iter().collect());
+        table
+    }
+
+    fn add(&mut self, mut wanted: Vec<u32>) {
+        let Some(mut reader) = Reader::new() else { return };
         let details = ProcessRefreshKind::nothing()
             .with_cwd(UpdateKind::Always)
             .with_cmd(UpdateKind::Always)
             .with_environ(UpdateKind::Always);
-        let mut wanted: Vec<u32> = pids.into_iter().collect();
-        while !wanted.is_empty() {
+        loop {
+            wanted.retain(|pid| !self.0.contains_key(pid));
+            if wanted.is_empty() {
+                return;
+            }
             wanted.sort_unstable();
             wanted.dedup();
             let found = reader.read(Some(&wanted), details);
             wanted = found.iter().filter_map(|process| process.parent).collect();
             for mut process in found {
                 process.streams = [0, 1].map(|fd| stream(process.identity.pid, fd));
-                table.0.insert(process.identity.pid, process);
+                self.0.insert(process.identity.pid, process);
             }
-            wanted.retain(|pid| !table.0.contains_key(pid));
         }
-        table
     }
 
     /// The processes that work in `folders` or started since `since`, the caller, and their ancestors.
-    pub fn around(folders: &[PathBuf], since: Option<i64>) -> Self {
+    /// What is `known` is not read again.
+    pub fn around(folders: &[PathBuf], since: Option<i64>, known: &Mutex<Self>) -> Self {
         let inside = |cwd: &Path| folders.iter().any(|folder| cwd.starts_with(folder));
-        let pids: Vec<u32> = match fs::read_dir("/proc") {
+        let mut pids: Vec<u32> = match fs::read_dir("/proc") {
             // Reading every process's status would be most of the cost of a clean survey.
             Ok(entries) if cfg!(target_os = "linux") => entries
                 .flatten()
@@ -86,7 +94,20 @@ impl Table {
                 .map(|process| process.identity.pid)
                 .collect(),
         };
-        Self::of(pids.into_iter().chain([std::process::id()]))
+        pids.push(std::process::id());
+        let mut known = known.lock().expect("reading the table does not panic");
+        known.add(pids.clone());
+        let lines = pids
+            .iter()
+            .flat_map(|pid| known.lineage(*pid))
+            .map(|process| (process.identity.pid, process));
+        Self(
+            lines
+                .collect::<BTreeMap<_, _>>()
+                .into_iter()
+                .map(|(pid, process)| (pid, process.clone()))
+                .collect(),
+        )
     }
 
     /// A process, then its parent, and so on up.
@@ -212,10 +233,11 @@ impl Reader {
     fn describe(&self, process: &sysinfo::Process) -> Process {
         let name = process.name().to_string_lossy().into_owned();
         let value = |variable: &&str| {
-            let mut settings = process.environ().iter().filter_map(|setting| setting.to_str());
-            let value =
-                settings.find_map(|setting| setting.strip_prefix(*variable)?.strip_prefix('='));
-            value.filter(|value| !value.is_empty()).map(str::to_owned)
+            let mut settings = process.environ().iter().map(|setting| setting.as_encoded_bytes());
+            let value = settings.find_map(|setting| {
+                setting.strip_prefix(variable.as_bytes())?.strip_prefix(b"=")
+            })?;
+            (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
         };
         Process {
             identity: Identity {

@@ -135,6 +135,9 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
         return Facts::default();
     }
     let mut claims = claims(witnesses);
+    if claims.is_empty() {
+        return Facts::default();
+    }
     // Of several claims on one path, the last in this order stands.
     claims.sort_by_key(|(witness, claim, at)| {
         let rank = (matches!(claim, Claim::Handoff(..)), !matches!(claim, Claim::Wrote(_)));
