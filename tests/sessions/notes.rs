@@ -123,6 +123,8 @@ fn a_finding_is_filed_after_its_likely_duplicates_are_shown() {
         .ok()
         .says("likely duplicate: .scratch/bugs/issues/01-flaky.md");
     assert_eq!(filed(), "");
+    let leak = note(&repo, &["finding", &format!("CI logs print ghp_{}.", "aB3xK9mQ7".repeat(4))]);
+    repo.wrapup(&["apply", &leak, "--dry-run"]).ok().says("shaped like a token");
     repo.wrapup(&["apply", &id, "--yes"]).ok().says("likely duplicate");
     assert_eq!(filed().lines().count(), 1);
     assert_eq!(repo.survey().find(&id), None);

@@ -229,3 +229,13 @@ fn a_ticket_is_as_much_the_sessions_as_the_work_that_closes_it() {
     repo.sh("git merge -q --no-ff retry && git push -q");
     agent.survey(&["--mine"]).item(&format!("issue:{ticket}"));
 }
+
+#[test]
+fn an_agent_that_names_its_session_only_to_its_hooks_is_known_by_ancestry() {
+    let repo = Sandbox::new().repo("app");
+    repo.sh("ln -s $(command -v sh) ../gemini");
+    let script = r#"echo '{"session_id": "g"}' | git wrapup hook session-start
+        git branch work; git wrapup survey --json; true"#;
+    let run = Run::of(repo.command(repo.sandbox.path("gemini")).args(["-c", script])).ok();
+    assert_eq!(Survey(run.json()).item("branch:work")["owner"], "this-session");
+}

@@ -59,22 +59,29 @@ impl Action {
 
     /// What the person should know before they confirm it. It may ask the forge.
     pub fn cautions(&self, repo: &Repo) -> Vec<String> {
-        let Self::Publish { title: Some(title), .. } = self else { return Vec::new() };
-        match forge::duplicates(repo, title) {
-            Ok(tickets) if tickets.is_empty() => vec!["no likely duplicate was found".into()],
-            Ok(tickets) => tickets
-                .iter()
-                .map(|ticket| {
-                    format!(
-                        "likely duplicate: {} {} ({})",
-                        ticket.key,
-                        ticket.title,
-                        if ticket.open { "open" } else { "closed" }
-                    )
-                })
-                .collect(),
-            Err(error) => vec![format!("not checked for duplicates: {error}")],
-        }
+        let Self::Publish { title, write, .. } = self else { return Vec::new() };
+        let text = write.clone().proposal().preview.unwrap_or_default();
+        let secret = coda::secret::question(&text)
+            .map(|_| "it holds something shaped like a token or key".to_owned());
+        secret.into_iter().chain(title.iter().flat_map(|title| duplicates(repo, title))).collect()
+    }
+}
+
+fn duplicates(repo: &Repo, title: &str) -> Vec<String> {
+    match forge::duplicates(repo, title) {
+        Ok(tickets) if tickets.is_empty() => vec!["no likely duplicate was found".into()],
+        Ok(tickets) => tickets
+            .iter()
+            .map(|ticket| {
+                format!(
+                    "likely duplicate: {} {} ({})",
+                    ticket.key,
+                    ticket.title,
+                    if ticket.open { "open" } else { "closed" }
+                )
+            })
+            .collect(),
+        Err(error) => vec![format!("not checked for duplicates: {error}")],
     }
 }
 

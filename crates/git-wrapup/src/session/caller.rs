@@ -1,12 +1,12 @@
 //! Which session the running command belongs to.
 
-use std::{env, path::Path};
+use std::{collections::BTreeSet, env, path::Path};
 
 use jiff::Timestamp;
 
 use super::{
-    ledger::{Entry, Shelf},
-    process::Agent,
+    ledger::{Depth, Entry, Shelf},
+    process::{Agent, Role},
     record::{IDLE, Session},
 };
 
@@ -24,14 +24,14 @@ pub fn variable(name: &str) -> Option<String> {
 /// The caller's session, if it has one; it may have no ledger yet.
 pub fn session(here: Option<&Path>) -> Option<Session> {
     named(here).or_else(|| {
-        let (own, others) = unnamed(here)?;
+        let (own, others) = by_ancestry(here)?;
         own.or(others)
     })
 }
 
 /// The caller's session, or else a new one. It never takes over another terminal's.
 pub fn own_session(here: Option<&Path>) -> Session {
-    named(here).or_else(|| unnamed(here)?.0).unwrap_or_else(fresh)
+    named(here).or_else(|| by_ancestry(here)?.0).unwrap_or_else(fresh)
 }
 
 pub fn fresh() -> Session {
@@ -47,28 +47,41 @@ fn named(here: Option<&Path>) -> Option<Session> {
     ids.map(|id| Session::read(&id, here)).max_by_key(|session| session.began)
 }
 
-/// The live unnamed session that this terminal or agent began; and, since one person has several
-/// terminals, the latest that another terminal began in this repository.
-fn unnamed(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)> {
+/// With no variable to go by: the live session that this terminal or agent began; and, since one
+/// person has several terminals, the latest that another terminal began in this repository.
+fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)> {
     let shelves = here.map(Shelf::of_repository).into_iter().chain(Shelf::of_user());
-    let mut live: Vec<Session> = shelves
-        .flat_map(|shelf| shelf.ids_within(IDLE))
-        .filter(|id| id.starts_with(UNNAMED))
-        .map(|id| Session::read(&id, here))
-        .filter(Session::is_live)
-        .collect();
-    if live.is_empty() {
+    let ids: BTreeSet<String> = shelves.flat_map(|shelf| shelf.ids_within(IDLE)).collect();
+    let recent = ids.iter().map(|id| Session::read_to(Depth::Skimmed, id, here));
+    let mut recent: Vec<Session> = recent.filter(|session| session.agent.is_some()).collect();
+    if recent.is_empty() {
         return None;
     }
-    live.sort_by_key(|session| std::cmp::Reverse(session.active));
+    recent.sort_by_key(|session| std::cmp::Reverse(session.active));
     let caller = Agent::above_caller()?;
-    let own = live.iter().find(|session| session.agent.as_ref() == Some(&caller));
-    let others = live.iter().find(|session| {
+    let live = |fits: &dyn Fn(&Session) -> bool| {
+        let fitting = recent.iter().filter(|session| fits(session));
+        fitting
+            .map(|session| Session::read(&session.id, here))
+            .filter(Session::is_live)
+            .collect::<Vec<_>>()
+    };
+    // Some agents name a session to their hooks and not to their commands.
+    let mut own = live(&|session| {
+        session.agent.as_ref() == Some(&caller)
+            && (caller.role == Role::Agent || session.id.starts_with(UNNAMED))
+    });
+    let others = live(&|session| {
         caller.is_terminal()
+            && session.id.starts_with(UNNAMED)
             && session.agent.as_ref().is_some_and(Agent::is_terminal)
             && here.is_some_and(|repo| session.has_joined(repo))
     });
-    Some((own.cloned(), others.cloned()))
+    // An agent that runs several sessions at once does not say which of them is calling.
+    if own.len() > 1 {
+        own.retain(|session| session.id.starts_with(UNNAMED));
+    }
+    Some((own.into_iter().next(), others.into_iter().next()))
 }
 
 /// The process whose exit ends the caller's session, as an entry for its ledger.
