@@ -74,6 +74,7 @@
                               ("^[a-z_]+:" . 'font-lock-variable-name-face)
                               ("`[^`\n]+`" . 'font-lock-constant-face))
                              t))
+  (setq-local flymake-show-diagnostics-at-end-of-line t)
   (eglot-ensure))
 
 ;;;###autoload
@@ -136,7 +137,7 @@
          (completion-extra-properties
           (list :annotation-function
                 (lambda (name) (concat "  " (string-replace "\n" " " (cdr (assoc name records))))))))
-    (completing-read prompt records nil t nil nil (caar records))))
+    (completing-read (format-prompt prompt (caar records)) records nil t nil nil (caar records))))
 
 (defun coda--go (shown)
   "Go to the anchor of the record SHOWN, or to the record if it has none."
@@ -156,13 +157,13 @@
 ;;;###autoload
 (defun coda-parked (record)
   "Go to the next action of the parked thread RECORD."
-  (interactive (list (coda--read-record "Parked thread: ")))
+  (interactive (list (coda--read-record "Parked thread")))
   (coda--go (coda--wrapup "show" "--" record)))
 
 ;;;###autoload
 (defun coda-resume (record)
   "Close the record RECORD, and go to its next action."
-  (interactive (list (coda--read-record "Resume: ")))
+  (interactive (list (coda--read-record "Resume")))
   (coda--go (coda--wrapup "resume" "--" record)))
 
 (provide 'coda)

@@ -1,4 +1,4 @@
-use end_to_end::{Run, project_root, tool};
+use end_to_end::{Run, project_root, skip, tool};
 
 use crate::project::{assert_parked_and_resumed, billing};
 
@@ -8,7 +8,9 @@ fn it_parks_hints_commits_and_resumes() {
     let [Some(node), Some(code_server), Some(chromium)] = tools else { return };
     let extension = project_root().join("editors/vscode");
     let script = extension.join("dist/drive.mjs");
-    assert!(script.exists(), "the extension is not built: run scripts/steps/editors");
+    if !script.exists() {
+        return skip("the extension is not built: run scripts/steps/editors");
+    }
     let repo = billing();
     repo.sandbox.prepend_path(node.parent().unwrap());
     let mut command = repo.command(node);

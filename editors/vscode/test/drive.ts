@@ -93,7 +93,7 @@ async function work(page: Page): Promise<void> {
   await thread.waitFor({ state: "detached" });
 
   await run("Coda: Wrap Up");
-  await sees(".panel", "Wrap up");
+  await sees(".xterm-rows", "Survey");
 }
 
 configure();
