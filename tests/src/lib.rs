@@ -12,4 +12,4 @@ mod tools;
 pub use checkout::Checkout;
 pub use run::{Run, Survey};
 pub use sandbox::Sandbox;
-pub use tools::{binary, project_root, tool};
+pub use tools::{binary, project_root, skip, tool};

@@ -37,7 +37,7 @@ pub fn tool(set: &str, name: &str) -> Option<PathBuf> {
 }
 
 /// Reports that the running test cannot run here, which in CI is a failure.
-pub(crate) fn skip(why: &str) {
+pub fn skip(why: &str) {
     assert!(env::var_os("CI").is_none(), "{why}");
     // Written past the test runner's capture, which would hide it for a passing test.
     let test = std::thread::current().name().unwrap_or_default().to_owned();
