@@ -145,8 +145,8 @@ fn gitea_s_search_finds_a_link_that_newer_text_has_buried() {
             json!({"body": body}),
         )
     };
-    // Of the latest comments, the first 100 are read without a search.
-    for _ in 0..100 {
+    // Of the latest comments, the first two pages are read without a search.
+    for _ in 0..20 {
         comment("More");
     }
     comment(&forge.link("fix/old-notes", "/fix-old-notes.md"));

@@ -127,6 +127,27 @@ fn gitea_s_conflicts_and_rules_are_named() {
     assert_eq!(forge.repo.survey().expect(&id, "in-flight", "conflicts")["waiting_on"], "you");
 }
 
+#[test]
+fn gitea_s_pull_requests_are_found_past_the_pages_that_are_listed() {
+    let Some(forge) = Forge::new(Kind::Gitea) else { return };
+    let (old, _) = forge.landed("fix/old", "");
+    let tip = forge.branch("work");
+    for _ in 0..21 {
+        let refused = forge.pull("work", "");
+        forge.api("PATCH", &format!("/pulls/{refused}"), json!({"state": "closed"}));
+    }
+    let open = forge.pull("work", "");
+    forge.settle(open, &tip);
+    // Whichever way they are sorted, one of the two is on a later page.
+    for n in 0..12 {
+        forge.status(&tip, &format!("job-{n:02}"), if n % 11 == 0 { "failure" } else { "success" });
+    }
+    let survey = forge.repo.survey();
+    survey.expect(&format!("pr:{old}"), "landed", "");
+    let item = survey.expect(&format!("pr:{open}"), "in-flight", "job-00");
+    assert!(item["reason"].to_string().contains("job-11"), "{item}");
+}
+
 /// A pull request that grew past the local tip, by a commit that rewrote the branch's only file.
 fn grown(forge: &Forge, name: &str) -> (u64, String) {
     forge.branch(name);

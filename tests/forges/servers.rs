@@ -75,12 +75,13 @@ pub fn gitea() -> Option<&'static Server> {
     Some(SERVER.get_or_init(|| {
         let folder = tempfile::Builder::new().prefix("wrapup-gitea").tempdir_in("/tmp").unwrap().keep();
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        // Small pages, so that the tests get past the first.
         let settings = format!(
             "[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = http://127.0.0.1:{port}/\n\
              DISABLE_SSH = true\nOFFLINE_MODE = true\n\
              [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 60000\n\
              [security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2_v1\n\
-             [cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
+             [api]\nMAX_RESPONSE_ITEMS = 10\n[cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
         );
         // Gitea refuses to run as root.
         let is_root = fs::metadata(&folder).unwrap().uid() == 0;

@@ -160,6 +160,7 @@ impl Gitea {
             let status = self
                 .client
                 .get(&format!("{}/commits/{id}/status?limit=50&page={page}", self.root))?;
+            let before = checks.len();
             checks.extend(status["statuses"].each().map(|status| Check {
                 name: status["context"].text(),
                 outcome: match status["status"].as_str() {
@@ -168,7 +169,8 @@ impl Gitea {
                     _ => Outcome::Passed,
                 },
             }));
-            if checks.len() < page * 50 {
+            // Older servers do not say how many there are, and any may have smaller pages.
+            if checks.len() == before {
                 break;
             }
         }
