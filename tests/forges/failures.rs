@@ -117,7 +117,7 @@ fn stale(forge: &Forge) -> (u64, [&'static str; 2]) {
 
 fn a_write_whose_reply_is_lost_is_made_once(forge: &Forge) {
     let (issue, [comment, close]) = stale(forge);
-    forge.repo.git(&["config", "wrapup.forgeTimeout", "6"]);
+    forge.repo.git(&["config", "wrapup.forgeTimeout", "10"]);
     let faults = json!([
         {"on": comment, "afterwards": true, "hang": true},
         {"on": close, "afterwards": true, "status": 502},
