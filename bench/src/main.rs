@@ -1,8 +1,10 @@
 //! Times the programs beside their peers. Every figure is a ratio within one run.
 
+mod history;
 mod lsp;
 mod records;
 mod sessions;
+mod survey;
 mod timing;
 
 use clap::Parser;
@@ -10,8 +12,17 @@ use clap::Parser;
 /// Build the programs first: `cargo build --release --workspace`.
 #[derive(Parser)]
 enum Suite {
-    /// Starting the program, beside starting git
-    Start,
+    /// Surveys and a clean-up, beside git-trim and git-barber
+    Branches {
+        /// Clones to measure a copy of [default: a history made for the purpose]
+        clones: Vec<std::path::PathBuf>,
+    },
+    /// A repository with little in it, beside git status
+    Clean,
+    /// Thirty worktrees, beside worktrunk
+    Worktrees,
+    /// How time and memory grow with branches and commits
+    Scale,
     /// hint and parked, beside git and cat
     Records,
     /// The hook after a tool call, beside git; ten repositories, beside one
@@ -25,13 +36,9 @@ fn main() {
         Suite::Records => records::run(),
         Suite::Sessions => sessions::run(),
         Suite::Lsp => lsp::run(),
-        Suite::Start => {
-            let sandbox = end_to_end::Sandbox::new();
-            let here = sandbox.at("");
-            let ours = &mut || timing::run(&mut here.wrapup_command(&["--version"]));
-            let peer = &mut || timing::run(here.command("git").arg("--version"));
-            let [ours, peer] = timing::medians(200, [ours, peer]);
-            timing::row("--version", ours, "git --version", peer);
-        }
+        Suite::Branches { clones } => survey::branches(&clones),
+        Suite::Clean => survey::clean(),
+        Suite::Worktrees => survey::worktrees(),
+        Suite::Scale => survey::scale(),
     }
 }

@@ -39,3 +39,21 @@ pub fn row(work: &str, ours: Duration, peer: &str, theirs: Duration) {
     };
     println!("{work:<44} {ours:>9.1?}   {ratio} {peer} ({theirs:.1?})");
 }
+
+/// The most memory that `command` had resident at once, in bytes, as Linux reports it while it runs.
+pub fn peak_memory(command: &mut Command) -> u64 {
+    let mut child = command.stdout(Stdio::null()).spawn().expect("the program starts");
+    let mut peak = 0;
+    while child.try_wait().expect("the program is ours").is_none() {
+        peak = peak.max(high_water_mark(child.id()).unwrap_or(0));
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    peak
+}
+
+/// The most memory that a running process has had resident, in bytes.
+pub fn high_water_mark(pid: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let kilobytes: u64 = status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes * 1024)
+}

@@ -2,7 +2,9 @@
 
 mod apply;
 mod complete;
+mod doctor;
 mod journal;
+mod manual;
 mod output;
 mod records;
 mod report;
@@ -57,6 +59,11 @@ enum Command {
     Records(records::Command),
     #[command(flatten)]
     Sessions(sessions::Command),
+    /// Say what works here, and what to do about the rest
+    Doctor,
+    Completions(complete::Completions),
+    #[command(hide = true)]
+    Complete(complete::Complete),
 }
 
 /// The repository that the command runs in. `-C` has already changed the working directory.
@@ -97,6 +104,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Free(args)) => journal::free(args),
         Some(Command::Records(command)) => records::run(command),
         Some(Command::Sessions(command)) => sessions::run(command),
+        Some(Command::Doctor) => Ok(doctor::run()),
+        Some(Command::Completions(args)) => Ok(complete::script(args)),
+        Some(Command::Complete(args)) => Ok(complete::complete(args)),
         None if output::is_interactive() => ritual::run(cli.scope),
         None => survey::run(cli.scope.into()),
     }

@@ -29,6 +29,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "claude" => Target::Claude,
         "codex" => Target::Codex,
         "ask-matt" => Target::AskMatt,
+        "man" => Target::Man(crate::cli::manual::pages()),
         folder if folder.contains('/') || Path::new(folder).is_dir() => {
             Target::Folder(folder.into())
         }

@@ -1,0 +1,162 @@
+//! The survey and the clean-up, beside git-trim, git-barber, worktrunk and git itself.
+
+use std::{path::PathBuf, process::Command, time::Duration};
+
+use end_to_end::{Checkout, Sandbox};
+
+use crate::{
+    history::{self, Size},
+    timing::{self, medians, row},
+};
+
+const SURVEY: &[&str] = &["survey", "--offline"];
+const USUAL: Size = Size { branches: 200, commits: 2_000, files: 2_000 };
+
+/// A peer's command, if it is on PATH.
+fn peer(repo: &Checkout, words: &[&str]) -> Option<Command> {
+    if repo.command(words[0]).arg("--version").output().is_err() {
+        println!("{} is not on PATH, so it is left out", words[0]);
+        return None;
+    }
+    let mut command = repo.command(words[0]);
+    command.args(&words[1..]);
+    Some(command)
+}
+
+fn warm(repo: &Checkout) -> Duration {
+    timing::run(&mut repo.wrapup_command(SURVEY))
+}
+
+fn forget(repo: &Checkout) {
+    let _ = std::fs::remove_file(repo.path.join(".git/wrapup/cache"));
+}
+
+fn cold(repo: &Checkout) -> Duration {
+    forget(repo);
+    warm(repo)
+}
+
+fn peak_megabytes(repo: &Checkout) -> f64 {
+    forget(repo);
+    timing::peak_memory(&mut repo.wrapup_command(SURVEY)) as f64 / 1e6
+}
+
+/// Works on a copy of each clone, or else on a history of its own making.
+pub fn branches(clones: &[PathBuf]) {
+    let sandbox = Sandbox::new();
+    if clones.is_empty() {
+        compare(&history::make(&sandbox, "made", USUAL));
+    }
+    for (nth, clone) in clones.iter().enumerate() {
+        println!("\n{}", clone.display());
+        let copy = sandbox.at(format!("copy{nth}"));
+        timing::run(Command::new("cp").arg("-a").arg(clone).arg(&copy.path));
+        assert!(copy.path.join(".git").is_dir(), "give the top folder of a clone");
+        // The copy must not reach the original's worktrees or its remote.
+        copy.sh("rm -rf .git/worktrees .git/wrapup; git config --unset core.worktree || true; git status");
+        compare(&copy);
+    }
+}
+
+fn compare(repo: &Checkout) {
+    let survey = repo.survey_with(&["--offline"]);
+    let branches = survey.items().iter().filter(|item| item["kind"] == "branch");
+    let debris = branches.clone().filter(|item| item["state"] == "debris").count();
+    println!(
+        "{} branches, {debris} of them debris; first survey peaks at {:.0} MB",
+        branches.count(),
+        peak_megabytes(repo)
+    );
+
+    if let Some(mut trim) = peer(repo, &["git-trim", "--no-update", "--dry-run"]) {
+        let [ours, theirs] = medians(3, [&mut || cold(repo), &mut || timing::run(&mut trim)]);
+        row("first survey", ours, "git-trim", theirs);
+    }
+    if let Some(mut barber) = peer(repo, &["git-barber", "--json"]) {
+        timing::run(&mut barber);
+        warm(repo);
+        let [ours, theirs] = medians(5, [&mut || warm(repo), &mut || timing::run(&mut barber)]);
+        row("next survey", ours, "git-barber", theirs);
+
+        let trunk = repo.git(&["symbolic-ref", "refs/remotes/origin/HEAD"]);
+        let tip = repo.rev(&trunk);
+        let after_new_commits = |cache: &str, run: &mut dyn FnMut() -> Duration| {
+            repo.sh(&format!("rm -rf .git/{cache}; git update-ref {trunk} {tip}~20"));
+            run();
+            repo.git(&["update-ref", &trunk, &tip]);
+            run()
+        };
+        let ours = &mut || after_new_commits("wrapup/cache", &mut || warm(repo));
+        let [ours, theirs] = medians(
+            3,
+            [ours, &mut || after_new_commits("barber", &mut || timing::run(&mut barber))],
+        );
+        row("survey after 20 new trunk commits", ours, "git-barber", theirs);
+    }
+
+    let apply = &mut || {
+        let took =
+            timing::run(&mut repo.wrapup_command(&["apply", "--debris", "--yes", "--offline"]));
+        repo.wrapup(&["undo", "--yes"]).ok();
+        took
+    };
+    let [first, next, apply] = medians(5, [&mut || cold(repo), &mut || warm(repo), apply]);
+    row("apply --debris", apply, "the first survey", first);
+    row("apply --debris", apply, "the next survey", next);
+}
+
+pub fn clean() {
+    let sandbox = Sandbox::new();
+    for files in [20, 5_000] {
+        let repo = history::make(
+            &sandbox,
+            &format!("clean{files}"),
+            Size { branches: 3, commits: 100, files },
+        );
+        settle(&repo);
+        let [ours, theirs] = medians(
+            101,
+            [&mut || warm(&repo), &mut || timing::run(repo.command("git").arg("status"))],
+        );
+        row(&format!("three branches, {files} files"), ours, "git status", theirs);
+    }
+}
+
+/// git reads every file that is as new as the index, until the index is written a second later.
+fn settle(repo: &Checkout) {
+    std::thread::sleep(Duration::from_millis(1100));
+    repo.sh("git worktree list --porcelain | sed -n 's/^worktree //p' | while read -r tree; do git -C \"$tree\" status; done");
+}
+
+pub fn worktrees() {
+    let sandbox = Sandbox::new();
+    let repo =
+        history::make(&sandbox, "project", Size { branches: 30, commits: 300, files: 5_000 });
+    (0..30).for_each(|nth| drop(repo.worktree(&format!("tree{nth}"), &format!("topic/{nth}"))));
+    settle(&repo);
+    let Some(mut list) = peer(&repo, &["wt", "list"]) else { return };
+    let [ours, theirs] = medians(7, [&mut || warm(&repo), &mut || timing::run(&mut list)]);
+    row("30 worktrees of 5,000 files", ours, "wt list", theirs);
+}
+
+pub fn scale() {
+    let sandbox = Sandbox::new();
+    let mut before: Option<(Duration, f64)> = None;
+    for (branches, commits) in [(200, 2_000), (2_000, 20_000), (2_000, 200_000)] {
+        let repo =
+            history::make(&sandbox, &format!("size{commits}"), Size { branches, commits, ..USUAL });
+        let ([first, next], memory) =
+            (medians(3, [&mut || cold(&repo), &mut || warm(&repo)]), peak_megabytes(&repo));
+        let growth = before.map_or(String::new(), |(time, megabytes)| {
+            format!(
+                "; {:.1} times the time and {:.1} times the memory of the row above",
+                first.div_duration_f64(time),
+                memory / megabytes
+            )
+        });
+        println!(
+            "{branches} branches, {commits} commits: first survey {first:.1?} in {memory:.0} MB, next {next:.1?}{growth}"
+        );
+        before = Some((first, memory));
+    }
+}
