@@ -240,9 +240,7 @@ impl Editor {
     }
 
     fn peak_megabytes(&self) -> f64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.server.id())).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1000.0
+        timing::high_water_mark(self.server.id()).unwrap() as f64 / 1e6
     }
 }
 

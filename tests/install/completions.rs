@@ -23,22 +23,36 @@ fn type_into(shell: &str, args: &[&str], start: &str) {
     terminal.press(start).press("; echo READY$((1 + 1))").press(ENTER).shows("READY2");
     terminal.press("git wrapup expl\t").shows("git wrapup explain");
     terminal.press("branch:f\t").shows("retry").press(ENTER).shows("squash-merged");
-    terminal.press("git wrapup show 2\t").shows("retry-budget.md").press(ENTER).shows("Open other.txt");
+    terminal
+        .press("git wrapup show 2\t")
+        .shows("retry-budget.md")
+        .press(ENTER)
+        .shows("Open other.txt");
 }
 
 #[test]
 fn bash() {
     let git = "/usr/share/bash-completion/completions/git";
-    let git = if std::path::Path::new(git).exists() { git.into() } else {
+    let git = if std::path::Path::new(git).exists() {
+        git.into()
+    } else {
         let Some(newest) = tool("git-newest", "git") else { return };
         newest.with_file_name("../share/bash-completion/completions/git")
     };
-    type_into("bash", &["--norc"], &format!("source {}; source <(git wrapup completions bash)", git.display()));
+    type_into(
+        "bash",
+        &["--norc"],
+        &format!("source {}; source <(git wrapup completions bash)", git.display()),
+    );
 }
 
 #[test]
 fn zsh() {
-    type_into("zsh", &["-f"], "autoload compinit; compinit -u; source <(git wrapup completions zsh)");
+    type_into(
+        "zsh",
+        &["-f"],
+        "autoload compinit; compinit -u; source <(git wrapup completions zsh)",
+    );
 }
 
 #[test]
@@ -50,6 +64,11 @@ fn fish() {
         end_to_end::Run::of(repo.command(&fish).args(["-c", &script])).ok()
     };
     offers("git wrapup expl").says("explain");
-    assert!(!offers("git wrapup apply branch:").says("branch:fix/$retry\tsquash-merged").stdout.contains("other"));
+    assert!(
+        !offers("git wrapup apply branch:")
+            .says("branch:fix/$retry\tsquash-merged")
+            .stdout
+            .contains("other")
+    );
     offers("git wrapup resume ").says("retry-budget.md");
 }

@@ -10,7 +10,10 @@ fn assert_current(file: &str, text: &str) {
     if std::env::var_os("WRAPUP_UPDATE").is_some() {
         fs::write(&path, text).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == text, "{file} is stale: run this test with WRAPUP_UPDATE=1");
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "{file} is stale: run this test with WRAPUP_UPDATE=1"
+    );
 }
 
 #[test]
@@ -22,7 +25,12 @@ fn the_command_reference() {
         format!("\n## {name}\n\n```text\n{}\n```\n", lines.join("\n"))
     };
     let overview = help(&[]);
-    let listed = overview.split_once("Commands:\n").unwrap().1.lines().map_while(|line| line.split_whitespace().next());
+    let listed = overview
+        .split_once("Commands:\n")
+        .unwrap()
+        .1
+        .lines()
+        .map_while(|line| line.split_whitespace().next());
     let mut text = "# Command reference\n\nGenerated from `git-wrapup COMMAND --help`, and checked by a test.\n".to_owned();
     text += &section("git wrapup", &overview);
     text.extend(listed.filter(|name| *name != "help").map(|name| section(name, &help(&[name]))));

@@ -29,6 +29,7 @@ fn doctor_names_the_way_forward() {
 #[test]
 fn the_workflows_pass_actionlint() {
     let Some(actionlint) = tool("actionlint", "actionlint") else { return };
-    let workflows = ["test.yml", "release.yml"].map(|name| project_root().join(".github/workflows").join(name));
+    let workflows =
+        ["test.yml", "release.yml"].map(|name| project_root().join(".github/workflows").join(name));
     Run::of(Sandbox::new().command(actionlint).args(workflows)).ok();
 }

@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::{Read, Write},
     os::unix::ffi::OsStrExt,
-    process::Child,
+    process::{Child, Command},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     time::Duration,
 };
@@ -18,7 +18,7 @@ use rustix::{
     termios::{self, Winsize},
 };
 
-use crate::{Checkout, binary};
+use crate::Checkout;
 
 pub const ENTER: &str = "\r";
 pub const ESC: &str = "\x1b";
@@ -38,6 +38,10 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn run(repo: &Checkout, args: &[&str]) -> Self {
+        Self::of(&mut repo.wrapup_command(args))
+    }
+
+    pub fn of(command: &mut Command) -> Self {
         let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
         fcntl_setfd(&master, FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
@@ -48,16 +52,9 @@ impl Terminal {
         termios::tcsetwinsize(&slave, SIZE).unwrap();
         let modes = modes(&master);
         let end = || slave.try_clone().unwrap();
-        let mut command = repo.command(binary("git-wrapup"));
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let child = command
-            .args(args)
-            .env("TERM", "xterm")
-            .stdin(end())
-            .stdout(end())
-            .stderr(end())
-            .spawn()
-            .unwrap();
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        let child =
+            command.env("TERM", "xterm").stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
 
         let keyboard = File::from(master);
         let mut screen = keyboard.try_clone().unwrap();
