@@ -9,8 +9,10 @@ use end_to_end::{Run, Sandbox, project_root, tool};
 fn git_finds_the_man_page_once_it_is_set_up() {
     let Some(_) = tool("man", "man") else { return };
     let repo = Sandbox::new().init("project");
+    repo.sh("mkdir -p ~/.cargo/bin; cp \"$(command -v git-wrapup)\" ~/.cargo/bin");
+    repo.sandbox.prepend_path(&repo.sandbox.path("home/.cargo/bin"));
     repo.wrapup(&["doctor"]).ok().says("git wrapup setup man");
-    repo.wrapup(&["setup", "man"]).ok();
+    repo.git(&["wrapup", "setup", "man"]);
     repo.try_git(&["wrapup", "--help"]).ok().says("Give a working session a good ending");
     assert!(repo.sh("man git-wrapup-apply").contains("--debris"));
     assert!(!repo.wrapup(&["doctor"]).ok().stdout.contains("git wrapup setup man"));

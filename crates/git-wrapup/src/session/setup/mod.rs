@@ -75,9 +75,14 @@ pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> 
             }
         }
         Target::Man(pages) => {
-            let data = etcetera::base_strategy::Xdg::new()
-                .context("cannot place the man pages")?
-                .data_dir();
+            // For each PREFIX/bin on PATH, man looks in PREFIX/share/man.
+            let program = std::env::current_exe().context("cannot place the man pages")?;
+            let data = match program.parent().filter(|folder| folder.ends_with("bin")) {
+                Some(bin) => bin.with_file_name("share"),
+                None => etcetera::base_strategy::Xdg::new()
+                    .context("cannot place the man pages")?
+                    .data_dir(),
+            };
             for (name, page) in pages {
                 let path = data.join("man/man1").join(name);
                 plan.set(
