@@ -240,7 +240,7 @@ impl Editor {
     }
 
     fn peak_megabytes(&self) -> f64 {
-        timing::high_water_mark(self.server.id()).unwrap() as f64 / 1e6
+        crate::timing::high_water_mark(self.server.id()).unwrap() as f64 / 1e6
     }
 }
 

@@ -190,6 +190,13 @@ fn one_inside_another_goes_first() {
 }
 
 #[test]
+fn one_inside_the_main_worktree_is_not_its_uncommitted_work() {
+    let repo = project();
+    repo.git(&["worktree", "add", "-q", ".claude/worktrees/idea"]);
+    assert!(repo.survey().find(&repo.id("changes")).is_none());
+}
+
+#[test]
 fn an_inherited_git_dir_does_not_hide_its_work() {
     let (repo, tree) = finished();
     tree.sh("echo x > staged.txt; git add .; rm staged.txt");

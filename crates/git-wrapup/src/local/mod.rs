@@ -30,8 +30,8 @@ pub fn look(repo: &Repo, refs: Refs, options: &Options) -> Result<(Local, Vec<Un
     // Reading the worktrees waits on the disk; the history, on the network and the processor.
     let (history, contents) = std::thread::scope(|scope| {
         let contents = scope.spawn(|| match listed.as_slice() {
-            [only] => vec![worktrees::read(repo, only)],
-            all => all.par_iter().map(|worktree| worktrees::read(repo, worktree)).collect(),
+            [only] => vec![worktrees::read(repo, only, &listed)],
+            all => all.par_iter().map(|worktree| worktrees::read(repo, worktree, all)).collect(),
         });
         let history = look_at_history(repo, refs, &listed, options);
         (options.progress)("reading the worktrees");

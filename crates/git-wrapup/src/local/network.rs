@@ -39,7 +39,7 @@ pub fn run(repo: &Repo, git: Git) -> Result<String> {
         #[cfg(unix)]
         let _ = rustix::process::kill_process_group(group, rustix::process::Signal::TERM);
         return Err(Error::new(format!("no answer within {seconds} s"))
-            .hint("run `git fetch` yourself, or raise wrapup.fetchTimeout"));
+            .hint("if the remote is only slow, raise wrapup.fetchTimeout"));
     };
     let output = output.context("cannot run git")?;
     match output.status.success() {

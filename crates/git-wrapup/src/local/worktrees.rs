@@ -122,7 +122,7 @@ pub fn stands_at(path: &Path, git_dir: &Path) -> bool {
 }
 
 /// What a worktree holds, and when it was last touched.
-pub fn read(repo: &Repo, worktree: &Worktree) -> (Contents, i64) {
+pub fn read(repo: &Repo, worktree: &Worktree, all: &[Worktree]) -> (Contents, i64) {
     let (path, git_dir) = (&worktree.path, &worktree.git_dir);
     let mut dated =
         vec![path.clone(), git_dir.join("index"), git_dir.join("HEAD"), git_dir.join("logs/HEAD")];
@@ -136,7 +136,13 @@ pub fn read(repo: &Repo, worktree: &Worktree) -> (Contents, i64) {
         } else {
             Git::at(path)
         }) {
-            Ok(status) => {
+            Ok(mut status) => {
+                // git takes a worktree inside this one for an untracked folder. It is an item of its own.
+                let inside: Vec<&Path> =
+                    all.iter().filter_map(|other| other.path.strip_prefix(path).ok()).collect();
+                status.changed.retain(|changed| {
+                    !(changed.untracked && inside.contains(&changed.path.as_path()))
+                });
                 dated.extend(
                     status.changed.iter().take(MOST_DATED).map(|changed| path.join(&changed.path)),
                 );
