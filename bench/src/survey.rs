@@ -80,17 +80,14 @@ fn compare(repo: &Checkout) {
 
         let trunk = repo.git(&["symbolic-ref", "refs/remotes/origin/HEAD"]);
         let tip = repo.rev(&trunk);
-        let after_new_commits = |cache: &str, run: &mut dyn FnMut() -> Duration| {
-            repo.sh(&format!("rm -rf .git/{cache}; git update-ref {trunk} {tip}~20"));
-            run();
+        let ours = &mut || {
+            repo.git(&["update-ref", &trunk, &format!("{tip}~20")]);
+            cold(repo);
             repo.git(&["update-ref", &trunk, &tip]);
-            run()
+            warm(repo)
         };
-        let ours = &mut || after_new_commits("wrapup/cache", &mut || warm(repo));
-        let [ours, theirs] = medians(
-            3,
-            [ours, &mut || after_new_commits("barber", &mut || timing::run(&mut barber))],
-        );
+        // git-barber's cache already has the new commits here. Without them it starts nearly afresh.
+        let [ours, theirs] = medians(5, [ours, &mut || timing::run(&mut barber)]);
         row("survey after 20 new trunk commits", ours, "git-barber", theirs);
     }
 

@@ -255,6 +255,10 @@ impl History {
         self.last_cut
     }
 
+    pub fn time(&self, id: &ObjectId) -> i64 {
+        self.nodes[self.by_id[id]].time
+    }
+
     pub fn tree(&self, id: &ObjectId) -> Option<ObjectId> {
         self.nodes[*self.by_id.get(id)?].tree
     }

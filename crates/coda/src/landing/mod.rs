@@ -103,8 +103,7 @@ fn settle(
         let open: Vec<Subject> =
             wanted.into_iter().filter(|subject| !cache.entries.contains_key(subject)).collect();
         if !open.is_empty() {
-            let judged = judge(repo, &mut readers, trunk, &open);
-            cache.entries.extend(open.into_iter().zip(judged));
+            cache.entries.extend(judge(repo, &mut readers, trunk, open));
         }
     }
     let landing =
@@ -118,12 +117,14 @@ fn judge(
     repo: &Repo,
     readers: &mut [Reader],
     trunk: ObjectId,
-    subjects: &[Subject],
-) -> Vec<Remembered> {
+    mut subjects: Vec<Subject>,
+) -> Vec<(Subject, Remembered)> {
     let tips: Vec<ObjectId> = subjects.iter().map(|subject| subject.id()).collect();
     let history = History::walk(repo, &readers[0].objects, trunk, &tips);
+    // Tips of one age share most of their objects.
+    subjects.sort_by_key(|subject| std::cmp::Reverse(history.time(&subject.id())));
     let works: Vec<Result<Work>> =
-        reader::share(readers, subjects, |reader, subject| Work::of(reader, &history, *subject));
+        reader::share(readers, &subjects, |reader, subject| Work::of(reader, &history, *subject));
 
     let mut watched = Watched::default();
     for work in works.iter().flatten() {
@@ -135,7 +136,7 @@ fn judge(
     let index = Index::build(readers, &steps, watched);
 
     let renames = Renames::default();
-    reader::share(readers, &works, |reader, work| {
+    let judged = reader::share(readers, &works, |reader, work| {
         let unknown = |cause: &Error| (Verdict::Unknown { why: cause.message.clone() }, None);
         match work {
             Ok(work) => {
@@ -153,5 +154,6 @@ fn judge(
                 witnesses: None,
             },
         }
-    })
+    });
+    subjects.into_iter().zip(judged).collect()
 }

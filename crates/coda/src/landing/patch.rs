@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use super::reader::{Bytes, Reader};
 use crate::{Result, git::Entry};
@@ -23,6 +23,12 @@ struct Lines {
     /// Each hunk's result with the line on either side, as bytes of `to`. A version that holds the
     /// change holds all of these, and looking for them is far cheaper than a diff.
     landmarks: Vec<Range<usize>>,
+}
+
+/// Whole lines that differ, as bytes of the two texts.
+struct Hunk {
+    before: Range<usize>,
+    after: Range<usize>,
 }
 
 impl Patch {
@@ -63,16 +69,40 @@ fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(8000)].contains(&0)
 }
 
-/// The hunks between two texts, and where each line of `after` starts, with one more for the end.
-fn diff(before: &[u8], after: &[u8]) -> (Vec<Hunk>, Vec<usize>) {
-    let input = InternedInput::new(before, after);
+fn line_start(text: &[u8], at: usize) -> usize {
+    text[..at].rfind_byte(b'\n').map_or(0, |end| end + 1)
+}
+
+fn line_end(text: &[u8], at: usize) -> usize {
+    text[at..].find_byte(b'\n').map_or(text.len(), |end| at + end + 1)
+}
+
+fn diff(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+    // Most of a long file is the same at both ends. One block of that is kept, as room for a hunk
+    // to settle where git would put it.
+    const BLOCK: usize = 1024;
+    let same = |(a, b): &(&[u8], &[u8])| a == b;
+    let blocks = before.chunks_exact(BLOCK).zip(after.chunks_exact(BLOCK)).take_while(same).count();
+    let head = line_start(before, blocks.saturating_sub(1) * BLOCK);
+    let (before, after) = (&before[head..], &after[head..]);
+    let blocks =
+        before.rchunks_exact(BLOCK).zip(after.rchunks_exact(BLOCK)).take_while(same).count();
+    let tail = before.len() - line_end(before, before.len() - blocks.saturating_sub(2) * BLOCK);
+
+    let input = InternedInput::new(&before[..before.len() - tail], &after[..after.len() - tail]);
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_no_heuristic(&input);
-    let mut starts = vec![0];
-    for line in &input.after {
-        starts.push(starts[starts.len() - 1] + input.interner[*line].len());
-    }
-    (diff.hunks().collect(), starts)
+    let starts = |lines: &[Token]| {
+        let mut starts = vec![head];
+        lines
+            .iter()
+            .for_each(|line| starts.push(starts[starts.len() - 1] + input.interner[*line].len()));
+        move |lines: Range<u32>| starts[lines.start as usize]..starts[lines.end as usize]
+    };
+    let (before, after) = (starts(&input.before), starts(&input.after));
+    diff.hunks()
+        .map(|hunk| Hunk { before: before(hunk.before), after: after(hunk.after) })
+        .collect()
 }
 
 impl Lines {
@@ -80,10 +110,9 @@ impl Lines {
         if is_binary(&from) || is_binary(&to) {
             return None;
         }
-        let (hunks, starts) = diff(&from, &to);
+        let hunks = diff(&from, &to);
         let around = |hunk: &Hunk| {
-            starts[(hunk.after.start as usize).saturating_sub(1)]
-                ..starts[(hunk.after.end as usize + 1).min(starts.len() - 1)]
+            line_start(&to, hunk.after.start.saturating_sub(1))..line_end(&to, hunk.after.end)
         };
         let landmarks = hunks.iter().map(around).collect();
         Some(Self { from, to, hunks, landmarks })
@@ -102,9 +131,8 @@ impl Lines {
         if is_binary(version) {
             return false;
         }
-        let (their_hunks, _) = diff(&self.from, version);
-        let sides =
-            [&self.to, version].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
+        let their_hunks = diff(&self.from, version);
+        let sides = [&self.to, version];
         let mut pending = [self.hunks.as_slice(), &their_hunks];
         while let Some(start) =
             pending.iter().filter_map(|hunks| Some(hunks.first()?.before.start)).min()
@@ -119,9 +147,9 @@ impl Lines {
             let region = |side: usize| {
                 let hunks = &pending[side][..taken[side]];
                 let (first, last) = (hunks.first()?, hunks.last()?);
-                let lines = first.after.start - (first.before.start - start)
+                let bytes = first.after.start - (first.before.start - start)
                     ..last.after.end + (end - last.before.end);
-                Some(&sides[side][lines.start as usize..lines.end as usize])
+                Some(&sides[side][bytes])
             };
             if taken[0] > 0 && region(0) != region(1) {
                 return false;
@@ -156,6 +184,13 @@ mod tests {
     fn an_edit_that_touches_the_change_is_a_conflict() {
         check("abcdefg", "abcXefg", "abYXefg", false);
         check("abc", "abcX", "abcXY", false);
+    }
+
+    #[test]
+    fn the_ends_of_a_long_file_are_skipped_without_harm() {
+        let padded = |letters: &str| format!("{}{letters}{}", "pq".repeat(2000), "rs".repeat(2000));
+        check(&padded("abc"), &padded("aXc"), &format!("Y{}Z", padded("aXc")), true);
+        check(&padded("abc"), &padded("aXc"), &format!("aXc{}", padded("abc")), false);
     }
 
     #[test]

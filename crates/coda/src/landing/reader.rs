@@ -15,8 +15,8 @@ use crate::{
 
 /// More threads than this gain little, and each has caches of its own.
 const MOST_THREADS: usize = 6;
-const TREE_BYTES: usize = 8 << 20;
-const BLOB_BYTES: usize = 48 << 20;
+const TREE_BYTES: usize = 4 << 20;
+const BLOB_BYTES: usize = 32 << 20;
 
 pub type Bytes = Arc<[u8]>;
 

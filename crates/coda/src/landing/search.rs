@@ -20,6 +20,8 @@ use crate::{Error, Result, git::Entry};
 
 /// How many lacking files a verdict names.
 const MOST_NAMED: usize = 4;
+/// How many versions of a file are tried in order of age.
+const SOON: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Goal {
@@ -47,6 +49,7 @@ pub struct Search<'a> {
     origins: HashMap<usize, Option<(Entry, Patch)>>,
     /// A version that could not be read. Finding nothing then proves nothing.
     doubt: Option<Error>,
+    met_rename: bool,
 }
 
 impl<'a> Search<'a> {
@@ -68,6 +71,7 @@ impl<'a> Search<'a> {
             patches: HashMap::new(),
             origins: HashMap::new(),
             doubt: None,
+            met_rename: false,
         }
     }
 
@@ -81,7 +85,8 @@ impl<'a> Search<'a> {
             // An ancestor has landed, unless a revert of it can be shown.
             let found = match self.failing(Goal::Undone, base, 0) {
                 Ok(Some(_)) => self.unless_reverted(base, how).ok(),
-                _ => None,
+                Ok(None) => Some((work.landing.verdict.clone(), Some(Witnesses::default()))),
+                Err(_) => None,
             };
             return Ok(found.unwrap_or((work.landing.verdict.clone(), None)));
         }
@@ -165,7 +170,13 @@ impl<'a> Search<'a> {
     }
 
     fn witnesses(&self, goal: Goal, found: Found) -> Option<Witnesses> {
-        let Found::Never(files) = found else { return None };
+        let Found::Never(files) = found else {
+            // No one file tells, so any new version of any of them calls for a new look.
+            let any =
+                |change: &Change| Change { path: change.path.clone(), before: None, after: None };
+            return (!self.met_rename)
+                .then(|| Witnesses(self.work.changes.iter().map(any).collect()));
+        };
         let named = files
             .into_iter()
             .flat_map(|(file, names)| names.into_iter().map(move |name| (file, name)));
@@ -262,15 +273,20 @@ impl<'a> Search<'a> {
         while let Some((name, after)) = names.get(nth).cloned() {
             nth += 1;
             let index = self.index;
-            for version in index.versions(self.reader, &name, after)?.iter() {
+            let versions = index.versions(self.reader, &name, after)?;
+            // Work lands soon or never. The rest is read newest first, since a pack stores an older
+            // version as a delta on a newer one.
+            let (soon, rest) = versions.split_at(versions.len().min(SOON));
+            for version in soon.iter().chain(rest.iter().rev()) {
                 if first.is_some_and(|first| version.rank >= first) {
-                    break;
+                    continue;
                 }
                 if version.entry.is_none()
                     && let Some(new) = self.renamed(version.rank, &name)?
                 {
-                    if names.iter().all(|(known, _)| *known != new) {
-                        names.push((new, version.rank - 1));
+                    match names.iter_mut().find(|(known, _)| *known == new) {
+                        Some((_, since)) => *since = (*since).min(version.rank - 1),
+                        None => names.push((new, version.rank - 1)),
                     }
                 } else if self.meets(goal, file, version.entry) {
                     first = Some(version.rank);
@@ -347,7 +363,11 @@ impl<'a> Search<'a> {
 
     /// A move to a name that the tip changes too is the tip's own rename, and is not followed.
     fn renamed(&mut self, rank: Rank, path: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.renames.target(self.reader, self.history, rank, path, |new| !self.paths.contains(new))
+        let new = self
+            .renames
+            .target(self.reader, self.history, rank, path, |new| !self.paths.contains(new))?;
+        self.met_rename |= new.is_some();
+        Ok(new)
     }
 
     fn tree(&self, rank: Rank) -> Result<crate::git::ObjectId> {
