@@ -1,17 +1,21 @@
 //! A proposal to write to the tracker, as the executor runs and journals it.
 
+use std::{fs, path::PathBuf};
+
 use coda::{Error, Result, git::Repo};
 use serde::{Deserialize, Serialize};
 
 use super::{
     api::{Folder, Tracker},
     connect,
+    model::Key,
     site::Site,
     write::{Way, Write},
 };
 use crate::{
     actions::{self, Act, Place},
     item::Proposal,
+    stored,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -61,17 +65,28 @@ impl Action {
     }
 }
 
+/// Is there if this operation went to make its `nth` write, and did not find it made. Undo takes
+/// back no other.
+fn receipt(place: &Place, nth: usize) -> PathBuf {
+    place.kept.join(format!("write-{nth}.json"))
+}
+
 impl Act for Action {
     fn perform(&mut self, place: &Place) -> Result<()> {
         let forge = self.forge(place.repo)?;
         let mut filed = None;
-        for write in &self.writes {
+        for (nth, write) in self.writes.iter().enumerate() {
             let tracker = self.tracker(write, forge.as_deref())?;
-            write.go(Way::Forward, tracker)?;
+            let (receipt, is_first) = (receipt(place, nth), !place.kept.exists());
+            let outcome = write.go(Way::Forward, tracker, || stored::write_json(&receipt, write));
+            if outcome.is_err() && is_first {
+                // The folder would tell undo that there is something to take back.
+                let _ = fs::remove_file(&receipt).and_then(|()| fs::remove_dir(&place.kept));
+            }
+            outcome?;
             coda::fault::point("wrote to the tracker");
-            // Tells undo that there is something to take back, should a later write fail.
-            crate::stored::private_dir(&place.kept)?;
-            filed = write.filed(tracker).unwrap_or_default().map(|ticket| ticket.url);
+            let remark = if receipt.exists() { "" } else { " (it was there already)" };
+            filed = write.filed(tracker).unwrap_or_default().map(|ticket| ticket.url + remark);
         }
         self.filed = filed;
         Ok(())
@@ -83,12 +98,18 @@ impl Act for Action {
 
     fn reverse(&self, place: &Place) -> Result<()> {
         let forge = self.forge(place.repo)?;
-        for write in self.writes.iter().rev().filter(|write| write.is_reversible()) {
+        for (nth, write) in self.writes.iter().enumerate().rev() {
+            if !write.is_reversible() || !receipt(place, nth).exists() {
+                continue;
+            }
             match (write, &self.folder) {
                 (Write::File { body, .. }, Some(folder)) => {
-                    write.filed(folder)?.map(|ticket| folder.unfile(&ticket, body)).transpose()?;
+                    // After a crash, the journal does not have the ticket's name.
+                    let found = write.filed(folder)?.map(|ticket| ticket.key);
+                    let key = self.filed.clone().map(Key::File).or(found);
+                    key.map_or(Ok(()), |key| folder.unfile(&key, body))?;
                 }
-                _ => write.go(Way::Back, self.tracker(write, forge.as_deref())?)?,
+                _ => write.go(Way::Back, self.tracker(write, forge.as_deref())?, || Ok(()))?,
             }
             coda::fault::point("took back a write to the tracker");
         }

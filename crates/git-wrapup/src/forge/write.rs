@@ -97,17 +97,26 @@ impl Write {
     }
 
     /// Makes or reverses it. A write whose reply was lost may have happened, so after a failure it
-    /// looks once more.
-    pub fn go(&self, way: Way, tracker: &dyn Tracker) -> Result<()> {
+    /// looks once more. `announce` is called first, unless there turns out to be nothing to write.
+    pub fn go(
+        &self,
+        way: Way,
+        tracker: &dyn Tracker,
+        announce: impl Fn() -> Result<()>,
+    ) -> Result<()> {
         let attempt = |only_look: bool| -> Result<Option<Result<()>>> {
-            let Some(on) = self.on() else {
-                return self.file(tracker, only_look);
+            let make = |write: &dyn Fn() -> Result<()>| {
+                if only_look { Ok(()) } else { announce().and_then(|()| write()) }
             };
+            if let Self::File { title, body, label, .. } = self {
+                let file = || tracker.file(title, body, label.as_deref());
+                return Ok(self.filed(tracker)?.is_none().then(|| make(&file)));
+            }
+            let Some(on) = self.on() else { return Ok(None) };
             let (ticket, comments) = tracker.read(on)?;
             let mut edited = String::new();
             let change = self.outstanding(way, &ticket, &comments, &mut edited)?;
-            Ok(change
-                .map(|change| if only_look { Ok(()) } else { tracker.change(&ticket, change) }))
+            Ok(change.map(|change| make(&|| tracker.change(&ticket, change))))
         };
         match attempt(false)? {
             Some(Err(error)) if !matches!(attempt(true), Ok(None)) => Err(error),
@@ -115,17 +124,12 @@ impl Write {
         }
     }
 
-    fn file(&self, tracker: &dyn Tracker, only_look: bool) -> Result<Option<Result<()>>> {
-        let Self::File { title, body, label, .. } = self else { return Ok(None) };
-        let file = || if only_look { Ok(()) } else { tracker.file(title, body, label.as_deref()) };
-        Ok(self.filed(tracker)?.is_none().then(file))
-    }
-
-    /// The issue that this write has filed, if it has.
+    /// An open issue that says just what this write would, whichever attempt filed it.
     pub fn filed(&self, tracker: &dyn Tracker) -> Result<Option<Ticket>> {
-        let Self::File { title, body, .. } = self else { return Ok(None) };
+        let Self::File { title, body, is_local, .. } = self else { return Ok(None) };
         let is_it = |it: &Ticket| {
-            it.title.trim() == title && plain(&it.description.body).contains(&plain(body))
+            let text = if *is_local { Folder::text(it, body) } else { &it.description.body };
+            it.open && it.title.trim() == title && plain(text) == plain(body)
         };
         Ok(tracker.filed()?.into_iter().find(is_it))
     }

@@ -114,9 +114,24 @@ impl Folder {
         })
     }
 
+    /// What a ticket says below its status, less any comments that follow `expected`.
+    pub fn text<'a>(ticket: &'a Ticket, expected: &'a str) -> &'a str {
+        let body = &ticket.description.body;
+        let text = status(body).map_or("", |span| body[span.end..].trim());
+        let rest = text.strip_prefix(expected).unwrap_or_default();
+        if rest.trim_start().starts_with(COMMENTS) { expected } else { text }
+    }
+
     /// Takes back [`Tracker::file`], unless the ticket has been written in since.
-    pub fn unfile(&self, ticket: &Ticket, body: &str) -> Result<()> {
-        if !ticket.open || !ticket.description.body.ends_with(&format!("\n\n{body}\n")) {
+    pub fn unfile(&self, key: &Key, body: &str) -> Result<()> {
+        if !self.keys().contains(key) {
+            return Ok(());
+        }
+        let ticket = self.ticket(key)?;
+        if !ticket.open
+            || Self::text(&ticket, body) != body
+            || !ticket.description.body.trim_end().ends_with(body)
+        {
             return Err(
                 Error::new(format!("{} has changed since", ticket.key)).hint("remove it by hand")
             );
@@ -243,6 +258,7 @@ impl Tracker for Folder {
         let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let slug: String =
             words.take(6).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
+        let slug = if slug.is_empty() { "follow-up" } else { &slug };
         let folder = self.root.join(FOLLOW_UPS);
         let path = folder.join(format!("{number:02}-{slug}.md"));
         let text = format!(
