@@ -71,6 +71,7 @@ fn claude_session(repo: &Checkout, claude: &Path, last: Vec<(&'static str, Value
     let mut calls = vec![
         ("Write", json!({"file_path": repo.sandbox.path("tmp/probe.txt"), "content": "x"})),
         ("Bash", json!({"command": WORK})),
+        ("Bash", json!({"command": "sleep 0.05; echo x > $TMPDIR/log"})),
     ];
     calls.extend(last);
     calls.push(("Bash", json!({"command": SURVEY})));
@@ -87,7 +88,10 @@ fn claude_session(repo: &Checkout, claude: &Path, last: Vec<(&'static str, Value
     ]))
     .ok();
     assert!(model.heard().contains("Check what this working session left behind"));
-    check(repo, &model)
+    let inside = check(repo, &model);
+    // This takes the length of the call from the hook's input.
+    inside.expect(&repo.sandbox.at("tmp/log").id("path"), "debris", "this session");
+    inside
 }
 
 #[test]

@@ -111,7 +111,11 @@ fn created_addresses_are_noted_and_those_only_read_are_not() {
     );
     agent.used("mcp__github__get_issue", json!({}), json!({"html_url": url("issues/8")}));
     agent
-        .wrapup(&["track", "url", "https://me:hunter2@forge.invalid/acme/app/pull/9?token=hunter2"])
+        .wrapup(&[
+            "track",
+            "url",
+            "https://me:hunter2@forge.invalid/acme/app/pull/9?token=hunter2#hunter2",
+        ])
         .ok();
     agent.wrapup(&["track", "url", "https://forge.invalid/"]).exits(1);
 

@@ -181,6 +181,7 @@ fn bad_notes_are_refused_and_a_broken_one_hides_no_other() {
             .exits(1)
             .says("not among this repository's files");
     }
+    repo.wrapup(&["note", "decision", "X.", "--home", "m.rs"]).exits(1).says("not a Markdown file");
     repo.wrapup(&["note", "decision", " \n"]).exits(1).says("empty");
     repo.wrapup(&["note", "decision", &"x".repeat(70_000)]).exits(1).says("at most");
     repo.wrapup(&["note", "decision"]).exits(2);
@@ -221,4 +222,53 @@ fn killed_at_any_step_a_note_is_neither_lost_nor_written_twice() {
             return assert!(step > 6, "it passed only {step} points");
         }
     }
+}
+
+#[test]
+fn undo_removes_only_what_its_operation_wrote() {
+    let repo = Sandbox::new().repo("app");
+    let ticket = ".scratch/follow-ups/issues/01-login-is-flaky.md";
+    for args in [&["finding", "Login is flaky"][..], &["decision", "Leave it.", "--home", ticket]] {
+        repo.wrapup(&["apply", &note(&repo, args), "--yes"]).ok();
+        let (before, id) = (repo.read(ticket), note(&repo, args));
+        repo.wrapup(&["apply", &id, "--yes"]).ok();
+        assert_eq!(repo.sh("cat .scratch/*/*/*"), before.trim_end());
+        repo.wrapup(&["undo", "--yes"]).ok();
+        assert_eq!(repo.read(ticket), before);
+        repo.survey().item(&id);
+    }
+    repo.wrapup(&["apply", &note(&repo, &["decision", "One."]), "--yes"]).ok();
+    repo.wrapup(&["undo", "--yes"]).ok();
+    assert!(!repo.path.join("docs").exists());
+}
+
+#[test]
+fn a_closed_or_different_ticket_does_not_swallow_a_finding() {
+    for theirs in ["# Retry\n", "# Retry\n\nStatus: resolved\n\nRetry\n"] {
+        let repo = Sandbox::new().repo("app");
+        let [old, new] = [1, 2].map(|n| format!(".scratch/follow-ups/issues/0{n}-retry.md"));
+        repo.write(&old, theirs);
+        let id = note(&repo, &["finding", "Retry"]);
+        repo.wrapup(&["apply", &id, "--yes"]).ok().says(&new);
+        repo.wrapup(&["undo", "--yes"]).ok();
+        assert!(repo.read(&old) == theirs && !repo.path.join(&new).exists());
+
+        repo.wrapup(&["apply", &id, "--yes"]).ok();
+        repo.write(&new, "rewritten");
+        repo.wrapup(&["undo", "--yes"]).exits(1).says("has changed since");
+        repo.survey().item(&id);
+    }
+}
+
+#[test]
+fn names_are_made_of_words_and_never_of_a_token() {
+    let repo = Sandbox::new().repo("app");
+    let leak = format!("Logs print ghp_{} too", "aB3xK9mQ7".repeat(4));
+    repo.wrapup(&["note", "finding", &leak])
+        .ok()
+        .says("finding:logs-print\n")
+        .says("shaped like a token");
+    repo.wrapup(&["apply", "finding:logs-print", "--yes"]).ok();
+    repo.wrapup(&["apply", &note(&repo, &["finding", "!!!"]), "--yes"]).ok();
+    assert_eq!(repo.sh("ls .scratch/follow-ups/issues"), "01-logs-print.md\n02-follow-up.md");
 }

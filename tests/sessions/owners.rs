@@ -239,3 +239,28 @@ fn an_agent_that_names_its_session_only_to_its_hooks_is_known_by_ancestry() {
     let run = Run::of(repo.command(repo.sandbox.path("gemini")).args(["-c", script])).ok();
     assert_eq!(Survey(run.json()).item("branch:work")["owner"], "this-session");
 }
+
+#[test]
+fn a_resumed_session_keeps_what_it_made_and_gains_nothing_from_the_gap() {
+    let repo = Sandbox::new().repo("app");
+    let agent = Agent::start(&repo, "agent");
+    repo.branch("own", "own.txt", "x");
+    agent.end();
+    repo.sh("sleep 1.1");
+    repo.branch("between", "between.txt", "x");
+    agent.start_up("resume");
+    let survey = agent.survey(&[]);
+    assert_eq!(survey.item("branch:own")["owner"], "this-session");
+    assert_eq!(survey.item("branch:between")["owner"], "earlier");
+}
+
+#[test]
+fn looking_at_a_new_branch_does_not_claim_it() {
+    let repo = Sandbox::new().repo("app");
+    let (maker, looker) = (Agent::start(&repo, "maker"), Agent::start(&repo, "looker"));
+    maker.bash("git switch -qc fe && git commit -q --allow-empty -m Work");
+    looker.timed_bash("git branch --list fe; git status; git branch copy fe");
+    let survey = maker.survey(&[]);
+    assert_eq!(survey.item("branch:fe")["owner"], "this-session");
+    assert_eq!(survey.item("branch:copy")["owner"], "other-session");
+}

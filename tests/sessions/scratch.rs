@@ -49,6 +49,7 @@ fn a_tracked_folder_is_debris_with_its_size_and_comes_back_whole() {
         assert_eq!(fs::read(scratch.path.join("deep/data.bin")).unwrap(), vec![7; 2_000_000]);
         assert_eq!(scratch.path.join("deep/data.bin").metadata().unwrap().mode() & 0o777, 0o751);
         assert!(scratch.path.join("link").is_symlink());
+        agent.survey(&[]).expect(&scratch.id("path"), "debris", "2.0 MB");
     }
 }
 
@@ -57,6 +58,9 @@ fn what_is_no_scratch_cannot_be_claimed() {
     let (repo, agent) = session();
     repo.commit("src/lib.rs", "code", "Add code");
     repo.sh("git worktree add -q ../linked && ln -s ~ ../tmp/door && mkdir build");
+    repo.sh(
+        "mkdir ~/.ssh && touch ~/.ssh/key && git init -q --bare ../r.git && git remote add r ../r",
+    );
     for (path, why) in [
         ("../home", "is the home folder"),
         ("../home/", "is the home folder"),
@@ -67,6 +71,12 @@ fn what_is_no_scratch_cannot_be_claimed() {
         (".git/objects", "part of a git directory"),
         ("src", "tracked by git"),
         ("../linked", "is a worktree"),
+        ("../app.git", "a remote"),
+        ("../r.git/objects", "a remote"),
+        ("../home/.local", "state are kept"),
+        ("../home/.local/state", "state are kept"),
+        ("../home/.ssh/key", "keys"),
+        ("../home/.gitconfig", "settings"),
         ("absent", "cannot track"),
         ("", "cannot track"),
     ] {
@@ -92,7 +102,8 @@ fn only_what_the_session_created_in_a_temp_folder_is_debris() {
     agent.write(&at("home/report.md").path, "the deliverable");
     agent.write(&at("tmp/link").path, "through the link");
     agent.write(&repo.path.join("inside.txt"), "git knows");
-    agent.bash("mkdir -p $TMPDIR/build $TMPDIR/their-folder && echo log > $TMPDIR/build/log");
+    repo.sh("sleep 0.05");
+    agent.timed_bash("mkdir -p $TMPDIR/build $TMPDIR/their-folder && echo log > $TMPDIR/build/log");
     let made = agent.bash("mktemp -d");
 
     let survey = agent.survey(&[]);
@@ -241,4 +252,51 @@ fn a_clone_in_a_scratch_folder_goes_with_it() {
     let survey = agent.survey(&["--all"]);
     survey.expect(&repo.sandbox.at("tmp/clone").id("path"), "debris", "scratch folder");
     assert_eq!(survey.items().len(), 1);
+}
+
+#[test]
+fn a_clone_with_work_of_its_own_is_in_flight() {
+    for (work, why) in [
+        ("echo more >> README.md", "uncommitted changes"),
+        ("echo new > new.txt", "uncommitted changes"),
+        ("git switch -q --detach && git commit -q --allow-empty -m Work", "not pushed"),
+        ("echo more >> README.md && git stash -q", "a stash"),
+        ("git worktree add -q --detach ../elsewhere", "a worktree elsewhere"),
+    ] {
+        let (repo, agent) = session();
+        agent.bash("git clone -q ../app.git $TMPDIR/clone");
+        let clone = repo.sandbox.at("tmp/clone");
+        clone.sh(work);
+        assert!(agent.survey(&[]).expect(&clone.id("path"), "in-flight", why)["action"].is_null());
+    }
+}
+
+#[test]
+fn a_command_does_not_make_debris_of_what_the_person_had() {
+    let (repo, agent) = session();
+    let temp = repo.sandbox.at("tmp");
+    let rewrites = [
+        "sed -i s/a/b/ F && echo more >> F",
+        "sed -i s/a/b/ F; cat F > F.copy; cp F.copy F",
+        "sort F > t && mv t F && touch F",
+    ];
+    let others = [
+        "echo more >> F",
+        "echo 'x > F'",
+        "grep -o F F || true",
+        "mkdir -p F.d",
+        "mkdir F.d 2>&1 || true",
+        "mktemp -u; ls $PWD/F",
+    ];
+    for (n, script) in rewrites.iter().chain(&others).enumerate() {
+        temp.sh(&format!("sleep 0.02; echo a > f{n}; mkdir f{n}.d"));
+        let script = format!("cd $TMPDIR/; {}", script.replace('F', &format!("f{n}")));
+        if n < rewrites.len() { agent.timed_bash(&script) } else { drop(agent.bash(&script)) }
+    }
+    repo.sh("sleep 0.02");
+    agent.timed_bash("echo mine > $TMPDIR/mine");
+    let survey = agent.survey(&[]);
+    let proposed = survey.items().iter().filter(|item| !item["action"].is_null());
+    let ids: Vec<_> = proposed.map(|item| item["id"].as_str().unwrap()).collect();
+    assert_eq!(ids, [repo.sandbox.at("tmp/mine").id("path")]);
 }

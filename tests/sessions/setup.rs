@@ -141,3 +141,13 @@ fn ask_matt_learns_of_a_boundary_with_no_next_phase() {
     home.wrapup(&["setup", "ask-matt", "--remove"]).ok();
     assert_eq!([home.read(skill), home.read(cached)], [before, before]);
 }
+
+#[test]
+fn numbers_in_settings_stay_as_they_were_written() {
+    let home = Sandbox::new().at("home");
+    let before = "{\n  \"a\\\"1\": 1e3,\n  \"b\": 12345678901234567890123,\n  \"c\": -0.10,\n  \"d\": true\n}\n";
+    home.write(".claude/settings.json", before);
+    home.wrapup(&["setup", "claude"]).ok();
+    home.wrapup(&["setup", "claude", "--remove"]).ok();
+    assert_eq!(home.read(".claude/settings.json"), before);
+}

@@ -98,6 +98,17 @@ impl Agent {
         stdout.trim_end().to_owned()
     }
 
+    /// The Bash tool of an agent that says how long a call took.
+    #[track_caller]
+    pub fn timed_bash(&self, script: &str) {
+        let began = std::time::Instant::now();
+        Run::of(self.command("sh").args(["-ec", script])).ok();
+        let took = began.elapsed().as_millis() as u64;
+        let payload =
+            json!({"tool_name": "Bash", "tool_input": {"command": script}, "duration_ms": took});
+        assert_eq!(self.hook("post-tool-use", payload), "");
+    }
+
     /// The Write tool.
     #[track_caller]
     pub fn write(&self, path: &Path, content: &str) {

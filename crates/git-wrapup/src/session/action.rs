@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use coda::{Error, Result, fault, git::Repo};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
     container::Engine,
     note::Writing,
     process::{self, Identity},
+    scratch,
 };
 use crate::{
     actions::{self, Act, Place},
@@ -37,6 +39,8 @@ pub enum Action {
     PutAway {
         #[serde(with = "stored::path")]
         path: PathBuf,
+        /// A folder's time of birth, which a move across file systems loses.
+        born: Option<Timestamp>,
     },
     Write(Writing),
     /// A note goes to the tracker: as a new issue with this title, or else as a comment.
@@ -89,6 +93,10 @@ impl Act for Action {
     fn prepare(&mut self, place: &Place) -> Result<()> {
         match self {
             Self::Publish { write, .. } => write.prepare(place),
+            Self::PutAway { path, born } => {
+                *born = scratch::folder_birth(path);
+                Ok(())
+            }
             _ => Ok(()),
         }
     }
@@ -100,7 +108,7 @@ impl Act for Action {
             Self::RemoveImage { host, id, tags } => {
                 Engine::at(host.clone())?.remove_image(id, tags)
             }
-            Self::PutAway { path } => keep::put_away(path, &place.kept.join("files")),
+            Self::PutAway { path, .. } => keep::put_away(path, &place.kept.join("files")),
             Self::Write(writing) => writing.perform(place),
             Self::Publish { note, write, .. } => {
                 write.perform(place)?;
@@ -119,11 +127,18 @@ impl Act for Action {
             Self::Stop { .. } | Self::RemoveContainer { .. } | Self::RemoveImage { .. } => {
                 Err(Error::new("this cannot be undone"))
             }
-            Self::PutAway { path } => keep::bring_back(&place.kept.join("files"), path),
+            Self::PutAway { path, born } => {
+                let was_away = !keep::exists(path);
+                keep::bring_back(&place.kept.join("files"), path)?;
+                if let Some(born) = born.filter(|_| was_away) {
+                    scratch::restore_birth(path, born);
+                }
+                Ok(())
+            }
             Self::Write(writing) => writing.reverse(place),
             Self::Publish { note, write, .. } => {
-                write.reverse(place)?;
-                keep::bring_back(&place.kept.join("note"), note)
+                // The note comes back even if what was written has to stay.
+                write.reverse(place).and(keep::bring_back(&place.kept.join("note"), note))
             }
         }
     }

@@ -94,6 +94,10 @@ impl Shelf {
         Some(Self(state.join("git-wrapup/sessions")))
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
     /// One of a session's files. Its id is the agent's or the user's text, so it is escaped.
     pub fn file(&self, id: &str, extension: &str) -> PathBuf {
         let name: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();

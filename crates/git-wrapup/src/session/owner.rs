@@ -39,7 +39,11 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
     }
     let moved = local.refs.branches().filter(|(name, tip)| {
         watching.iter().any(|witness| {
-            witness.baseline.as_ref().is_none_or(|before| has_moved(before, name, &tip.to_string()))
+            !witness.session.stints.is_empty()
+                || witness
+                    .baseline
+                    .as_ref()
+                    .is_none_or(|before| has_moved(before, name, &tip.to_string()))
         })
     });
     let moved: Vec<_> = moved.map(|(name, _)| format!("refs/heads/{name}")).collect();
@@ -212,6 +216,12 @@ fn is_new(traces: &Traces, witness: &Witness) -> Option<bool> {
     }
     if traces.time.zip(witness.until).is_some_and(|(time, until)| time.as_second() > until) {
         return Some(false);
+    }
+    let is_within = |(began, ended): &(Timestamp, Timestamp)| {
+        traces.time.is_some_and(|time| time >= *began && Some(time) <= end_of(ended.as_second()))
+    };
+    if witness.session.stints.iter().any(is_within) {
+        return Some(true);
     }
     match traces.lacks.as_ref().zip(witness.baseline.as_ref()) {
         Some((lacks, before)) => Some(lacks(before)),

@@ -19,7 +19,10 @@ pub fn address(word: &str) -> Option<String> {
     let mut url = Url::parse(Some(word).filter(|word| word.starts_with("http"))?).ok()?;
     url.set_query(None);
     url.set_password(None).and(url.set_username("")).ok()?;
-    forge::item_id(url.as_str()).map(|_| url.into())
+    if !forge::item_id(url.as_str())?.starts_with("comment:") {
+        url.set_fragment(None);
+    }
+    Some(url.into())
 }
 
 #[derive(Debug)]

@@ -36,6 +36,9 @@ pub struct Session {
     pub began: Option<Timestamp>,
     /// A session that is resumed begins again.
     pub first_began: Option<Timestamp>,
+    /// When it ran before it was resumed, unless it was closed: from each beginning to its last entry.
+    pub stints: Vec<(Timestamp, Timestamp)>,
+    last_entry: Option<Timestamp>,
     pub agent: Option<Agent>,
     pub touched: Vec<Site>,
     /// Where it has worked, the latest last.
@@ -87,8 +90,14 @@ impl Session {
     }
 
     fn take(&mut self, entry: Entry, at: Timestamp, repo: Option<PathBuf>) {
+        let last = self.last_entry;
+        // A pointer to another repository can come just ahead of a new beginning.
+        if !matches!(entry, Entry::Touched(_)) {
+            self.last_entry = Some(at);
+        }
         match entry {
             Entry::Began => {
+                self.stints.extend(self.began.zip(last).filter(|_| !self.closed));
                 (self.began, self.agent, self.ended, self.closed) = (Some(at), None, false, false);
                 self.first_began.get_or_insert(at);
                 self.asked.clear();

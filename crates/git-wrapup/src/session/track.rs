@@ -38,11 +38,11 @@ pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
         .unwrap_or_else(caller::fresh);
     let (claim, id) = match what {
         What::Path => {
-            let path = claimable_path(value, site.as_ref())?;
+            let path = claimable_path(value, repo)?;
             (Some(Claim::Scratch(Scratch::tracked(path.clone()))), Kind::Path.id(path.display()))
         }
         What::Handoff => {
-            let path = claimable_path(value, site.as_ref())?;
+            let path = claimable_path(value, repo)?;
             if !path.is_file() {
                 return Err(Error::new(format!("{} is not a file", path.display()))
                     .hint("claim a folder with `git wrapup track path`"));
@@ -94,7 +94,9 @@ pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
 }
 
 /// The path in its canonical form; a link stays the link, since its target is not ours.
-fn claimable_path(value: &str, site: Option<&Site>) -> Result<PathBuf> {
+fn claimable_path(value: &str, repo: Option<&Repo>) -> Result<PathBuf> {
+    let site = repo.map(Site::from);
+    let site = site.as_ref();
     let given: PathBuf = Path::new(value).components().collect();
     let missing = |error: Error| error.hint("give a file or folder that exists");
     let real = given.symlink_metadata().and_then(|found| {
@@ -114,7 +116,8 @@ fn claimable_path(value: &str, site: Option<&Site>) -> Result<PathBuf> {
     // On macOS /tmp is itself a link.
     let objection = bounds
         .objection(&path, site)
-        .or_else(|| bounds.objection(&path.canonicalize().ok()?, site));
+        .or_else(|| bounds.objection(&path.canonicalize().ok()?, site))
+        .or_else(|| scratch::remote_objection(&path, repo?));
     match objection {
         Some(why) => Err(refusal(why)),
         None if Site::at(&path).is_some_and(|worktree| worktree.is_linked()) => {

@@ -23,7 +23,14 @@ pub fn run(args: Args) -> Result<()> {
     let (repo, kind) = (repo()?, args.kind);
     output::say(match args.text {
         Some(words) => {
-            format!("Noted {}", text::line(&note::add(&repo, kind, &words, args.home.as_deref())?))
+            let id = text::line(&note::add(&repo, kind, &words, args.home.as_deref())?).to_string();
+            if coda::secret::question(&words).is_some() {
+                output::aside(format!(
+                    "warning: the note holds something shaped like a token or key; `git wrapup discard {}` dismisses it",
+                    text::shell_word(&id)
+                ));
+            }
+            format!("Noted {id}")
         }
         None => {
             note::asked(&repo, kind).map(|()| format!("Noted that there is no {}.", kind.item()))?

@@ -6,6 +6,23 @@ use std::path::{Path, PathBuf};
 /// Past this, the rest of a command is a here-document, and the rest of its output a log.
 pub const MAX_READ: usize = 64 * 1024;
 
+/// Stand for `>` and `>>` where the shell takes them as such.
+const OVERWRITE: &str = "\u{1}";
+const APPEND: &str = "\u{2}";
+/// Programs whose `-o` names a file that they write.
+const WITH_OUTPUT: [&str; 10] =
+    ["curl", "cc", "c++", "gcc", "g++", "clang", "clang++", "rustc", "go", "pandoc"];
+
+/// What a step does to a path that is already there.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum IfThere {
+    Fails,
+    /// It overwrites the file, or uses the folder.
+    Takes,
+    /// What the file held is still in it.
+    Adds,
+}
+
 /// One simple command.
 #[derive(Debug, PartialEq)]
 pub struct Step {
@@ -14,27 +31,73 @@ pub struct Step {
     pub program: String,
     pub arguments: Vec<String>,
     /// The files that its output was sent to.
-    pub outputs: Vec<String>,
+    pub outputs: Vec<(String, IfThere)>,
+}
+
+fn without_here_documents(command: &str) -> String {
+    let (mut kept, mut lines) = (String::new(), command.lines());
+    while let Some(line) = lines.next() {
+        kept.extend([line, "\n"]);
+        let Some((_, rest)) = line.split_once("<<") else { continue };
+        let rest = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+        let end = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+        if !end.is_empty() {
+            lines.find(|line| line.trim() == end);
+        }
+    }
+    kept
+}
+
+/// Splits at the operators that are outside quotes and comments, and marks the redirections.
+fn simple_commands(command: &str) -> Vec<String> {
+    let (mut all, mut text) = (Vec::new(), String::new());
+    let (mut quote, mut outer) = (None, Vec::new());
+    let mut chars = command.chars().peekable();
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (None | Some('"'), '\\') => text.extend([c].into_iter().chain(chars.next())),
+            (None, '(') | (Some('"'), '(') if quote.is_none() || text.ends_with('$') => {
+                text.extend(quote);
+                outer.push(quote.take());
+                all.push(std::mem::take(&mut text));
+            }
+            (None, ')') => {
+                quote = outer.pop().flatten();
+                all.push(std::mem::replace(&mut text, String::from_iter(quote)));
+            }
+            (None, ';' | '&' | '|' | '\n' | '`') => all.push(std::mem::take(&mut text)),
+            (None, '#') if text.is_empty() || text.ends_with([' ', '\t']) => {
+                while chars.next_if(|c| *c != '\n').is_some() {}
+            }
+            (None, '>') => {
+                text.extend([" ", chars.next_if_eq(&'>').map_or(OVERWRITE, |_| APPEND), " "])
+            }
+            _ => {
+                if quote.map_or(c == '"' || c == '\'', |open| open == c) {
+                    quote = quote.xor(Some(c));
+                }
+                text.push(c);
+            }
+        }
+    }
+    all.push(text);
+    all
 }
 
 pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
     let mut folder = cwd.to_owned();
     let mut steps = Vec::new();
     let command = command[..command.floor_char_boundary(MAX_READ)].replace("\\\n", " ");
-    for text in command.split([';', '&', '|', '\n', '(', ')', '`']) {
-        let text = text.replace('>', " > ");
+    for text in simple_commands(&without_here_documents(&command)) {
         let words = shlex::split(&text)
             .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
         let (mut plain, mut outputs) = (Vec::new(), Vec::new());
-        let mut redirected = false;
-        for word in words {
-            match (word == ">", redirected) {
-                (true, _) => redirected = true,
-                (false, true) => {
-                    outputs.push(word);
-                    redirected = false;
-                }
-                (false, false) => plain.push(word),
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                OVERWRITE => outputs.extend(words.next().map(|file| (file, IfThere::Takes))),
+                APPEND => outputs.extend(words.next().map(|file| (file, IfThere::Adds))),
+                _ => plain.push(word),
             }
         }
         let is_prefix = |word: &String| {
@@ -78,24 +141,80 @@ impl Step {
             && self.arguments.iter().any(|word| verbs.contains(&word.as_str()))
     }
 
+    fn has_flag(&self, short: char, long: &str) -> bool {
+        self.arguments.iter().filter_map(|word| word.strip_prefix('-')).any(|flags| {
+            flags.strip_prefix('-').map_or(flags.contains(short), |name| name.starts_with(long))
+        })
+    }
+
     /// The paths that it would have created, had they not been there.
-    pub fn targets(&self) -> Vec<PathBuf> {
-        let mut operands = self.arguments.iter().filter(|word| !word.starts_with('-'));
-        let named: Vec<&String> = match self.program.as_str() {
-            "mkdir" | "touch" | "tee" => operands.collect(),
-            "cp" => operands.next_back().into_iter().collect(),
-            _ if self.runs(&["git", "gh"], &["clone", "init"]) => {
-                operands.next_back().into_iter().collect()
+    pub fn targets(&self) -> Vec<(PathBuf, IfThere)> {
+        let operands = || self.arguments.iter().filter(|word| !word.starts_with('-'));
+        let last = || Vec::from_iter(operands().next_back());
+        // A failure whose message goes to a file cannot be seen.
+        let fails = if self.outputs.is_empty() { IfThere::Fails } else { IfThere::Takes };
+        let (named, if_there) = match self.program.as_str() {
+            "mkdir" if self.has_flag('p', "parents") => (operands().collect(), IfThere::Takes),
+            "mkdir" => (operands().collect(), fails),
+            "touch" => (operands().collect(), IfThere::Adds),
+            "tee" if self.has_flag('a', "append") => (operands().collect(), IfThere::Adds),
+            "tee" => (operands().collect(), IfThere::Takes),
+            "cp" => (last(), IfThere::Takes),
+            _ if self.runs(&["git", "gh"], &["clone"]) => (last(), fails),
+            _ if self.runs(&["git"], &["init"]) => (last(), IfThere::Takes),
+            program if WITH_OUTPUT.contains(&program) => {
+                (self.values(&["-o", "--output"]).collect(), IfThere::Takes)
             }
-            _ => {
-                let pairs = self.arguments.windows(2);
-                pairs
-                    .filter(|pair| pair[0] == "-o" || pair[0] == "--output")
-                    .map(|pair| &pair[1])
-                    .collect()
+            _ => (Vec::new(), IfThere::Adds),
+        };
+        let outputs = self.outputs.iter().map(|(word, if_there)| (self.path(word), *if_there));
+        named.into_iter().map(|word| (self.path(word), if_there)).chain(outputs).collect()
+    }
+
+    fn values(&self, flags: &[&str]) -> impl Iterator<Item = &String> {
+        self.arguments.windows(2).filter(|pair| flags.contains(&&*pair[0])).map(|pair| &pair[1])
+    }
+
+    /// Whether it can put somebody's old content in a file or folder that is newly born.
+    pub fn moves_files(&self) -> bool {
+        let words = || std::iter::once(&self.program).chain(&self.arguments);
+        let has = |programs: &[&str]| words().any(|word| programs.contains(&word.as_str()));
+        has(&["mv", "rename", "rsync", "sponge", "patch"])
+            || has(&["sed", "perl", "ruby", "awk"]) && self.has_flag('i', "in-place")
+    }
+
+    /// The branches that it may have made or moved, or `None` if it is not that kind of command.
+    pub fn branches(&self, current: Option<String>) -> Option<Vec<String>> {
+        let moves = ["commit", "merge", "rebase", "reset", "pull", "cherry-pick", "revert", "am"];
+        let mut words = self.arguments.iter().map(String::as_str);
+        let verb = loop {
+            match words.next()? {
+                "-C" | "-c" => drop(words.next()),
+                word if !word.starts_with('-') => break word,
+                _ => {}
             }
         };
-        named.into_iter().chain(&self.outputs).map(|word| self.path(word)).collect()
+        let (flags, operands): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
+        let all_among =
+            |known: &str| flags.iter().all(|flag| known.split(' ').any(|it| it == *flag));
+        let named = match (verb, operands.as_slice()) {
+            ("branch", [name, ..]) if all_among("-f --force -t --track --no-track -q --quiet") => {
+                name
+            }
+            ("branch", [.., name]) if all_among("-m -M --move -c -C --copy -f --force") => name,
+            ("switch" | "checkout", _) | ("worktree", ["add", ..]) | ("pr", ["checkout", ..]) => {
+                let after = self.arguments.windows(2).filter(|pair| {
+                    pair[0] == "--create"
+                        || pair[0].starts_with('-')
+                            && !pair[0].starts_with("--")
+                            && pair[0].ends_with(['b', 'B', 'c', 'C'])
+                });
+                let current = current.filter(|_| verb != "worktree");
+                return Some(after.map(|pair| pair[1].clone()).chain(current).collect());
+            }
+            _ => return moves.contains(&verb).then(|| Vec::from_iter(current)),
+        };
+        Some(vec![named.to_string()])
     }
 }
 
@@ -113,9 +232,15 @@ mod tests {
             ("git -C /r clone https://example.com/x.git \\\n copy", &["/r/copy"]),
             ("curl -s -o /t/page https://example.com", &["/t/page"]),
             ("cat /t/theirs; mv /t/a /t/b; echo it's", &[]),
+            ("echo 'a > /t/a' \"b; > /t/b\" \\> /t/c # > /t/d", &[]),
+            ("grep -o /t/theirs log", &[]),
+            ("cat >/t/a <<'END'\nit's > /t/b\nEND\nx=\"$(mkdir /t/c)\"", &["/t/a", "/t/c"]),
         ] {
-            let found: Vec<_> =
-                steps(command, Path::new("/w")).iter().flat_map(Step::targets).collect();
+            let found: Vec<_> = steps(command, Path::new("/w"))
+                .iter()
+                .flat_map(Step::targets)
+                .map(|(path, _)| path)
+                .collect();
             assert_eq!(found, expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{command}");
         }
     }

@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::shell::{self, Step};
+use super::shell::{self, IfThere, Step};
 use crate::session::{
     baseline::Baseline,
     container::Engine,
@@ -89,7 +89,7 @@ impl Call<'_> {
             }
             "EnterWorktree" => {
                 if let Some(site) = self.here {
-                    self.used_git(site, &[]);
+                    self.used_git(site, site.position().branch.as_slice());
                 }
             }
             name if name.starts_with("mcp__")
@@ -110,7 +110,7 @@ impl Call<'_> {
 
     /// Whether `path` was born during the call. A file system that keeps no time of birth proves nothing.
     fn is_new(&self, path: &Path) -> bool {
-        self.is_during(fs::symlink_metadata(path).and_then(|found| found.created()).ok())
+        self.is_during(birth(path))
     }
 
     fn is_during(&self, time: Option<SystemTime>) -> bool {
@@ -144,26 +144,19 @@ impl Call<'_> {
 
     fn ran(&mut self, command: &str, output: &str) {
         let steps = shell::steps(command, self.cwd);
-        let mut seen = HashSet::new();
+        self.made_paths(&steps, output);
         for step in &steps {
-            let printed = output
-                .lines()
-                .map(str::trim)
-                .filter(|line| step.program == "mktemp" && line.starts_with('/'));
-            for path in step.targets().into_iter().chain(printed.take(8).map(PathBuf::from)) {
-                if seen.insert(path.clone()) && self.is_new(&path) {
-                    self.wrote(&path, true);
-                }
-            }
             // What the wrap-up commits is not new work, which would bring a closed session back to life.
             if ["git", "gh", "glab"].contains(&step.program.as_str())
                 && !step.runs(&["git"], &["wrapup"])
                 && let Some(site) =
                     step.folder.canonicalize().ok().and_then(|folder| Site::holding(&folder))
             {
-                let may_create = step.runs(&["git"], &["branch", "switch", "checkout", "worktree"]);
-                self.used_git(&site, if may_create { &step.arguments } else { &[] });
-                self.added_worktrees(step);
+                // A command that only looks says nothing of who made what it sees.
+                if let Some(names) = step.branches(site.position().branch) {
+                    self.used_git(&site, &names);
+                    self.added_worktrees(step);
+                }
                 self.touched.push(site);
             }
         }
@@ -184,12 +177,51 @@ impl Call<'_> {
         }
     }
 
-    /// Claims the worktree if it is new, and its branch and the named ones if they moved.
+    /// A recent birth alone proves little: a rewrite gives an old file one, and the person may have
+    /// made the file just before. What is not proven is listed as written, with no action.
+    fn made_paths(&mut self, steps: &[Step], output: &str) {
+        let errors = self.payload["tool_response"]["stderr"].as_str().unwrap_or_default();
+        let has_failed =
+            [output, errors].iter().any(|it| it.contains("mkdir:") || it.contains("fatal:"));
+        let is_timed = self.payload["duration_ms"].is_u64();
+        let moves_files = steps.iter().any(Step::moves_files);
+        let printed: Vec<_> =
+            output.lines().map(str::trim).filter(|it| it.starts_with('/')).take(8).collect();
+        let only_mktemp_printed =
+            printed.len() <= steps.iter().filter(|it| it.program == "mktemp").count();
+        let (mut seen, mut named) = (HashSet::new(), HashSet::new());
+        for step in steps {
+            let mut targets = step.targets();
+            if step.program == "mktemp" {
+                let if_there = if only_mktemp_printed { IfThere::Fails } else { IfThere::Adds };
+                targets.extend(printed.iter().map(|path| (PathBuf::from(path), if_there)));
+            }
+            for (path, if_there) in targets {
+                if !seen.insert(path.clone()) || !self.is_new(&path) {
+                    continue;
+                }
+                let is_proven = match if_there {
+                    IfThere::Fails => !has_failed,
+                    IfThere::Takes => is_timed && birth(&path) >= self.session.active,
+                    IfThere::Adds => false,
+                };
+                let is_proven = is_proven && !moves_files && !named.contains(&path);
+                if is_proven || path.is_file() || Site::holding(&path).is_some() {
+                    self.wrote(&path, is_proven);
+                }
+            }
+            if step.program != "rm" {
+                named.extend(step.arguments.iter().map(|word| step.path(word)));
+            }
+        }
+    }
+
+    /// Claims the worktree if it is new, and the named branches if they moved.
     fn used_git(&mut self, site: &Site, names: &[String]) {
         if site.is_linked() && self.is_new(&site.git_dir) {
             self.made.push((Some(site.clone()), Claim::Worktree(site.root.clone())));
         }
-        for name in names.iter().cloned().chain(site.position().branch) {
+        for name in names.iter().cloned() {
             // Anything else in a command stays out of the ledger, even if it happens to name a file.
             let is_plain = !name.starts_with('/') && !name.contains("..");
             let found = fs::metadata(site.common_dir.join("refs/heads").join(&name)).ok();
@@ -208,7 +240,7 @@ impl Call<'_> {
             let folders =
                 step.arguments.iter().filter_map(|word| step.path(word).canonicalize().ok());
             for site in folders.filter_map(|folder| Site::at(&folder)).filter(Site::is_linked) {
-                self.used_git(&site, &[]);
+                self.used_git(&site, site.position().branch.as_slice());
             }
         }
     }
@@ -246,6 +278,10 @@ impl Call<'_> {
             }
         }
     }
+}
+
+fn birth(path: &Path) -> Option<SystemTime> {
+    fs::symlink_metadata(path).and_then(|found| found.created()).ok()
 }
 
 fn is_handoff(path: &Path) -> bool {

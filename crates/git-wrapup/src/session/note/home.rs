@@ -53,11 +53,8 @@ impl<'a> Homes<'a> {
         if is_ticket(&wanted) {
             return Ok(Home::Ticket(wanted));
         }
-        let path = inside(self.root, &wanted)?;
-        let is_folder = self.root.join(&path).is_dir()
-            || wanted.ends_with('/')
-            || ADR_FOLDERS.contains(&wanted.as_str());
-        if is_folder {
+        let path = checked(self.root, &wanted)?;
+        if is_folder(self.root, &wanted) {
             return Ok(self.next_record(&path, note));
         }
         let is_shared = GLOSSARIES.iter().chain(&INSTRUCTIONS).any(|name| path.ends_with(name));
@@ -165,8 +162,23 @@ pub fn is_ticket(home: &str) -> bool {
         || home.starts_with(".scratch/") && home.contains("/issues/")
 }
 
+fn is_folder(root: &Path, home: &str) -> bool {
+    root.join(home).is_dir() || home.ends_with('/') || ADR_FOLDERS.contains(&home)
+}
+
+/// `home` relative to `root`, provided that Markdown can be written there.
+pub fn checked(root: &Path, home: &str) -> Result<PathBuf> {
+    let path = inside(root, home)?;
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if is_folder(root, home) || ["md", "markdown", "mdx", "mdc"].iter().any(|it| extension == *it) {
+        return Ok(path);
+    }
+    Err(Error::new(format!("{home} is not a Markdown file"))
+        .hint("give a .md file, a folder with a / at its end, or a ticket such as '#12'"))
+}
+
 /// `home` relative to `root`, provided that neither `..` nor a link leads out of the worktree.
-pub fn inside(root: &Path, home: &str) -> Result<PathBuf> {
+fn inside(root: &Path, home: &str) -> Result<PathBuf> {
     let full = root.join(home);
     let real = full
         .ancestors()

@@ -72,7 +72,7 @@ impl Note {
         coda::record::slug(&words[..last.map_or(words.len().min(5), |last| last + 1)].join(" "))
     }
 
-    /// The first sentence, cut at a word if it is long.
+    /// The first sentence, cut at a word if it is long, and before any secret: names are made of it.
     fn title(&self) -> String {
         let line = self.text.lines().next().unwrap_or_default();
         let ends = line.match_indices(". ").map(|(at, _)| at);
@@ -83,12 +83,19 @@ impl Note {
         });
         let sentence =
             line[..end.unwrap_or(line.len())].trim_start_matches(['#', ' ']).trim_end_matches('.');
-        match sentence.char_indices().nth(TITLE_CHARS) {
-            Some((cut, _)) => format!(
-                "{}…",
+        let mut title = match sentence.char_indices().nth(TITLE_CHARS) {
+            Some((cut, _)) => {
                 sentence[..cut].rsplit_once(' ').map_or(&sentence[..cut], |(words, _)| words)
-            ),
-            None => sentence.to_owned(),
+            }
+            None => sentence,
+        };
+        while coda::secret::question(title).is_some() {
+            title = title.rsplit_once(' ').map_or("", |(words, _)| words.trim_end());
+        }
+        match title {
+            "" => "Untitled".into(),
+            _ if title == sentence => title.into(),
+            _ => format!("{title}…"),
         }
     }
 }
@@ -120,7 +127,7 @@ pub fn add(repo: &Repo, kind: Kind, words: &str, home: Option<&str>) -> Result<S
     }
     match home {
         Some(home) if home::is_ticket(home) => {}
-        Some(home) => drop(home::inside(repo.root(), home)?),
+        Some(home) => drop(home::checked(repo.root(), home)?),
         None => {}
     }
     let home = home.map(|home| {
@@ -265,7 +272,8 @@ pub fn sort(facts: &Facts, witnesses: &[Witness], survey: &mut Survey) {
             .iter()
             .find(|witness| witness.session.id == note.session)
             .map_or(Owner::Earlier, Witness::owner);
-        item.discard = Some(Action::PutAway { path: path.clone() }.undoable("dismiss the note"));
+        item.discard =
+            Some(Action::PutAway { path: path.clone(), born: None }.undoable("dismiss the note"));
         item.prove(format!("noted on {}", note.at.strftime("%F")), None);
         let home = match proposal {
             Ok((home, proposal)) => {

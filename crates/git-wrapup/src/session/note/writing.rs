@@ -29,6 +29,8 @@ pub struct Writing {
 struct Edit {
     before: Option<String>,
     after: String,
+    /// How many of the folders above the file are made for it.
+    new_folders: usize,
 }
 
 impl Act for Writing {
@@ -41,7 +43,8 @@ impl Act for Writing {
             }
             (_, false) => home::with_entry(before.as_deref().unwrap_or_default(), &self.text),
         };
-        let edit = Edit { before, after };
+        let new_folders = self.file.ancestors().skip(1).take_while(|it| !it.exists()).count();
+        let edit = Edit { before, after, new_folders };
         stored::write_json(&place.kept.join("edit.json"), &edit)?;
         user_file::replace(&self.file, &edit.after)?;
         fault::point("decision written");
@@ -66,6 +69,8 @@ impl Act for Writing {
             return Err(Error::new(format!("{} has been edited since", self.file.display()))
                 .hint("take the decision out by hand"));
         }
+        // One that has been put to other use is not empty, and stays.
+        let _ = self.file.ancestors().skip(1).take(edit.new_folders).try_for_each(fs::remove_dir);
         keep::bring_back(&place.kept.join("note"), &self.note)
     }
 }

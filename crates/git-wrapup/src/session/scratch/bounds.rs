@@ -5,7 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::session::{caller, site::Site};
+use coda::git::Repo;
+
+use crate::session::{caller, ledger::Shelf, site::Site};
+
+/// Folders in the home folder in which nothing is scratch.
+const SETTINGS: [&str; 8] =
+    [".ssh", ".gnupg", ".aws", ".kube", ".docker", ".config", ".local/bin", ".local/share"];
 
 /// The folders of this machine that decide it, all canonical.
 #[derive(Debug, Default)]
@@ -13,6 +19,8 @@ pub struct Bounds {
     home: Option<PathBuf>,
     /// The temp folder that the environment chose comes first.
     temps: Vec<PathBuf>,
+    /// Keys, settings, and the ledgers.
+    settings: Vec<PathBuf>,
 }
 
 impl Bounds {
@@ -20,8 +28,13 @@ impl Bounds {
         let chosen =
             [Some(env::temp_dir()), caller::variable("CLAUDE_CODE_TMPDIR").map(PathBuf::from)];
         let usual = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from);
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let settings = (home.iter().flat_map(|home| SETTINGS.map(|name| home.join(name))))
+            .chain(Shelf::of_user().map(|shelf| shelf.folder().to_owned()))
+            .chain(caller::variable("XDG_CONFIG_HOME").map(PathBuf::from));
         Self {
-            home: env::home_dir().and_then(|home| home.canonicalize().ok()),
+            settings: settings.map(|dir| dir.canonicalize().unwrap_or(dir)).collect(),
+            home,
             temps: chosen
                 .into_iter()
                 .flatten()
@@ -70,6 +83,13 @@ impl Bounds {
                 in_git_dir.then_some("is part of a git directory")
             })
             .or_else(|| {
+                let is_dotfile =
+                    path.parent() == home && path.file_name()?.as_encoded_bytes().starts_with(b".");
+                let overlaps = |dir: &PathBuf| holds(dir) || path.starts_with(dir);
+                (is_dotfile || self.settings.iter().any(overlaps))
+                    .then_some("is where settings, keys or a program's state are kept")
+            })
+            .or_else(|| {
                 let parent = path.parent()?;
                 let is_a_home = parent == Path::new("/home") || parent == Path::new("/Users");
                 is_a_home
@@ -77,6 +97,30 @@ impl Bounds {
                     .or(parent.parent().is_none().then_some("is a folder of the system"))
             })
     }
+}
+
+/// As [`Bounds::objection`], for the remotes of `repo` that are folders on this machine.
+pub fn remote_objection(path: &Path, repo: &Repo) -> Option<&'static str> {
+    let keys = repo
+        .config
+        .remotes()
+        .into_iter()
+        .flat_map(|name| ["url", "pushurl"].map(|key| format!("remote.{name}.{key}")));
+    let site = Site::from(repo);
+    let bases = [site.root.as_path(), site.main_folder()];
+    keys.flat_map(|key| repo.config.all(&key))
+        .map(|url| url.strip_prefix("file://").unwrap_or(url))
+        .map(|url| match url.strip_prefix("~/").zip(env::home_dir()) {
+            Some((rest, home)) => home.join(rest).display().to_string(),
+            None => url.to_owned(),
+        })
+        .flat_map(|url| [format!("{url}.git"), url])
+        .flat_map(|url| bases.map(|base| base.join(&url)))
+        .filter_map(|remote| remote.canonicalize().ok())
+        .any(|remote| {
+            remote.starts_with(path) || path.starts_with(&remote) && remote.join("HEAD").exists()
+        })
+        .then_some("holds a remote of the repository, or is part of one")
 }
 
 /// Claude Code's scratch folders, `claude-UID/FOLDER/SESSION/scratchpad` in the temp folder, for
@@ -105,6 +149,7 @@ mod tests {
         Bounds {
             home: Some(home.into()),
             temps: [temp, "/tmp", "/var/tmp"].map(PathBuf::from).into(),
+            settings: Vec::new(),
         }
     }
 

@@ -1,6 +1,8 @@
 //! Files and folders outside git: scratch, handoffs, and files that may be the deliverable.
 
+mod birth;
 mod bounds;
+mod clone;
 mod handoff;
 mod sort;
 
@@ -10,7 +12,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use bounds::Bounds;
+pub use birth::{folder_birth, restore_birth};
+pub use bounds::{Bounds, remote_objection};
 use coda::git::{Git, Repo};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -56,10 +59,6 @@ impl Scratch {
     pub fn pad(path: PathBuf) -> Self {
         Self { path, born: None, origin: Origin::Pad }
     }
-}
-
-fn folder_birth(path: &Path) -> Option<Timestamp> {
-    fs::symlink_metadata(path).ok().filter(fs::Metadata::is_dir)?.created().ok()?.try_into().ok()
 }
 
 #[derive(Debug)]
@@ -192,7 +191,10 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
             doubt: None,
         };
         if !matches!(found.purpose, Purpose::Written) {
-            let objection = bounds.objection(path, Some(&site)).map(|why| format!("it {why}"));
+            let objection = bounds
+                .objection(path, Some(&site))
+                .or_else(|| remote_objection(path, repo))
+                .map(|why| format!("it {why}"));
             found.obstacle = objection
                 .or_else(|| found.other_user(&claims, witnesses))
                 .or_else(|| found.detour());
@@ -279,9 +281,9 @@ impl Found {
         {
             Some("it has been changed since that session ended".into())
         } else {
-            let unpushed = checkouts.iter().find(|site| has_unpushed_commits(site));
-            unpushed.map(|site| {
-                format!("the clone {} has commits that are not pushed", site.root.display())
+            checkouts.iter().find_map(|site| {
+                let work = clone::own_work(site, &self.path)?;
+                Some(format!("the clone {} {work}", site.root.display()))
             })
         };
     }
@@ -294,13 +296,4 @@ pub fn tracking(path: &Path) -> Option<Site> {
             Git::at(&site.root).args(["--literal-pathspecs", "ls-files", "--"]).arg(path).bytes();
         !listed.is_ok_and(|files| files.is_empty())
     })
-}
-
-/// A repository with no remote is a test's fixture, and has nowhere to push to.
-fn has_unpushed_commits(site: &Site) -> bool {
-    site.common_dir.join("refs/remotes").exists()
-        && Git::at(&site.root)
-            .args(["rev-list", "-1", "--branches", "--not", "--remotes"])
-            .text()
-            .is_ok_and(|commit| !commit.is_empty())
 }

@@ -51,8 +51,8 @@ impl Found {
             return item;
         }
 
-        let mut removal =
-            Action::PutAway { path: self.path.clone() }.undoable(format!("remove the {noun}"));
+        let mut removal = Action::PutAway { path: self.path.clone(), born: None }
+            .undoable(format!("remove the {noun}"));
         let users = processes.inside(&self.path);
         let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
         let handoffs = all.iter().filter(|other| {

@@ -7,6 +7,8 @@ use serde_json::{Map, Value, json, ser::PrettyFormatter};
 use super::{Direction, line_ending};
 
 const HOOKS: &str = include_str!("../../../hooks/hooks.json");
+/// Begins a string that stands for a number, as JSON writes it.
+const NUMBER: &str = r#""\u0000number "#;
 
 /// `text` with the hooks in or out, and otherwise as it was: same order, indentation and line ends.
 pub fn merged(text: Option<&str>, direction: Direction) -> Result<Option<String>> {
@@ -16,7 +18,8 @@ pub fn merged(text: Option<&str>, direction: Direction) -> Result<Option<String>
     let found = text.unwrap_or_default().trim_start_matches('\u{feff}');
     let before: Value = match found.trim() {
         "" => json!({}),
-        _ => serde_json::from_str(found)
+        _ => serde_json::from_str::<serde::de::IgnoredAny>(found)
+            .and_then(|_| serde_json::from_str(&quote_numbers(found)))
             .map_err(|cause| refusal(format!("this is not JSON: {cause}")))?,
     };
     let mut settings = before.clone();
@@ -35,7 +38,34 @@ pub fn merged(text: Option<&str>, direction: Direction) -> Result<Option<String>
     settings
         .serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))
         .expect("JSON can be written");
-    Ok(Some((String::from_utf8_lossy(&bytes) + "\n").replace('\n', line_ending(found))))
+    let text = unquote_numbers(&String::from_utf8_lossy(&bytes)) + "\n";
+    Ok(Some(text.replace('\n', line_ending(found))))
+}
+
+/// Valid JSON with its numbers as strings, since parsing one loses its spelling and may round it.
+fn quote_numbers(json: &str) -> String {
+    let mut quoted = String::new();
+    let (mut in_string, mut is_escaped, mut in_number) = (false, false, false);
+    for c in json.chars() {
+        let is_number =
+            !in_string && (c.is_ascii_digit() || c == '-' || in_number && "+.eE".contains(c));
+        match (in_number, is_number) {
+            (false, true) => quoted.push_str(NUMBER),
+            (true, false) => quoted.push('"'),
+            _ => {}
+        }
+        quoted.push(c);
+        in_number = is_number;
+        in_string ^= c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    quoted
+}
+
+fn unquote_numbers(json: &str) -> String {
+    let mut parts = json.split(NUMBER);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| text + &part.replacen('"', "", 1))
 }
 
 fn merge(settings: &mut Value, direction: Direction) -> Option<()> {
