@@ -120,3 +120,11 @@ fn a_closed_pipe() {
     }
     repo.wrapup(&["undo", "--yes"]).ok().says("branch:work");
 }
+
+#[test]
+fn a_hook_exits_0_even_when_it_is_called_wrongly() {
+    let here = Sandbox::new().at("tmp");
+    here.wrapup(&["-C", "missing", "hook", "session-start"]).ok();
+    here.wrapup(&["hook", "session-start", "--nonsense"]).ok();
+    here.wrapup(&["explain", "hook", "--nonsense"]).exits(2);
+}

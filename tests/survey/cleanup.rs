@@ -197,3 +197,42 @@ fn a_journal_of_version_1_opens() {
         (tip.clone(), "origin".into(), tip)
     );
 }
+
+#[test]
+fn undo_takes_no_look_alike_for_what_it_kept() {
+    for (first, second, words) in [
+        ("echo v=1 > n", "echo v=2 > n; touch -r .git/wrapup/kept/1/0/n n", "something else"),
+        ("ln -s one n", "ln -s two n", "something else"),
+        ("echo old > n; git add n", "echo newer > n; git add n; rm n", "staged since"),
+    ] {
+        let repo = project();
+        repo.sh(&format!("{first}; git wrapup discard changes:$PWD --yes; {second}"));
+        repo.wrapup(&["undo", "--yes"]).exits(1).says(words);
+        assert!(repo.path.join(".git/wrapup/kept/1/0/n").symlink_metadata().is_ok());
+    }
+}
+
+#[test]
+fn discard_follows_no_link_out_of_the_worktree() {
+    let repo = project();
+    repo.commit("folder/x", "ours", "Add");
+    repo.sh("mkdir ../outside; echo theirs > ../outside/x; rm -r folder; ln -s ../outside folder; echo /folder > .git/info/exclude");
+    repo.wrapup(&["discard", &repo.id("changes"), "--yes"]).exits(1).says("has become a link");
+    assert_eq!(repo.read("../outside/x"), "theirs\n");
+}
+
+#[test]
+fn a_copy_of_the_clone_does_not_undo_into_the_original() {
+    let repo = project();
+    repo.sh("echo x > n; git wrapup discard changes:$PWD --yes; cp -a . ../copy");
+    repo.sandbox.at("copy").wrapup(&["undo", "--yes"]).exits(1).says("copy/.git/wrapup/kept/1/0");
+    assert!(!repo.path.join("n").exists());
+}
+
+#[test]
+fn discarding_a_branch_names_its_open_record() {
+    let repo = project();
+    repo.branch("work", "new.txt", "new");
+    repo.wrapup(&["park", "Idea", "--next", "Open new.txt", "--branch", "work"]).ok();
+    repo.wrapup(&["discard", "branch:work", "--dry-run"]).ok().says("idea.md is about");
+}

@@ -228,3 +228,13 @@ fn a_rewritten_trunk_takes_its_verdicts_with_it() {
     repo.git(&["push", "-qf"]);
     assert_in_flight(&repo, "branch:work", "work.txt");
 }
+
+#[test]
+fn a_branch_that_a_rebase_is_going_to_move() {
+    let repo = project();
+    landed(&repo, "parent");
+    repo.git(&["switch", "-qc", "child", "parent"]);
+    repo.commit("child.txt", "child", "Child");
+    repo.sh("GIT_SEQUENCE_EDITOR='perl -pi -e \"print qq(break\\n) if $. == 1\"' git rebase -qi --update-refs main~1");
+    assert_in_flight(&repo, "branch:parent", "a rebase is under way");
+}

@@ -76,3 +76,10 @@ fn long_work_shows_progress_on_a_terminal() {
     repo.sandbox.at("home").write("go", "");
     assert!(survey.ends(0).starts_with("Nothing is left over"));
 }
+
+#[test]
+fn mine_with_no_session_is_no_all_clear() {
+    let repo = project();
+    repo.write("file.txt", "edited");
+    repo.wrapup(&["survey", "--mine"]).ok().says("1 item of unknown owner left out");
+}

@@ -236,3 +236,11 @@ fn discarding_a_dirty_one_keeps_what_was_only_staged() {
     repo.wrapup(&["undo", "--yes"]).ok();
     assert_eq!(tree.sh("git show :a.txt; cat a.txt"), "staged\nedited");
 }
+
+#[test]
+fn its_own_refs_survive_gc() {
+    let (repo, tree) = finished();
+    tree.sh("git update-ref refs/worktree/keep $(git commit-tree -m Private HEAD^{tree})");
+    repo.sh("git wrapup apply --debris --yes; test ! -e ../tree; git gc -q --prune=now; git wrapup undo --yes");
+    assert_eq!(tree.git(&["log", "--format=%s", "refs/worktree/keep"]), "Private");
+}

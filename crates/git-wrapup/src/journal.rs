@@ -31,6 +31,9 @@ pub struct Operation<Steps = Vec<Step>> {
     pub id: u32,
     /// In seconds since 1970.
     pub time: i64,
+    /// Where the common git directory was. The paths in the steps hold only while it is there.
+    #[serde(with = "stored::path")]
+    pub home: PathBuf,
     /// The operation that this one took back, if it was an undo.
     pub undoes: Option<u32>,
     /// False while it, or the undoing of it, runs; and after a crash.
@@ -199,6 +202,7 @@ impl Operation {
             version: VERSION,
             id: last.map_or(1, |last| last + 1),
             time,
+            home: repo.common_dir.clone(),
             undoes: None,
             finished: false,
             steps: Vec::new(),

@@ -5,7 +5,8 @@
 //! falls, whatever stands under either name is complete.
 
 use std::{
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -148,18 +149,38 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// Whether two trees hold the same names, with files of the same size and time.
+/// Whether two trees hold the same names, with the same bytes under each.
 fn same_files(one: &Path, other: &Path) -> bool {
-    let listing = |root: &Path| -> Option<Vec<_>> {
-        let describe = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
-            let entry = entry.ok()?;
-            let found = entry.metadata().ok()?;
-            // File systems differ in how finely they keep times.
-            let second = jiff::Timestamp::try_from(found.modified().ok()?).ok()?.as_second();
-            let file = found.is_file().then_some((found.len(), second));
-            Some((entry.path().strip_prefix(root).ok()?.to_owned(), found.is_dir(), file))
-        };
-        walk(root).sort_by_file_name().into_iter().map(describe).collect()
+    let names = |root: &Path| -> Option<Vec<PathBuf>> {
+        let entries = walk(root).sort_by_file_name().into_iter();
+        entries.map(|entry| Some(entry.ok()?.path().strip_prefix(root).ok()?.to_owned())).collect()
     };
-    listing(one).is_some_and(|files| Some(files) == listing(other))
+    let under = |root: &Path, name: &Path| root.iter().chain(name).collect::<PathBuf>();
+    let is_same =
+        |name: &PathBuf| same_file(&under(one, name), &under(other, name)).unwrap_or(false);
+    names(one).is_some_and(|all| Some(&all) == names(other).as_ref() && all.iter().all(is_same))
+}
+
+fn same_file(one: &Path, other: &Path) -> io::Result<bool> {
+    let kind = one.symlink_metadata()?.file_type();
+    if kind != other.symlink_metadata()?.file_type() {
+        return Ok(false);
+    }
+    if !kind.is_file() {
+        return Ok(fs::read_link(one).ok() == fs::read_link(other).ok());
+    }
+    let (one, other) = (fs::File::open(one)?, fs::File::open(other)?);
+    let next = |file: &fs::File| {
+        let mut block = Vec::new();
+        file.take(1 << 20).read_to_end(&mut block).map(|_| block)
+    };
+    loop {
+        let block = next(&one)?;
+        if block != next(&other)? {
+            return Ok(false);
+        }
+        if block.is_empty() {
+            return Ok(true);
+        }
+    }
 }

@@ -119,6 +119,17 @@ impl Facts {
         session::inherit_owners(&self.forge, &mut survey.items);
         sort::settle(&mut survey.items);
         if options.mine {
+            let unknown = survey.items.iter().filter(|item| item.owner == Owner::Unknown).count();
+            if unknown > 0 {
+                let left_out = Error::new(format!(
+                    "{} of unknown owner left out",
+                    coda::text::count(unknown, "item")
+                ));
+                survey.unchecked.push(Unchecked::failed(
+                    "owners",
+                    &left_out.hint("drop --mine, or begin sessions with `git wrapup start`"),
+                ));
+            }
             survey.items.retain(|item| item.owner == Owner::ThisSession);
         }
         records::conclude(&self.records, &self.local, &mut survey);

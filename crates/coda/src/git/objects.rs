@@ -29,6 +29,30 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// What `tree` holds at `path`, given a way to read trees.
+    pub(crate) fn at<B: AsRef<[u8]>>(
+        tree: ObjectId,
+        path: &[u8],
+        mut read: impl FnMut(&ObjectId) -> Result<B>,
+    ) -> Result<Option<Self>> {
+        let mut at = Self { mode: 0o040_000, id: tree };
+        for name in path.split_str("/") {
+            if !at.is_tree() {
+                return Ok(None);
+            }
+            let listing = read(&at.id)?;
+            let found = TreeRefIter::from_bytes(listing.as_ref(), tree.kind())
+                .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
+                .transpose()
+                .context(format_args!("the tree {} is damaged", at.id))?;
+            match found {
+                Some(entry) => at = entry.into(),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(at))
+    }
+
     pub fn is_tree(&self) -> bool {
         self.mode & 0o170_000 == 0o040_000
     }
@@ -116,22 +140,6 @@ impl Objects {
 
     /// What `tree` holds at `path`, whose parts are separated by `/`.
     pub fn entry(&self, tree: &ObjectId, path: &[u8]) -> Result<Option<Entry>> {
-        let mut buffer = Vec::new();
-        let mut at = Entry { mode: 0o040_000, id: *tree };
-        for name in path.split_str("/") {
-            if !at.is_tree() {
-                return Ok(None);
-            }
-            let found =
-                TreeRefIter::from_bytes(self.read(&at.id, Kind::Tree, &mut buffer)?, self.hash)
-                    .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
-                    .transpose()
-                    .context(format_args!("the tree {} is damaged", at.id))?;
-            match found {
-                Some(entry) => at = entry.into(),
-                None => return Ok(None),
-            }
-        }
-        Ok(Some(at))
+        Entry::at(*tree, path, |id| Ok(self.read(id, Kind::Tree, &mut Vec::new())?.to_vec()))
     }
 }

@@ -5,6 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
+use memchr::memmem::Finder;
+
 use super::reader::{Bytes, Reader};
 use crate::{Result, git::Entry};
 
@@ -20,9 +22,9 @@ struct Lines {
     from: Bytes,
     to: Bytes,
     hunks: Vec<Hunk>,
-    /// Each hunk's result with the line on either side, as bytes of `to`. A version that holds the
+    /// Each hunk's result with the line on either side. A version that holds the
     /// change holds all of these, and looking for them is far cheaper than a diff.
-    landmarks: Vec<Range<usize>>,
+    landmarks: Vec<Finder<'static>>,
 }
 
 /// Whole lines that differ, as bytes of the two texts.
@@ -114,7 +116,8 @@ impl Lines {
         let around = |hunk: &Hunk| {
             line_start(&to, hunk.after.start.saturating_sub(1))..line_end(&to, hunk.after.end)
         };
-        let landmarks = hunks.iter().map(around).collect();
+        let landmarks =
+            hunks.iter().map(|hunk| Finder::new(&to[around(hunk)]).into_owned()).collect();
         Some(Self { from, to, hunks, landmarks })
     }
 
@@ -123,7 +126,7 @@ impl Lines {
     fn are_in(&self, version: &[u8]) -> bool {
         let mut rest = version;
         for landmark in &self.landmarks {
-            match memchr::memmem::find(rest, &self.to[landmark.clone()]) {
+            match landmark.find(rest) {
                 Some(at) => rest = &rest[at..],
                 None => return false,
             }

@@ -5,11 +5,10 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
-use bstr::ByteSlice;
-use gix_object::{Kind, TreeRefIter};
+use gix_object::Kind;
 
 use crate::{
-    Context, Result,
+    Result,
     git::{Entry, ObjectId, Objects},
 };
 
@@ -65,22 +64,7 @@ impl Reader {
 
     /// The file, link or submodule that `tree` holds at `path`.
     pub fn file(&mut self, tree: ObjectId, path: &[u8]) -> Result<Option<Entry>> {
-        let mut at = Entry { mode: 0o040_000, id: tree };
-        for name in path.split_str("/") {
-            if !at.is_tree() {
-                return Ok(None);
-            }
-            let listing = self.tree(&at.id)?;
-            let found = TreeRefIter::from_bytes(&listing, self.objects.hash)
-                .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
-                .transpose()
-                .context(format_args!("the tree {} is damaged", at.id))?;
-            match found {
-                Some(entry) => at = entry.into(),
-                None => return Ok(None),
-            }
-        }
-        Ok(Some(at).filter(|entry| !entry.is_tree()))
+        Ok(Entry::at(tree, path, |id| self.tree(id))?.filter(|entry| !entry.is_tree()))
     }
 }
 

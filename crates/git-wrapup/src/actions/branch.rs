@@ -57,8 +57,10 @@ fn transact(repo: &Repo, message: &str, commands: String) -> Result<()> {
 pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
     // Unlike `git branch`, `update-ref` would delete a branch from under a worktree.
     for worktree in worktrees::list(repo, &repo.refs()?)? {
-        if branches.iter().any(|branch| worktree.branch.as_ref() == Some(&branch.name)) {
-            return Err(Error::new(format!("it is checked out in {}", worktree.path.display())));
+        if branches.iter().any(|branch| {
+            worktree.branch.iter().chain(&worktree.stack).any(|name| *name == branch.name)
+        }) {
+            return Err(Error::new(format!("it is in use in {}", worktree.path.display())));
         }
     }
     let deletions = branches

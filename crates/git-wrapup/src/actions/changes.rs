@@ -53,6 +53,31 @@ impl DiscardChanges {
         Git::at(&self.worktree).arg("--literal-pathspecs").args(args).input(paths).run()
     }
 
+    /// A path that now leads through a link names somebody else's file.
+    fn check_folders(&self) -> Result<()> {
+        let folders = self.files.iter().flat_map(|file| file.path.ancestors().skip(1));
+        match folders.into_iter().find(|folder| self.worktree.join(folder).is_symlink()) {
+            Some(link) => {
+                Err(Error::new(format!("the folder {} has become a link", link.display()))
+                    .hint("move that link aside first"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The paths at which the index differs from `commit`.
+    fn staged_against(&self, commit: &str) -> Result<HashSet<PathBuf>> {
+        let git = Git::at(&self.worktree).args([
+            "diff-index",
+            "--cached",
+            "--ita-invisible-in-index",
+            "--name-only",
+            "-z",
+            commit,
+        ]);
+        Ok(git.bytes()?.split(|byte| *byte == 0).map(coda::git::path).collect())
+    }
+
     fn stage_as(&self, commit: &str) -> Result<()> {
         self.git_on(
             &["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit],
@@ -63,6 +88,7 @@ impl DiscardChanges {
 
 impl Act for DiscardChanges {
     fn prepare(&mut self, Place { repo, .. }: &Place) -> Result<()> {
+        self.check_folders()?;
         let objects = repo.objects()?;
         let tree = objects.commit(&self.head)?.tree;
         for file in &mut self.files {
@@ -123,6 +149,15 @@ impl Act for DiscardChanges {
         if status.head != Some(self.head) {
             return Err(in_the_way("another commit is checked out now".into()));
         }
+        self.check_folders()?;
+        let Some(staged) = &self.staged else { return Ok(()) };
+        let (new, not_ours) =
+            (self.staged_against(&self.head.to_string())?, self.staged_against(staged)?);
+        if let Some(file) =
+            self.files.iter().find(|file| new.contains(&file.path) && not_ours.contains(&file.path))
+        {
+            return Err(in_the_way(format!("{} has been staged since", file.path.display())));
+        }
         let changed: HashSet<&Path> =
             status.changed.iter().map(|changed| changed.path.as_path()).collect();
         for file in &self.files {
@@ -139,6 +174,6 @@ impl Act for DiscardChanges {
             keep::bring_back(&kept, &path)?;
         }
         fault::point("changes back");
-        self.staged.as_ref().map_or(Ok(()), |staged| self.stage_as(staged))
+        self.stage_as(staged)
     }
 }

@@ -153,6 +153,26 @@ pub fn perform(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
 
 /// Reverses one of the [`batches`].
 pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
+    let step =
+        |nth: &usize| (operation.steps[*nth].action.as_ref(), operation.place(repo, *nth).kept);
+    // A step that works on files is alone in its batch.
+    if let Some((
+        Some(
+            Action::DiscardChanges(_)
+            | Action::RemoveWorktree(_)
+            | Action::LeaveBranch(_)
+            | Action::Session(_),
+        ),
+        kept,
+    )) = batch.first().map(step)
+        && operation.home != repo.common_dir
+    {
+        let moved =
+            coda::Error::new(format!("this clone was at {} then", operation.home.display()));
+        return vec![Err(
+            moved.hint(format!("move it back there, or take the files from {}", kept.display()))
+        )];
+    }
     run(repo, operation, batch, branch::restore_all, |action, place| action.reverse(place))
 }
 

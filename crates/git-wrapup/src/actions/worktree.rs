@@ -31,7 +31,7 @@ pub struct RemoveWorktree {
     has_files: bool,
     /// These are deleted, not kept.
     caches: Vec<StoredPath>,
-    /// A commit that holds its index, its HEAD and all that its reflog names.
+    /// A commit that holds its index, its HEAD and all that its reflog and its own refs name.
     pin: Option<String>,
 }
 
@@ -85,6 +85,19 @@ impl Act for RemoveWorktree {
             .map(|step| step.id)
             .collect();
         commits.extend(self.head.iter().filter_map(|head| head.parse::<ObjectId>().ok()));
+        let own_refs = [
+            "for-each-ref",
+            "--format=%(objecttype) %(objectname)",
+            "refs/worktree",
+            "refs/bisect",
+            "refs/rewritten",
+        ];
+        for row in git_of(&git_dir).args(own_refs).text()?.lines() {
+            let commit = row.strip_prefix("commit ").and_then(|id| id.parse().ok());
+            commits.insert(
+                commit.ok_or_else(|| Error::new(format!("a ref of its own holds the {row}")))?,
+            );
+        }
         self.pin = Some(
             journal::commit(repo, tree, &commits, "The index and reflog of a worktree")?
                 .to_string(),

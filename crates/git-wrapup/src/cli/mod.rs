@@ -14,7 +14,7 @@ mod survey;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use coda::{Result, git::Repo};
 
 /// Give a working session a good ending.
@@ -81,10 +81,24 @@ pub fn main() -> ExitCode {
     if let Some(status) = sessions::run_as_hook() {
         return status;
     }
-    run(Cli::parse()).unwrap_or_else(|error| {
-        output::error(&error);
-        ExitCode::FAILURE
-    })
+    let status = match Cli::try_parse().map(run) {
+        Ok(Ok(status)) => return status,
+        Ok(Err(error)) => {
+            output::error(&error);
+            1
+        }
+        Err(usage) => {
+            let _ = usage.print();
+            usage.exit_code() as u8
+        }
+    };
+    // An agent takes any other status from a hook for a reason to stop.
+    let typed = Cli::command().ignore_errors(true).try_get_matches();
+    if typed.is_ok_and(|typed| typed.subcommand_name() == Some("hook")) {
+        ExitCode::SUCCESS
+    } else {
+        status.into()
+    }
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {

@@ -91,7 +91,13 @@ fn groups(survey: &Survey, full: bool) {
     let (routine, failed): (Vec<_>, Vec<_>) =
         survey.unchecked.iter().partition(|unchecked| unchecked.routine && !full);
     let names: Vec<&str> = routine.iter().map(|unchecked| unchecked.what.as_str()).collect();
-    let clean = if survey.items.is_empty() { "Nothing is left over. " } else { "" };
+    let clean =
+        match (survey.items.is_empty(), survey.unchecked.iter().all(|unchecked| unchecked.routine))
+        {
+            (true, true) => "Nothing is left over. ",
+            (true, false) => "Nothing is left over in what could be checked. ",
+            (false, _) => "",
+        };
     let skipped = if names.is_empty() {
         String::new()
     } else {

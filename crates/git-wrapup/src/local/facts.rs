@@ -100,6 +100,8 @@ pub struct Worktree {
     pub is_current: bool,
     /// The branch that it has checked out, or is rebasing or bisecting.
     pub branch: Option<String>,
+    /// The other branches that its `rebase --update-refs` is going to move.
+    pub stack: Vec<String>,
     pub head: Option<ObjectId>,
     /// HEAD's landing, if it is detached.
     pub detached: Option<Tip>,

@@ -62,7 +62,13 @@ pub fn list(repo: &Repo, refs: &Refs) -> Result<Vec<Worktree>> {
 }
 
 fn blank(repo: &Repo, path: PathBuf, git_dir: PathBuf) -> Worktree {
+    let stack = fs::read_to_string(git_dir.join("rebase-merge/update-refs")).unwrap_or_default();
     Worktree {
+        stack: stack
+            .lines()
+            .filter_map(|line| line.strip_prefix("refs/heads/"))
+            .map(str::to_owned)
+            .collect(),
         is_main: git_dir == repo.common_dir,
         is_current: git_dir == repo.git_dir,
         operation: git::operation(&git_dir),

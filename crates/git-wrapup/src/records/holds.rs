@@ -65,10 +65,26 @@ pub fn sort(facts: &Facts, records: &Records, local: &Local, items: &mut Vec<Ite
         kept.into_iter().for_each(|at| keepers.entry(*at).or_default().push(item.clone()));
         listed.push(item);
     }
+    name_in_discards(records, items);
     for (at, records) in keepers {
         keep(&mut items[at], &records);
     }
     items.extend(listed);
+}
+
+/// A record may be committed on its branch, and then goes with it.
+fn name_in_discards(records: &Records, items: &mut [Item]) {
+    let about: HashMap<&str, &str> = records
+        .open()
+        .flat_map(|entry| {
+            entry.record.about.branches.iter().map(|branch| (branch.as_str(), &*entry.name))
+        })
+        .collect();
+    for item in items.iter_mut().filter(|item| item.kind == Kind::Branch) {
+        if let (Some(record), Some(discard)) = (about.get(item.name()), &mut item.discard) {
+            discard.summary += &format!(", which the open record {record} is about");
+        }
+    }
 }
 
 /// From each name that a record could use to the items, of those proposed for removal, that it would mean.

@@ -136,7 +136,9 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
         (None, Some(_)) => item.action = None,
         (None, None) => {}
     }
-    if let Some(operation) = worktree.and_then(|worktree| worktree.operation) {
+    let rebasing = local.worktrees.iter().find(|worktree| worktree.stack.contains(name));
+    if let Some(operation) = rebasing.or(worktree).and_then(|worktree| worktree.operation) {
+        item.discard = None;
         keep_live(&mut item, format_args!("a {operation} is under way"));
     }
     item
