@@ -99,7 +99,7 @@ fn sync_survives_a_kill_at_every_step() {
 
 #[test]
 fn park_and_sync_survive_sigkill_at_random_moments() {
-    let rounds = std::env::var("WRAPUP_KILLS").map_or(25, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("WRAPUP_KILLS").map_or(100, |rounds| rounds.parse().unwrap());
     let repo = repo();
     let began = Instant::now();
     park(&repo, "first", "fix first.rs");
