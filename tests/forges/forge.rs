@@ -106,7 +106,12 @@ impl Forge {
 
     #[track_caller]
     fn call(&self, user: &User, method: &str, path: &str, body: Value) -> Value {
-        let (status, reply) = self.attempt(user, method, path, &body);
+        // Gitea digests a push in the background, and fails a request that collides with that.
+        let (mut status, mut reply) = (500, Value::Null);
+        wait_until("the forge takes a request", || {
+            (status, reply) = self.attempt(user, method, path, &body);
+            status != 500
+        });
         assert!(status < 300, "{method} {path}: {status} {reply}");
         reply
     }
