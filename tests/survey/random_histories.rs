@@ -72,16 +72,17 @@ fn no_branch_is_debris_unless_the_trunks_history_holds_it() {
         for item in survey.items().iter().filter(|item| item["kind"] == "branch") {
             let (id, reason) = (item["id"].as_str().unwrap(), item["reason"].as_str().unwrap());
             let branch = &id["branch:".len()..];
-            assert_eq!(
-                (&item["state"], &item["landed_as"]),
-                (&cached.item(id)["state"], &cached.item(id)["landed_as"]),
-                "seed {seed}: {id}"
-            );
+            assert_eq!(item["state"], cached.item(id)["state"], "seed {seed}: {id}");
             if item["state"] == "debris" {
                 debris += 1;
-                let held = is_held_by(&repo, item["landed_as"].as_str().unwrap(), branch)
-                    || is_held_by(&repo, "main", branch);
-                assert!(held, "seed {seed}: {id} is {reason}");
+                // Where several commits hold the work, the two surveys may name different ones.
+                for commit in
+                    [item, cached.item(id)].map(|item| item["landed_as"].as_str().unwrap())
+                {
+                    let held =
+                        is_held_by(&repo, commit, branch) || is_held_by(&repo, "main", branch);
+                    assert!(held, "seed {seed}: {id} is {reason}");
+                }
             } else if reason.contains("lacks") {
                 live += 1;
                 let later = repo.git(&["rev-list", &format!("{branch}..main")]);
