@@ -16,3 +16,4 @@ pub mod sort;
 pub mod stored;
 pub mod survey;
 pub mod undo;
+mod user_file;

@@ -19,7 +19,6 @@ mod scratch;
 pub mod setup;
 mod site;
 pub mod track;
-mod user_file;
 mod witness;
 
 use std::{collections::HashMap, fmt::Display, sync::Mutex};

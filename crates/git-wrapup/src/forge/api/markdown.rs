@@ -13,7 +13,10 @@ use coda::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Tracker};
-use crate::forge::model::{Key, Place, Text, Ticket};
+use crate::{
+    forge::model::{Key, Place, Text, Ticket},
+    user_file,
+};
 
 const FOLLOW_UPS: &str = ".scratch/follow-ups/issues";
 const COMMENTS: &str = "## Comments";
@@ -238,15 +241,7 @@ impl Tracker for Folder {
             }
             Change::Edit(_, text) => text.to_owned(),
         };
-        let path = self.path(&ticket.key)?;
-        let replace = || {
-            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&self.root))?;
-            file.write_all(changed.as_bytes())?;
-            file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-            file.as_file().sync_all()?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
-        replace().map_err(|cause| Error::write(&path, cause))
+        user_file::replace(&self.path(&ticket.key)?, &changed)
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {

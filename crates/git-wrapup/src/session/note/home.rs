@@ -9,7 +9,7 @@ use std::{
 use coda::{Error, Result};
 
 use super::Note;
-use crate::session::user_file::line_ending;
+use crate::user_file::line_ending;
 
 /// Where adr-tools, MADR, log4brains and mattpocock/skills keep decision records.
 const ADR_FOLDERS: [&str; 9] = [

@@ -8,9 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::home;
 use crate::{
     actions::{Act, Place},
-    keep,
-    session::user_file,
-    stored,
+    keep, stored, user_file,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -13,10 +13,8 @@ use std::{
 use coda::{Context, Error, Result};
 use etcetera::BaseStrategy;
 
-use super::{
-    caller,
-    user_file::{self, line_ending, read},
-};
+use super::caller;
+use crate::user_file::{self, line_ending, read};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Target {
