@@ -5,6 +5,7 @@
 pub mod anchor;
 mod error;
 pub mod fault;
+pub mod file;
 pub mod git;
 pub mod landing;
 pub mod record;
@@ -12,5 +13,6 @@ pub mod secret;
 pub mod store;
 pub mod text;
 pub mod thread;
+pub mod time;
 
 pub use error::{Context, Error, Result};

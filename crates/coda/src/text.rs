@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::time::{DAY, HOUR, MINUTE};
+
 /// One line that is safe to print: line breaks and tabs become spaces, and control characters and
 /// direction overrides, with which text could redraw or disguise a proposal, become `�`.
 pub fn line(text: &str) -> Cow<'_, str> {
@@ -52,18 +54,12 @@ pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
 
 /// How long ago something was, in the largest unit that fits: "3 hours ago".
 pub fn ago(seconds: i64) -> String {
-    [
-        ("year", 365 * 86_400),
-        ("month", 30 * 86_400),
-        ("day", 86_400),
-        ("hour", 3_600),
-        ("minute", 60),
-    ]
-    .into_iter()
-    .find(|(_, length)| seconds >= *length)
-    .map_or("just now".into(), |(unit, length)| {
-        format!("{} ago", count((seconds / length) as usize, unit))
-    })
+    [("year", 365 * DAY), ("month", 30 * DAY), ("day", DAY), ("hour", HOUR), ("minute", MINUTE)]
+        .into_iter()
+        .find(|(_, length)| seconds >= *length)
+        .map_or("just now".into(), |(unit, length)| {
+            format!("{} ago", count((seconds / length) as usize, unit))
+        })
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ use crate::{
 
 const VERSION: u32 = 1;
 /// After this many seconds, what undo holds is debris itself.
-const HOLD: i64 = 30 * 24 * 60 * 60;
+const HOLD: i64 = 30 * coda::time::DAY;
 
 /// Where only its head is wanted, `Steps` is [`IgnoredAny`].
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -3,11 +3,10 @@
 use std::{
     ffi::OsString,
     fs,
-    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use coda::{Error, Result};
+use coda::{Context, Error, Result, file};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Makes `dir` and its missing parents, readable by the user alone.
@@ -20,15 +19,10 @@ pub fn private_dir(dir: &Path) -> Result<()> {
 
 /// Replaces `path` with `value` as JSON, readable by the user alone, and waits for the disk.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let dir = path.parent().expect("a stored file is in a folder");
-    private_dir(dir)?;
-    let write = || -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.as_file_mut().write_all(&serde_json::to_vec(value)?)?;
-        file.as_file().sync_data()?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().map_err(|cause| Error::write(path, cause))
+    private_dir(path.parent().expect("a stored file is in a folder"))?;
+    let json =
+        serde_json::to_vec(value).context(format_args!("cannot write {}", path.display()))?;
+    file::replace_privately(path, &json)
 }
 
 /// For `#[serde(with = "stored::path")]`: a path as a string, or as its bytes if it is not UTF-8.

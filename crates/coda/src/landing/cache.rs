@@ -6,7 +6,6 @@
 use std::{
     collections::{HashMap, HashSet},
     fs,
-    io::Write,
     path::PathBuf,
 };
 
@@ -21,7 +20,7 @@ use super::{
     reader::{self, Reader},
 };
 use crate::{
-    Result,
+    Context, Result, file,
     git::{ObjectId, Repo},
 };
 
@@ -69,12 +68,10 @@ impl Cache {
     }
 
     /// Fails where `.git` is read-only, which costs only time.
-    pub fn save(&self, repo: &Repo) -> std::io::Result<()> {
-        let entries = postcard::to_stdvec(self).map_err(std::io::Error::other)?;
-        fs::create_dir_all(repo.state_dir())?;
-        let mut file = tempfile::NamedTempFile::new_in(repo.state_dir())?;
-        file.write_all(&[&crc32fast::hash(&entries).to_le_bytes(), entries.as_slice()].concat())?;
-        Ok(file.persist(path(repo)).map(drop)?)
+    pub fn save(&self, repo: &Repo) -> Result<()> {
+        let entries = postcard::to_stdvec(self).context("cannot write the cache")?;
+        let sum = crc32fast::hash(&entries).to_le_bytes();
+        file::replace(&path(repo), &[&sum, entries.as_slice()].concat())
     }
 
     /// Moves on to a new trunk tip, forgetting each verdict that the commits since could change.

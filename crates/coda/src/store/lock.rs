@@ -7,8 +7,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::{Store, folder};
-use crate::{Error, Result, fault};
+use super::Store;
+use crate::{Error, Result, fault, file};
 
 const VERSION: &str = "1 ";
 /// The holder may be waiting for a commit hook, a passphrase or the network.
@@ -70,8 +70,8 @@ impl Store {
 
     fn sweep(&self) {
         for records in [self.own_folder()].into_iter().chain(self.working_folder()) {
-            folder::sweep(&records);
-            folder::sweep(&records.join(super::record_ref::REFLECTIONS));
+            file::sweep(&records);
+            file::sweep(&records.join(super::record_ref::REFLECTIONS));
         }
     }
 }

@@ -4,7 +4,6 @@
 //! Reading takes the union of every place that one may be in; writing only ever adds a file.
 
 mod entry;
-mod folder;
 mod landed;
 mod list;
 mod lock;
@@ -28,7 +27,7 @@ pub use write::{Outcome, Secrets, finishing};
 
 use crate::git::Repo;
 use crate::record::state_of;
-use crate::{Error, Result};
+use crate::{Error, Result, file};
 
 /// Holds the records that are not committed to a branch. All worktrees share it.
 pub const RECORD_REF: &str = "refs/wrapup/records";
@@ -81,7 +80,7 @@ impl Store {
             Source::RecordRef => entry.path.clone(),
             _ => self.copies().join(&entry.name),
         };
-        folder::replace(&path, &self.repo.objects()?.blob(&blob)?)?;
+        file::replace(&path, &self.repo.objects()?.blob(&blob)?)?;
         Ok(path)
     }
 

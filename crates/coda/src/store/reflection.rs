@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::place::Place;
 use super::record_ref::{self, REFLECTIONS};
-use super::{RECORD_REF, Secrets, Store, folder, today};
+use super::{RECORD_REF, Secrets, Store, today};
 use crate::record::{MAX_BYTES, name};
-use crate::{Error, Result, secret, text};
+use crate::{Error, Result, file, secret, text};
 
 const PLUGIN_REFLECTIONS: &str = "reflections/active";
 
@@ -102,7 +102,7 @@ impl Store {
             "saving the closure summary in {} was interrupted",
             path.display()
         ))?;
-        folder::create(&path, text.as_bytes())?;
+        file::create(&path, text.as_bytes())?;
         self.commit_to(place, &path, &name, text.as_bytes(), "Add a closure summary").map_err(
             |cause| {
                 Error::new(format!(

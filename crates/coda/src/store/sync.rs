@@ -2,10 +2,10 @@
 
 use super::record_ref::{self, Files, REFLECTIONS, REMOTES};
 use super::union::{self, Renamed};
-use super::{RECORD_REF, Store, folder, list};
+use super::{RECORD_REF, Store, list};
 use crate::git::{Git, ObjectId, Objects};
 use crate::record::{name, state_of};
-use crate::{Error, Result, fault};
+use crate::{Error, Result, fault, file};
 
 /// How often another clone may get its push in first.
 const ATTEMPTS: usize = 8;
@@ -157,7 +157,7 @@ impl Store {
         for (name, file) in files.iter().filter(|(name, file)| file.is_file() && is_ours(name)) {
             let path = self.own_folder().join(name);
             if path.symlink_metadata().is_err() {
-                folder::create(&path, &objects.blob(&file.id)?)?;
+                file::create(&path, &objects.blob(&file.id)?)?;
             }
         }
         Ok(tip)
@@ -202,7 +202,7 @@ impl Store {
             if let Some(text) =
                 list::read_file(draft).ok().and_then(|saved| union::retargeted(&saved, renamed))
             {
-                folder::replace(draft, text.as_bytes())?;
+                file::replace(draft, text.as_bytes())?;
             }
         }
         Ok(())

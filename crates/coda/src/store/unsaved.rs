@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::{Store, folder};
-use crate::{Error, Result};
+use super::Store;
+use crate::{Error, Result, file};
 
 impl Store {
     /// Writes the text of an unsaved buffer to its draft.
     pub fn save_draft(&self, path: &Path, text: &str) -> Result<()> {
         let _lock = self.lock()?;
         match self.committed_text(self.name_of(path)?)? {
-            None => folder::replace(path, text.as_bytes()),
+            None => file::replace(path, text.as_bytes()),
             Some(committed) if committed.lines().eq(text.lines()) => Ok(()),
             Some(_) => Err(committed(path)),
         }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::lock::Lock;
 use super::place::Place;
-use super::{Entry, Source, Store, folder, list, today};
+use super::{Entry, Source, Store, list, today};
 use crate::record::{MAX_BYTES, Record, State, name, slug_of, state_of};
-use crate::{Error, Result, fault, secret, text};
+use crate::{Error, Result, fault, file, secret, text};
 
 /// What to do about text that is shaped like a token or a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +106,7 @@ impl Store {
             match index.get(&name) {
                 None if path.symlink_metadata().is_err() => {
                     lock.if_killed(&interrupted(&path))?;
-                    folder::create(&path, text.as_bytes())?;
+                    file::create(&path, text.as_bytes())?;
                     fault::point("draft written");
                     return Ok(path);
                 }

@@ -3,11 +3,11 @@
 //! `git config` rewrites the file once for each section, which for a few hundred branches takes
 //! longer than everything else together. This rewrites it once, under git's own lock.
 
-use std::{collections::HashSet, fs, io::Write};
+use std::{collections::HashSet, fs};
 
 use bstr::ByteSlice;
 use coda::{
-    Context, Error, Result,
+    Context, Result,
     git::{Config, Repo},
 };
 use gix_config::File;
@@ -74,21 +74,5 @@ fn edit(repo: &Repo, change: impl FnOnce(&mut File) -> Result<()>) -> Result<()>
     let unchanged = file.to_bstring();
     change(&mut file)?;
     let after = file.to_bstring();
-    if after == unchanged {
-        return Ok(());
-    }
-    // The new text is complete before it becomes the lock, so the lock is held only for an instant.
-    let write = || {
-        let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        new.write_all(&after)?;
-        new.as_file().set_permissions(path.metadata()?.permissions())?;
-        new.as_file().sync_data()?;
-        let lock = path.with_added_extension("lock");
-        new.persist_noclobber(&lock)?;
-        match fs::read(&path).is_ok_and(|now| now == before) {
-            true => fs::rename(&lock, &path),
-            false => fs::remove_file(&lock).and(Err(std::io::Error::other("it changed meanwhile"))),
-        }
-    };
-    write().map_err(|cause| Error::write(&path, cause))
+    if after == unchanged { Ok(()) } else { coda::file::swap(&path, &before, &after) }
 }

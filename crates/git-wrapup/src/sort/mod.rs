@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How long a branch or worktree with no commits of its own is left alone, in seconds.
-const GRACE: i64 = 24 * 60 * 60;
+const GRACE: i64 = coda::time::DAY;
 
 pub fn items(local: &Local) -> Vec<Item> {
     let mut items: Vec<Item> = trunk::item(local).into_iter().collect();
