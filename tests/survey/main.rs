@@ -8,6 +8,7 @@ mod random_histories;
 mod remotes;
 mod report;
 mod repositories;
+mod sieve;
 mod worktrees;
 
 use end_to_end::{Checkout, Sandbox};

@@ -13,6 +13,10 @@ use crate::{Error, Result};
 const INHERITED: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"];
 
+/// Some front ends set these, and they would change what a path names.
+const PATH_RULES: [&str; 4] =
+    ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
+
 /// One run of `git`. It ignores replace refs, downloads nothing for a
 /// partial clone, and leaves the index alone when it only reads.
 #[must_use]
@@ -44,6 +48,9 @@ impl Git {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        for name in PATH_RULES {
+            command.env_remove(name);
+        }
         Self { command, input: None }
     }
 

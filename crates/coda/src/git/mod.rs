@@ -8,6 +8,7 @@ mod config;
 mod objects;
 mod refs;
 mod repo;
+mod sieve;
 mod status;
 mod trunk;
 
@@ -17,6 +18,7 @@ pub use gix_hash::ObjectId;
 pub use objects::{Commit, Entry, Objects};
 pub use refs::{Ref, Refs};
 pub use repo::Repo;
+pub use sieve::suspects;
 pub use status::{Changed, Status, operation};
 pub use trunk::Trunk;
 

@@ -29,8 +29,14 @@ impl Status {
     /// The status of the worktree in which `git` runs. The flags overrule every setting that would
     /// hide work.
     pub fn read(git: Git) -> Result<Self> {
+        Self::within(git, &[])
+    }
+
+    /// As [`Self::read`], for these files and folders alone, if any are given.
+    pub fn within(git: Git, paths: &[PathBuf]) -> Result<Self> {
         let listed = git
             .args([
+                "--literal-pathspecs",
                 "status",
                 "--porcelain=v2",
                 "-z",
@@ -39,6 +45,8 @@ impl Status {
                 "--no-renames",
             ])
             .args(["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"])
+            .arg("--")
+            .args(paths)
             .bytes()?;
         let mut status = Self::default();
         for row in listed.split_str("\0") {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use coda::{
     Error, Result,
-    git::{ObjectId, Refs, Status, Trunk},
+    git::{Changed, ObjectId, Refs, Trunk},
     landing::{How, Landing, Verdict},
 };
 
@@ -128,10 +128,14 @@ pub enum Contents {
     Read(Files),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Files {
-    pub status: Status,
-    /// Edits that `skip-worktree` or `assume-unchanged` hide from the status.
+    pub changed: Vec<Changed>,
+    /// A folder that is ignored as a whole is one entry.
+    pub ignored: Vec<PathBuf>,
+    /// The index is known to mark no file as `skip-worktree` or `assume-unchanged`.
+    pub unmarked: bool,
+    /// Edits that those marks hide from the status.
     pub hidden: Vec<PathBuf>,
     /// Ignored folders that can be built again, with their sizes. Undo does not keep them. They are
     /// looked for only in a worktree whose work has landed.

@@ -21,28 +21,25 @@ const CACHE_SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55
 const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 pub fn inspect(top: &Path, files: &mut Files) -> Result<()> {
-    let index = Git::at(top).args(["ls-files", "-v", "--stage", "-z"]).bytes()?;
-    let rows = || index.split_str("\0").filter_map(|row| row.split_once_str("\t"));
-    files.hidden = hidden_edits(top, rows())?;
+    if !files.unmarked {
+        files.hidden = hidden_edits(top)?;
+    }
     files.mount = keep::mount_within(top);
-    if files.mount.is_none() {
+    let caches = if files.mount.is_none() { caches(top, &files.ignored) } else { Vec::new() };
+    if !caches.is_empty() {
+        let tracked = Git::at(top).args(["ls-files", "-z"]).bytes()?;
         let is_tracked =
-            |folder: &Path| rows().any(|(_, path)| git::path(path).starts_with(folder));
+            |folder: &Path| tracked.split_str("\0").any(|path| git::path(path).starts_with(folder));
         let sized = |cache: PathBuf| (cache.clone(), keep::size(&top.join(cache)));
-        files.caches = caches(top, &files.status.ignored)
-            .into_iter()
-            .filter(|cache| !is_tracked(cache))
-            .map(sized)
-            .collect();
+        files.caches = caches.into_iter().filter(|cache| !is_tracked(cache)).map(sized).collect();
     }
     Ok(())
 }
 
-/// Each row is `TAG MODE ID STAGE` and a path. `S` is skip-worktree; lower case, assume-unchanged.
-fn hidden_edits<'a>(
-    top: &Path,
-    rows: impl Iterator<Item = (&'a [u8], &'a [u8])>,
-) -> Result<Vec<PathBuf>> {
+fn hidden_edits(top: &Path) -> Result<Vec<PathBuf>> {
+    // Each row is `TAG MODE ID STAGE` and a path. `S` is skip-worktree; lower case, assume-unchanged.
+    let index = Git::at(top).args(["ls-files", "-v", "--stage", "-z"]).bytes()?;
+    let rows = index.split_str("\0").filter_map(|row| row.split_once_str("\t"));
     let mut edited = Vec::new();
     let mut files = Vec::new();
     for (about, path) in rows.filter(|(about, _)| about[0] == b'S' || about[0].is_ascii_lowercase())

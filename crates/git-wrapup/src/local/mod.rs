@@ -12,7 +12,7 @@ pub(crate) mod worktrees;
 
 use coda::{
     Result,
-    git::{Git, Refs, Repo, Trunk},
+    git::{Git, Objects, Refs, Repo, Trunk},
     landing::{self, Subject},
     text,
 };
@@ -27,13 +27,14 @@ use crate::{
 
 pub fn look(repo: &Repo, refs: Refs, options: &Options) -> Result<(Local, Vec<Unchecked>)> {
     let listed = worktrees::list(repo, &refs)?;
+    let objects = repo.objects()?;
+    let tree = |worktree: &Worktree| Some(objects.commit(&worktree.head?).ok()?.tree);
+    let trees: Vec<_> = listed.iter().map(tree).collect();
+    let read = |(worktree, tree)| worktrees::read(repo, worktree, tree, &listed);
     // Reading the worktrees waits on the disk; the history, on the network and the processor.
     let (history, contents) = std::thread::scope(|scope| {
-        let contents = scope.spawn(|| match listed.as_slice() {
-            [only] => vec![worktrees::read(repo, only, &listed)],
-            all => all.par_iter().map(|worktree| worktrees::read(repo, worktree, all)).collect(),
-        });
-        let history = look_at_history(repo, refs, &listed, options);
+        let contents = scope.spawn(|| listed.par_iter().zip(trees).map(read).collect::<Vec<_>>());
+        let history = look_at_history(repo, &objects, refs, &listed, options);
         (options.progress)("reading the worktrees");
         (history, contents.join().expect("reading a worktree does not panic"))
     });
@@ -63,7 +64,7 @@ pub fn inspect(local: &mut Local) {
     }
     finished.par_iter_mut().for_each(|worktree| {
         let Contents::Read(files) = &mut worktree.contents else { return };
-        if !files.status.changed.is_empty() {
+        if !files.changed.is_empty() {
             return;
         }
         let looked = inspect::inspect(&worktree.path, files).and_then(|()| {
@@ -82,6 +83,7 @@ pub fn inspect(local: &mut Local) {
 
 fn look_at_history(
     repo: &Repo,
+    objects: &Objects,
     refs: Refs,
     worktrees: &[Worktree],
     options: &Options,
@@ -103,9 +105,7 @@ fn look_at_history(
     let trunk = Trunk::find(&repo.config, &refs, advertised);
     unchecked.extend(trunk.as_ref().err().map(|cause| Unchecked::failed("trunk", cause)));
 
-    let objects = repo.objects()?;
-    let branches =
-        Branches { repo, objects: &objects, refs: &refs, live: &live, trunk: trunk.as_ref().ok() };
+    let branches = Branches { repo, objects, refs: &refs, live: &live, trunk: trunk.as_ref().ok() };
     let on_remotes = branches.own_on_remotes();
     let stashes = match refs.get("refs/stash") {
         Some(_) => reflog::stashes(repo)?,
@@ -128,7 +128,7 @@ fn look_at_history(
         "comparing {} with the trunk",
         text::count(subjects.len(), "branch")
     ));
-    let tips = Tips::prove(repo, &objects, &trunk, subjects);
+    let tips = Tips::prove(repo, objects, &trunk, subjects);
     let (branches, remote_branches) = branches.describe(&tips, &on_remotes)?;
 
     let stash = |(position, entry): (usize, reflog::Move)| Stash {
@@ -139,7 +139,7 @@ fn look_at_history(
         let tip = refs.branch(&trunk.name).filter(|tip| *tip != trunk.tip)?;
         Some(LocalTrunk {
             tip: tips.commit(tip),
-            behind: landing::ahead(repo, &objects, trunk.tip, tip),
+            behind: landing::ahead(repo, objects, trunk.tip, tip),
         })
     });
     let trunk_observed = trunk.as_ref().is_ok_and(|trunk| {

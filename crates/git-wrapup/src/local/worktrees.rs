@@ -127,43 +127,52 @@ pub fn stands_at(path: &Path, git_dir: &Path) -> bool {
             .is_some_and(|target| real(&target).is_some_and(|target| Some(target) == real(git_dir)))
 }
 
-/// What a worktree holds, and when it was last touched.
-pub fn read(repo: &Repo, worktree: &Worktree, all: &[Worktree]) -> (Contents, i64) {
+/// What a worktree holds, and when it was last touched. `tree` is its HEAD's.
+pub fn read(
+    repo: &Repo,
+    worktree: &Worktree,
+    tree: Option<ObjectId>,
+    all: &[Worktree],
+) -> (Contents, i64) {
     let (path, git_dir) = (&worktree.path, &worktree.git_dir);
-    let mut dated =
-        vec![path.clone(), git_dir.join("index"), git_dir.join("HEAD"), git_dir.join("logs/HEAD")];
     let contents = if !crate::keep::exists(path) {
         Contents::Missing
     } else if !worktree.is_main && !stands_at(path, git_dir) {
         Contents::Replaced
     } else {
-        match Status::read(if worktree.is_current && repo.work_dir.is_some() {
-            repo.git()
-        } else {
-            Git::at(path)
-        }) {
-            Ok(mut status) => {
-                // git takes a worktree inside this one for an untracked folder. It is an item of its own.
-                let inside: Vec<&Path> =
-                    all.iter().filter_map(|other| other.path.strip_prefix(path).ok()).collect();
-                status.changed.retain(|changed| {
-                    !(changed.untracked && inside.contains(&changed.path.as_path()))
-                });
-                dated.extend(
-                    status.changed.iter().take(MOST_DATED).map(|changed| path.join(&changed.path)),
-                );
-                Contents::Read(Files {
-                    status,
-                    hidden: Vec::new(),
-                    caches: Vec::new(),
-                    mount: None,
-                })
-            }
-            Err(cause) => Contents::Unreadable(cause),
-        }
+        files(repo, worktree, tree, all).map_or_else(Contents::Unreadable, Contents::Read)
     };
+    let mut dated =
+        vec![path.clone(), git_dir.join("index"), git_dir.join("HEAD"), git_dir.join("logs/HEAD")];
+    if let Contents::Read(files) = &contents {
+        dated.extend(files.changed.iter().take(MOST_DATED).map(|changed| path.join(&changed.path)));
+    }
     let modified = |path: &PathBuf| {
         jiff::Timestamp::try_from(path.symlink_metadata().ok()?.modified().ok()?).ok()
     };
     (contents, dated.iter().filter_map(modified).max().map_or(0, |time| time.as_second()))
+}
+
+fn files(
+    repo: &Repo,
+    worktree: &Worktree,
+    tree: Option<ObjectId>,
+    all: &[Worktree],
+) -> Result<Files> {
+    let top = &worktree.path;
+    // With a file system monitor git need not look at every file, and is the faster.
+    let is_monitored = repo.config.get("core.fsmonitor").is_some_and(|value| value != "false");
+    let suspects =
+        tree.filter(|_| !is_monitored).and_then(|tree| git::suspects(top, &worktree.git_dir, tree));
+    let git =
+        if worktree.is_current && repo.work_dir.is_some() { repo.git() } else { Git::at(top) };
+    let Status { mut changed, ignored, .. } = match suspects.as_deref() {
+        Some([]) => Status::default(),
+        some => Status::within(git, some.unwrap_or_default())?,
+    };
+    // git takes a worktree inside this one for an untracked folder. It is an item of its own.
+    let inside: Vec<&Path> =
+        all.iter().filter_map(|other| other.path.strip_prefix(top).ok()).collect();
+    changed.retain(|changed| !(changed.untracked && inside.contains(&changed.path.as_path())));
+    Ok(Files { changed, ignored, unmarked: suspects.is_some(), ..Files::default() })
 }

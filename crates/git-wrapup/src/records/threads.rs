@@ -198,6 +198,6 @@ pub(super) fn changed_files(worktree: &Worktree) -> impl Iterator<Item = String>
     let files = if let Contents::Read(files) = &worktree.contents { Some(files) } else { None };
     let paths = files
         .into_iter()
-        .flat_map(|files| files.status.changed.iter().map(|file| &file.path).chain(&files.hidden));
+        .flat_map(|files| files.changed.iter().map(|file| &file.path).chain(&files.hidden));
     paths.map(|path| path.to_string_lossy().into_owned())
 }

@@ -59,7 +59,6 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
         );
         if let Contents::Read(files) = &worktree.contents {
             let latest = files
-                .status
                 .changed
                 .iter()
                 .filter_map(|file| modified(worktree.path.join(&file.path)))

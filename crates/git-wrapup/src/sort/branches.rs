@@ -162,7 +162,7 @@ fn whereabouts(local: &Local, branch: &Branch) -> String {
 /// The main worktree is never removed, so its branch can go only once it has been left.
 fn leave(local: &Local, worktree: &Worktree, delete: &DeleteBranch) -> Result<Proposal, String> {
     let trunk = local.trunk.as_ref().map_err(|_| "so switch to another branch first")?;
-    let is_clean = matches!(&worktree.contents, Contents::Read(files) if files.status.changed.iter().all(|changed| changed.untracked));
+    let is_clean = matches!(&worktree.contents, Contents::Read(files) if files.changed.iter().all(|changed| changed.untracked));
     if !is_clean || worktree.operation.is_some() {
         return Err("with uncommitted work; commit that, then switch".into());
     }

@@ -52,9 +52,9 @@ fn uncommitted(worktree: &Worktree) -> Vec<String> {
         .map(|operation| format!("a {operation} is under way"))
         .into_iter()
         .collect();
-    let Contents::Read(Files { status, hidden, .. }) = &worktree.contents else { return held };
+    let Contents::Read(Files { changed, hidden, .. }) = &worktree.contents else { return held };
     for (untracked, word) in [(false, "uncommitted"), (true, "untracked")] {
-        let paths = status.changed.iter().filter(|changed| changed.untracked == untracked);
+        let paths = changed.iter().filter(|changed| changed.untracked == untracked);
         if paths.clone().next().is_some() {
             held.push(format!("{word}: {}", names(paths.map(|changed| changed.path.as_path()))));
         }
@@ -91,10 +91,10 @@ fn changes(worktree: &Worktree) -> Option<Item> {
     if let (Contents::Read(files), Some(head), None) =
         (&worktree.contents, worktree.head, worktree.operation)
     {
-        let paths = files.status.changed.iter().map(|changed| changed.path.clone());
+        let paths = files.changed.iter().map(|changed| changed.path.clone());
         let action = DiscardChanges::new(&worktree.path, head, paths);
         let summary =
-            format!("put away the changes to {}", text::count(files.status.changed.len(), "file"));
+            format!("put away the changes to {}", text::count(files.changed.len(), "file"));
         item.discard = Some(Proposal::new(summary, Action::DiscardChanges(action)));
     }
     Some(item)
@@ -104,7 +104,7 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
     let name = worktree.path.display();
     let branch =
         local.branches.iter().find(|branch| Some(&branch.name) == worktree.branch.as_ref());
-    let held = uncommitted(worktree);
+    let mut held = uncommitted(worktree);
     let mut item = match branch.map(|branch| &branch.tip).or(worktree.detached.as_ref()) {
         Some(tip) => tip::item(local, Kind::Worktree, &name, tip),
         None if worktree.head.is_none() => {
@@ -128,7 +128,7 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
     prove_status(&mut item, worktree);
 
     let lock = worktree.lock.as_ref().filter(|_| !worktree.lock_is_callers);
-    let mut held = held;
+
     held.extend(lock.map(|reason| {
         if reason.is_empty() { "locked".into() } else { format!("locked: {reason}") }
     }));
