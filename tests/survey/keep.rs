@@ -59,6 +59,22 @@ fn a_revert_is_named_until_the_work_lands_again() {
 }
 
 #[test]
+fn a_revert_is_seen_under_the_files_new_name() {
+    let rename = "git mv file.txt moved.txt; git commit -qm Move; git push -q";
+    for (before, after) in [(rename, "true"), ("true", rename)] {
+        let repo = project();
+        repo.branch("work", "file.txt", &lines(&[(5, "new")]));
+        repo.sh(before);
+        let squash = repo.squash("work");
+        assert_landed_as(&repo, "work", &squash);
+        repo.sh(after);
+        assert_landed_as(&repo, "work", &squash);
+        advance(&repo, "moved.txt", &lines(&[]));
+        assert_in_flight(&repo, "branch:work", "reverted by");
+    }
+}
+
+#[test]
 fn a_true_merge_can_be_reverted_too() {
     let repo = project();
     repo.branch("work", "new.txt", "new\n");

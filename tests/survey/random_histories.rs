@@ -9,14 +9,16 @@ const FILES: [&str; 4] = ["a.txt", "b.txt", "src/c.txt", "src/deep/d.txt"];
 fn edit(rng: &mut Rng) -> String {
     let (file, line, word) =
         (rng.choice(FILES).unwrap(), rng.usize(1..=12), rng.choice(["x", "y", " x", ""]).unwrap());
-    let edit = match rng.u8(..12) {
+    let edit = match rng.u8(..13) {
         0 => format!("chmod +x {file}"),
         1 => format!("rm {file}"),
         2 => format!("echo '{word}' > new-{line}.txt"),
+        12 => format!("mv {file} {file}.moved || mv {file}.moved {file}"),
         3..=5 => format!("perl -ni -e 'print unless $. == {line}' {file}"),
         6..=8 => format!("perl -pi -e 'print qq({word}\\n) if $. == {line}' {file}"),
         _ => format!("perl -pi -e '$_ = qq({word}\\n) if $. == {line}' {file}"),
     };
+    let edit = edit.replace(&format!("' {file}"), &format!("' {file}*"));
     format!("{edit}; git add -A; git commit -qm 'Edit {}'", rng.u32(..))
 }
 

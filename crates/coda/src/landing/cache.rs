@@ -12,12 +12,11 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Landing, Subject,
-    diff::Change,
+    Caption, Landing, Subject,
     history::History,
     index::{Index, Step, Watched},
-    patch::Patch,
     reader::{self, Reader},
+    witness::{self, Witness},
 };
 use crate::{
     Context, Result, file,
@@ -25,19 +24,16 @@ use crate::{
 };
 
 /// Raise it when the layout changes, or any verdict could.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
-/// Changes that no version in the trunk holds. The verdict stands until a new version holds one.
-#[derive(Debug, Default, Clone, Serialize, Deserialize)]
-pub struct Witnesses(pub Vec<Change>);
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Remembered {
     pub landing: Landing,
+    pub caption: Caption,
     /// The tip's oldest own commits. If the trunk gains one, the tip has a new base.
     pub roots: Vec<ObjectId>,
     /// `None` where any new commit might change the verdict.
-    pub witnesses: Option<Witnesses>,
+    pub witnesses: Option<Vec<Witness>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,41 +85,21 @@ impl Cache {
         let steps = new.own.iter().rev().filter_map(|id| history.step(id));
         let steps: Vec<Step> =
             steps.zip(1..).map(|((before, after), rank)| Step { rank, before, after }).collect();
-        let mut watched = Watched::default();
-        self.entries
-            .values()
-            .flat_map(Remembered::changes)
-            .for_each(|change| watched.add(&change.path, 0));
-        let index = Index::build(readers, &steps, watched);
-
         let new: HashSet<ObjectId> = new.own.into_iter().collect();
-        let entries: Vec<_> = self.entries.drain().collect();
-        let stands = reader::share(readers, &entries, |reader, (_, entry)| {
-            !entry.roots.iter().any(|root| new.contains(root))
-                && entry.changes().all(|change| may_be_held(reader, &index, change) == Ok(false))
+        let mut entries: Vec<_> = self.entries.drain().collect();
+        entries.retain(|(_, entry)| !entry.roots.iter().any(|root| new.contains(root)));
+        let mut watched = Watched::default();
+        for witness in entries.iter().filter_map(|(_, entry)| entry.witnesses.as_ref()).flatten() {
+            watched.add(&witness.path, 0);
+        }
+        let index = Index::build(readers, &steps, watched);
+        let standing = reader::share(readers, &entries, |reader, (_, entry)| {
+            witness::outlast(reader, &index, entry.witnesses.as_ref()?).ok()?
         });
-        self.entries.extend(
-            entries.into_iter().zip(stands).filter_map(|(entry, stands)| stands.then_some(entry)),
-        );
-    }
-}
-
-impl Remembered {
-    fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.witnesses.iter().flat_map(|witnesses| &witnesses.0)
-    }
-}
-
-fn may_be_held(reader: &mut Reader, index: &Index, change: &Change) -> Result<bool> {
-    let mut patch = Patch::new(change.before, change.after);
-    for version in index.versions(reader, &change.path, 0)?.iter() {
-        // A file that comes or goes may be half of a rename.
-        if change.before.is_none()
-            || version.entry.is_none()
-            || patch.is_in(reader, version.entry)?
-        {
-            return Ok(true);
+        for ((subject, entry), witnesses) in entries.into_iter().zip(standing) {
+            if witnesses.is_some() {
+                self.entries.insert(subject, Remembered { witnesses, ..entry });
+            }
         }
     }
-    Ok(false)
 }

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use gix_object::{TreeRefIter, tree::EntryRef};
-use serde::{Deserialize, Serialize};
 
 use super::reader::Reader;
 use crate::{
@@ -12,7 +11,7 @@ use crate::{
 };
 
 /// One file's difference; `None` where it does not exist.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     pub path: Vec<u8>,
     pub before: Option<Entry>,

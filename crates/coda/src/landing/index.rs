@@ -8,6 +8,7 @@ use super::{
     diff::Diff,
     history::Rank,
     reader::{self, Reader},
+    rename::Renames,
 };
 use crate::{
     Error, Result,
@@ -56,6 +57,7 @@ pub struct Index<'a> {
     versions: HashMap<Vec<u8>, Vec<Version>>,
     /// The newest commit that could not be read, and why.
     gap: Option<(Rank, Error)>,
+    renames: Renames,
 }
 
 impl<'a> Index<'a> {
@@ -79,7 +81,13 @@ impl<'a> Index<'a> {
             }
             (seen, gap)
         });
-        let mut index = Self { steps, watched, versions: HashMap::new(), gap: None };
+        let mut index = Self {
+            steps,
+            watched,
+            versions: HashMap::new(),
+            gap: None,
+            renames: Renames::default(),
+        };
         for (seen, gap) in read.into_iter().rev() {
             index.gap = gap.or(index.gap);
             for (path, version) in seen.into_iter().rev() {
@@ -87,6 +95,18 @@ impl<'a> Index<'a> {
             }
         }
         index
+    }
+
+    /// The name that the commit at `rank`, which deleted `path`, moved it to, if that is `eligible`.
+    pub fn renamed(
+        &self,
+        reader: &mut Reader,
+        rank: Rank,
+        path: &[u8],
+        eligible: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<Vec<u8>>> {
+        let step = &self.steps[self.steps.partition_point(|step| step.rank < rank)];
+        self.renames.target(reader, step, path, eligible)
     }
 
     /// The versions of `path` after a rank, oldest first.

@@ -13,19 +13,19 @@ mod reader;
 mod rename;
 mod search;
 mod verdict;
+mod witness;
 mod work;
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-pub use verdict::{How, Landing, Verdict};
+pub use verdict::{Caption, How, Landing, Verdict};
 
 use self::{
     cache::{Cache, Remembered},
     history::History,
     index::{Index, Step, Watched},
     reader::Reader,
-    rename::Renames,
     search::Search,
     work::Work,
 };
@@ -52,13 +52,18 @@ impl Subject {
 /// The landing of one commit. It uses the cache, and leaves it as it is.
 pub fn of(repo: &Repo, trunk: &Trunk, tip: ObjectId) -> Landing {
     match repo.objects() {
-        Ok(objects) => settle(repo, &objects, trunk.tip, &[Subject::Commit(tip)]).0.remove(0),
+        Ok(objects) => settle(repo, &objects, trunk.tip, &[Subject::Commit(tip)]).0.remove(0).0,
         Err(cause) => Landing::unknown(cause.message),
     }
 }
 
 /// The landing of each subject, in order. The cache then holds these and no others.
-pub fn prove(repo: &Repo, objects: &Objects, trunk: &Trunk, subjects: &[Subject]) -> Vec<Landing> {
+pub fn prove(
+    repo: &Repo,
+    objects: &Objects,
+    trunk: &Trunk,
+    subjects: &[Subject],
+) -> Vec<(Landing, Caption)> {
     let (landings, changed) = settle(repo, objects, trunk.tip, subjects);
     if let Some(cache) = changed {
         let _ = cache.save(repo);
@@ -81,9 +86,10 @@ fn settle(
     objects: &Objects,
     trunk: ObjectId,
     subjects: &[Subject],
-) -> (Vec<Landing>, Option<Cache>) {
+) -> (Vec<(Landing, Caption)>, Option<Cache>) {
     let verdict = Verdict::Landed { commit: trunk, how: How::FastForward };
-    let level = Landing { verdict, base: None, ahead: 0, own: Vec::new() };
+    let caption = Caption::read(objects, trunk, &verdict);
+    let level = (Landing { verdict, base: None, ahead: 0, own: Vec::new() }, caption);
     let wanted: HashSet<Subject> =
         subjects.iter().copied().filter(|subject| subject.id() != trunk).collect();
     if wanted.is_empty() {
@@ -106,8 +112,10 @@ fn settle(
             cache.entries.extend(judge(repo, &mut readers, trunk, open));
         }
     }
-    let landing =
-        |subject| cache.entries.get(subject).map_or(&level, |entry| &entry.landing).clone();
+    let landing = |subject| match cache.entries.get(subject) {
+        Some(entry) => (entry.landing.clone(), entry.caption.clone()),
+        None => level.clone(),
+    };
     let landings = subjects.iter().map(landing).collect();
     cache.entries.retain(|_, entry| !matches!(entry.landing.verdict, Verdict::Unknown { .. }));
     (landings, (changed && is_whole).then_some(cache))
@@ -135,25 +143,19 @@ fn judge(
     let steps: Vec<Step> = (0..=history.last()).filter_map(step).collect();
     let index = Index::build(readers, &steps, watched);
 
-    let renames = Renames::default();
-    let judged = reader::share(readers, &works, |reader, work| {
-        let unknown = |cause: &Error| (Verdict::Unknown { why: cause.message.clone() }, None);
-        match work {
-            Ok(work) => {
-                let found = Search::new(reader, &history, &index, &renames, work).verdict();
-                let (verdict, witnesses) = found.unwrap_or_else(|cause| unknown(&cause));
-                Remembered {
-                    landing: Landing { verdict, ..work.landing.clone() },
-                    roots: work.roots.clone(),
-                    witnesses,
-                }
-            }
-            Err(cause) => Remembered {
-                landing: Landing::unknown(&cause.message),
-                roots: Vec::new(),
-                witnesses: None,
-            },
-        }
-    });
-    subjects.into_iter().zip(judged).collect()
+    let jobs: Vec<_> = subjects.into_iter().zip(works).collect();
+    reader::share(readers, &jobs, |reader, (subject, work)| {
+        let found = work
+            .as_ref()
+            .map_err(Error::clone)
+            .and_then(|work| Search::new(reader, &history, &index, work).verdict());
+        let (verdict, witnesses) =
+            found.unwrap_or_else(|cause| (Verdict::Unknown { why: cause.message }, None));
+        let caption = Caption::read(&reader.objects, subject.id(), &verdict);
+        let (landing, roots) = match work {
+            Ok(work) => (Landing { verdict, ..work.landing.clone() }, work.roots.clone()),
+            Err(cause) => (Landing::unknown(&cause.message), Vec::new()),
+        };
+        (*subject, Remembered { landing, caption, roots, witnesses })
+    })
 }

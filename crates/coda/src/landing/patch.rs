@@ -2,22 +2,31 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
-
 use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
 
 use super::reader::{Bytes, Reader};
 use crate::{Result, git::Entry};
 
+/// How much of a change the cache keeps.
+const MOST_CLUES: usize = 2;
+const CLUE_BYTES: usize = 240;
+
 /// A change to one file, ready to be looked for in many versions of it.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Patch {
     from: Option<Entry>,
     to: Option<Entry>,
+    /// The starts of some landmarks. They rule out most versions with neither side unpacked.
+    clues: Vec<BString>,
     /// Read when a version first needs it. The inner `None` is a binary file.
+    #[serde(skip)]
     lines: Option<Option<Lines>>,
 }
 
+#[derive(Clone)]
 struct Lines {
     from: Bytes,
     to: Bytes,
@@ -28,6 +37,7 @@ struct Lines {
 }
 
 /// Whole lines that differ, as bytes of the two texts.
+#[derive(Clone)]
 struct Hunk {
     before: Range<usize>,
     after: Range<usize>,
@@ -35,7 +45,16 @@ struct Hunk {
 
 impl Patch {
     pub fn new(from: Option<Entry>, to: Option<Entry>) -> Self {
-        Self { from, to, lines: None }
+        Self { from, to, clues: Vec::new(), lines: None }
+    }
+
+    /// Trades what has been read for clues.
+    pub fn lightened(mut self) -> Self {
+        if let Some(Some(lines)) = self.lines.take() {
+            let landmarks = lines.landmarks.iter().take(MOST_CLUES).map(Finder::needle);
+            self.clues = landmarks.map(|text| text[..text.len().min(CLUE_BYTES)].into()).collect();
+        }
+        self
     }
 
     pub fn is_in(&mut self, reader: &mut Reader, version: Option<Entry>) -> Result<bool> {
@@ -54,6 +73,11 @@ impl Patch {
         }
         if version.id == from.id {
             return Ok(false);
+        }
+        for clue in &self.clues {
+            if !reader.blob(&version.id)?.contains_str(clue) {
+                return Ok(false);
+            }
         }
         let lines = match &mut self.lines {
             Some(lines) => lines,

@@ -9,7 +9,8 @@ use bstr::ByteSlice;
 
 use super::{
     diff::{self, Change},
-    history::{History, Rank},
+    history::Rank,
+    index::Step,
     reader::Reader,
 };
 use crate::{Result, git::Entry};
@@ -22,23 +23,21 @@ const MOST_CANDIDATES: usize = 100;
 pub struct Renames(Mutex<HashMap<Rank, Arc<Vec<Change>>>>);
 
 impl Renames {
-    /// The name that the commit at `rank`, which deleted `path`, moved it to, if it is `eligible`.
+    /// The name that `step`, which deleted `path`, moved it to, if that is `eligible`.
     pub fn target(
         &self,
         reader: &mut Reader,
-        history: &History,
-        rank: Rank,
+        step: &Step,
         path: &[u8],
         eligible: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<Vec<u8>>> {
         let known = || self.0.lock().expect("no thread panics while it holds this");
-        let Some((before, after)) = history.step(&history.id(rank)) else { return Ok(None) };
-        let read = known().get(&rank).cloned();
+        let read = known().get(&step.rank).cloned();
         let changes = match read {
             Some(changes) => changes,
             None => {
-                let changes = Arc::new(diff::changes(reader, before, after)?);
-                known().insert(rank, changes.clone());
+                let changes = Arc::new(diff::changes(reader, step.before, step.after)?);
+                known().insert(step.rank, changes.clone());
                 changes
             }
         };

@@ -7,16 +7,19 @@ use bstr::ByteSlice;
 
 use super::{
     How, Verdict,
-    cache::Witnesses,
     diff::Change,
     history::{History, Rank},
-    index::Index,
+    index::{Index, Version},
     patch::Patch,
     reader::Reader,
-    rename::{self, Renames},
+    rename,
+    witness::Witness,
     work::Work,
 };
-use crate::{Error, Result, git::Entry};
+use crate::{
+    Error, Result,
+    git::{Entry, ObjectId},
+};
 
 /// How many lacking files a verdict names.
 const MOST_NAMED: usize = 4;
@@ -35,13 +38,17 @@ enum Found {
     Never(Vec<(usize, Vec<Vec<u8>>)>),
     /// Each file does at some time, but not all at once. This one failed last.
     Apart(usize),
+    /// The trunk outgrew the work, so that there is nothing left to take back.
+    Outgrown,
 }
+
+/// A verdict, and its witnesses unless any new commit might change it.
+type Judged = (Verdict, Option<Vec<Witness>>);
 
 pub struct Search<'a> {
     reader: &'a mut Reader,
     history: &'a History,
     index: &'a Index<'a>,
-    renames: &'a Renames,
     work: &'a Work,
     paths: HashSet<&'a [u8]>,
     patches: HashMap<(usize, Goal), Patch>,
@@ -57,7 +64,6 @@ impl<'a> Search<'a> {
         reader: &'a mut Reader,
         history: &'a History,
         index: &'a Index<'a>,
-        renames: &'a Renames,
         work: &'a Work,
     ) -> Self {
         let paths = work.changes.iter().map(|change| change.path.as_slice()).collect();
@@ -65,7 +71,6 @@ impl<'a> Search<'a> {
             reader,
             history,
             index,
-            renames,
             work,
             paths,
             patches: HashMap::new(),
@@ -75,17 +80,16 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The verdict, and what would have to change for it to, if that can be said.
-    pub fn verdict(mut self) -> Result<(Verdict, Option<Witnesses>)> {
+    pub fn verdict(mut self) -> Result<Judged> {
         let (history, work) = (self.history, self.work);
         let Some(&base) = work.bases.first().filter(|_| !work.changes.is_empty()) else {
-            return Ok((work.landing.verdict.clone(), Some(Witnesses::default())));
+            return Ok((work.landing.verdict.clone(), Some(Vec::new())));
         };
         if let Verdict::Landed { how, .. } = work.landing.verdict {
             // An ancestor has landed, unless a revert of it can be shown.
             let found = match self.failing(Goal::Undone, base, 0) {
                 Ok(Some(_)) => self.unless_reverted(base, how).ok(),
-                Ok(None) => Some((work.landing.verdict.clone(), Some(Witnesses::default()))),
+                Ok(None) => Some((work.landing.verdict.clone(), Some(Vec::new()))),
                 Err(_) => None,
             };
             return Ok(found.unwrap_or((work.landing.verdict.clone(), None)));
@@ -106,7 +110,7 @@ impl<'a> Search<'a> {
         }
         let files = match &lacking {
             Found::Never(files) => files.iter().map(|(file, _)| *file).collect(),
-            Found::At(_) => Vec::new(),
+            Found::At(_) | Found::Outgrown => Vec::new(),
             Found::Apart(file) => vec![*file],
         };
         let mut paths: Vec<String> =
@@ -115,11 +119,7 @@ impl<'a> Search<'a> {
         Ok((Verdict::Missing { paths }, self.witnesses(Goal::Held, lacking)))
     }
 
-    fn unless_reverted(
-        &mut self,
-        mut landed: Rank,
-        mut how: How,
-    ) -> Result<(Verdict, Option<Witnesses>)> {
+    fn unless_reverted(&mut self, mut landed: Rank, mut how: How) -> Result<Judged> {
         loop {
             self.doubt = None;
             let joined = self.history.joined(landed);
@@ -127,7 +127,7 @@ impl<'a> Search<'a> {
                 match joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none() {
                     true => Found::At(joined),
                     false => match self.find(Goal::Undone, joined)? {
-                        Found::At(rank) if !self.is_revert(rank)? => Found::Apart(0),
+                        Found::At(rank) if !self.is_revert(rank)? => Found::Outgrown,
                         found => found,
                     },
                 };
@@ -169,25 +169,28 @@ impl<'a> Search<'a> {
         Ok(false)
     }
 
-    fn witnesses(&self, goal: Goal, found: Found) -> Option<Witnesses> {
-        let Found::Never(files) = found else {
+    fn witnesses(&mut self, goal: Goal, found: Found) -> Option<Vec<Witness>> {
+        let changes = &self.work.changes;
+        let files = match found {
+            Found::Outgrown => return Some(Vec::new()),
+            Found::Never(files) => files,
             // No one file tells, so any new version of any of them calls for a new look.
-            let any =
-                |change: &Change| Change { path: change.path.clone(), before: None, after: None };
-            return (!self.met_rename)
-                .then(|| Witnesses(self.work.changes.iter().map(any).collect()));
-        };
-        let named = files
-            .into_iter()
-            .flat_map(|(file, names)| names.into_iter().map(move |name| (file, name)));
-        let witness = |(file, path): (usize, Vec<u8>)| {
-            let Change { before, after, .. } = self.work.changes[file];
-            match goal {
-                Goal::Held => Change { path, before, after },
-                Goal::Undone => Change { path, before: after, after: before },
+            _ => {
+                let any =
+                    |change: &Change| Witness { path: change.path.clone().into(), patch: None };
+                return (!self.met_rename).then(|| changes.iter().map(any).collect());
             }
         };
-        Some(Witnesses(named.map(witness).collect()))
+        let may_rename = goal == Goal::Held && changes.iter().any(|change| change.after.is_none());
+        let mut witnesses = Vec::new();
+        for (file, names) in files {
+            // A patch alone cannot tell whether an added file landed as half of a rename.
+            let tells = !(may_rename && changes[file].before.is_none());
+            let patch = self.patches.remove(&(file, goal)).filter(|_| tells).map(Patch::lightened);
+            let witness = |name: Vec<u8>| Witness { path: name.into(), patch: patch.clone() };
+            witnesses.extend(names.into_iter().map(witness));
+        }
+        Some(witnesses)
     }
 
     /// The first commit after a rank at which every file meets the goal.
@@ -197,11 +200,16 @@ impl<'a> Search<'a> {
     /// fewest versions goes first; for most tips it settles the matter.
     fn find(&mut self, goal: Goal, after: Rank) -> Result<Found> {
         let (index, changes) = (self.index, &self.work.changes);
-        let versions: Vec<_> = changes
+        let name = |file: usize| match after == self.work.bases[0] {
+            true => Ok(changes[file].path.clone()),
+            false => self.locate(file, after).map(|(name, _)| name),
+        };
+        let names: Vec<Vec<u8>> = (0..changes.len()).map(name).collect::<Result<_>>()?;
+        let versions: Vec<_> = names
             .iter()
-            .map(|change| index.versions(self.reader, &change.path, after))
+            .map(|name| index.versions(self.reader, name, after))
             .collect::<Result<_>>()?;
-        let as_it_is = |file: usize| (file, vec![changes[file].path.clone()]);
+        let as_it_is = |file: usize| (file, vec![names[file].clone()]);
         let most = if goal == Goal::Held { MOST_NAMED } else { 1 };
         // A file can be in its final state already: one that only a stash's index changed, or one
         // that a merge undid.
@@ -218,8 +226,8 @@ impl<'a> Search<'a> {
             (0..changes.len()).min_by_key(|file| versions[*file].len()).expect("there are changes");
         if goal == Goal::Undone {
             // What the trunk still has was not reverted, whatever came between.
-            let now = self.reader.file(self.tree(self.history.last())?, &changes[file].path)?;
-            if now.is_some() && self.meets(Goal::Held, file, now) {
+            let now = self.reader.file(self.tree(self.history.last())?, &names[file])?;
+            if now.is_some() && self.meets(Goal::Held, file, now) && !self.meets(goal, file, now) {
                 return Ok(Found::Never(vec![as_it_is(file)]));
             }
         }
@@ -229,12 +237,12 @@ impl<'a> Search<'a> {
         loop {
             let mut jump = None;
             if !std::mem::replace(&mut jumped[file], true) && !self.meets_at(goal, file, after)? {
-                match self.first_fit(goal, file, after)? {
+                match self.first_fit(goal, file, &names[file], after)? {
                     (Some(rank), _) => jump = Some(rank).filter(|rank| *rank >= from),
                     (None, names) => return Ok(Found::Never(vec![(file, names)])),
                 }
             }
-            let next = |all: &[super::index::Version]| {
+            let next = |all: &[Version]| {
                 all.get(all.partition_point(|one| one.rank < from)).map(|one| one.rank)
             };
             let Some(candidate) =
@@ -266,9 +274,10 @@ impl<'a> Search<'a> {
         &mut self,
         goal: Goal,
         file: usize,
+        name: &[u8],
         after: Rank,
     ) -> Result<(Option<Rank>, Vec<Vec<u8>>)> {
-        let mut names = vec![(self.work.changes[file].path.clone(), after)];
+        let mut names = vec![(name.to_vec(), after)];
         let (mut first, mut nth) = (None, 0);
         while let Some((name, after)) = names.get(nth).cloned() {
             nth += 1;
@@ -307,6 +316,12 @@ impl<'a> Search<'a> {
     }
 
     fn meets_at(&mut self, goal: Goal, file: usize, rank: Rank) -> Result<bool> {
+        let (_, entry) = self.locate(file, rank)?;
+        Ok(self.meets(goal, file, entry))
+    }
+
+    /// What a file is called at a commit, after the trunk's renames since the base, and what it is.
+    fn locate(&mut self, file: usize, rank: Rank) -> Result<(Vec<u8>, Option<Entry>)> {
         let (index, history, tree) = (self.index, self.history, self.tree(rank)?);
         let (mut path, mut since) = (self.work.changes[file].path.clone(), self.work.bases[0]);
         loop {
@@ -322,7 +337,7 @@ impl<'a> Search<'a> {
                     continue;
                 }
             }
-            return Ok(self.meets(goal, file, entry));
+            return Ok((path, entry));
         }
     }
 
@@ -363,14 +378,12 @@ impl<'a> Search<'a> {
 
     /// A move to a name that the tip changes too is the tip's own rename, and is not followed.
     fn renamed(&mut self, rank: Rank, path: &[u8]) -> Result<Option<Vec<u8>>> {
-        let new = self
-            .renames
-            .target(self.reader, self.history, rank, path, |new| !self.paths.contains(new))?;
+        let new = self.index.renamed(self.reader, rank, path, |new| !self.paths.contains(new))?;
         self.met_rename |= new.is_some();
         Ok(new)
     }
 
-    fn tree(&self, rank: Rank) -> Result<crate::git::ObjectId> {
+    fn tree(&self, rank: Rank) -> Result<ObjectId> {
         self.history.tree(&self.history.id(rank)).ok_or_else(super::shallow)
     }
 }

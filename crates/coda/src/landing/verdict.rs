@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::git::ObjectId;
+use crate::git::{ObjectId, Objects};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
@@ -40,6 +40,33 @@ pub struct Landing {
     pub ahead: usize,
     /// The newest of those commits, tip first.
     pub own: Vec<ObjectId>,
+}
+
+/// What people know a tip by.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Caption {
+    pub subject: String,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
+    /// It landed as a commit with the same subject.
+    pub rebased: bool,
+}
+
+impl Caption {
+    pub fn read(objects: &Objects, tip: ObjectId, verdict: &Verdict) -> Self {
+        let about = |id| {
+            objects
+                .commit(id)
+                .map(|commit| (commit.subject().to_owned(), commit.time))
+                .unwrap_or_default()
+        };
+        let (subject, time) = about(&tip);
+        let rebased = match verdict {
+            Verdict::Landed { commit, how: How::Content } => about(commit).0 == subject,
+            _ => false,
+        };
+        Self { subject, time, rebased }
+    }
 }
 
 impl Landing {

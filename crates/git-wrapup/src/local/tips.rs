@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use coda::{
     Result,
     git::{ObjectId, Objects, Repo, Trunk},
-    landing::{self, How, Landing, Subject, Verdict},
+    landing::{self, Caption, Landing, Subject},
 };
 
 use super::Tip;
@@ -19,23 +19,17 @@ impl Tips {
         trunk: &Result<Trunk>,
         subjects: Vec<Subject>,
     ) -> Self {
+        let unknown = |subject: &Subject| {
+            let landing = Landing::unknown("the trunk is not known");
+            let caption = Caption::read(objects, subject.id(), &landing.verdict);
+            (landing, caption)
+        };
         let landings = match trunk {
             Ok(trunk) => landing::prove(repo, objects, trunk, &subjects),
-            Err(_) => vec![Landing::unknown("the trunk is not known"); subjects.len()],
+            Err(_) => subjects.iter().map(unknown).collect(),
         };
-        let describe = |(subject, landing): (Subject, Landing)| {
-            let about = |id| {
-                objects
-                    .commit(&id)
-                    .map(|commit| (commit.subject().to_owned(), commit.time))
-                    .unwrap_or_default()
-            };
-            let (title, time) = about(subject.id());
-            let rebased = matches!(landing.verdict, Verdict::Landed { commit, how: How::Content } if about(commit).0 == title);
-            (
-                subject,
-                Tip { id: subject.id(), landing, merged: None, rebased, subject: title, time },
-            )
+        let describe = |(tip, (landing, Caption { subject, time, rebased })): (Subject, _)| {
+            (tip, Tip { id: tip.id(), landing, merged: None, rebased, subject, time })
         };
         Self(subjects.into_iter().zip(landings).map(describe).collect())
     }
