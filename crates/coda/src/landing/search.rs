@@ -120,9 +120,10 @@ impl<'a> Search<'a> {
     }
 
     fn unless_reverted(&mut self, mut landed: Rank, mut how: How) -> Result<Judged> {
+        let history = self.history;
         loop {
             self.doubt = None;
-            let joined = self.history.joined(landed);
+            let joined = history.joined(landed);
             let reverted =
                 match joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none() {
                     true => Found::At(joined),
@@ -135,7 +136,7 @@ impl<'a> Search<'a> {
                 Found::At(reverted) => self.find(Goal::Held, reverted)?,
                 _ => Found::Apart(0),
             };
-            let id = |rank| self.history.id(rank);
+            let id = |rank| history.id(rank);
             match (reverted, again, self.doubt.take()) {
                 (_, Found::At(again), _) => (landed, how) = (again, How::Content),
                 (_, _, Some(doubt)) => return Err(doubt),
@@ -144,13 +145,25 @@ impl<'a> Search<'a> {
                     return Ok((verdict, self.witnesses(Goal::Held, lacking)));
                 }
                 (standing, _, None) => {
-                    return Ok((
-                        Verdict::Landed { commit: id(landed), how },
-                        self.witnesses(Goal::Undone, standing),
-                    ));
+                    let verdict = Verdict::Landed { commit: id(landed), how };
+                    let standing = self.still_standing(standing);
+                    return Ok((verdict, self.witnesses(Goal::Undone, standing)));
                 }
             }
         }
+    }
+
+    /// A revert is a commit on the line, so any file that is not undone at its end is a witness.
+    fn still_standing(&mut self, found: Found) -> Found {
+        let last = self.history.last();
+        if let Found::Apart(first) = found
+            && let Ok(Some(file)) = self.failing(Goal::Undone, last, first)
+            && let Ok((name, _)) = self.locate(file, last)
+            && self.doubt.is_none()
+        {
+            return Found::Never(vec![(file, vec![name])]);
+        }
+        found
     }
 
     /// Whether the commit after which nothing of the work is left took it back. Removing what the
