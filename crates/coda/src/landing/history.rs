@@ -2,11 +2,10 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BinaryHeap, HashSet},
-    fs,
+    collections::{BinaryHeap, HashSet, VecDeque},
 };
 
-use gix_object::{CommitRefIter, Kind, commit::ref_iter::Token};
+use super::commits::{Commits, Outline};
 
 use crate::git::{ObjectId, Objects, Repo};
 
@@ -24,9 +23,8 @@ const LINE: u8 = 2;
 /// Reached from a tip without crossing that line.
 const WANTED: u8 = 4;
 
-#[derive(Default)]
 struct Node {
-    id: Option<ObjectId>,
+    id: ObjectId,
     /// `None` if the commit cannot be read.
     tree: Option<ObjectId>,
     time: i64,
@@ -66,71 +64,10 @@ pub struct Fork {
     pub cut: bool,
 }
 
-struct Source<'a> {
-    objects: &'a Objects,
-    graph: Option<gix_commitgraph::Graph>,
-    shallow: HashSet<ObjectId>,
-    buffer: Vec<u8>,
-}
-
-impl Source<'_> {
-    fn node(&mut self, id: ObjectId) -> Node {
-        let mut node = self.in_graph(id).or_else(|| self.in_objects(id)).unwrap_or_default();
-        node.id = Some(id);
-        node.cut = node.tree.is_none() || self.shallow.contains(&id);
-        if node.cut {
-            node.unread_parents.clear();
-        }
-        node
-    }
-
-    fn in_graph(&self, id: ObjectId) -> Option<Node> {
-        let graph = self.graph.as_ref()?;
-        let commit = graph.commit_by_id(id)?;
-        let (tree, time) =
-            (Some(commit.root_tree_id().into()), commit.committer_timestamp() as i64);
-        let parents = commit.iter_parents().map(|at| Some(graph.id_at(at.ok()?).into()));
-        Some(Node {
-            tree,
-            time,
-            unread_parents: parents.collect::<Option<_>>()?,
-            ..Node::default()
-        })
-    }
-
-    fn in_objects(&mut self, id: ObjectId) -> Option<Node> {
-        let bytes = self.objects.read(&id, Kind::Commit, &mut self.buffer).ok()?;
-        let mut node = Node::default();
-        // Old histories have commits whose author line does not parse; their parents still count.
-        for token in CommitRefIter::from_bytes(bytes, self.objects.hash).map_while(Result::ok) {
-            match token {
-                Token::Tree { id } => node.tree = Some(id),
-                Token::Parent { id } => node.unread_parents.push(id),
-                Token::Committer { signature } => {
-                    node.time = signature.seconds();
-                    break;
-                }
-                _ => {}
-            }
-        }
-        Some(node)
-    }
-}
-
 impl History {
     /// Walks back from `trunk` and `tips`, newest first, until every tip has met the trunk's line.
     pub fn walk(repo: &Repo, objects: &Objects, trunk: ObjectId, tips: &[ObjectId]) -> Self {
-        let shallow = fs::read_to_string(repo.common_dir.join("shallow")).unwrap_or_default();
-        let mut source = Source {
-            objects,
-            graph: gix_commitgraph::Graph::from_info_dir(
-                &repo.common_dir.join("objects/info"),
-                objects.hash,
-            )
-            .ok(),
-            shallow: shallow.lines().filter_map(|line| line.parse().ok()).collect(),
-            buffer: Vec::new(),
-        };
+        let mut source = Commits::open(repo, objects);
         let mut history = Self {
             nodes: Vec::new(),
             by_id: Default::default(),
@@ -182,9 +119,21 @@ impl History {
         history
     }
 
-    fn add(&mut self, id: ObjectId, source: &mut Source) -> usize {
+    fn add(&mut self, id: ObjectId, source: &mut Commits) -> usize {
         *self.by_id.entry(id).or_insert_with(|| {
-            self.nodes.push(source.node(id));
+            let Outline { tree, time, parents } = source.outline(id);
+            let cut = parents.is_none();
+            let unread_parents = parents.unwrap_or_default();
+            self.nodes.push(Node {
+                id,
+                tree,
+                time,
+                unread_parents,
+                parents: Vec::new(),
+                cut,
+                flags: 0,
+                rank: None,
+            });
             self.nodes.len() - 1
         })
     }
@@ -231,7 +180,7 @@ impl History {
     }
 
     pub fn id(&self, rank: Rank) -> ObjectId {
-        self.at(rank).id.expect("every node is given its id")
+        self.at(rank).id
     }
 
     pub fn joined(&self, rank: Rank) -> Rank {
@@ -264,11 +213,7 @@ impl History {
     }
 
     pub fn parents(&self, id: &ObjectId) -> Vec<ObjectId> {
-        self.nodes[self.by_id[id]]
-            .parents
-            .iter()
-            .filter_map(|parent| self.nodes[*parent].id)
-            .collect()
+        self.nodes[self.by_id[id]].parents.iter().map(|parent| self.nodes[*parent].id).collect()
     }
 
     /// The trees of a commit's first parent and of the commit, unless the walk stopped short of it.
@@ -305,17 +250,17 @@ impl History {
         let mut fork = Fork { own: Vec::new(), roots: Vec::new(), bases: Vec::new(), cut: false };
         let mut met = Vec::new();
         let mut seen = HashSet::new();
-        let mut queue = std::collections::VecDeque::from([self.by_id[tip]]);
+        let mut queue = VecDeque::from([self.by_id[tip]]);
         while let Some(at) = queue.pop_front() {
             let node = &self.nodes[at];
             if let Some(rank) = node.rank {
                 met.push(rank);
                 continue;
             }
-            fork.own.extend(node.id);
+            fork.own.push(node.id);
             fork.cut |= node.cut;
             if node.parents.iter().all(|parent| self.nodes[*parent].rank.is_some()) {
-                fork.roots.extend(node.id);
+                fork.roots.push(node.id);
             }
             queue.extend(node.parents.iter().filter(|parent| seen.insert(**parent)));
         }

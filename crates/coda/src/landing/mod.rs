@@ -5,7 +5,9 @@
 //! and later edits. The trunk is read once for all tips, back to the oldest place where one left it.
 
 mod cache;
+mod commits;
 mod diff;
+mod fit;
 mod history;
 mod index;
 mod patch;

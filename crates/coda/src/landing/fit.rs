@@ -1,0 +1,191 @@
+//! Whether a version of one file holds a tip's change to it, or takes that change back.
+
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
+
+use super::{
+    diff::Change,
+    history::{History, Rank},
+    index::{Index, Version},
+    patch::Patch,
+    reader::Reader,
+    rename,
+    work::Work,
+};
+use crate::{Error, Result, git::Entry};
+
+/// How many versions of a file are tried in order of age.
+const SOON: usize = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Goal {
+    Held,
+    Undone,
+}
+
+/// Files are known by their place in the work's changes.
+pub struct Fit<'a> {
+    pub reader: &'a mut Reader,
+    history: &'a History,
+    index: &'a Index<'a>,
+    work: &'a Work,
+    paths: HashSet<&'a [u8]>,
+    patches: HashMap<(usize, Goal), Patch>,
+    /// For a file that the tip added: the one that it deleted and that this is a rename of.
+    origins: HashMap<usize, Option<(Entry, Patch)>>,
+    /// A version that could not be read. Finding nothing then proves nothing.
+    pub doubt: Option<Error>,
+    pub met_rename: bool,
+}
+
+impl<'a> Fit<'a> {
+    pub fn new(
+        reader: &'a mut Reader,
+        history: &'a History,
+        index: &'a Index<'a>,
+        work: &'a Work,
+    ) -> Self {
+        let paths = work.changes.iter().map(|change| change.path.as_slice()).collect();
+        Self {
+            reader,
+            history,
+            index,
+            work,
+            paths,
+            patches: HashMap::new(),
+            origins: HashMap::new(),
+            doubt: None,
+            met_rename: false,
+        }
+    }
+
+    pub fn versions(&mut self, name: &[u8], after: Rank) -> Result<Cow<'a, [Version]>> {
+        self.index.versions(self.reader, name, after)
+    }
+
+    /// What a commit has under a name.
+    pub fn entry(&mut self, name: &[u8], rank: Rank) -> Result<Option<Entry>> {
+        let tree = self.history.tree(&self.history.id(rank)).ok_or_else(super::shallow)?;
+        self.reader.file(tree, name)
+    }
+
+    /// The patch with which a file was tried, if it was.
+    pub fn take_patch(&mut self, goal: Goal, file: usize) -> Option<Patch> {
+        self.patches.remove(&(file, goal))
+    }
+
+    /// The first version of a file that meets the goal, and the names under which it was sought.
+    pub fn first_fit(
+        &mut self,
+        goal: Goal,
+        file: usize,
+        name: &[u8],
+        after: Rank,
+    ) -> Result<(Option<Rank>, Vec<Vec<u8>>)> {
+        let mut names = vec![(name.to_vec(), after)];
+        let (mut first, mut nth) = (None, 0);
+        while let Some((name, after)) = names.get(nth).cloned() {
+            nth += 1;
+            let versions = self.versions(&name, after)?;
+            // Work lands soon or never. The rest is read newest first, since a pack stores an older
+            // version as a delta on a newer one.
+            let (soon, rest) = versions.split_at(versions.len().min(SOON));
+            for version in soon.iter().chain(rest.iter().rev()) {
+                if first.is_some_and(|first| version.rank >= first) {
+                    continue;
+                }
+                if version.entry.is_none()
+                    && let Some(new) = self.renamed(version.rank, &name)?
+                {
+                    match names.iter_mut().find(|(known, _)| *known == new) {
+                        Some((_, since)) => *since = (*since).min(version.rank - 1),
+                        None => names.push((new, version.rank - 1)),
+                    }
+                } else if self.meets(goal, file, version.entry) {
+                    first = Some(version.rank);
+                }
+            }
+        }
+        Ok((first, names.into_iter().map(|(name, _)| name).collect()))
+    }
+
+    /// A file that does not meet the goal at a commit, trying `first` first.
+    pub fn failing(&mut self, goal: Goal, rank: Rank, first: usize) -> Result<Option<usize>> {
+        for file in (first..self.work.changes.len()).chain(0..first) {
+            if !self.meets_at(goal, file, rank)? {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn meets_at(&mut self, goal: Goal, file: usize, rank: Rank) -> Result<bool> {
+        let (_, entry) = self.locate(file, rank)?;
+        Ok(self.meets(goal, file, entry))
+    }
+
+    /// What a file is called at a commit, after the trunk's renames since the base, and what it is.
+    pub fn locate(&mut self, file: usize, rank: Rank) -> Result<(Vec<u8>, Option<Entry>)> {
+        let history = self.history;
+        let (mut path, mut since) = (self.work.changes[file].path.clone(), self.work.bases[0]);
+        loop {
+            let entry = self.entry(&path, rank)?;
+            if entry.is_none() {
+                let versions = self.versions(&path, since)?;
+                let mut deletions =
+                    versions.iter().rev().filter(|one| one.entry.is_none() && one.rank <= rank);
+                if let Some(deleted) = deletions.find(|one| history.contains(rank, one.rank))
+                    && let Some(new) = self.renamed(deleted.rank, &path)?
+                {
+                    (path, since) = (new, deleted.rank);
+                    continue;
+                }
+            }
+            return Ok((path, entry));
+        }
+    }
+
+    pub fn meets(&mut self, goal: Goal, file: usize, version: Option<Entry>) -> bool {
+        let Change { before, after, .. } = self.work.changes[file];
+        let patch = self.patches.entry((file, goal)).or_insert_with(|| match goal {
+            Goal::Held => Patch::new(before, after),
+            Goal::Undone => Patch::new(after, before),
+        });
+        let met = match (patch.is_in(self.reader, version), goal, before, version) {
+            (Ok(false), Goal::Held, None, Some(version)) => self.holds_as_rename(file, version),
+            (met, ..) => met,
+        };
+        met.unwrap_or_else(|cause| {
+            self.doubt = Some(cause);
+            false
+        })
+    }
+
+    /// The tip renamed a file that the trunk went on editing under its old name.
+    fn holds_as_rename(&mut self, file: usize, version: Entry) -> Result<bool> {
+        let Change { ref path, after: Some(added), .. } = self.work.changes[file] else {
+            return Ok(false);
+        };
+        if !self.origins.contains_key(&file) {
+            let deleted = self.work.changes.iter().filter(|change| change.after.is_none());
+            let deleted: Vec<_> = deleted
+                .filter_map(|change| Some((change.path.as_slice(), change.before?)))
+                .collect();
+            let origin = rename::closest(self.reader, path, added, &deleted)?;
+            self.origins
+                .insert(file, origin.map(|(_, old)| (old, Patch::new(Some(old), Some(added)))));
+        }
+        let Some(Some((old, patch))) = self.origins.get_mut(&file) else { return Ok(false) };
+        Ok(patch.is_in(self.reader, Some(version))?
+            && rename::closest(self.reader, path, *old, &[(path, version)])?.is_some())
+    }
+
+    /// A move to a name that the tip changes too is the tip's own rename, and is not followed.
+    fn renamed(&mut self, rank: Rank, path: &[u8]) -> Result<Option<Vec<u8>>> {
+        let new = self.index.renamed(self.reader, rank, path, |new| !self.paths.contains(new))?;
+        self.met_rename |= new.is_some();
+        Ok(new)
+    }
+}
