@@ -48,6 +48,22 @@ fn undo_survives_gc_and_restores_the_tip_and_the_upstream() {
 }
 
 #[test]
+fn undo_restores_commits_that_only_the_branchs_reflog_knew() {
+    let repo = project();
+    landed(&repo, "work");
+    repo.git(&["switch", "-q", "work"]);
+    let dropped = repo.commit("idea.txt", "an idea", "Try an idea");
+    repo.sh("git reset -q --hard HEAD~; git switch -q main");
+    let before = repo.read(".git/logs/refs/heads/work");
+    repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+    repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now; git fsck --strict");
+    repo.wrapup(&["undo", "--yes"]).ok();
+    assert!(repo.read(".git/logs/refs/heads/work").starts_with(&before));
+    assert_eq!(repo.rev("work@{2}"), dropped);
+    assert_eq!(repo.git(&["show", &format!("{dropped}:idea.txt")]), "an idea");
+}
+
+#[test]
 fn a_name_that_was_used_again_is_not_taken_back() {
     let repo = project();
     let old = landed(&repo, "work");
@@ -126,13 +142,13 @@ fn a_stash_is_dropped_by_its_commit_although_the_list_shifted() {
 #[test]
 fn discarded_changes_come_back_as_they_were() {
     let repo = project();
-    repo.sh("echo staged >> file.txt; git add .; echo edited >> file.txt; rm README.md; mkdir new; echo hunter2 > 'new/a *'; echo x > .env");
+    repo.sh("echo staged >> file.txt; git add .; echo edited >> file.txt; rm README.md; mkdir new; echo hunter2 > 'new/a *'; echo x > .env; echo soon > marked; git add -N marked");
     let state = || (repo.snapshot(), repo.sh("git status --short; git diff --cached"));
     let before = state();
     repo.survey().expect(
         &repo.id("changes"),
         "in-flight",
-        "uncommitted: README.md, file.txt; untracked: new/a *",
+        "uncommitted: README.md, file.txt, marked; untracked: new/a *",
     );
     repo.wrapup(&["discard", &repo.id("changes"), "--yes"]).ok();
     assert_eq!(repo.git(&["status", "--short", "--ignored"]), "!! .env");

@@ -36,24 +36,9 @@ impl Intent {
     }
 }
 
-/// The proposals for the items with these ids. One that has none is an error.
-pub fn choose(survey: &Survey, ids: &[String], intent: Intent) -> Result<Vec<Chosen>> {
-    let (chosen, declined) = choose_some(survey, ids, intent)?;
-    match declined.into_iter().next() {
-        Some(Step { item, outcome: Outcome::Skipped(why), .. }) => {
-            Err(Error::new(format!("{item}: {why}")))
-        }
-        _ => Ok(chosen),
-    }
-}
-
 /// The proposals for the items with these ids, and a skipped step for each item that has none. An
 /// id that names nothing is an error.
-pub fn choose_some(
-    survey: &Survey,
-    ids: &[String],
-    intent: Intent,
-) -> Result<(Vec<Chosen>, Vec<Step>)> {
+pub fn choose(survey: &Survey, ids: &[String], intent: Intent) -> Result<(Vec<Chosen>, Vec<Step>)> {
     let (mut chosen, mut declined) = (Vec::new(), Vec::new());
     let mut seen = HashSet::new();
     for id in ids {

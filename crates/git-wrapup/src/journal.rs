@@ -218,7 +218,10 @@ impl Operation {
     }
 
     /// Makes the operation undoable, and writes it down. Nothing may be removed before this.
-    pub fn begin(&self, repo: &Repo, pins: BTreeSet<ObjectId>) -> Result<()> {
+    pub fn begin(&self, repo: &Repo, mut pins: BTreeSet<ObjectId>) -> Result<()> {
+        // A reflog can name a commit that is long gone.
+        let objects = repo.objects()?;
+        pins.retain(|pin| objects.has(pin));
         if !pins.is_empty() {
             let commit = commit(
                 repo,

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use bstr::ByteSlice;
-use gix_object::{CommitRef, Find, Kind, TreeRefIter};
+use gix_object::{CommitRef, Exists, Find, Kind, TreeRefIter};
 use serde::{Deserialize, Serialize};
 
 use super::{ObjectId, short};
@@ -111,6 +111,10 @@ impl Objects {
             Ok(None) => Err(Error::new(format!("this clone lacks the {kind} {}", short(id)))),
             Err(cause) => Err(Error::new(format!("cannot read the {kind} {}: {cause}", short(id)))),
         }
+    }
+
+    pub fn has(&self, id: &ObjectId) -> bool {
+        self.database.exists(id)
     }
 
     pub fn blob(&self, id: &ObjectId) -> Result<Vec<u8>> {

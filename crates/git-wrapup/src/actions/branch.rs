@@ -1,7 +1,9 @@
-//! Deletes local branches, and brings them back with their settings.
+//! Deletes local branches, and brings them back with their settings and reflogs.
+
+use std::{fs, path::PathBuf};
 
 use coda::{
-    Error, Result, fault,
+    Error, Result, fault, file,
     git::{ObjectId, Repo},
     text,
 };
@@ -19,22 +21,44 @@ pub struct DeleteBranch {
     unused: bool,
     /// The keys and values of its section in the repository's settings.
     settings: Vec<(String, String)>,
+    /// The text of its reflog, where git keeps that in a file.
+    #[serde(default)]
+    reflog: String,
 }
 
 impl DeleteBranch {
     pub fn new(name: &str, tip: ObjectId, unused: bool) -> Self {
-        Self { name: name.to_owned(), tip, unused, settings: Vec::new() }
+        Self { name: name.to_owned(), tip, unused, settings: Vec::new(), reflog: String::new() }
+    }
+
+    fn reflog_file(&self, repo: &Repo) -> PathBuf {
+        repo.common_dir.join("logs/refs/heads").join(&self.name)
+    }
+
+    /// Puts the old moves before those that the restored branch has made.
+    fn restore_reflog(&self, repo: &Repo) -> Result<()> {
+        let path = self.reflog_file(repo);
+        match fs::read(&path) {
+            Ok(now) if !String::from_utf8_lossy(&now).starts_with(&self.reflog) => {
+                file::replace(&path, &[self.reflog.as_bytes(), &now].concat())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 impl Act for DeleteBranch {
     fn prepare(&mut self, place: &Place) -> Result<()> {
         self.settings = settings::of(&place.repo.config, &self.name);
+        let reflog = fs::read(self.reflog_file(place.repo)).unwrap_or_default();
+        self.reflog = String::from_utf8_lossy(&reflog).into_owned();
         Ok(())
     }
 
     fn pins(&self) -> Vec<ObjectId> {
-        vec![self.tip]
+        // Each line begins with the commit before the move and the one after it.
+        let logged = self.reflog.lines().flat_map(|line| line.split(' ').take(2));
+        logged.filter_map(|id| id.parse().ok()).chain([self.tip]).collect()
     }
 
     fn perform(&mut self, place: &Place) -> Result<()> {
@@ -103,6 +127,7 @@ pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()>
         }
     }
     fault::point("branches restored");
+    branches.iter().try_for_each(|branch| branch.restore_reflog(repo))?;
     settings::restore(
         repo,
         branches.iter().map(|branch| (branch.name.as_str(), branch.settings.as_slice())),

@@ -35,13 +35,18 @@ struct File {
     path: PathBuf,
     on_disk: bool,
     committed: bool,
+    /// Marked with `git add -N`, which no tree can hold.
+    #[serde(default)]
+    intended: bool,
 }
 
 impl DiscardChanges {
     pub fn new(worktree: &Path, head: ObjectId, paths: impl Iterator<Item = PathBuf>) -> Self {
         let paths: BTreeSet<PathBuf> = paths.map(|path| path.components().collect()).collect();
-        let files =
-            paths.into_iter().map(|path| File { path, on_disk: false, committed: false }).collect();
+        let files = paths
+            .into_iter()
+            .map(|path| File { path, on_disk: false, committed: false, intended: false })
+            .collect();
         Self { worktree: worktree.to_owned(), head, files, staged: None }
     }
 
@@ -67,14 +72,11 @@ impl DiscardChanges {
 
     /// The paths at which the index differs from `commit`.
     fn staged_against(&self, commit: &str) -> Result<HashSet<PathBuf>> {
-        let git = Git::at(&self.worktree).args([
-            "diff-index",
-            "--cached",
-            "--ita-invisible-in-index",
-            "--name-only",
-            "-z",
-            commit,
-        ]);
+        self.listed(&["diff-index", "--cached", "--ita-invisible-in-index", commit])
+    }
+
+    fn listed(&self, diff: &[&str]) -> Result<HashSet<PathBuf>> {
+        let git = Git::at(&self.worktree).args(diff).args(["--name-only", "-z"]);
         Ok(git.bytes()?.split(|byte| *byte == 0).map(coda::git::path).collect())
     }
 
@@ -91,7 +93,10 @@ impl Act for DiscardChanges {
         self.check_folders()?;
         let objects = repo.objects()?;
         let tree = objects.commit(&self.head)?.tree;
+        let intended =
+            self.listed(&["diff-files", "--diff-filter=A", "--ita-invisible-in-index"])?;
         for file in &mut self.files {
+            file.intended = intended.contains(&file.path);
             let entry = objects.entry(&tree, file.path.as_os_str().as_encoded_bytes())?;
             let found = self.worktree.join(&file.path).symlink_metadata().ok();
             (file.on_disk, file.committed) = (found.is_some(), entry.is_some());
@@ -174,6 +179,11 @@ impl Act for DiscardChanges {
             keep::bring_back(&kept, &path)?;
         }
         fault::point("changes back");
-        self.stage_as(staged)
+        self.stage_as(staged)?;
+        let mark = ["add", "--force", "-N", "--pathspec-from-file=-", "--pathspec-file-nul"];
+        match self.files.iter().any(|file| file.intended) {
+            true => self.git_on(&mark, |file| file.intended),
+            false => Ok(()),
+        }
     }
 }

@@ -73,7 +73,7 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
     let here = super::repo();
     let ground = Ground::find(&here, ids, how.scope, how.yes && !how.dry_run)?;
     let survey = ground.survey();
-    let (mut chosen, declined) = executor::choose_some(survey, ids, intent)?;
+    let (mut chosen, declined) = executor::choose(survey, ids, intent)?;
     let cautions: Vec<(String, String)> = chosen
         .iter()
         .flat_map(|one| ground.cautions(one).into_iter().map(|caution| (one.id.clone(), caution)))
