@@ -129,11 +129,24 @@ pub fn worktrees() {
     let sandbox = Sandbox::new();
     let repo =
         history::make(&sandbox, "project", Size { branches: 30, commits: 300, files: 5_000 });
-    (0..30).for_each(|nth| drop(repo.worktree(&format!("tree{nth}"), &format!("topic/{nth}"))));
+    let trees: Vec<Checkout> =
+        (0..30).map(|nth| repo.worktree(&format!("tree{nth}"), &format!("topic/{nth}"))).collect();
     settle(&repo);
     let Some(mut list) = peer(&repo, &["wt", "list"]) else { return };
-    let [ours, theirs] = medians(7, [&mut || warm(&repo), &mut || timing::run(&mut list)]);
-    row("30 worktrees of 5,000 files", ours, "wt list", theirs);
+    let mut compare = |work: &str| {
+        let [ours, theirs] = medians(11, [&mut || warm(&repo), &mut || timing::run(&mut list)]);
+        row(work, ours, "wt list", theirs);
+    };
+    compare("30 worktrees of 5,000 files");
+
+    repo.write(".git/info/exclude", ".env\nbuild/\n");
+    for (nth, tree) in trees.iter().enumerate() {
+        tree.sh("mkdir build; touch .env build/out");
+        if nth % 3 == 0 {
+            tree.sh("echo edit >> part0/module0/file0.rs; touch notes.txt");
+        }
+    }
+    compare("with ignored files in all, and edits in ten");
 }
 
 pub fn scale() {
