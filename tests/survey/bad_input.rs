@@ -87,7 +87,8 @@ fn a_corrupt_journal_loses_nothing() {
     repo.survey().expect("undo:1", "unverified", "damaged");
     repo.wrapup(&["undo", "--yes"]).ok().says("branch:second");
     assert_refused(repo.wrapup(&["undo", "--yes"]), "refs/wrapup/undo/1");
-    assert_eq!(repo.git(&["log", "-1", "--format=%s", "refs/wrapup/undo/1^"]), "Work on first");
+    repo.try_git(&["log", "--no-walk", "--format=%s", "refs/wrapup/undo/1^@"])
+        .says("Work on first");
 }
 
 #[test]

@@ -1,25 +1,22 @@
 //! `git wrapup apply` and `discard`.
 
-use std::process::ExitCode;
+use std::{collections::HashSet, process::ExitCode};
 
-use coda::{Result, text};
+use coda::{Error, Result};
 use git_wrapup::{
     executor::{self, Chosen, Intent},
     item::State,
     journal::{Outcome, Step},
-    survey::Survey,
 };
 use serde_json::{Value, json};
 
 use super::{
     Scope,
-    output::{self, BOLD, DIM, say},
-    report,
+    output::{self, DIM, say},
+    report::MOST_LINES,
     sessions::across::{Done, Ground},
+    steps,
 };
-
-/// A longer list of steps that went well is folded.
-const MOST_LINES: usize = 10;
 
 /// Carry out proposals
 ///
@@ -36,7 +33,7 @@ pub struct Apply {
     how: How,
 }
 
-/// Drop local work that has not landed, undoably
+/// Drop local work that has not landed, or dismiss a note or a proposal, undoably
 #[derive(clap::Args)]
 pub struct Discard {
     /// The items, as the survey names them
@@ -72,149 +69,113 @@ pub fn discard(args: Discard) -> Result<ExitCode> {
 fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCode> {
     let here = super::repo();
     let ground = Ground::find(&here, ids, how.scope, how.yes && !how.dry_run)?;
-    let survey = ground.survey();
-    let (mut chosen, declined) = executor::choose(survey, ids, intent)?;
-    let cautions: Vec<(String, String)> = chosen
-        .iter()
-        .flat_map(|one| ground.cautions(one).into_iter().map(|caution| (one.id.clone(), caution)))
-        .collect();
-    if debris {
-        let named: Vec<String> = chosen.iter().map(|one| one.id.clone()).collect();
-        chosen.extend(ground.swept(how.scope).into_iter().filter(|one| !named.contains(&one.id)));
-    }
-    let left = if debris && !how.json { left_over(survey, &chosen) } else { Vec::new() };
-
-    let planned = || {
-        let plan = |one: &Chosen| {
-            let own: Vec<_> = cautions
-                .iter()
-                .filter(|(id, _)| *id == one.id)
-                .map(|(_, caution)| caution)
-                .collect();
-            json!({
-                "id": one.id, "summary": one.proposal.summary, "undoable": one.proposal.undoable,
-                "preview": one.proposal.preview, "cautions": own, "outcome": "planned",
-            })
-        };
-        json!({"operation": null, "steps": chosen.iter().map(plan).chain(declined.iter().map(step_json)).collect::<Vec<_>>()})
-    };
+    let plan = Plan::new(&ground, ids, debris, intent, how.scope)?;
+    let stops = how.dry_run || plan.chosen.is_empty();
     if !how.json {
-        print_steps(&declined);
-        print_rows(&cautions, usize::MAX);
-        // What is written anywhere is shown in full first, even with --yes.
-        if !how.yes || how.dry_run || chosen.iter().any(|one| one.proposal.preview.is_some()) {
-            print_plan(&chosen);
-        }
-        if chosen.is_empty() && declined.is_empty() {
-            say("Nothing to clean up.");
-        }
+        plan.print(!how.yes || how.dry_run);
+    } else if stops || !how.yes {
+        output::json(&plan.json());
     }
-    let stop = how.dry_run || chosen.is_empty();
-    if how.json && (stop || !how.yes) {
-        output::json(&planned());
-    }
-    if stop {
-        print_left(&left);
-        return Ok(output::status(declined.is_empty()));
+    if stops {
+        plan.print_left(how);
+        return Ok(output::status(plan.declined.is_empty()));
     }
     if how.json && !how.yes {
-        return Err(coda::Error::new("nothing was done").hint("add --yes to confirm"));
+        return Err(Error::new("nothing was done").hint("add --yes to confirm"));
     }
-    let undoable = chosen.iter().all(|one| one.proposal.undoable && one.proposal.preview.is_none());
-    if !output::confirm(how.yes, "Go ahead?", undoable)? {
+    let is_harmless = |one: &Chosen| one.proposal.undoable && one.proposal.preview.is_none();
+    if !output::confirm(how.yes, "Go ahead?", plan.chosen.iter().all(is_harmless))? {
         return Ok(ExitCode::FAILURE);
     }
 
-    let done = ground.carry_out(&chosen, how.scope)?;
-    let steps: Vec<Step> = done.iter().flat_map(|done| done.steps.clone()).collect();
+    let done = ground.carry_out(&plan.chosen, how.scope)?;
+    let taken: Vec<Step> = done.iter().flat_map(|done| done.steps.clone()).collect();
     let undo: Vec<String> = done.iter().filter_map(Done::undo_command).collect();
     if how.json {
-        let steps: Vec<Value> = steps.iter().chain(&declined).map(step_json).collect();
-        let own = done.iter().find(|done| done.elsewhere.is_none());
-        output::json(
-            &json!({"operation": own.and_then(|own| own.operation), "steps": steps, "undo": undo}),
-        );
+        let steps: Vec<Value> = taken.iter().chain(&plan.declined).map(steps::json).collect();
+        let own = done.iter().find(|done| done.elsewhere.is_none()).and_then(|own| own.operation);
+        output::json(&json!({"operation": own, "steps": steps, "undo": undo}));
     } else {
-        print_steps(&steps);
-        undo.iter().for_each(|command| print_undo(command));
-        print_left(&left);
+        steps::print(&taken);
+        undo.iter().for_each(|command| steps::print_undo(command));
     }
-    Ok(output::status(
-        steps.iter().all(|step| step.outcome == Outcome::Done) && declined.is_empty(),
-    ))
+    plan.print_left(how);
+    let all_done = taken.iter().all(|step| step.outcome == Outcome::Done);
+    Ok(output::status(all_done && plan.declined.is_empty()))
 }
 
-pub fn print_undo(command: &str) {
-    say(format_args!("{DIM}`{command}` brings it back.{DIM:#}"));
+struct Plan {
+    chosen: Vec<Chosen>,
+    /// Named items that have no proposal.
+    declined: Vec<Step>,
+    /// Ids, with what the person should know before each goes.
+    cautions: Vec<(String, String)>,
+    /// Ids of the debris that `--debris` does not take, with what is proposed for each.
+    left: Vec<(String, String)>,
 }
 
-/// The debris that `--debris` does not take, and what is proposed for it.
-fn left_over(survey: &Survey, chosen: &[Chosen]) -> Vec<(String, String)> {
-    let taken: std::collections::HashSet<&str> = chosen.iter().map(|one| one.id.as_str()).collect();
-    let left = survey.items.iter().filter(|item| {
-        matches!(item.state, State::Debris | State::Landed) && !taken.contains(item.id.as_str())
-    });
-    left.filter_map(|item| Some((item.id.clone(), item.action.as_ref()?.summary.clone()))).collect()
-}
-
-fn print_left(left: &[(String, String)]) {
-    if !left.is_empty() {
-        say(format_args!("{DIM}Left, until named in `git wrapup apply ID`:{DIM:#}"));
-        print_rows(left, MOST_LINES);
+impl Plan {
+    fn new(
+        ground: &Ground,
+        ids: &[String],
+        debris: bool,
+        intent: Intent,
+        scope: Scope,
+    ) -> Result<Self> {
+        let (mut chosen, declined) = executor::choose(ground.survey(), ids, intent)?;
+        let cautions = chosen
+            .iter()
+            .flat_map(|one| {
+                ground.cautions(one).into_iter().map(|caution| (one.id.clone(), caution))
+            })
+            .collect();
+        let mut left = Vec::new();
+        if debris {
+            let mut taken: HashSet<String> = chosen.iter().map(|one| one.id.clone()).collect();
+            chosen
+                .extend(ground.swept(scope).into_iter().filter(|one| taken.insert(one.id.clone())));
+            let finished = ground.survey().items.iter().filter(|item| {
+                matches!(item.state, State::Debris | State::Landed) && !taken.contains(&item.id)
+            });
+            left.extend(
+                finished.filter_map(|item| {
+                    Some((item.id.clone(), item.action.as_ref()?.summary.clone()))
+                }),
+            );
+        }
+        Ok(Self { chosen, declined, cautions, left })
     }
-}
 
-fn print_rows(rows: &[(String, String)], most: usize) {
-    let shown = if rows.len() > most { most - 1 } else { rows.len() };
-    let column = report::id_column(rows[..shown].iter().map(|(id, _)| id.as_str()));
-    rows[..shown].iter().for_each(|(id, words)| report::row(id, column, words, None, None));
-    if shown < rows.len() {
-        say(format_args!("  {DIM}… and {} more{DIM:#}", rows.len() - shown));
-    }
-}
-
-pub fn step_json(step: &Step) -> Value {
-    let mut value = json!({"id": step.item, "summary": step.summary, "undoable": step.undoable});
-    if let (Value::Object(fields), Value::Object(outcome)) = (&mut value, json!(step.outcome)) {
-        fields.extend(outcome);
-    }
-    value
-}
-
-/// Every choice, unfolded: nothing is confirmed unseen.
-pub fn print_plan(chosen: &[Chosen]) {
-    let column = report::id_column(chosen.iter().map(|one| one.id.as_str()));
-    for Chosen { id, proposal, .. } in chosen {
-        let finality = if proposal.undoable || proposal.summary.contains("cannot be undone") {
-            ""
-        } else {
-            " (cannot be undone)"
+    fn json(&self) -> Value {
+        let planned = |Chosen { id, proposal, .. }: &Chosen| {
+            let cautions = self.cautions.iter().filter(|(about, _)| about == id);
+            json!({
+                "id": id, "summary": proposal.summary, "undoable": proposal.undoable,
+                "preview": proposal.preview,
+                "cautions": cautions.map(|(_, caution)| caution).collect::<Vec<_>>(),
+                "outcome": "planned",
+            })
         };
-        report::row(id, column, &format!("{}{finality}", proposal.summary), None, None);
-        for line in proposal.preview.iter().flat_map(|preview| preview.lines()) {
-            say(format_args!("    {DIM}│{DIM:#} {}", text::line(line)));
+        let steps = self.chosen.iter().map(planned).chain(self.declined.iter().map(steps::json));
+        json!({"operation": null, "steps": steps.collect::<Vec<_>>()})
+    }
+
+    fn print(&self, in_full: bool) {
+        steps::print(&self.declined);
+        steps::print_rows(&self.cautions, usize::MAX);
+        // What is written anywhere is shown first, even with --yes.
+        if in_full || self.chosen.iter().any(|one| one.proposal.preview.is_some()) {
+            steps::print_plan(&self.chosen);
+        }
+        if self.chosen.is_empty() && self.declined.is_empty() {
+            say("Nothing to clean up.");
         }
     }
-}
 
-/// What went well, folded, and all that did not.
-pub fn print_steps(steps: &[Step]) {
-    for heading in ["Done", "Restored", "Skipped", "Failed"] {
-        let row = |step: &Step| match (heading, &step.outcome) {
-            ("Done", Outcome::Done) => Some((step.item.clone(), step.summary.clone())),
-            ("Restored", Outcome::Undone) => Some((step.item.clone(), String::new())),
-            ("Skipped", Outcome::Skipped(why)) | ("Failed", Outcome::Failed(why)) => {
-                Some((step.item.clone(), why.clone()))
-            }
-            _ => None,
-        };
-        let rows: Vec<_> = steps.iter().filter_map(row).collect();
-        if !rows.is_empty() {
-            say(format_args!("{BOLD}{heading}{BOLD:#} {DIM}({}){DIM:#}", rows.len()));
-            print_rows(
-                &rows,
-                if matches!(heading, "Done" | "Restored") { MOST_LINES } else { usize::MAX },
-            );
+    fn print_left(&self, how: &How) {
+        if !how.json && !self.left.is_empty() {
+            say(format_args!("{DIM}Left, until named in `git wrapup apply ID`:{DIM:#}"));
+            steps::print_rows(&self.left, MOST_LINES);
         }
     }
 }

@@ -3,14 +3,17 @@
 mod apply;
 mod complete;
 mod doctor;
-mod journal;
+mod free;
+mod log;
 mod manual;
 mod output;
 mod records;
 mod report;
 mod ritual;
 mod sessions;
+mod steps;
 mod survey;
+mod undo;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -52,9 +55,9 @@ enum Command {
     Explain(survey::Explain),
     Apply(apply::Apply),
     Discard(apply::Discard),
-    Undo(journal::Undo),
-    Log(journal::Log),
-    Free(journal::Free),
+    Undo(undo::Args),
+    Log(log::Args),
+    Free(free::Args),
     #[command(flatten)]
     Records(records::Command),
     #[command(flatten)]
@@ -113,9 +116,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Explain(args)) => survey::explain(args),
         Some(Command::Apply(args)) => apply::apply(args),
         Some(Command::Discard(args)) => apply::discard(args),
-        Some(Command::Undo(args)) => journal::undo(args),
-        Some(Command::Log(args)) => journal::log(args),
-        Some(Command::Free(args)) => journal::free(args),
+        Some(Command::Undo(args)) => undo::run(args),
+        Some(Command::Log(args)) => log::run(args),
+        Some(Command::Free(args)) => free::run(args),
         Some(Command::Records(command)) => records::run(command),
         Some(Command::Sessions(command)) => sessions::run(command),
         Some(Command::Doctor) => Ok(doctor::run()),

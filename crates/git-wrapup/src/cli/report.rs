@@ -11,7 +11,7 @@ use git_wrapup::{
 use super::output::{self, BOLD, DIM, say};
 
 /// A longer group is folded to this many lines, one of which counts the rest.
-const MOST_LINES: usize = 10;
+pub const MOST_LINES: usize = 10;
 /// A longer id does not push the other lines' reasons to the right.
 const WIDEST_ID: usize = 34;
 

@@ -18,9 +18,9 @@ use super::{
     wrapped, written,
 };
 use crate::cli::{
-    Scope, apply, output,
+    Scope, output,
     sessions::across::{self, Done},
-    survey,
+    steps, survey,
 };
 
 /// Takes what was done out of the surveys. If the working directory went, returns the command that leaves it.
@@ -134,7 +134,7 @@ fn needs_a_look(one: &Chosen) -> bool {
 
 fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
     for one in chosen.iter().filter(|one| needs_a_look(one)) {
-        apply::print_plan(std::slice::from_ref(one));
+        steps::print_plan(std::slice::from_ref(one));
         if let (Action::Session(action), Some((part, _))) =
             (&one.proposal.action, all.find(&one.id))
         {
@@ -159,8 +159,8 @@ fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<String> {
     let steps: Vec<Step> =
         operations.iter().flat_map(|operation| operation.steps.clone()).collect();
     let undo: Vec<String> = operations.iter().filter_map(Done::undo_command).collect();
-    apply::print_steps(&steps);
-    undo.iter().for_each(|command| apply::print_undo(command));
+    steps::print(&steps);
+    undo.iter().for_each(|command| steps::print_undo(command));
 
     let done: Vec<&String> =
         steps.iter().filter(|step| step.outcome == Outcome::Done).map(|step| &step.item).collect();

@@ -1,0 +1,56 @@
+//! `git wrapup undo`.
+
+use std::process::ExitCode;
+
+use coda::{Result, text};
+use git_wrapup::{journal::Outcome, undo};
+
+use super::{
+    log::when,
+    output::{self, DIM, say},
+    steps,
+};
+
+/// Reverse the last operation, or a named one
+///
+/// It overwrites nothing that has appeared since.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Its number in `git wrapup log`
+    #[arg(value_name = "OP", add = super::complete::operations())]
+    operation: Option<u32>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let repo = super::repo()?;
+    let operation = undo::find(&repo, args.operation)?;
+    if !args.yes {
+        say(format_args!("This takes back, from {}:", when(&operation)));
+        let steps = operation.reversible(&repo).into_iter().rev().map(|nth| &operation.steps[nth]);
+        let rows: Vec<_> = steps.map(|step| (step.item.clone(), step.summary.clone())).collect();
+        steps::print_rows(&rows, usize::MAX);
+    }
+    if !output::confirm(args.yes, "Undo it?", true)? {
+        return Ok(ExitCode::FAILURE);
+    }
+    let undone = output::with_progress(|progress| {
+        progress("restoring");
+        undo::undo(&repo, operation.id)
+    })?;
+    steps::print(&undone.steps);
+    for step in
+        operation.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done)
+    {
+        say(format_args!("{} cannot be brought back.", text::line(&step.item)));
+    }
+    if !undone.is_whole() {
+        say(format_args!(
+            "{DIM}The rest is still kept; `git wrapup undo {}` tries again.{DIM:#}",
+            operation.id
+        ));
+    }
+    Ok(output::status(undone.is_whole()))
+}
