@@ -89,7 +89,7 @@ function M.run(words)
     local known = table.concat(M.names(), ", ")
     return vim.notify((":Coda has no %q; it has %s"):format(words[1], known), vim.log.levels.ERROR)
   end
-  command(words[2])
+  command(words[2] and table.concat(words, " ", 2))
 end
 
 return M
