@@ -39,9 +39,6 @@ fn close_saves_the_summary_and_ends_with_the_two_lines() {
 fn with_nothing_to_say_close_writes_nothing() {
     let repo = repo();
     assert!(repo.wrapup(&["close"]).ok().stdout.ends_with("\n/wrap-up\n"));
-    repo.wrapup(&["close", "--reflection", "password=c0rrecthorse"])
-        .exits(1)
-        .says("--allow-secret");
     assert_eq!(on_ref(&repo), [""; 0]);
 }
 

@@ -1,6 +1,7 @@
 //! Anchors, the record format, the store, the record commands and the ritual.
 
 mod anchors;
+mod answering;
 mod closing;
 mod faults;
 mod format;
@@ -8,6 +9,7 @@ mod parking;
 mod properties;
 mod reading;
 mod ritual;
+mod secrets;
 mod surveying;
 mod syncing;
 

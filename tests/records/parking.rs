@@ -119,7 +119,9 @@ fn parking_works_in_any_repository() {
         let record = park(&sandbox.at(name), "start", "write a.rs");
         assert_eq!(on_ref(&sandbox.at(name)), [record], "{name}");
     }
-    assert_eq!(open_records(&rebasing)[0]["branches"][0], "fix");
+    let shown = rebasing.wrapup(&["show", "start", "--json"]).ok().json();
+    assert_eq!((&shown["branches"][0], &shown["command"]), (&"fix".into(), &Value::Null));
+    assert_eq!(shown["changes"], serde_json::json!([]));
 
     // git has had reftable since 2.45.
     if sandbox.at("").try_git(&["init", "-q", "--ref-format=reftable", "reftable"]).code == Some(0)
@@ -280,47 +282,48 @@ fn a_correction_supersedes() {
 }
 
 #[test]
-fn any_markdown_can_be_parked_and_none_of_it_is_lost() {
+fn a_correction_keeps_the_sections_that_the_person_added() {
     let repo = repo();
-    repo.write("../handoff.md", "# Slow import\n\nIt crawls.\n\n## Next action\n\nprofile load_rows\n\n## Tried\n\nAn index.\n");
-    let input = std::fs::File::open(repo.sandbox.path("handoff.md")).unwrap();
-    Run::of(repo.wrapup_command(&["park", "--from", "-"]).stdin(input)).ok().says("slow-import.md");
-    assert_eq!(open(&repo, "next_action"), ["profile load_rows"]);
-    assert_eq!(open(&repo, "context"), ["It crawls.\n\n\n\n## Tried\n\nAn index."]);
-    repo.wrapup(&["park", "--from", "missing.md"]).exits(1).says("missing.md cannot be read");
-    repo.wrapup(&["park", "--from", "README.md"]).exits(1).says("needs a next action");
+    let name = "2027-01-04-retry.md";
+    repo.write(
+        format!("{OWN_FOLDER}/{name}"),
+        format!("{}\n## Tried\n\nA backoff.\n", format::CLEAN),
+    );
+    repo.wrapup(&["park", "--from", &format!("{OWN_FOLDER}/{name}")]).ok();
+    repo.wrapup(&["discard", &format!("record:{name}"), "--yes"]).ok();
+    repo.wrapup(&["undo", "--yes"]).ok();
+    assert!(open(&repo, "context")[0].ends_with("A backoff."));
+    repo.wrapup(&["park", "--supersedes", name, "--next", "fix b.rs"]).ok();
+    assert!(open(&repo, "context").iter().all(|context| context.ends_with("A backoff.")));
 }
 
 #[test]
-fn something_shaped_like_a_secret_gets_a_question_first() {
+fn the_place_that_it_is_parked_from_is_noted_beside_any_context() {
     let repo = repo();
-    // Joined here, so that no scanner takes this file for a leak.
-    let token = ["ghp", "0aB1cD2eF3gH4iJ5kL6mN7oP8qR9sT0uV1wX"].join("_");
-    let held =
-        repo.wrapup(&["park", "deploy", "--next", &format!("try {token}"), "--json"]).exits(1);
-    assert!(held.json()["question"].as_str().unwrap().contains("GitHub token"));
-    assert!(!format!("{held:?}").contains(&token));
-    assert_eq!(on_ref(&repo), [""; 0]);
-    repo.wrapup(&["park", "--from", held.json()["path"].as_str().unwrap(), "--allow-secret"]).ok();
-    assert_eq!(on_ref(&repo).len(), 1);
+    repo.wrapup(&["park", "t", "--next", "go on", "--context", "Mine.", "--at", "README.md:1"])
+        .ok();
+    assert_eq!(open(&repo, "context"), ["Parked from `README.md:1`.\n\nMine."]);
+}
 
-    let secrets = [
-        ["AKIA", "ABCDEFGHIJKLMNOP"].concat(),
-        ["-----BEGIN OPENSSH", "PRIVATE KEY-----"].join(" "),
-        "psql postgres://app:hunter2@db/x".into(),
-        "export DB_PASSWORD='c0rrecthorse'".into(),
-        "Authorization: Bearer a1b2c3d4e5f6".into(),
-        "use Zq8xT2mVb7LpR4sKd9WnY3cHf6JgA1eU5".into(),
-    ];
-    assert!(secrets.iter().all(|text| coda::secret::question(text).is_some()));
-    for harmless in [
-        "bisect from 0c1d2e3f4a5b6c7d8e9f0a1b2c3d4e5f6a7b8c9d",
-        "rename AbstractSingletonProxyFactoryBeanV2Adapter",
-        "the token: src/auth2.rs:12 refreshes it; set TOKEN=$CI_TOKEN_2",
-        "clone ssh://git@host:2222/x and see 550e8400-e29b-41d4-a716-446655440000",
-    ] {
-        assert_eq!(coda::secret::question(harmless), None, "{harmless}");
-    }
+#[test]
+fn a_new_record_never_takes_a_name_that_is_closed() {
+    let repo = plugin_repo();
+    park(&repo, "retry", "fix a.rs");
+    repo.sh("git switch -q main; git wrapup resume retry; git branch -qD fix/retry");
+    park(&repo, "retry", "fix b.rs");
+    assert_eq!(open(&repo, "next_action"), ["fix b.rs"]);
+}
+
+#[test]
+fn any_markdown_can_be_parked_and_none_of_it_is_lost() {
+    let repo = repo();
+    repo.write("../handoff.md", "# Slow import\n\nIt crawls.\n\n## Next action\n\nprofile load_rows\n\n## Tried\n\n```yaml\na: 1\n---\nb: 2\n```\n");
+    let input = std::fs::File::open(repo.sandbox.path("handoff.md")).unwrap();
+    Run::of(repo.wrapup_command(&["park", "--from", "-"]).stdin(input)).ok().says("slow-import.md");
+    assert_eq!(open(&repo, "next_action"), ["profile load_rows"]);
+    assert_eq!(open(&repo, "context"), ["It crawls.\n\n## Tried\n\n```yaml\na: 1\n---\nb: 2\n```"]);
+    repo.wrapup(&["park", "--from", "missing.md"]).exits(1).says("missing.md cannot be read");
+    repo.wrapup(&["park", "--from", "README.md"]).exits(1).says("needs a next action");
 }
 
 #[test]

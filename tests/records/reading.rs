@@ -47,6 +47,7 @@ fn one_broken_record_hides_no_other() {
     let listed =
         repo.wrapup(&["parked"]).ok().says("huge.md is over 1 MB").says("latin1.md is not UTF-8");
     assert!(listed.stdout.contains("gives_up_after_three") && !listed.stdout.contains('\x1b'));
+    repo.wrapup(&["show", "latin1"]).ok().says("ask S");
     repo.wrapup(&["show", "huge"]).exits(1).says("over 1 MB");
 }
 
@@ -85,6 +86,48 @@ fn resume_prints_the_record_and_adds_a_transition() {
 
     park(&repo, "retry budget", "fix c.rs");
     repo.wrapup(&["resume", "retry-budget"]).ok().says("fix c.rs");
+}
+
+#[test]
+fn the_name_of_a_branch_finds_the_record_with_all_of_it_in_its_name() {
+    let repo = repo();
+    park(&repo, "retry", "fix a.rs");
+    let name = park(&repo, "fix retry", "fix b.rs");
+    for part in ["fix/retry", "Fix retry", &format!("{OWN_FOLDER}/{name}")] {
+        repo.wrapup(&["show", part]).ok().says("fix b.rs");
+    }
+}
+
+#[test]
+fn a_record_stays_open_where_its_closing_cannot_be_committed() {
+    let repo = plugin_repo();
+    let name = park(&repo, "retry", "fix a.rs");
+    hook(&repo, "pre-commit", "exit 1");
+    let before = work(&repo);
+    repo.wrapup(&["resume", "retry"]).exits(1).says("stays open");
+    assert_eq!((open(&repo, "name"), work(&repo)), (vec![name], before));
+}
+
+#[test]
+fn of_many_processes_resuming_at_once_one_closes_the_record() {
+    let repo = repo();
+    park(&repo, "retry", "fix a.rs");
+    std::thread::scope(|scope| {
+        (0..4).for_each(|_| _ = scope.spawn(|| repo.wrapup(&["resume", "retry"]).says("fix a.rs")));
+    });
+    assert_eq!(on_ref(&repo).len(), 2);
+}
+
+#[test]
+fn a_file_named_without_its_folder_is_found_among_the_changed_ones() {
+    let repo = repo();
+    repo.write("src/a.rs", "x\n");
+    repo.write("src/tax.rs", "x\n");
+    park(&repo, "tax", "round in tax.rs:20");
+    assert_eq!(
+        repo.wrapup(&["show", "tax", "--json"]).ok().json()["location"],
+        serde_json::json!({"path": repo.path.join("src/tax.rs"), "line": 20})
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The ritual, on a terminal. The tests named `never_…` are its promises.
 
-use coda::{anchor::QUESTION, record::CONFIRMATION};
+use coda::anchor::QUESTION;
 use end_to_end::{
     Checkout,
     terminal::{CTRL_C, DOWN, ENTER, ESC, Terminal},
@@ -14,10 +14,10 @@ use crate::{
 
 const NOTES: &str = "d decision";
 const CLEAN_UP: &str = "Clean up?";
-const GROUPING: &str = "Enter accepts";
-const NEXT: &str = "What is the next action?";
+pub const GROUPING: &str = "Enter accepts";
+pub const NEXT: &str = "What is the next action?";
 const STILL_LIVE: &str = "no longer live";
-const REFLECTION: &str = "write down about the session";
+pub const REFLECTION: &str = "write down about the session";
 
 /// One landed branch, and one live thread on the branch that is checked out.
 fn evening() -> Checkout {
@@ -31,23 +31,23 @@ fn evening() -> Checkout {
 }
 
 /// Runs the ritual on a repository with live work and no debris, as far as the grouping.
-fn to_grouping(repo: &Checkout) -> Terminal {
+pub fn to_grouping(repo: &Checkout) -> Terminal {
     let mut terminal = Terminal::run(repo, &[]);
     terminal.at(NOTES, ENTER);
     terminal
 }
 
-fn one_thread() -> Checkout {
+pub fn one_thread() -> Checkout {
     let repo = repo();
     repo.write("src/retry.rs", "retry\n");
     repo
 }
 
-fn line(text: &str) -> String {
+pub fn line(text: &str) -> String {
     format!("{text}{ENTER}")
 }
 
-fn only_record(repo: &Checkout) -> String {
+pub fn only_record(repo: &Checkout) -> String {
     let [path] = &open(repo, "path")[..] else { panic!("{:?}", open(repo, "name")) };
     repo.read(path)
 }
@@ -145,34 +145,6 @@ fn older_live_work_folds_into_one_line_and_is_not_asked_about() {
             && said.lines().count() == 3,
         "{said}"
     );
-}
-
-#[test]
-fn never_refuses_or_grades_a_next_action() {
-    // The first answer, the second, what is parked, and whether the fixed line follows it.
-    for (first, second, parked, confirmed) in [
-        ("continue", "continue", "continue", true),
-        ("continue", "", "continue", true),
-        ("continue", "keep going", "keep going", false),
-        ("continue", "fix a.rs", "fix a.rs", false),
-        ("", "continue", "continue", false),
-    ] {
-        let repo = one_thread();
-        let mut terminal = to_grouping(&repo);
-        terminal.at(GROUPING, ENTER).at(NEXT, &line(first)).at(QUESTION, &line(second));
-        let said = terminal.at(REFLECTION, ENTER).ends(0).to_lowercase();
-        let ending = if confirmed { format!("\n{CONFIRMATION}\n") } else { String::new() };
-        assert!(
-            only_record(&repo).ends_with(&format!("## Next action\n\n{parked}\n{ending}")),
-            "{}",
-            only_record(&repo)
-        );
-        assert!(only_record(&repo).contains("next_action_flag: asked\n"));
-        assert!(
-            !["vague", "invalid", "error", "warning"].iter().any(|verdict| said.contains(verdict)),
-            "{said}"
-        );
-    }
 }
 
 #[test]
@@ -282,25 +254,6 @@ fn never_shows_an_open_record_twice_and_closes_each_no_at_once() {
 }
 
 #[test]
-fn never_writes_a_next_action_for_the_person_but_lets_them_edit_the_context() {
-    let repo = one_thread();
-    repo.sandbox.set_env("GIT_EDITOR", "echo 'In my words.' >>");
-    let mut terminal = to_grouping(&repo);
-    terminal.at(GROUPING, ENTER).at("Tab edits the context", "");
-    assert!(terminal.screen().lines().any(|row| row.trim_end() == ">"), "{}", terminal.screen());
-    // A paste with a line break in it, a word deleted, and a letter put in earlier on.
-    terminal.at(NEXT, &line("fx \t\x1b[200~größe.rs\rand 続き\x1b[201~ oops\x17\x01\x1b[Ci"));
-    terminal.at(REFLECTION, ENTER).ends(0);
-    assert!(
-        only_record(&repo).ends_with(
-            "`src/retry.rs`.\nIn my words.\n\n## Next action\n\nfix größe.rs and 続き\n"
-        ),
-        "{}",
-        only_record(&repo)
-    );
-}
-
-#[test]
 fn a_boundary_event_is_stated_and_only_the_persons_words_are_kept() {
     let repo = repo();
     let notes = "2027-01-03T20:00:00Z reached hard_stop_hour=19:00\n2027-01-03T21:00:00Z consumed-by-coda\n\
@@ -320,31 +273,6 @@ fn a_boundary_event_is_stated_and_only_the_persons_words_are_kept() {
             && !summaries(&repo)[0].contains("stop hour")
     );
     assert_eq!(Terminal::run(&repo, &[]).ends(0).lines().count(), 3);
-}
-
-#[test]
-fn enter_alone_commits_no_secret() {
-    let repo = one_thread();
-    let mut terminal = to_grouping(&repo);
-    terminal
-        .at(GROUPING, ENTER)
-        .at(NEXT, &line("set DB_PASSWORD=c0rrecthorse"))
-        .at("Keep it?", ENTER);
-    terminal
-        .at(REFLECTION, &line("token=c0rrecthorse"))
-        .at("Keep it?", ENTER)
-        .at(REFLECTION, ENTER)
-        .ends(0);
-    assert_eq!((on_ref(&repo).len(), &open_records(&repo)[0]["committed"]), (0, &false.into()));
-}
-
-#[test]
-fn park_asks_once_more_on_a_terminal() {
-    let repo = repo();
-    Terminal::run(&repo, &["park", "retry", "--next", "continue"])
-        .at(QUESTION, &line("continue"))
-        .ends(0);
-    assert!(only_record(&repo).ends_with(&format!("continue\n\n{CONFIRMATION}\n")));
 }
 
 #[test]

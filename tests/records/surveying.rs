@@ -208,11 +208,29 @@ fn the_closing_lines_name_the_newest_record() {
 }
 
 #[test]
+fn the_closing_lines_prefer_the_branch_that_is_checked_out() {
+    let repo = repo();
+    repo.sh("git switch -qc fix");
+    park(&repo, "here", "fix a.rs");
+    repo.sh(&format!("touch -t 202001010000 {OWN_FOLDER}/*"));
+    repo.wrapup(&["park", "later", "--next", "fix b.rs", "--item", "issue:3"]).ok();
+    assert_eq!(repo.survey().0["next"]["command"], "git wrapup resume here");
+}
+
+#[test]
+fn a_stash_with_no_message_is_called_after_its_files() {
+    let repo = repo();
+    repo.sh("echo idea >> README.md; git stash -q");
+    assert_eq!(titles(&repo), ["changes to README.md"]);
+}
+
+#[test]
 fn close_names_what_landed_even_after_it_was_cleaned_up() {
     let repo = repo();
     repo.branch("fix/retry", "a.rs", "x\n");
     let squash = repo.squash("fix/retry");
     repo.wrapup(&["apply", "--debris", "--yes"]).ok();
     repo.wrapup(&["close"]).ok().says("fix/retry");
-    assert!(closing::summaries(&repo)[0].contains("- **Closed**: landed fix/retry"), "{squash}");
+    let said = format!("- **Closed**: landed fix/retry ({})", &squash[..7]);
+    assert!(closing::summaries(&repo)[0].ends_with(&said));
 }

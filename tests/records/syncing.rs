@@ -51,6 +51,18 @@ fn where_names_collide_both_are_kept_and_each_transition_follows_its_own() {
 }
 
 #[test]
+fn closing_a_draft_closes_nobody_elses_record_by_that_name() {
+    let here = repo();
+    let there = clone_of(&here, "there");
+    here.sh("git wrapup park fix --next here.rs --draft; git wrapup resume fix; git wrapup sync");
+    park(&there, "fix", "fix there.rs");
+    for clone in [&there, &here] {
+        clone.wrapup(&["sync"]).ok();
+        assert_eq!(open(clone, "next_action"), ["fix there.rs"]);
+    }
+}
+
+#[test]
 fn clones_that_sync_at_once_all_get_through() {
     let first = repo();
     let clones = [clone_of(&first, "second"), clone_of(&first, "third"), first];

@@ -13,7 +13,6 @@ use crate::document::Page;
 /// More than anyone reads, and few enough to send at every keystroke.
 const MOST: usize = 200;
 
-#[derive(Debug)]
 pub enum Finding<'a> {
     NoAnchor(&'a Section),
     NoContext,
@@ -95,7 +94,7 @@ fn unknown_predecessors<'a>(page: &'a Page) -> impl Iterator<Item = Finding<'a>>
     let values = page.outline.field("supersedes").into_iter().flat_map(|field| &field.values);
     values.take(MOST).filter_map(|value| {
         let name = record::predecessor(&value.text)?;
-        let is_listed = page.standing.records.iter().flatten().any(|(known, _)| *known == name);
+        let is_listed = page.standing.records.iter().any(|(known, _)| *known == name);
         let is_beside =
             || page.document.path.as_ref().is_some_and(|path| path.with_file_name(&name).exists());
         (!is_listed && !is_beside())

@@ -3,9 +3,15 @@
 
 use std::{ops::Range, sync::OnceLock};
 
-use coda::record::{Outline, Section};
+use coda::{
+    anchor,
+    record::{Outline, Section},
+};
 
 use crate::text::Text;
+
+/// Of a next action that runs on for pages, this much at each end is searched for anchors.
+const SEARCHED_BYTES: usize = 20_000;
 
 #[derive(Debug, Clone)]
 pub struct Index {
@@ -32,7 +38,7 @@ impl Index {
     /// The sections that get the question.
     pub fn questions<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Section> {
         self.sections.iter().zip(&self.asks).filter_map(|(section, asks)| {
-            asks.get_or_init(|| section.wants_question(source)).then_some(section)
+            asks.get_or_init(|| wants_question(section, source)).then_some(section)
         })
     }
 
@@ -82,6 +88,21 @@ impl Index {
     }
 }
 
+/// The parts of a next action that are searched for anchors: all of it, unless it is huge.
+pub fn searched(section: &Section, source: &str) -> Vec<Range<usize>> {
+    let Range { start, end } = section.span;
+    if section.span.len() <= 2 * SEARCHED_BYTES {
+        return vec![section.span.clone()];
+    }
+    let cut = |at| source.floor_char_boundary(at);
+    vec![start..cut(start + SEARCHED_BYTES), cut(end - SEARCHED_BYTES)..end]
+}
+
+fn wants_question(section: &Section, source: &str) -> bool {
+    let mut parts = searched(section, source).into_iter();
+    !section.confirmed && !parts.any(|part| anchor::has_anchor(&source[part]))
+}
+
 fn shift(section: &mut Section, to: impl Fn(usize) -> usize) {
     for span in [&mut section.label, &mut section.span] {
         *span = to(span.start)..to(span.end);
@@ -121,7 +142,7 @@ mod tests {
                     index.catch_up(&text);
                     let (source, whole) = (text.as_str(), Outline::of(text.as_str()));
                     assert_eq!(index.sections(), whole.next_actions, "{seed}: {source:?}");
-                    let asked = whole.next_actions.iter().filter(|one| one.wants_question(source));
+                    let asked = whole.next_actions.iter().filter(|one| wants_question(one, source));
                     assert!(index.questions(source).eq(asked), "{seed}: {source:?}");
                 }
             }

@@ -17,7 +17,7 @@ pub struct Standing {
     /// The record that closed this one.
     pub closed_by: Option<String>,
     /// For a record in a repository: every record there, and whether it is open.
-    pub records: Option<Vec<(String, bool)>>,
+    pub records: Vec<(String, bool)>,
 }
 
 impl Standing {
@@ -33,7 +33,7 @@ impl Standing {
     }
 
     fn fill(&mut self, workspace: &Workspace, document: &Document) -> coda::Result<()> {
-        let repo = workspace.repo_of(document)?;
+        let repo = workspace.repo_at(document.path.as_deref())?;
         self.root = Some(repo.root().to_owned());
         let store = Store::open(&repo)?;
         let held = document.path.as_deref().filter(|path| store.holds(path));
@@ -47,7 +47,7 @@ impl Standing {
             self.closed_by = entry.closed_by.clone();
         }
         let listed = records.entries.iter().map(|entry| (entry.name.clone(), entry.is_open()));
-        self.records = Some(listed.collect());
+        self.records = listed.collect();
         Ok(())
     }
 
@@ -70,7 +70,7 @@ impl Standing {
 
     /// The open records that this one could supersede.
     pub fn other_open_records(&self) -> impl Iterator<Item = &str> {
-        let all = self.records.iter().flatten();
+        let all = self.records.iter();
         all.filter(|(name, is_open)| *is_open && Some(name) != self.name.as_ref())
             .map(|(name, _)| &**name)
     }

@@ -45,10 +45,7 @@ impl Code {
 
 impl From<coda::Error> for Failure {
     fn from(error: coda::Error) -> Self {
-        Code::RequestFailed.because(match error.hint {
-            Some(hint) => format!("{} ({hint})", error.message),
-            None => error.message,
-        })
+        Code::RequestFailed.because(error.with_hint())
     }
 }
 
@@ -68,8 +65,7 @@ pub fn read(input: &mut impl BufRead) -> Option<Result<Message, Failure>> {
     let mut body = Vec::with_capacity(length.min(1 << 24) as usize);
     input.take(length).read_to_end(&mut body).ok()?;
     // Neovim sends the bytes of a buffer as they are, UTF-8 or not.
-    let body = String::from_utf8(body)
-        .unwrap_or_else(|broken| String::from_utf8_lossy(broken.as_bytes()).into_owned());
+    let body = String::from_utf8_lossy(&body);
     Some(serde_json::from_str(&body).map_err(|cause| match cause.is_data() {
         true => Code::InvalidRequest.because(cause),
         false => Code::Parse.because(cause),

@@ -84,15 +84,8 @@ impl Workspace {
             Error::new(format!("{} is not in a git repository", folder.display()))
                 .hint(cause.message)
         })?;
-        Ok(if repo.work_dir.is_some() {
-            repo
-        } else {
-            self.worktree_for(path, &repo).unwrap_or(repo)
-        })
-    }
-
-    pub fn repo_of(&self, document: &Document) -> Result<Repo> {
-        self.repo_at(document.path.as_deref())
+        let worktree = repo.work_dir.is_none().then(|| self.worktree_for(path, &repo));
+        Ok(worktree.flatten().unwrap_or(repo))
     }
 
     /// A record in the git directory belongs to no one worktree. Its own branch's is the best, then
@@ -100,7 +93,8 @@ impl Workspace {
     fn worktree_for(&self, record: &Path, repo: &Repo) -> Option<Repo> {
         let has_linked_worktrees = repo.common_dir.join("worktrees").is_dir();
         let own = has_linked_worktrees.then(|| {
-            Store::open(repo).ok()?.checkout_of(&Record::parse(&coda::store::read(record).ok()?))
+            let about = Record::parse(&coda::store::read(record).ok()?).about;
+            Store::open(repo).ok()?.checkout_of(&about)
         });
         let main = repo.common_dir.parent().map(Path::to_owned);
         let folders = own.flatten().into_iter().chain(self.folders.clone()).chain(main);

@@ -3,6 +3,7 @@
 //! `git wrapup` and `coda-lsp` are both built on this crate. It prints nothing and asks nothing.
 
 pub mod anchor;
+pub mod checkout;
 mod error;
 pub mod fault;
 pub mod file;

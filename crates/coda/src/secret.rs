@@ -1,5 +1,7 @@
 //! Notices text that is shaped like a token or a key, before it is committed for good.
 
+use crate::record::Record;
+
 /// A prefix, how many characters follow it at least, and what it marks.
 const PREFIXES: &[(&str, usize, &str)] = &[
     ("ghp_", 20, "a GitHub token"),
@@ -30,6 +32,16 @@ pub fn question(text: &str) -> Option<String> {
     let (what, found) = text.lines().find_map(find)?;
     let start: String = found.chars().take(4).collect();
     Some(format!("\"{start}…\" is shaped like {what}, and a commit is for good. Keep it?"))
+}
+
+/// As [`question`], for the text of a record. The names of its own branches and files are no
+/// secrets, however random an agent or a build made them.
+pub fn question_about_record(text: &str) -> Option<String> {
+    question(text)?;
+    let about = Record::parse(text).about;
+    let names = [about.branches, about.worktrees, about.files].concat();
+    let odd = names.iter().filter(|name| name.split(['/', '.']).any(looks_random));
+    question(&odd.fold(text.to_owned(), |text, name| text.replace(name, "")))
 }
 
 fn find(line: &str) -> Option<(&'static str, &str)> {

@@ -73,7 +73,7 @@ fn edits_to_a_committed_record_move_to_its_successor() {
     let name = park(&repo, "Retry", "fix a_b");
     let mut client = Client::start(&repo);
     let record = record(&mut client, &name);
-    client.replace(&record, "a_b", "c_d");
+    client.replace(&record, "a_b", "c_d\n\n## Tried\n\nA backoff.");
     client.choose(&record, "c_d", "Move these edits");
     let restoring = client.receive("workspace/applyEdit");
     client.edit(&record, &restoring["edit"]["changes"][&record][0]);
@@ -85,6 +85,7 @@ fn edits_to_a_committed_record_move_to_its_successor() {
         each(&repo.wrapup(&["parked", "--json"]).json()["records"], "/next_action"),
         ["fix c_d"]
     );
+    assert!(repo.read(successor).contains("A backoff."));
     assert!(committed_text(&repo, &name).ends_with("fix a_b"));
 }
 
@@ -131,13 +132,14 @@ fn an_untitled_buffer_that_is_a_record_can_be_committed() {
     let repo = billing();
     let mut client = Client::start(&repo);
     client.open("untitled:Untitled-1", "plaintext", "");
-    let text = "---\nnext_action_flag: asked\n---\n## Context\nMine.\n## Next action\ngo on\n";
+    let text = "---\nnext_action_flag: asked\n---\n## Context\nMine.\n## Next action\ngo on\n## Tried\nMore.";
     client.replace("untitled:Untitled-1", "", text);
     client.expect("untitled:Untitled-1", &["next-action"]);
     client.choose("untitled:Untitled-1", "go on", "Commit this draft");
     client.told("Parked");
     assert!(
-        committed_text(&repo, &committed(&repo)[0]).ends_with("Mine.\n\n## Next action\n\ngo on")
+        committed_text(&repo, &committed(&repo)[0])
+            .ends_with("Tried\nMore.\n\n## Next action\n\ngo on")
     );
 }
 

@@ -87,6 +87,12 @@ fn five_megabytes_are_served_and_past_the_limit_there_is_one_message() {
     client.replace(&large, "", " in a_b");
     client.expect(&large, &[]);
 
+    let endless = uri(repo.path.join("endless.md"));
+    client.open(&endless, "markdown", &format!("## Next action\n\n{prose}in a_b\n{prose}"));
+    client.expect(&endless, &["next-action"]);
+    client.replace(&endless, "", "in c_d");
+    client.expect(&endless, &[]);
+
     let huge = uri(repo.path.join("huge.md"));
     client.open(&huge, "markdown", &format!("Next action: fix a_b\n\n{}", prose.repeat(4)));
     client.told("huge.md is over 20 MB");

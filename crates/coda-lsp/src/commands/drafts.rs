@@ -12,7 +12,7 @@ use lsp_types::MessageType;
 use serde_json::{Value, json};
 
 use super::{ALLOW_SECRET, COMMIT_SECRET, Call, threads};
-use crate::text::Text;
+use crate::{document::Document, text::Text};
 
 /// `coda.park [FILE [LINE]]`
 pub fn park(call: &Call) -> Result<Value> {
@@ -24,10 +24,10 @@ pub fn park(call: &Call) -> Result<Value> {
     });
     let line = line.transpose()?;
     let repo = call.workspace.repo_at(file.as_deref())?;
-    let record = match file.filter(|file| !file.is_dir()) {
-        Some(file) => thread::record_at(&repo, &file, line)?,
-        None => thread::here(&repo)?.record(&repo),
-    };
+    let mut record = thread::here(&repo)?.record(&repo);
+    if let Some(file) = file.filter(|file| !file.is_dir()) {
+        thread::note_place(&mut record, &repo, &file, line);
+    }
     show_draft(call, &Store::open(&repo)?.draft(&record)?)
 }
 
@@ -47,14 +47,14 @@ pub fn commit(call: &Call) -> Result<Value> {
             store.commit(&path, secrets)?
         }
         (None, Some(document)) if document.has_front_matter_of_record() => {
-            store.park(&Record::parse(document.source()), secrets)?
+            store.park(&Record::import(document.source()), secrets)?
         }
         _ => return Err(no_draft(&argument)),
     };
     Ok(match outcome {
-        Outcome::Committed(entry) => {
-            call.say(&format!("Parked {}", entry.name));
-            json!({"record": entry.name, "path": shown(&entry.path), "question": null})
+        Outcome::Committed { name, path, .. } => {
+            call.say(&format!("Parked {name}"));
+            json!({"record": name, "path": shown(&path), "question": null})
         }
         Outcome::Held { path, question } => {
             let message =
@@ -76,14 +76,12 @@ pub fn discard(call: &Call) -> Result<Value> {
 
 /// `coda.supersede RECORD [FILE]`. Edits made to the record's own buffer move to the new draft.
 pub fn supersede(call: &Call) -> Result<Value> {
-    let (store, mut entry) = threads::find(call)?;
+    let (store, entry) = threads::find(call)?;
     let committed = store.text(&entry)?;
     let document = call.argument(0).and_then(|file| call.workspace.resolve(&file).1);
-    let edited = document.filter(|document| Record::parse(document.source()) != entry.record);
-    if let Some(document) = edited {
-        entry.record = Record::parse(document.source());
-    }
-    let draft = store.draft(&entry.correction())?;
+    let edited =
+        document.filter(|document| Record::import(document.source()) != Record::import(&committed));
+    let draft = store.draft(&entry.correction(edited.map_or(&committed, Document::source)))?;
     if let Some(document) = edited {
         call.client.apply(document.changed_by(document.restoring(&committed)));
     }

@@ -15,10 +15,10 @@ use crate::{
 };
 
 pub const PARK: &str = "coda.park";
-pub const COMMIT: &str = "coda.commit";
-pub const DISCARD: &str = "coda.discard";
+const COMMIT: &str = "coda.commit";
+const DISCARD: &str = "coda.discard";
 pub const SUPERSEDE: &str = "coda.supersede";
-pub const RESUME: &str = "coda.resume";
+const RESUME: &str = "coda.resume";
 pub const JUMP: &str = "coda.jump";
 pub const SHOW: &str = "coda.show";
 
@@ -88,7 +88,7 @@ pub fn for_record(page: &Page) -> Vec<Command> {
     let mut commands = Vec::new();
     if page.is_record && standing.root.is_some() && !standing.is_committed() {
         commands.push(on(page, "Commit this draft", COMMIT));
-        if secret::question(page.text.as_str()).is_some() {
+        if secret::question_about_record(page.text.as_str()).is_some() {
             let arguments = vec![json!(page.document.uri), json!(ALLOW_SECRET)];
             commands.push(Command::new(COMMIT_SECRET.into(), COMMIT.into(), Some(arguments)));
         }

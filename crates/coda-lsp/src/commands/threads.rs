@@ -46,7 +46,7 @@ pub fn jump(call: &Call) -> Result<Value> {
 /// `coda.resume RECORD [FILE]`
 pub fn resume(call: &Call) -> Result<Value> {
     let (store, entry) = find(call)?;
-    store.resume(&entry)?;
+    store.resume(&entry, None)?;
     go(call, &store, &entry, "Resumed. Next")
 }
 

@@ -4,23 +4,18 @@ use coda::anchor::{self, Anchor};
 use lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind};
 
 use super::{Reading, on_page};
-use crate::workspace::Workspace;
+use crate::{index, workspace::Workspace};
 
 const MOST_NAMED: usize = 5;
-const PAGES: usize = 20_000;
 
 pub fn describe(workspace: &Workspace, params: HoverParams) -> Option<Hover> {
     let at = params.text_document_position_params;
     on_page(workspace, &at.text_document.uri, Reading::Kept, |page| {
         let offset = page.text.offset(at.position);
         let section = page.next_action_at(offset)?;
-        // Of a section that runs on for pages, the line under the cursor will do.
-        let read = if section.span.len() > PAGES {
-            page.text.line_at(offset)
-        } else {
-            section.span.clone()
-        };
-        let (words, start) = (page.slice(&read), read.start);
+        let parts = index::searched(section, page.text.as_str());
+        let read = parts.iter().find(|part| offset <= part.end).or(parts.last())?;
+        let (words, start) = (page.slice(read), read.start);
         let name = |anchor: &Anchor| {
             let seen = coda::text::line(&words[anchor.span.clone()]).replace('`', "");
             format!("`{seen}` ({})", anchor.kind)
@@ -40,10 +35,8 @@ pub fn describe(workspace: &Workspace, params: HoverParams) -> Option<Hover> {
             (None, count) => {
                 let names: Vec<_> = anchors.iter().map(name).collect();
                 let label = if count == 1 { "Anchor" } else { "Anchors" };
-                (
-                    format!("{label}: {}", coda::text::some_of(&names, MOST_NAMED)),
-                    section.span.clone(),
-                )
+                let names = coda::text::some_of(&names, MOST_NAMED);
+                (format!("{label}: {names}"), section.span.clone())
             }
         };
         Some(Hover {

@@ -8,7 +8,7 @@ use lsp_types::{
 };
 
 use super::{Reading, on_page};
-use crate::{document::Page, workspace::Workspace};
+use crate::{document::Page, index, workspace::Workspace};
 
 /// Each costs a look at the disk. Go-to-definition works on the rest too.
 const MOST: usize = 500;
@@ -22,11 +22,14 @@ struct Link {
 
 pub fn all(workspace: &Workspace, params: DocumentLinkParams) -> Vec<DocumentLink> {
     on_page(workspace, &params.text_document.uri, Reading::Kept, |page| {
-        let spans = match page.is_record {
-            true => iter::once(0..page.text.as_str().len()).collect::<Vec<_>>(),
-            false => page.next_actions().iter().map(|section| section.span.clone()).collect(),
+        let source = page.text.as_str();
+        let spans: Vec<_> = match page.is_record {
+            true => iter::once(0..source.len()).collect(),
+            false => {
+                page.next_actions().iter().flat_map(|one| index::searched(one, source)).collect()
+            }
         };
-        // By line, so that a huge section is read no further than need be.
+        // By line, so that the reading ends with the last link.
         let lines = spans.into_iter().flat_map(|span| page.text.lines_in(span));
         let named = lines.flat_map(|line| named_in(page, line)).take(MOST);
         let mut links: Vec<_> = named.filter_map(|location| resolve(page, location)).collect();

@@ -26,11 +26,8 @@ pub fn search(workspace: &Workspace, params: WorkspaceSymbolParams) -> Vec<Works
             // Picking the first goes to the work, and picking the second to the record.
             let anchor = store.location(entry).map(|(file, line)| {
                 let at = line.map(|line| format!(":{line}")).unwrap_or_default();
-                (
-                    format!("{title} → {}{at}", file.file_name().unwrap_or_default().display()),
-                    file,
-                    line,
-                )
+                let name = file.file_name().unwrap_or_default().display();
+                (format!("{title} → {name}{at}"), file, line)
             });
             let own = store.file(entry).ok().map(|file| (title, file, None));
             symbols.extend(anchor.into_iter().chain(own).filter_map(|(name, file, line)| {

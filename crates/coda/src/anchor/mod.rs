@@ -66,10 +66,7 @@ pub struct Location<'a> {
 }
 
 pub fn has_anchor(text: &str) -> bool {
-    let holds_one = |text: &str| candidates(text, &word::split(text)).next().is_some();
-    // A long text nearly always has one in its first paragraphs, and is then read no further.
-    let opening = text[..text.floor_char_boundary(4096)].rfind('\n').filter(|_| text.len() > 4096);
-    opening.is_some_and(|end| holds_one(&text[..end])) || holds_one(text)
+    candidates(text, &word::split(text)).next().is_some()
 }
 
 /// Every anchor in `text`, in order, none overlapping another.

@@ -9,18 +9,18 @@ mod outline;
 use std::collections::HashSet;
 use std::path::Path;
 
-pub use front_matter::{Field, Value};
+use front_matter::Value;
 pub use name::{State, predecessor, slug, slug_of, state_of};
 pub use outline::{Outline, Section};
 
-use crate::git::{Refs, Trunk};
+use crate::git::{ObjectId, Refs, Trunk};
 
 /// Ends the next action when the person was asked again and kept their answer.
 pub const CONFIRMATION: &str =
     "(Asked again for a starting point; confirmed this is enough to go on.)";
 
 /// A larger file is named and skipped.
-pub const MAX_BYTES: usize = 1_000_000;
+pub(crate) const MAX_BYTES: usize = 1_000_000;
 
 /// What a record says. Its state is not here but in its file name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,7 +52,16 @@ pub struct About {
 }
 
 impl About {
-    pub fn names_worktree(&self, path: &Path) -> bool {
+    /// Where `branch` stood.
+    pub fn tip_of(&self, branch: &str) -> Option<ObjectId> {
+        self.tips.get(self.branches.iter().position(|name| name == branch)?)?.parse().ok()
+    }
+
+    pub(crate) fn first_tip(&self) -> Option<ObjectId> {
+        self.tips.first()?.parse().ok()
+    }
+
+    pub(crate) fn names_worktree(&self, path: &Path) -> bool {
         path.file_name()
             .is_some_and(|folder| self.worktrees.iter().any(|name| folder == name.as_str()))
     }
@@ -97,14 +106,12 @@ impl Record {
         let starts =
             std::iter::once(outline.body).chain(taken.iter().map(|section| section.span.end));
         let ends = taken.iter().map(|section| section.label.start).chain([text.len()]);
-        let rest: String = starts.zip(ends).map(|(start, end)| &text[start..end]).collect();
-        let is_text =
-            |line: &&str| line.trim() != CONFIRMATION && line::underline(line.trim()).is_none();
-        let rest = rest.lines().filter(is_text).collect::<Vec<_>>().join("\n");
-        let mut rest = rest.trim_start_matches('\u{feff}').trim();
+        let rest = starts.zip(ends).map(|(start, end)| without_rules(&text[start..end]));
+        let rest = rest.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let mut rest = rest.as_str();
 
         let mut record = Record::parse(text);
-        let (first, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        let (first, after) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));
         if let (None, Some((1, title))) = (&record.title, line::heading(first)) {
             record.title = Some(title.to_owned());
             rest = after.trim();
@@ -176,6 +183,15 @@ impl Record {
     }
 }
 
+/// `text` without what only set it off from a section: rules and the confirmation line, at its ends.
+fn without_rules(text: &str) -> &str {
+    let is_text =
+        |line: &&str| !line.is_empty() && *line != CONFIRMATION && line::underline(line).is_none();
+    let lines = line::lines(text).map(|line| line.text).filter(is_text);
+    let spans = lines.map(|line| line::span_in(text, line));
+    &text[spans.reduce(|first, last| first.start..last.end).unwrap_or_default()]
+}
+
 fn yaml(values: &[String]) -> Option<String> {
     let written: Vec<_> = values.iter().map(|value| front_matter::write(value)).collect();
     match &written[..] {
@@ -186,7 +202,7 @@ fn yaml(values: &[String]) -> Option<String> {
 }
 
 /// `text` with each predecessor that `renamed` knows a new name for replaced, and nothing else touched.
-pub fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String {
+pub(crate) fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String {
     let mut changed = text.to_owned();
     let outline = Outline::of(text);
     for value in outline.field("supersedes").into_iter().flat_map(|field| field.values.iter().rev())

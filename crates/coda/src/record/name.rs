@@ -12,7 +12,7 @@ pub enum State {
 }
 
 impl State {
-    pub fn as_str(self) -> &'static str {
+    pub(super) fn as_str(self) -> &'static str {
         match self {
             State::Parked => "parked",
             State::Resumed => "resumed",
@@ -90,11 +90,12 @@ pub fn file_name(date: &str, slug: &str, state: State) -> String {
     format!("{date}-{slug}{}", state.suffix())
 }
 
-/// `name`, then `name` with `-2`, `-3` and so on before its suffix.
-pub fn alternatives(name: &str) -> impl Iterator<Item = String> {
+/// The first that `fits` of `name`, and of `name` with `-2`, `-3` and so on before its suffix.
+pub fn first_that(name: &str, fits: impl FnMut(&String) -> bool) -> String {
     let stem = split(name).map(|(stem, _)| stem).or(name.strip_suffix(".md")).unwrap_or(name);
-    let suffix = &name[stem.len()..];
-    std::iter::once(name.to_owned()).chain((2..).map(move |n| format!("{stem}-{n}{suffix}")))
+    let numbered = (2..).map(|n| format!("{stem}-{n}{}", &name[stem.len()..]));
+    let mut names = std::iter::once(name.to_owned()).chain(numbered);
+    names.find(fits).expect("there is always another number")
 }
 
 /// The file name that a `supersedes:` value means, however it was written. `None` for null.

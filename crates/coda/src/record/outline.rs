@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::CONFIRMATION;
 use super::front_matter::{self, Field};
 use super::line::{self, Fences, Line, span_in};
-use crate::anchor;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline<'a> {
@@ -28,13 +27,6 @@ pub struct Section {
     /// It holds the confirmation line.
     pub confirmed: bool,
     pub is_heading: bool,
-}
-
-impl Section {
-    /// Whether this next action gets the one question. `text` is the whole document.
-    pub fn wants_question(&self, text: &str) -> bool {
-        !self.confirmed && !anchor::has_anchor(&text[self.span.clone()])
-    }
 }
 
 impl<'a> Outline<'a> {

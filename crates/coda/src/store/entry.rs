@@ -47,14 +47,15 @@ impl Entry {
         self.record.title.clone().unwrap_or_else(|| slug_of(&self.name).replace('-', " "))
     }
 
-    /// A record that says the same and supersedes this one, to be corrected before it is parked.
-    pub fn correction(&self) -> Record {
+    /// A record that supersedes this one and says all that `text` does.
+    pub fn correction(&self, text: &str) -> Record {
+        let record = Record::import(text);
         Record {
-            title: Some(self.title()),
+            title: Some(record.title.unwrap_or_else(|| self.title())),
             supersedes: vec![self.name.clone()],
             session: None,
             confirmed: false,
-            ..self.record.clone()
+            ..record
         }
     }
 }
@@ -68,48 +69,29 @@ impl Records {
         self.entries.iter().find(|entry| entry.name == name)
     }
 
-    /// The one record that `part` is a part of the name of, or a path to. Open records come first.
+    /// The one record that `part` is a part of the name of, or a path to.
     pub fn find(&self, part: &str) -> Result<&Entry> {
-        let part = part.strip_prefix("record:").unwrap_or(part);
-        let part = part.rsplit(['/', '\\']).next().unwrap_or(part).trim();
-        if let Some(entry) = self.get(part).or_else(|| self.get(&format!("{part}.md"))) {
+        let part = part.strip_prefix("record:").unwrap_or(part).trim();
+        let file = part.rsplit(['/', '\\']).next().unwrap_or(part);
+        if let Some(entry) = self.get(file).or_else(|| self.get(&format!("{file}.md"))) {
             return Ok(entry);
         }
-        let wanted = part.to_lowercase().replace(' ', "-");
-        let holds = |name: &str| !wanted.is_empty() && name.to_lowercase().contains(&wanted);
-        let matching: Vec<&Entry> =
+        // Unless it ends as a file does, `fix/retry` is a branch, and all of it counts.
+        let part = if file.ends_with(".md") { file } else { part };
+        let wanted = comparable(part);
+        let holds = |name: &str| !wanted.is_empty() && comparable(name).contains(&wanted);
+        let mut matching: Vec<&Entry> =
             self.entries.iter().filter(|entry| holds(&entry.name)).collect();
-        // The same title parked twice is told apart by a number.
-        let is_titled = |entry: &Entry| {
-            let rest = slug_of(&entry.name).strip_prefix(&wanted);
-            rest.is_some_and(|rest| {
-                rest.is_empty() || rest.parse::<i32>().is_ok_and(|number| number < 0)
-            })
-        };
-        let is_record = |entry: &Entry| state_of(&entry.name) == Some(State::Parked);
-        let preferences: [&dyn Fn(&Entry) -> bool; 4] = [
-            &|entry| entry.is_open() && is_titled(entry),
-            &|entry| is_record(entry) && is_titled(entry),
-            &Entry::is_open,
-            &is_record,
-        ];
-        let narrowed = preferences
-            .iter()
-            .map(|prefer| {
-                matching.iter().copied().filter(|entry| prefer(entry)).collect::<Vec<_>>()
-            })
-            .find(|narrowed| !narrowed.is_empty());
-        match narrowed.as_ref().unwrap_or(&matching)[..] {
+        let best = matching.iter().map(|entry| rank(entry, &wanted)).max();
+        matching.retain(|entry| Some(rank(entry, &wanted)) == best);
+        match matching[..] {
             [one] => Ok(one),
             [] => {
                 let skipped =
                     self.skipped.iter().find(|said| said.split(' ').next().is_some_and(holds));
-                Err(Error::new(
-                    skipped
-                        .cloned()
-                        .unwrap_or_else(|| format!("no record has `{part}` in its name")),
-                )
-                .hint("`git wrapup parked` lists the open ones"))
+                let missing = || format!("no record has `{part}` in its name");
+                Err(Error::new(skipped.cloned().unwrap_or_else(missing))
+                    .hint("`git wrapup parked` lists the open ones"))
             }
             ref several => {
                 let names: Vec<&str> = several.iter().map(|entry| entry.name.as_str()).collect();
@@ -126,4 +108,18 @@ impl Records {
             !slug.starts_with('-') && self.find(slug).is_ok_and(|found| found.name == entry.name);
         if finds_it { slug } else { &entry.name }
     }
+}
+
+fn comparable(name: &str) -> String {
+    name.to_lowercase().replace([' ', '/', '_'], "-")
+}
+
+/// The whole title outranks being open, so that resuming twice does not close another record.
+fn rank(entry: &Entry, wanted: &str) -> (bool, bool, bool) {
+    // The same title parked twice is told apart by a number.
+    let is_number = |rest: &str| rest.strip_prefix('-').is_some_and(|n| n.parse::<u32>().is_ok());
+    let slug = comparable(slug_of(&entry.name));
+    let is_titled =
+        slug.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || is_number(rest));
+    (state_of(&entry.name) == Some(State::Parked), is_titled, entry.is_open())
 }

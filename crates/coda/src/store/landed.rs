@@ -1,7 +1,7 @@
 //! Whether the work that a record is about has reached the trunk.
 
 use super::Store;
-use crate::git::{ObjectId, Refs, Trunk};
+use crate::git::{ObjectId, Refs};
 use crate::landing::{self, How, Verdict};
 
 impl Store {
@@ -12,21 +12,15 @@ impl Store {
         recorded: Option<ObjectId>,
         refs: &Refs,
     ) -> Option<ObjectId> {
-        let is_here =
-            |tip: &ObjectId| self.repo.objects().is_ok_and(|objects| objects.commit(tip).is_ok());
-        let tip = refs.branch(branch).or_else(|| recorded.filter(is_here))?;
-        let trunk = Trunk::find(&self.repo.config, refs, None).ok()?;
+        let tip = refs.branch(branch).or_else(|| recorded.filter(|tip| self.has_commit(tip)))?;
+        let trunk = self.trunk(refs)?;
         let Verdict::Landed { commit, how } = landing::of(&self.repo, &trunk, tip).verdict else {
             return None;
         };
         // A branch that was made from the trunk and never moved had no work to land.
         let has_moved = || {
-            let log = self.repo.git().args([
-                "rev-list",
-                "--walk-reflogs",
-                &format!("refs/heads/{branch}"),
-                "--",
-            ]);
+            let log = self.repo.git().args(["rev-list", "--walk-reflogs"]);
+            let log = log.args([&format!("refs/heads/{branch}"), "--"]);
             log.text().is_ok_and(|log| log.is_empty() || log.lines().any(|id| id != tip))
         };
         (how != How::FastForward || has_moved()).then_some(commit)

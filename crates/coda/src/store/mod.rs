@@ -3,34 +3,39 @@
 //! A record is a Markdown file in a folder, committed to a ref. Until it is committed it is a draft.
 //! Reading takes the union of every place that one may be in; writing only ever adds a file.
 
+mod bytes;
 mod entry;
+mod index;
 mod landed;
 mod list;
+mod location;
 mod lock;
+mod merge;
 mod place;
 mod record_ref;
 mod reflection;
 mod since;
 mod sync;
 mod union;
-mod unsaved;
+mod way_back;
 mod write;
+mod writer;
 
 use std::path::{Component, Path, PathBuf};
 
 pub use entry::{Entry, Records, Source};
-pub use list::Shared;
+pub use index::Shared;
 pub use reflection::{Reflection, Saved};
 pub use since::Since;
 pub use sync::Synced;
 pub use write::{Outcome, Secrets, finishing};
 
-use crate::git::Repo;
+use crate::git::{ObjectId, Refs, Repo, Trunk};
 use crate::record::state_of;
 use crate::{Error, Result, file};
 
 /// Holds the records that are not committed to a branch. All worktrees share it.
-pub const RECORD_REF: &str = "refs/wrapup/records";
+const RECORD_REF: &str = "refs/wrapup/records";
 
 const PLUGIN_FOLDER: &str = "docs/superpowers/parked";
 
@@ -55,20 +60,13 @@ impl Store {
         self.folder_of(path).is_some()
     }
 
-    /// The file that is committed under this name, if one is.
-    pub fn committed_text(&self, name: &str) -> Result<Option<String>> {
-        let objects = self.repo.objects()?;
-        let blob =
-            self.index(&self.repo.refs()?, &objects)?.remove(name).and_then(|found| found.blob());
-        blob.map(|blob| Ok(list::decode(&objects.blob(&blob)?).0.into_owned())).transpose()
-    }
-
     /// The record's text, as it is committed or, for a draft, as it is saved.
     pub fn text(&self, entry: &Entry) -> Result<String> {
-        match entry.blob {
-            Some(blob) => Ok(list::decode(&self.repo.objects()?.blob(&blob)?).0.into_owned()),
-            None => read(&entry.path),
-        }
+        let content = match entry.blob {
+            Some(blob) => bytes::of_blob(&self.repo.objects()?, &blob),
+            None => bytes::of_file(&entry.path),
+        };
+        Ok(bytes::decode(&content.map_err(said_of(&entry.name))?).0.into_owned())
     }
 
     /// A file to open. A record that is only on another branch is copied out first.
@@ -82,6 +80,18 @@ impl Store {
         };
         file::replace(&path, &self.repo.objects()?.blob(&blob)?)?;
         Ok(path)
+    }
+
+    fn trunk(&self, refs: &Refs) -> Option<Trunk> {
+        Trunk::find(&self.repo.config, refs, None).ok()
+    }
+
+    fn head(&self) -> Option<ObjectId> {
+        self.repo.git().args(["rev-parse", "--verify", "HEAD"]).text().ok()?.parse().ok()
+    }
+
+    fn has_commit(&self, id: &ObjectId) -> bool {
+        self.repo.objects().is_ok_and(|objects| objects.commit(id).is_ok())
     }
 
     fn own_folder(&self) -> PathBuf {
@@ -110,18 +120,17 @@ impl Store {
 
 /// The text of a file that is, or is to become, a record.
 pub fn read(path: &Path) -> Result<String> {
-    let named = |why| Error::new(format!("{} {why}", path.display()));
-    let file =
-        std::fs::File::open(path).map_err(|cause| named(format!("cannot be read: {cause}")))?;
-    read_from(file).map_err(|error| named(error.message))
+    let text = bytes::of_file(path).and_then(|content| bytes::whole_text(&content));
+    text.map_err(said_of(path.display()))
 }
 
-/// As [`read`]. The error is a sentence that lacks its subject.
-pub fn read_from(input: impl std::io::Read) -> Result<String> {
-    match list::decode(&list::read_limited(input)?) {
-        (text, None) => Ok(text.into_owned()),
-        (_, Some(flaw)) => Err(Error::new(flaw)),
-    }
+/// As [`read`], from the input called `name`.
+pub fn read_from(name: &str, input: impl std::io::Read) -> Result<String> {
+    bytes::of_input(input).and_then(|content| bytes::whole_text(&content)).map_err(said_of(name))
+}
+
+fn said_of(subject: impl std::fmt::Display) -> impl Fn(Error) -> Error {
+    move |why| Error::new(format!("{subject} {why}"))
 }
 
 /// `folder` as git names it in a tree.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Store, record_ref};
-use crate::git::{self, Refs, Trunk};
+use super::Store;
+use crate::git::{self, Refs};
 use crate::{Result, fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,33 +42,18 @@ impl Store {
             return false;
         }
         let is_live = || {
-            let trunk = Trunk::find(&self.repo.config, refs, None).ok();
-            trunk.is_some_and(|trunk| {
-                trunk.name != *branch && self.landed(branch, None, refs).is_none()
-            })
+            self.trunk(refs).is_some_and(|trunk| trunk.name != *branch)
+                && self.landed(branch, None, refs).is_none()
         };
         let is_ignored = || {
-            self.repo
-                .git()
-                .args(["check-ignore", "-q", "--", &format!("{folder}/a.md")])
-                .run()
-                .is_ok()
+            let sample = format!("{folder}/a.md");
+            self.repo.git().args(["check-ignore", "-q", "--", &sample]).run().is_ok()
         };
         self.is_configured || (!is_ignored() && is_live())
     }
 
-    /// Commits the file at `path`. On the record ref it is called `name`.
-    pub(super) fn commit_to(
-        &self,
-        place: Place,
-        path: &Path,
-        name: &str,
-        bytes: &[u8],
-        subject: &str,
-    ) -> Result<()> {
-        if place == Place::RecordRef {
-            return record_ref::add(&self.repo, name, bytes, subject);
-        }
+    /// Commits the file at `path` and nothing else, whatever is staged.
+    pub(super) fn commit_to_branch(&self, path: &Path, subject: &str) -> Result<()> {
         // Hooks inherit the environment, so the path is made literal by its own prefix.
         let mut only = std::ffi::OsString::from(":(literal)");
         only.push(path.strip_prefix(self.repo.root()).unwrap_or(path));

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use gix_object::{WriteTo, tree};
+
 use super::RECORD_REF;
-use crate::git::{Entry, Git, ObjectId, Objects, Repo};
-use crate::{Context, Result, fault};
+use crate::git::{Entry, Git, ObjectId, Objects, Refs, Repo};
+use crate::{Context, Error, Result, fault};
 
 /// Under it, `NAME/records` is what the remote NAME had at the last sync.
 pub const REMOTES: &str = "refs/wrapup/remotes/";
@@ -20,12 +22,8 @@ pub fn files(objects: &Objects, tip: Option<ObjectId>) -> Result<Files> {
     let mut files = Vec::new();
     for (name, entry) in objects.tree(&objects.commit(&tip)?.tree)? {
         if name == REFLECTIONS && entry.is_tree() {
-            files.extend(
-                objects
-                    .tree(&entry.id)?
-                    .into_iter()
-                    .map(|(name, file)| (format!("{REFLECTIONS}/{name}"), file)),
-            );
+            let nested = objects.tree(&entry.id)?.into_iter();
+            files.extend(nested.map(|(name, file)| (format!("{REFLECTIONS}/{name}"), file)));
         } else {
             files.push((name.to_string(), entry));
         }
@@ -37,17 +35,15 @@ pub fn hash(objects: &Objects, bytes: &[u8]) -> Option<ObjectId> {
     gix_object::compute_hash(objects.hash, gix_object::Kind::Blob, bytes).ok()
 }
 
-pub fn write_file(repo: &Repo, bytes: &[u8]) -> Result<Entry> {
-    let id =
-        id_from(repo.git().args(["hash-object", "-w", "--no-filters", "--stdin"]).input(bytes))?;
+pub fn write_file(repo: &Repo, text: &str) -> Result<Entry> {
+    let id = write_object(repo, "blob", text.into())?;
     fault::point("blob written");
     Ok(Entry { mode: 0o100_644, id })
 }
 
-/// Adds one file. The caller holds the store's lock.
-pub fn add(repo: &Repo, name: &str, bytes: &[u8], subject: &str) -> Result<()> {
-    let file = write_file(repo, bytes)?;
-    let tip = repo.refs()?.id(RECORD_REF);
+/// Adds one file. The caller holds the store's lock, and read `refs` under it.
+pub fn add(repo: &Repo, refs: &Refs, name: &str, text: &str, subject: &str) -> Result<()> {
+    let (file, tip) = (write_file(repo, text)?, refs.id(RECORD_REF));
     let mut files = files(&repo.objects()?, tip)?;
     files.insert(name.to_owned(), file);
     update(repo, RECORD_REF, commit(repo, &files, tip.as_slice(), subject)?, tip)
@@ -69,13 +65,8 @@ pub fn commit(repo: &Repo, files: &Files, parents: &[ObjectId], subject: &str) -
     // Unlike `git commit`, plumbing does not read this setting.
     let sign = repo.config.is_true("commit.gpgsign").then_some("-S");
     let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
-    let commit = id_from(
-        repo.git()
-            .args(["commit-tree", "-m", subject])
-            .args(sign)
-            .args(parents)
-            .arg(tree.to_string()),
-    )?;
+    let git = repo.git().args(["commit-tree", "-m", subject]).args(sign).args(parents);
+    let commit = id_from(git.arg(tree.to_string()))?;
     fault::point("commit written");
     Ok(commit)
 }
@@ -102,21 +93,26 @@ pub fn unlock(repo: &Repo, name: &str) {
     _ = std::fs::remove_file(lock);
 }
 
+/// Not with `git mktree`, which opens every object that the tree names.
 fn write_tree<'a>(
     repo: &Repo,
-    entries: impl IntoIterator<Item = (&'a str, Entry)>,
+    files: impl IntoIterator<Item = (&'a str, Entry)>,
 ) -> Result<ObjectId> {
-    let row = |(name, entry): (&str, Entry)| {
-        let kind = match entry.mode {
-            0o040_000 => "tree",
-            0o160_000 => "commit",
-            _ => "blob",
-        };
-        format!("{:06o} {kind} {}\t{name}\0", entry.mode, entry.id)
-    };
-    id_from(
-        repo.git().args(["mktree", "-z"]).input(entries.into_iter().map(row).collect::<String>()),
-    )
+    let mut entries = Vec::new();
+    for (name, file) in files {
+        let mode = u32::from(file.mode).try_into();
+        let mode = mode.map_err(|mode| Error::new(format!("{name} has the mode {mode:o}")))?;
+        entries.push(tree::Entry { mode, filename: name.into(), oid: file.id });
+    }
+    entries.sort();
+    let mut content = Vec::new();
+    gix_object::Tree { entries }.write_to(&mut content).context("cannot list the records")?;
+    write_object(repo, "tree", content)
+}
+
+fn write_object(repo: &Repo, kind: &str, content: Vec<u8>) -> Result<ObjectId> {
+    let git = repo.git().args(["hash-object", "-w", "--no-filters", "--stdin", "-t", kind]);
+    id_from(git.input(content))
 }
 
 fn id_from(git: Git) -> Result<ObjectId> {

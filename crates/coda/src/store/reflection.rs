@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::place::Place;
 use super::record_ref::{self, REFLECTIONS};
-use super::{RECORD_REF, Secrets, Store, today};
+use super::{RECORD_REF, Store, today};
 use crate::record::{MAX_BYTES, name};
-use crate::{Error, Result, file, secret, text};
+use crate::{Error, Result, file, text};
 
 const PLUGIN_REFLECTIONS: &str = "reflections/active";
 
@@ -33,7 +33,7 @@ impl Reflection {
     }
 
     /// The list entry that says what landed and names each record.
-    pub fn summary(&self) -> String {
+    fn summary(&self) -> String {
         let parts =
             [("landed", &self.landed), ("parked", &self.parked), ("no longer live", &self.closed)];
         let named = parts.iter().filter(|(_, names)| !names.is_empty());
@@ -57,60 +57,44 @@ impl Reflection {
 }
 
 impl Store {
-    /// Saves and commits a reflection. With [`Secrets::Ask`], text shaped like a secret is an error whose
-    /// message is the question, and nothing is written.
-    pub fn reflect(&self, reflection: &Reflection, secrets: Secrets) -> Result<Saved> {
+    /// Saves and commits a reflection.
+    pub fn reflect(&self, reflection: &Reflection) -> Result<Saved> {
         let date = today();
         let text = reflection.render(&date);
         if text.len() > MAX_BYTES {
             return Err(Error::new("the reflection is over 1 MB")
                 .hint("keep long text in a file, and name the file"));
         }
-        if let Some(question) =
-            secret::question(&reflection.words.join("\n")).filter(|_| secrets == Secrets::Ask)
-        {
-            return Err(
-                Error::new(question).hint("nothing was written; to keep it, add --allow-secret")
-            );
-        }
         let lock = self.lock()?;
         let refs = self.repo.refs()?;
-        let plugins = self
-            .repo
-            .work_dir
-            .as_ref()
-            .map(|top| top.join(PLUGIN_REFLECTIONS))
-            .filter(|folder| folder.is_dir());
-        let (place, folder) = match &plugins {
-            Some(folder) if self.branch_takes(PLUGIN_REFLECTIONS, &refs) => {
-                (Place::Branch, folder.clone())
-            }
-            Some(folder) => (Place::RecordRef, folder.clone()),
-            None => {
-                let place = self.place(&refs);
-                (place, self.folder(place).join(REFLECTIONS))
-            }
+        let plugins = self.repo.work_dir.as_ref().map(|top| top.join(PLUGIN_REFLECTIONS));
+        let plugins = plugins.filter(|folder| folder.is_dir());
+        let place = match plugins {
+            Some(_) if self.branch_takes(PLUGIN_REFLECTIONS, &refs) => Place::Branch,
+            Some(_) => Place::RecordRef,
+            None => self.place(&refs),
         };
+        let awaits_branch = plugins.is_some() && place == Place::RecordRef;
+        let folder = plugins.unwrap_or_else(|| self.folder(place).join(REFLECTIONS));
         let on_ref = record_ref::files(&self.repo.objects()?, refs.id(RECORD_REF))?;
         // With the time in it, the summaries of different branches do not collide when they merge.
         let wanted = format!("{date}-closed-{}.md", jiff::ZonedDateTime::now().strftime("%H%M%S"));
-        let (path, name) = name::alternatives(&wanted)
-            .map(|name| (folder.join(&name), format!("{REFLECTIONS}/{name}")))
-            .find(|(path, name)| !path.exists() && !on_ref.contains_key(name))
-            .expect("there is always another number");
-        lock.if_killed(&format!(
-            "saving the closure summary in {} was interrupted",
-            path.display()
-        ))?;
+        let nested = |name: &str| format!("{REFLECTIONS}/{name}");
+        let name = name::first_that(&wanted, |name| {
+            !folder.join(name).exists() && !on_ref.contains_key(&nested(name))
+        });
+        let path = folder.join(&name);
+        let shown = path.display();
+        lock.if_killed(&format!("saving the closure summary in {shown} was interrupted"))?;
         file::create(&path, text.as_bytes())?;
-        self.commit_to(place, &path, &name, text.as_bytes(), "Add a closure summary").map_err(
-            |cause| {
-                Error::new(format!(
-                    "the commit failed ({cause}); the summary stays in {}",
-                    path.display()
-                ))
-            },
-        )?;
-        Ok(Saved { path, awaits_branch: plugins.is_some() && place == Place::RecordRef })
+        let subject = "Add a closure summary";
+        let committed = match place {
+            Place::Branch => self.commit_to_branch(&path, subject),
+            Place::RecordRef => record_ref::add(&self.repo, &refs, &nested(&name), &text, subject),
+        };
+        committed.map_err(|cause| {
+            Error::new(format!("the commit failed ({cause}); the summary stays in {shown}"))
+        })?;
+        Ok(Saved { path, awaits_branch })
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::list::decode;
+use super::bytes::decode;
 use super::record_ref::{self, Files};
 use crate::Result;
 use crate::git::{Entry, Objects, Repo};
@@ -33,8 +33,7 @@ pub fn of(
                 Some(there) => there.id == file.id,
                 None => other == name || !(ours.contains_key(other) || is_taken(other)),
             };
-            let target =
-                name::alternatives(name).find(fits).expect("there is always another number");
+            let target = name::first_that(name, fits);
             if target != *name {
                 now_renamed.insert(name.clone(), target.clone());
             }
@@ -59,7 +58,7 @@ fn following(
         return Ok(file);
     }
     match retargeted(&objects.blob(&file.id)?, renamed) {
-        Some(text) => record_ref::write_file(repo, text.as_bytes()),
+        Some(text) => record_ref::write_file(repo, &text),
         None => Ok(file),
     }
 }

@@ -4,9 +4,9 @@ mod context;
 mod files;
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub use context::{here, record_at, with_commits};
+pub use context::{here, note_place};
 
 use crate::git::ObjectId;
 use crate::record::About;
@@ -109,57 +109,21 @@ impl Work {
 impl Thread {
     /// One thread of all of `parts`.
     pub fn of(parts: Vec<Work>) -> Thread {
-        let mut about = About::default();
-        let on_branches = parts.iter().filter_map(|work| Some((work.branch.as_ref()?, work.tip)));
-        for (branch, tip) in on_branches {
-            if !about.branches.contains(branch) {
-                about.branches.push(branch.clone());
-                about.tips.push(tip.map(|tip| tip.to_string()).unwrap_or_default());
-            }
-        }
-        let loose_tips =
-            parts.iter().filter(|work| work.branch.is_none()).filter_map(|work| work.tip);
-        about.tips.extend(distinct(loose_tips.map(|tip| tip.to_string())));
-        about.worktrees =
-            distinct(parts.iter().filter_map(|work| work.worktree.as_deref().map(folder_name)));
-        about.stashes =
-            distinct(parts.iter().filter_map(|work| work.stash.map(|stash| stash.to_string())));
-        let changed = distinct(parts.iter().flat_map(|work| work.changed.iter().cloned()));
-        about.files = changed.iter().take(LISTED_FILES).cloned().collect();
-
-        let held = [(about.stashes.len(), "stash"), (changed.len(), "changed file")];
-        let held: Vec<String> =
-            held.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| text::count(*n, noun)).collect();
-        let place = match (about.branches.first(), about.worktrees.first()) {
-            (Some(branch), Some(worktree)) => {
-                Some(format!("the branch {branch}, in the worktree {worktree}"))
-            }
-            (Some(branch), None) => Some(format!("the branch {branch}")),
-            (None, worktree) => worktree.map(|worktree| format!("the worktree {worktree}")),
+        let changed = uncommitted(&parts);
+        let about = about(&parts, &changed);
+        let label = parts.first().map_or("", |work| &work.label);
+        let title = match (about.branches.first(), about.worktrees.first()) {
+            (Some(branch), _) => in_words(branch),
+            (None, Some(worktree)) => worktree.clone(),
+            (None, None) if changed.is_empty() => label.to_owned(),
+            (None, None) => files::title(&changed),
         };
-        let label = parts.first().map(|work| work.label.clone()).unwrap_or_default();
-        let reason = match (place, held.join(" and ")) {
-            (Some(place), held) if held.is_empty() => place,
-            (Some(place), held) => format!("{place}, with {held}"),
-            (None, held) if held.is_empty() => label.clone(),
-            (None, held) => format!("{held}, on no branch of its own"),
-        };
-        let named = about
-            .branches
-            .first()
-            .map(|branch| in_words(branch))
-            .or(about.worktrees.first().cloned());
+        let committed = parts.iter().flat_map(|work| work.committed.iter().cloned());
         Thread {
-            title: named
-                .or_else(|| (!changed.is_empty()).then(|| files::title(&changed)))
-                .unwrap_or(label),
-            reason,
+            title,
+            reason: reason(&about, changed.len()).unwrap_or_else(|| label.to_owned()),
             items: distinct(parts.iter().map(|work| work.item.clone())),
-            files: distinct(
-                changed
-                    .into_iter()
-                    .chain(parts.iter().flat_map(|work| work.committed.iter().cloned())),
-            ),
+            files: distinct(changed.into_iter().chain(committed)),
             about,
             parts,
         }
@@ -167,13 +131,9 @@ impl Thread {
 
     pub fn merge(threads: Vec<Thread>) -> Thread {
         let titles: Vec<&str> = threads.iter().map(|thread| thread.title.as_str()).collect();
-        let (title, reason) = (
-            text::some_of(&titles, 2),
-            format!("you merged {}", text::count(titles.len(), "thread")),
-        );
         Thread {
-            title,
-            reason,
+            title: text::some_of(&titles, 2),
+            reason: format!("you merged {}", text::count(titles.len(), "thread")),
             ..Thread::of(threads.into_iter().flat_map(|thread| thread.parts).collect())
         }
     }
@@ -193,14 +153,12 @@ impl Thread {
         pieces.collect()
     }
 
-    /// Moves the pieces at `chosen`, an index into [`Self::pieces`] each, out to a second thread.
-    pub fn split(&self, chosen: &[usize]) -> (Thread, Thread) {
-        let (moved, kept): (Vec<_>, Vec<_>) =
-            self.pieces().into_iter().enumerate().partition(|(at, _)| chosen.contains(at));
-        let thread = |pieces: Vec<(usize, Work)>| {
-            Thread::of(pieces.into_iter().map(|(_, work)| work).collect())
-        };
-        let (mut kept, mut moved) = (thread(kept), thread(moved));
+    /// Moves some of [`Self::pieces`] out to a second thread. `moves` says of each whether it goes.
+    pub fn split(&self, moves: &[bool]) -> (Thread, Thread) {
+        let [mut kept, mut moved] = [false, true].map(|side| {
+            let pieces = self.pieces().into_iter().zip(moves).filter(|(_, goes)| **goes == side);
+            Thread::of(pieces.map(|(work, _)| work).collect())
+        });
         if moved.title == kept.title {
             moved.title = if moved.about.files.is_empty() {
                 moved.parts[0].label.clone()
@@ -215,13 +173,46 @@ impl Thread {
     }
 }
 
+fn uncommitted(parts: &[Work]) -> Vec<String> {
+    distinct(parts.iter().flat_map(|work| work.changed.iter().cloned()))
+}
+
+fn about(parts: &[Work], changed: &[String]) -> About {
+    let branches = distinct(parts.iter().filter_map(|work| work.branch.clone()));
+    let tip_of = |branch: &String| {
+        let own = parts.iter().find(|work| work.branch.as_ref() == Some(branch));
+        own.and_then(|work| Some(work.tip?.to_string())).unwrap_or_default()
+    };
+    let loose = parts.iter().filter(|work| work.branch.is_none());
+    let loose_tips = distinct(loose.filter_map(|work| Some(work.tip?.to_string())));
+    let folder = |work: &Work| Some(work.worktree.as_ref()?.file_name()?.display().to_string());
+    About {
+        tips: branches.iter().map(tip_of).chain(loose_tips).collect(),
+        branches,
+        worktrees: distinct(parts.iter().filter_map(folder)),
+        stashes: distinct(parts.iter().filter_map(|work| Some(work.stash?.to_string()))),
+        files: changed.iter().take(LISTED_FILES).cloned().collect(),
+    }
+}
+
+/// Where the work is, and what it has there besides commits.
+fn reason(about: &About, changed: usize) -> Option<String> {
+    let held = [(about.stashes.len(), "stash"), (changed, "changed file")];
+    let held = held.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| text::count(*n, noun));
+    let branch = about.branches.first().map(|branch| format!("the branch {branch}"));
+    let worktree = about.worktrees.first().map(|worktree| format!("the worktree {worktree}"));
+    let place =
+        branch.into_iter().chain(worktree).reduce(|one, other| format!("{one}, in {other}"));
+    match (place, held.reduce(|one, other| format!("{one} and {other}"))) {
+        (Some(place), Some(held)) => Some(format!("{place}, with {held}")),
+        (None, Some(held)) => Some(format!("{held}, on no branch of its own")),
+        (place, None) => place,
+    }
+}
+
 /// `fix/retry-budget` as "fix retry budget".
 fn in_words(branch: &str) -> String {
     branch.replace(['/', '-', '_'], " ").trim().to_owned()
-}
-
-fn folder_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {

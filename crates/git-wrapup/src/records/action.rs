@@ -2,7 +2,7 @@
 
 use coda::{
     Error, Result,
-    record::{State, state_of},
+    record::{Record, State, state_of},
     store::{Secrets, Store},
 };
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,7 @@ impl Act for Action {
             other.record.supersedes.contains(name) && state_of(&other.name) == Some(State::Parked)
         });
         let again =
-            coda::record::Record { confirmed: entry.record.confirmed, ..entry.correction() };
+            Record { confirmed: entry.record.confirmed, ..entry.correction(&store.text(entry)?) };
         match (is_back, entry.committed) {
             (true, _) => Ok(()),
             // These words are committed already, so there is nothing left to ask about.

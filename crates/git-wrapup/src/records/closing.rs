@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use coda::{
-    git::Repo,
+    Result,
+    git::{Refs, Repo},
     store::{Entry, Records, Store},
     text,
+    time::DAY,
 };
 
-use super::DAY;
 use crate::{
     item::{Item, Kind, Owner, State},
     journal::{self, Outcome},
@@ -16,25 +17,30 @@ use crate::{
     survey::Next,
 };
 
-/// The open record that was written last. Names hold only the date, so within that the files' times decide.
-pub(super) fn newest(records: &Records) -> Option<String> {
+/// Of the last day's open records, the one about the branch that is checked out, or else the one
+/// written last. Names hold only the date, so the files' times say which that is.
+pub(super) fn foremost(records: &Records, refs: &Refs) -> Option<String> {
     let mut open = records.open().filter(|entry| !entry.record.next_action.is_empty()).peekable();
     let date = open.peek()?.name.get(..10);
-    let written = |entry: &&Entry| entry.path.metadata().and_then(|file| file.modified()).ok();
-    Some(open.take_while(|entry| entry.name.get(..10) == date).max_by_key(written)?.name.clone())
+    let rank = |entry: &&Entry| {
+        let is_here = refs.head.iter().any(|head| entry.record.about.branches.contains(head));
+        (is_here, entry.path.metadata().and_then(|file| file.modified()).ok())
+    };
+    Some(open.take_while(|entry| entry.name.get(..10) == date).max_by_key(rank)?.name.clone())
 }
 
 /// The closing lines, given what has been parked or closed since `items` were surveyed.
-pub fn next_now(repo: &Repo, items: &[Item]) -> Next {
-    let records = Store::open(repo).and_then(|store| store.list()).unwrap_or_default();
-    next(&records, newest(&records).as_deref(), items)
+pub fn next_now(repo: &Repo, items: &[Item]) -> Result<Next> {
+    let refs = repo.refs()?;
+    let records = Store::open(repo).and_then(|store| store.list_at(&refs)).unwrap_or_default();
+    Ok(next(&records, foremost(&records, &refs).as_deref(), items))
 }
 
-pub(super) fn next(records: &Records, newest: Option<&str>, items: &[Item]) -> Next {
+pub(super) fn next(records: &Records, foremost: Option<&str>, items: &[Item]) -> Next {
     let landed =
         items.iter().filter(|item| item.kind == Kind::Record && item.state == State::Landed);
     let landed: HashSet<&str> = landed.map(Item::name).collect();
-    let mut open = newest.and_then(|name| records.get(name)).into_iter().chain(records.open());
+    let mut open = foremost.and_then(|name| records.get(name)).into_iter().chain(records.open());
     if let Some(entry) =
         open.find(|entry| !landed.contains(&*entry.name) && !entry.record.next_action.is_empty())
     {

@@ -1,41 +1,19 @@
-//! An open record keeps what it names. Once its work has landed it is proposed for closing, and what
-//! it kept can go with it.
+//! An open record keeps what it names. When the record is closed, what it kept can go with it.
 
 use std::collections::{HashMap, HashSet};
 
-use coda::{
-    git::{ObjectId, short},
-    store::{Entry, Records, Store},
-    text,
-};
+use coda::{git::short, store::Records, text};
 
 use super::{
-    Action, Facts,
-    threads::{branch_named, changed_files, stash_of, worktree_of},
+    Facts,
+    work::{stash_of, worktree_of},
 };
 use crate::{
-    actions,
-    item::{Evidence, Item, Kind, Owner, Proposal, State},
+    item::{Item, Kind},
     local::Local,
 };
 
 const REMOVABLE: [Kind; 4] = [Kind::Branch, Kind::RemoteBranch, Kind::Worktree, Kind::Stash];
-
-pub fn gone_and_landed(
-    store: &Store,
-    records: &Records,
-    local: &Local,
-) -> HashMap<String, ObjectId> {
-    let recorded = records
-        .open()
-        .flat_map(|entry| entry.record.about.branches.iter().zip(&entry.record.about.tips));
-    let gone: HashSet<_> =
-        recorded.filter(|(branch, _)| local.refs.branch(branch).is_none()).collect();
-    let landed = |(branch, tip): (&String, &String)| {
-        Some((tip.clone(), store.landed(branch, tip.parse().ok(), &local.refs)?))
-    };
-    gone.into_iter().filter_map(landed).collect()
-}
 
 /// Records that cannot be read may name anything.
 pub fn hold_all(items: &mut [Item]) {
@@ -46,7 +24,8 @@ pub fn hold_all(items: &mut [Item]) {
     }
 }
 
-pub fn sort(facts: &Facts, records: &Records, local: &Local, items: &mut Vec<Item>) {
+pub fn sort(facts: &Facts, local: &Local, items: &mut Vec<Item>) {
+    let records = &facts.records;
     if records.open().next().is_none() {
         return;
     }
@@ -54,7 +33,7 @@ pub fn sort(facts: &Facts, records: &Records, local: &Local, items: &mut Vec<Ite
     let mut keepers: HashMap<usize, Vec<Item>> = HashMap::new();
     let mut listed = Vec::new();
     for entry in records.open() {
-        let item = item(facts, entry, landed(facts, entry, local));
+        let item = super::items::of(facts, entry, local);
         let about = &entry.record.about;
         let worktrees: Vec<String> =
             about.worktrees.iter().map(|folder| Kind::Worktree.id(folder)).collect();
@@ -117,76 +96,17 @@ fn names(local: &Local, items: &[Item]) -> HashMap<String, Vec<usize>> {
 }
 
 fn keep(item: &mut Item, records: &[Item]) {
-    let named = |records: Vec<&Item>| {
-        text::some_of(&records.iter().map(|record| record.name()).collect::<Vec<_>>(), 2)
-    };
-    let live: Vec<&Item> = records.iter().filter(|record| record.action.is_none()).collect();
+    let live = records.iter().filter(|record| record.action.is_none());
+    let live: Vec<&str> = live.map(Item::name).collect();
     if !live.is_empty() {
-        return item.hold(format_args!("kept for the open record {}", named(live)));
+        return item.hold(format_args!("kept for the open record {}", text::some_of(&live, 2)));
     }
     // It is no debris yet: whether a record is finished with is the person's to say.
     let mut proposal = item.action.take();
-    item.hold(format_args!("kept until the record {} is closed", named(records.iter().collect())));
-    proposal
-        .iter_mut()
-        .for_each(|proposal| proposal.needs.extend(records.iter().map(|record| record.id.clone())));
+    let names: Vec<&str> = records.iter().map(Item::name).collect();
+    item.hold(format_args!("kept until the record {} is closed", text::some_of(&names, 2)));
+    if let Some(proposal) = &mut proposal {
+        proposal.needs.extend(records.iter().map(|record| record.id.clone()));
+    }
     item.action = proposal;
-}
-
-fn item(facts: &Facts, entry: &Entry, landed: Option<(String, ObjectId)>) -> Item {
-    let next = entry.record.next_action.split_whitespace().collect::<Vec<_>>().join(" ");
-    let reason = match (entry.committed, next.is_empty()) {
-        (true, _) => format!("next: {next}"),
-        (false, false) => format!("a draft, not committed; next: {next}"),
-        (false, true) => "a draft with no next action yet".into(),
-    };
-    let closing = |what_became: String| {
-        let action = Action::Close { name: entry.name.clone(), what_became };
-        Proposal::new("close the record", actions::Action::Record(action))
-    };
-    let mut item = Item::new(Kind::Record, &entry.name, State::InFlight, reason);
-    if facts.session.is_some() && entry.record.session == facts.session {
-        item.owner = Owner::ThisSession;
-    }
-    item.prove(
-        "no other record supersedes it",
-        Some(format!("git wrapup show {}", text::shell_word(&entry.name))),
-    );
-    item.discard = Some(closing("No longer live.".into()));
-    if let Some((what, commit)) = landed {
-        let said = format!("{what} landed as {}", short(&commit));
-        item.prove(&said, Some(format!("git show --stat {commit}")));
-        item.action = Some(closing(format!("Closed after {said}.")));
-        item.reason = format!("{said}; {}", item.reason);
-        // The work is proved to have landed; that the next action was done is not.
-        (item.state, item.evidence, item.landed_as) =
-            (State::Landed, Evidence::Asked, Some(commit.to_string()));
-    }
-    item
-}
-
-/// If all that the record is about has landed: what to call that, and one commit that holds it.
-fn landed(facts: &Facts, entry: &Entry, local: &Local) -> Option<(String, ObjectId)> {
-    let about = &entry.record.about;
-    let mut landings = Vec::new();
-    for (at, name) in
-        entry.record.branches(&local.refs, local.trunk.as_ref().ok()).into_iter().enumerate()
-    {
-        let commit = match branch_named(local, name) {
-            Some(branch) => branch.tip.landed_as().filter(|_| branch.unused_since.is_none()),
-            None => facts.gone_and_landed.get(about.tips.get(at)?).copied(),
-        };
-        landings.push((name.to_owned(), commit?));
-    }
-    for stash in
-        local.stashes.iter().filter(|stash| about.stashes.contains(&stash.tip.id.to_string()))
-    {
-        landings.push(("its stash".into(), stash.tip.landed_as()?));
-    }
-    let landing = landings.first()?;
-    let is_unfinished = local.worktrees.iter().any(|worktree| {
-        let is_its_own = landings.iter().any(|(name, _)| worktree.branch.as_ref() == Some(name));
-        changed_files(worktree).any(|file| is_its_own || about.files.contains(&file))
-    });
-    (!is_unfinished).then(|| landing.clone())
 }

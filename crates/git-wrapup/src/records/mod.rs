@@ -5,14 +5,16 @@ mod action;
 pub mod boundary;
 mod closing;
 mod holds;
+mod items;
 mod threads;
+mod work;
 
 use std::collections::HashMap;
 
 pub use action::Action;
 pub use closing::{landed, next_now, parked};
 use coda::{
-    Result,
+    Error,
     git::{ObjectId, Repo},
     store::{Records, Store},
 };
@@ -24,56 +26,47 @@ use crate::{
     survey::{Survey, Thread, Unchecked},
 };
 
-const DAY: i64 = 24 * 60 * 60;
-
+#[derive(Default)]
 pub struct Facts {
-    records: Result<Records>,
+    records: Records,
+    /// Why the records could not be read.
+    failure: Option<Error>,
     events: Vec<boundary::Event>,
     /// What a killed command left undone.
     unfinished: Option<String>,
-    /// For the branches that open records are about and that are gone: from the tip to where it landed.
-    gone_and_landed: HashMap<String, ObjectId>,
+    gone_and_landed: HashMap<ObjectId, ObjectId>,
     session: Option<String>,
-
-    newest: Option<String>,
+    /// The record that the closing lines would rather name.
+    foremost: Option<String>,
 }
 
 pub fn look(repo: &Repo, local: &Local) -> Facts {
-    let store = Store::open(repo);
-    let unfinished = store.as_ref().ok().and_then(Store::unfinished);
-    let records = store.as_ref().map_err(Clone::clone).and_then(|store| store.list_at(&local.refs));
-    let read = records.as_ref().ok().filter(|records| !records.entries.is_empty());
-    Facts {
-        events: boundary::events(repo),
-        unfinished,
-        gone_and_landed: store
-            .ok()
-            .zip(read)
-            .map(|(store, records)| holds::gone_and_landed(&store, records, local))
-            .unwrap_or_default(),
-        session: read.and_then(|_| session_id(repo)),
-        newest: read.and_then(closing::newest),
-        records,
-    }
+    let read = || {
+        let store = Store::open(repo)?;
+        let records = store.list_at(&local.refs)?;
+        let is_any_open = records.open().next().is_some();
+        Ok(Facts {
+            unfinished: store.unfinished(),
+            gone_and_landed: items::gone_and_landed(&store, &records, local),
+            session: is_any_open.then(|| session_id(repo)).flatten(),
+            foremost: closing::foremost(&records, &local.refs),
+            records,
+            ..Facts::default()
+        })
+    };
+    let facts = read().unwrap_or_else(|error| Facts { failure: Some(error), ..Facts::default() });
+    Facts { events: boundary::events(repo), ..facts }
 }
 
 /// Pure. Adds this source's items and what it could not check, and holds what it needs kept.
 pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
-    match &facts.records {
-        Ok(records) => {
-            holds::sort(facts, records, local, &mut survey.items);
-            let skipped = records.skipped.iter().chain(&facts.unfinished);
-            let unchecked = |why: &String| Unchecked {
-                what: "a record".into(),
-                why: why.clone(),
-                routine: false,
-            };
-            survey.unchecked.extend(skipped.map(unchecked));
-        }
-        Err(error) => {
-            survey.unchecked.push(Unchecked::failed("records", error));
-            holds::hold_all(&mut survey.items);
-        }
+    if let Some(error) = &facts.failure {
+        survey.unchecked.push(Unchecked::failed("records", error));
+        holds::hold_all(&mut survey.items);
+    }
+    holds::sort(facts, local, &mut survey.items);
+    for why in facts.records.skipped.iter().chain(&facts.unfinished).cloned() {
+        survey.unchecked.push(Unchecked { what: "a record".into(), why, routine: false });
     }
     for event in &facts.events {
         let item = Item::new(Kind::Event, &event.time, State::Unrecorded, &event.fact);
@@ -83,7 +76,7 @@ pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
 
 /// Pure. Once the items are final, sets the threads and the closing lines.
 pub fn conclude(facts: &Facts, local: &Local, survey: &mut Survey) {
-    survey.live = threads::propose(facts, local, &survey.items);
+    survey.live = threads::propose(&facts.records, local, &survey.items);
     let threads = survey.live.threads.iter().cloned().map(|thread| Thread {
         title: thread.title,
         items: thread.items,
@@ -92,12 +85,7 @@ pub fn conclude(facts: &Facts, local: &Local, survey: &mut Survey) {
         evidence: Evidence::Asked,
     });
     survey.threads = threads.collect();
-    let none = Records::default();
-    survey.next = closing::next(
-        facts.records.as_ref().unwrap_or(&none),
-        facts.newest.as_deref(),
-        &survey.items,
-    );
+    survey.next = closing::next(&facts.records, facts.foremost.as_deref(), &survey.items);
 }
 
 /// What a record's `session:` says.

@@ -3,9 +3,10 @@
 use std::process::ExitCode;
 
 use coda::{
-    Result,
+    Error, Result,
     git::Repo,
-    store::{Reflection, Saved, Secrets},
+    secret,
+    store::{Reflection, Saved},
     text,
 };
 use git_wrapup::{
@@ -17,6 +18,7 @@ use git_wrapup::{
 use crate::cli::{
     Scope,
     output::{self, BOLD},
+    ritual::layout::wrapped,
     survey,
 };
 
@@ -37,21 +39,24 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    let typed = [&args.reflection[..], &args.landed].concat().join("\n");
+    if let Some(question) = secret::question(&typed).filter(|_| !args.allow_secret) {
+        return Err(
+            Error::new(question).hint("nothing was written; to keep it, add --allow-secret")
+        );
+    }
     let (repo, store) = super::open()?;
     // The survey before it has fetched.
     let survey = survey::take(&repo, Scope { offline: true, ..Scope::default() })?;
-    let mut reflection = Reflection {
+    let reflection = Reflection {
         landed: [records::landed(&repo, &survey.items), args.landed].concat(),
         parked: records::parked(&repo, &store.list()?),
-        ..Reflection::default()
+        closed: Vec::new(),
+        words: args.reflection.into_iter().filter(|words| !words.trim().is_empty()).collect(),
     };
-    reflection.words =
-        args.reflection.into_iter().filter(|words| !words.trim().is_empty()).collect();
     print_summary(&reflection);
     if !reflection.is_empty() {
-        let saved = store
-            .reflect(&reflection, if args.allow_secret { Secrets::Allow } else { Secrets::Ask })?;
-        output::say(saved_in(&repo, &saved));
+        output::say(saved_in(&repo, &store.reflect(&reflection)?));
     }
     end_session(&repo)?;
     print_next(&survey.next);
@@ -67,7 +72,7 @@ pub fn print_summary(reflection: &Reflection) {
         output::say("Nothing landed, and nothing was parked.");
     }
     for (label, names) in rows {
-        output::say(crate::cli::ritual::wrapped(&format!("{label}  "), names));
+        output::say(wrapped(&format!("{label}  "), names));
     }
 }
 

@@ -8,7 +8,12 @@ mod sync;
 
 use std::process::ExitCode;
 
-use coda::{Result, anchor, git::Repo, store::Store, text};
+use coda::{
+    Result, anchor,
+    git::Repo,
+    store::{Entry, Store},
+    text,
+};
 
 use super::output;
 
@@ -63,12 +68,8 @@ fn open() -> Result<(Repo, Store)> {
 fn open_records() -> clap_complete::engine::ArgValueCandidates {
     super::complete::candidates(|repo| {
         let records = Store::open(repo).and_then(|store| store.list()).ok()?;
-        Some(
-            records
-                .open()
-                .map(|entry| (entry.name.clone(), entry.record.next_action.clone()))
-                .collect(),
-        )
+        let described = |entry: &Entry| (entry.name.clone(), entry.record.next_action.clone());
+        Some(records.open().map(described).collect())
     })
 }
 

@@ -8,7 +8,7 @@ use std::{
 use coda::{
     Error, Result, anchor,
     git::Repo,
-    record::Record,
+    record::{About, Record, slug_of, state_of},
     store::{self, Outcome, Secrets, Store},
     text, thread,
 };
@@ -64,36 +64,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (repo, store) = super::open()?;
     let may_ask = output::is_interactive() && !args.json;
     let secrets = if args.allow_secret { Secrets::Allow } else { Secrets::Ask };
-    let mut asked = false;
-    let mut outcome =
-        match args.from.as_deref().filter(|file| store.holds(file) && args.changes_nothing()) {
-            Some(draft) => store.commit(draft, secrets)?,
-            None => {
-                let mut record = args.record(&repo, &store)?;
-                if args.draft {
-                    let path = store.draft(&record)?;
-                    // The path alone, so that `$EDITOR "$(git wrapup park --draft)"` works.
-                    args.report(&path, false, None, &path.to_string_lossy());
-                    if !args.json {
-                        let command = store::finishing(&path);
-                        output::aside(format_args!("This is a draft; `{command}` commits it."));
-                    }
-                    return Ok(ExitCode::SUCCESS);
-                }
-                if may_ask && !record.confirmed {
-                    asked = true;
-                    if !next_action::complete(Some(&repo), &mut record).or_else(stopped)? {
-                        return Err(Error::new("nothing was parked")
-                            .hint("any words will do for a next action"));
-                    }
-                }
-                if record.next_action.trim().is_empty() {
-                    return Err(Error::new("a record needs a next action")
-                        .hint("give it with --next TEXT; any words will do"));
-                }
-                store.park(&record, secrets)?
-            }
-        };
+    let saved = args.from.as_deref().filter(|file| store.holds(file) && args.changes_nothing());
+    let mut outcome = match saved {
+        Some(draft) => store.commit(draft, secrets)?,
+        None if args.draft => return draft(&args, &store.draft(&args.record(&repo, &store)?)?),
+        None => store.park(&answered(args.record(&repo, &store)?, &repo, may_ask)?, secrets)?,
+    };
     if let Outcome::Held { path, question } = &outcome
         && may_ask
         && next_action::keeps_secret(question).or_else(stopped)?
@@ -101,28 +77,44 @@ pub fn run(args: Args) -> Result<ExitCode> {
         outcome = store.commit(path, Secrets::Allow)?;
     }
     match outcome {
-        Outcome::Committed(entry) => {
-            let is_settled =
-                asked || entry.record.confirmed || anchor::has_anchor(&entry.record.next_action);
-            let question = (!is_settled).then_some(anchor::QUESTION);
-            let mut said = format!("Parked {}", entry.name);
-            if let Some(question) = question {
-                let name = text::shell_word(&entry.name);
-                said += &format!(
-                    "\n{question}\nIf so: git wrapup park --supersedes {name} --next TEXT"
-                );
-            }
-            args.report(&entry.path, true, question, &said);
+        Outcome::Committed { name, path, record } => {
+            let was_asked = record.confirmed || (may_ask && saved.is_none());
+            let question = (!was_asked && !anchor::has_anchor(&record.next_action))
+                .then_some(anchor::QUESTION);
+            let correcting = format!("git wrapup park --supersedes {}", text::shell_word(&name));
+            let asked = question.map(|asked| format!("\n{asked}\nIf so: {correcting} --next TEXT"));
+            let said = format!("Parked {name}{}", asked.unwrap_or_default());
+            args.report(&path, true, question, &said);
             Ok(ExitCode::SUCCESS)
         }
         Outcome::Held { path, question } => {
             args.report(&path, false, Some(&question), &question);
-            let finishing = store::finishing(&path);
+            let command = store::finishing(&path);
             Err(Error::new(format!("not committed; the draft is {}", path.display())).hint(
-                format!("take that out and run `{finishing}`, or add --allow-secret to keep it"),
+                format!("take that out and run `{command}`, or add --allow-secret to keep it"),
             ))
         }
     }
+}
+
+fn draft(args: &Args, path: &Path) -> Result<ExitCode> {
+    // The path alone, so that `$EDITOR "$(git wrapup park --draft)"` works.
+    args.report(path, false, None, &path.to_string_lossy());
+    if !args.json {
+        output::aside(format_args!("This is a draft; `{}` commits it.", store::finishing(path)));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answered(mut record: Record, repo: &Repo, may_ask: bool) -> Result<Record> {
+    if may_ask && !record.confirmed && !next_action::complete(repo, &mut record).or_else(stopped)? {
+        return Err(Error::new("nothing was parked").hint("any words will do for a next action"));
+    }
+    if record.next_action.trim().is_empty() {
+        return Err(Error::new("a record needs a next action")
+            .hint("give it with --next TEXT; any words will do"));
+    }
+    Ok(record)
 }
 
 fn stopped(stop: Stop) -> Result<bool> {
@@ -145,64 +137,42 @@ impl Args {
 
     /// Each part comes from its option, else from `--from`, else from the record that it corrects, else from facts.
     fn record(&self, repo: &Repo, store: &Store) -> Result<Record> {
-        let mut record = self.drafted(repo)?;
-        let names_its_work = !self.branch.is_empty() || !self.item.is_empty();
-        let corrected = self
-            .supersedes
-            .as_ref()
-            .map(|part| Ok(store.list()?.find(part)?.correction()))
-            .transpose()?;
-        for given in
-            [corrected, self.from.as_deref().map(import).transpose()?].into_iter().flatten()
-        {
-            record.title = given.title.or(record.title);
-            record.confirmed = given.confirmed;
-            for (own, given) in
-                [(&mut record.context, given.context), (&mut record.next_action, given.next_action)]
-            {
-                if !given.is_empty() {
-                    *own = given;
-                }
-            }
-            if !given.supersedes.is_empty()
-                && (self.supersedes.is_none() || record.supersedes.is_empty())
-            {
-                record.about = if names_its_work { record.about } else { given.about };
-                record.supersedes = given.supersedes;
-            } else if !names_its_work && given.about != Default::default() {
-                record.about = given.about;
-            }
+        let branches = self.branch.iter().map(|name| Kind::Branch.id(name));
+        let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
+        let mut record = match &ids[..] {
+            [] => thread::here(repo)?.record(repo),
+            ids => records::record_of(repo, ids)?,
+        };
+        let named_work = (!ids.is_empty()).then(|| record.about.clone());
+        if let Some(part) = &self.supersedes {
+            let records = store.list()?;
+            let entry = records.find(part)?;
+            record = over(entry.correction(&store.text(entry)?), record);
+        }
+        if let Some(file) = &self.from {
+            let mut given = import(file)?;
+            given.supersedes.retain(|_| self.supersedes.is_none());
+            record = over(given, record);
         }
         if let Some(next) = &self.next {
             (record.next_action, record.confirmed) = (next.clone(), false);
         }
+        if let Some(context) = self.context.as_ref().filter(|text| !text.trim().is_empty()) {
+            record.context.clone_from(context);
+        }
+        if let Some(at) = &self.at {
+            let numbered =
+                at.rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
+            let (file, line) = numbered.unwrap_or((at, None));
+            thread::note_place(&mut record, repo, Path::new(file), line);
+        }
         Ok(Record {
             title: self.title.clone().or(record.title),
-            context: self
-                .context
-                .clone()
-                .filter(|text| !text.trim().is_empty())
-                .unwrap_or(record.context),
+            about: named_work.unwrap_or(record.about),
             confirmed: self.confirmed || record.confirmed,
             session: records::session_id(repo),
             ..record
         })
-    }
-
-    fn drafted(&self, repo: &Repo) -> Result<Record> {
-        let branches = self.branch.iter().map(|name| Kind::Branch.id(name));
-        let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
-        match &self.at {
-            Some(at) => {
-                let numbered = at
-                    .rsplit_once(':')
-                    .and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
-                let (file, line) = numbered.unwrap_or((at, None));
-                thread::record_at(repo, Path::new(file), line)
-            }
-            None if ids.is_empty() => Ok(thread::here(repo)?.record(repo)),
-            None => records::record_of(repo, &ids),
-        }
     }
 
     fn report(&self, path: &Path, committed: bool, question: Option<&str>, said: &str) {
@@ -218,18 +188,31 @@ impl Args {
     }
 }
 
-fn import(file: &Path) -> Result<Record> {
-    if file == Path::new("-") {
-        let text = store::read_from(std::io::stdin())
-            .map_err(|why| Error::new(format!("standard input {why}")));
-        return Ok(Record::import(&text.map_err(|error| error.hint(EXPECTED))?));
+/// `given`, with what it lacks taken from `under`.
+fn over(given: Record, under: Record) -> Record {
+    let either = |given: String, under| if given.is_empty() { under } else { given };
+    // A correction is about its predecessor's work, wherever it is written.
+    let knows_its_work = given.about != About::default() || !given.supersedes.is_empty();
+    Record {
+        title: given.title.or(under.title),
+        about: if knows_its_work { given.about } else { under.about },
+        supersedes: if given.supersedes.is_empty() { under.supersedes } else { given.supersedes },
+        context: either(given.context, under.context),
+        next_action: either(given.next_action, under.next_action),
+        ..given
     }
-    let mut record = Record::import(&store::read(file).map_err(|error| error.hint(EXPECTED))?);
+}
+
+fn import(file: &Path) -> Result<Record> {
+    let text = match file.to_str() {
+        Some("-") => store::read_from("standard input", std::io::stdin()),
+        _ => store::read(file),
+    };
+    let expected = "--from takes Markdown with a `## Next action` section";
+    let mut record = Record::import(&text.map_err(|error| error.hint(expected))?);
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    if coda::record::state_of(&name).is_some() {
-        record.title.get_or_insert_with(|| coda::record::slug_of(&name).to_owned());
+    if state_of(&name).is_some() {
+        record.title.get_or_insert_with(|| slug_of(&name).to_owned());
     }
     Ok(record)
 }
-
-const EXPECTED: &str = "--from takes Markdown with a `## Next action` section";

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt::Write, process::ExitCode};
 
 use coda::{
     Result,
-    store::{self, Entry, Source},
+    store::{self, Entry, Records, Shared, Source, Store},
     text,
 };
 use serde::Serialize;
@@ -57,8 +57,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let refs = repo.refs()?;
     // Freeing thousands of records one by one would take a tenth of the run.
     let records = &*Box::leak(Box::new(store.list_at(&refs)?));
-    let shared = store.shared(records, &refs)?;
-    let is_only_here = |entry: &Entry| !shared.holds(entry);
+    let shared = store.shared(&records.entries, &refs)?;
 
     let caveats =
         records.open().filter_map(|entry| Some(format!("{} {}", entry.name, entry.caveat?)));
@@ -72,11 +71,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         let listed = records
             .open()
-            .map(|entry| Listed { only_here: Some(is_only_here(entry)), ..entry.into() });
+            .map(|entry| Listed { only_here: Some(!shared.holds(entry)), ..entry.into() });
         output::json(&All { records: listed.collect(), skipped: &records.skipped });
-        return Ok(ExitCode::SUCCESS);
+    } else {
+        output::say((listing(records) + &unshared(&store, records, &shared)).trim_end());
     }
+    Ok(ExitCode::SUCCESS)
+}
 
+fn listing(records: &Records) -> String {
+    // Stripping the styles from thousands of lines again would cost more than writing them.
     let styled = console::colors_enabled();
     let [bold, dim] = [BOLD, DIM].map(|style| if styled { style } else { anstyle::Style::new() });
     let mut said = String::new();
@@ -88,37 +92,29 @@ pub fn run(args: Args) -> Result<ExitCode> {
             said.extend(["  ", &text::line(line), "\n"]);
         }
     }
-    if said.is_empty() {
-        said.push_str("Nothing is parked.\n");
-    }
-    let only_here = |on_ref: bool| {
-        let is_counted =
-            |entry: &&Entry| entry.committed && (entry.source == Source::RecordRef) == on_ref;
-        records.open().filter(is_counted).filter(|entry| is_only_here(entry)).count()
+    if said.is_empty() { "Nothing is parked.\n".into() } else { said }
+}
+
+/// What is only in this clone, and how to share it.
+fn unshared(store: &Store, records: &Records, shared: &Shared) -> String {
+    let only_here = records.open().filter(|entry| entry.committed && !shared.holds(entry));
+    let (on_ref, on_branches): (Vec<_>, Vec<_>) =
+        only_here.partition(|entry| entry.source == Source::RecordRef);
+    let syncing = match store.remote() {
+        Ok(_) => "`git wrapup sync`",
+        Err(_) => "with a remote, `git wrapup sync`",
     };
-    let to_share = match store.remote() {
-        Ok(_) => "`git wrapup sync` shares",
-        Err(_) => "with a remote, `git wrapup sync` shares",
-    };
-    for (count, way) in
-        [(only_here(true), to_share), (only_here(false), "pushing the branch shares")]
-    {
-        let (are, them) = if count == 1 { ("is", "it") } else { ("are", "them") };
-        if count > 0 {
-            _ = writeln!(
-                said,
-                "\n{} {are} only in this clone: {way} {them}.",
-                text::count(count, "record")
-            );
-        }
+    let mut said = String::new();
+    for (count, way) in [(on_ref.len(), syncing), (on_branches.len(), "pushing the branch")] {
+        said += &match count {
+            0 => continue,
+            1 => format!("\n1 record is only in this clone: {way} shares it.\n"),
+            _ => format!("\n{count} records are only in this clone: {way} shares them.\n"),
+        };
     }
     if let Some(draft) = records.open().find(|entry| !entry.committed) {
-        _ = writeln!(
-            said,
-            "\nA draft is only in this clone. To commit one:\n  {}",
-            store::finishing(&draft.path)
-        );
+        let command = store::finishing(&draft.path);
+        said += &format!("\nA draft is only in this clone. To commit one:\n  {command}\n");
     }
-    output::say(said.trim_end());
-    Ok(ExitCode::SUCCESS)
+    said
 }

@@ -24,7 +24,6 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(PartialEq)]
 pub enum Then {
     Leave,
     Close,
@@ -42,26 +41,23 @@ pub fn run(args: Args, then: Then) -> Result<ExitCode> {
     if !args.json {
         print(entry, &store.text(entry)?, &since);
     }
-    let transition = match then {
-        Then::Close => Some(store.close(entry, "Resumed.", records::session_id(&repo))?.name),
-        Then::Leave => None,
+    let closed_by = match then {
+        Then::Close => Some(store.resume(entry, records::session_id(&repo))?),
+        Then::Leave => entry.closed_by.clone(),
     };
     if args.json {
         let mut shown = json!(Listed::from(entry));
         let path = store.file(entry).unwrap_or_else(|_| entry.path.clone());
         shown["path"] = json!(path.to_string_lossy());
-        shown["closed_by"] = json!(transition.as_ref().or(entry.closed_by.as_ref()));
+        shown["closed_by"] = json!(closed_by);
         shown["changes"] = json!(since.changes);
         shown["command"] = json!(since.command);
-        shown["location"] = json!(
-            since
-                .location
-                .map(|(path, line)| json!({"path": path.to_string_lossy(), "line": line}))
-        );
+        let located = since.location.map(|(path, line)| (path.display().to_string(), line));
+        shown["location"] = json!(located.map(|(path, line)| json!({"path": path, "line": line})));
         output::json(&shown);
         return Ok(ExitCode::SUCCESS);
     }
-    if let Some(name) = transition.as_ref().or(entry.closed_by.as_ref()) {
+    if let Some(name) = &closed_by {
         output::say(format_args!("\nClosed by {}", text::line(name)));
     }
     if let Some(command) = &since.command {

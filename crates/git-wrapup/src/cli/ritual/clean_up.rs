@@ -14,8 +14,9 @@ use git_wrapup::{
 
 use super::{
     Asked,
+    layout::wrapped,
     prompt::{self, Row},
-    wrapped, written,
+    written,
 };
 use crate::cli::{
     Scope, output,
@@ -104,15 +105,11 @@ fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
     if !proposal.undoable && !summary.contains("cannot be undone") {
         summary = format!("(cannot be undone) {summary}");
     }
-    Row {
-        label: text::line(&format!("{} {}  → {summary}", item.kind, brief(item))).into_owned(),
-        detail: text::line(&match freed.is_empty() && item.kind == Kind::Branch {
-            true => item.reason.clone(),
-            false => format!("{summary}: {}", item.reason),
-        })
-        .into_owned(),
-        ticked,
-    }
+    let detail = match freed.is_empty() && item.kind == Kind::Branch {
+        true => item.reason.clone(),
+        false => format!("{summary}: {}", item.reason),
+    };
+    Row::new(&format!("{} {}  → {summary}", item.kind, brief(item)), &detail, ticked)
 }
 
 /// An item's name, short enough to leave room for its proposal.

@@ -7,8 +7,9 @@ use coda::{
 
 use super::{
     Asked,
-    prompt::{self, Line, Row},
-    wrapped,
+    layout::{fit, wrapped},
+    line::Line,
+    prompt::{self, Row},
 };
 use crate::cli::output;
 
@@ -17,15 +18,7 @@ const SHOWN: usize = 7;
 
 pub fn confirm(mut threads: Vec<Thread>) -> Asked<Vec<Thread>> {
     while !threads.is_empty() {
-        let mut rows =
-            vec![format!("The live work looks like {}:", text::count(threads.len(), "thread"))];
-        for (thread, number) in threads.iter().zip(1..).take(SHOWN) {
-            rows.push(prompt::fit(&format!("  {number}. {}", text::line(&thread.title))));
-            rows.push(prompt::fit(&format!("     {}", text::line(&thread.reason))));
-        }
-        if threads.len() > SHOWN {
-            rows.push(format!("  and {} more", threads.len() - SHOWN));
-        }
+        let rows = listing(&threads);
         let (can_merge, can_split) =
             (threads.len() > 1, threads.iter().any(|thread| thread.pieces().len() > 1));
         let offers = [
@@ -37,10 +30,8 @@ pub fn confirm(mut threads: Vec<Thread>) -> Asked<Vec<Thread>> {
         let offers = offers.iter().filter(|(possible, ..)| *possible);
         let letters: String = offers.clone().map(|(_, letter, _)| *letter).collect();
         let help: String = offers.map(|(_, letter, verb)| format!("{letter} {verb} · ")).collect();
-        match prompt::key(
-            &[&rows[..], &[format!("Enter accepts · {help}Esc stops")]].concat(),
-            &letters,
-        )? {
+        let help = format!("Enter accepts · {help}Esc stops");
+        match prompt::key(&[&rows[..], &[help]].concat(), &letters)? {
             Some('m') => merge(&mut threads)?,
             Some('s') => split(&mut threads)?,
             Some('r') => rename(&mut threads)?,
@@ -54,6 +45,19 @@ pub fn confirm(mut threads: Vec<Thread>) -> Asked<Vec<Thread>> {
     Ok(threads)
 }
 
+fn listing(threads: &[Thread]) -> Vec<String> {
+    let mut rows =
+        vec![format!("The live work looks like {}:", text::count(threads.len(), "thread"))];
+    for (thread, number) in threads.iter().zip(1..).take(SHOWN) {
+        rows.push(fit(&format!("  {number}. {}", text::line(&thread.title))));
+        rows.push(fit(&format!("     {}", text::line(&thread.reason))));
+    }
+    if threads.len() > SHOWN {
+        rows.push(format!("  and {} more", threads.len() - SHOWN));
+    }
+    rows
+}
+
 fn merge(threads: &mut Vec<Thread>) -> Asked<()> {
     let chosen = choose(threads, "Which belong together?", "merges")?;
     if let [first, _, ..] = chosen[..] {
@@ -65,16 +69,12 @@ fn merge(threads: &mut Vec<Thread>) -> Asked<()> {
 
 fn split(threads: &mut Vec<Thread>) -> Asked<()> {
     for at in choose(threads, "Which do you want to split?", "splits")?.into_iter().rev() {
-        let row = |piece: Work| Row {
-            label: text::line(&name(&piece)).into_owned(),
-            detail: String::new(),
-            ticked: false,
-        };
+        let row = |piece: Work| Row::new(&name(&piece), "", false);
         let rows: Vec<Row> = threads[at].pieces().into_iter().map(row).collect();
         let question = format!("What moves out of \"{}\"?", text::line(&threads[at].title));
-        let moving = ticked(prompt::tick(&question, &rows, |count| format!("moves {count}"))?);
-        if (1..rows.len()).contains(&moving.len()) {
-            let (kept, moved) = threads[at].split(&moving);
+        let moves = prompt::tick(&question, &rows, |count| format!("moves {count}"))?;
+        if moves.contains(&true) && moves.contains(&false) {
+            let (kept, moved) = threads[at].split(&moves);
             threads.splice(at..=at, [kept, moved]);
         }
     }
@@ -107,17 +107,10 @@ fn choose(threads: &[Thread], question: &str, verb: &str) -> Asked<Vec<usize>> {
     if threads.len() == 1 {
         return Ok(vec![0]);
     }
-    let row = |thread: &Thread| Row {
-        label: text::line(&thread.title).into_owned(),
-        detail: text::line(&thread.reason).into_owned(),
-        ticked: false,
-    };
+    let row = |thread: &Thread| Row::new(&thread.title, &thread.reason, false);
     let rows: Vec<Row> = threads.iter().map(row).collect();
-    Ok(ticked(prompt::tick(question, &rows, |count| format!("{verb} {count}"))?))
-}
-
-fn ticked(ticks: Vec<bool>) -> Vec<usize> {
-    (0..ticks.len()).filter(|at| ticks[*at]).collect()
+    let ticks = prompt::tick(question, &rows, |count| format!("{verb} {count}"))?;
+    Ok((0..ticks.len()).filter(|at| ticks[*at]).collect())
 }
 
 fn take(threads: &mut Vec<Thread>, chosen: &[usize]) -> Vec<Thread> {

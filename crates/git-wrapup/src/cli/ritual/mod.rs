@@ -3,6 +3,8 @@
 mod clean_up;
 mod grouping;
 mod keys;
+pub(super) mod layout;
+mod line;
 pub(super) mod next_action;
 mod notes;
 mod parking;
@@ -76,7 +78,7 @@ fn steps(scope: Scope) -> Asked<()> {
         reflection::run(&all.parts, &mut reflections)?;
         heading("\n4. Close");
         for part in &mut all.parts {
-            part.survey.next = records::next_now(&part.repo, &part.survey.items);
+            part.survey.next = records::next_now(&part.repo, &part.survey.items)?;
         }
         // The way back is to what was parked just now, wherever that was.
         if let Some(at) = reflections.iter().position(|reflection| !reflection.parked.is_empty()) {
@@ -132,7 +134,7 @@ fn worth_showing(all: &All) -> Survey {
 fn show(all: &All) {
     report::items(&worth_showing(all));
     if let Some(older) = older_work(all) {
-        output::say(prompt::fit(&older));
+        output::say(layout::fit(&older));
     }
 }
 
@@ -156,20 +158,9 @@ fn say_all_is_done(all: &All) {
     let unchecked =
         (!names.is_empty()).then(|| format!("Not checked: {}.", text::some_of(&names, 3)));
     let rest = older_work(all).or(unchecked).unwrap_or_default();
-    output::say(prompt::fit(format!("Nothing to clean up or park. {rest}").trim_end()));
+    output::say(layout::fit(format!("Nothing to clean up or park. {rest}").trim_end()));
 }
 
 fn heading(title: &str) {
     output::say(format_args!("{BOLD}{}{BOLD:#}", text::lines(title)));
-}
-
-/// Anybody's `text` after `label`, wrapped to the terminal under its own first letter.
-pub fn wrapped(label: &str, text: &str) -> String {
-    let text = text::line(text);
-    if !output::is_interactive() {
-        return format!("{label}{text}");
-    }
-    let indent = console::measure_text_width(label);
-    let rows = prompt::wrap(&text, prompt::width().saturating_sub(indent).max(10));
-    format!("{label}{}", rows.join(&format!("\n{:indent$}", "")))
 }

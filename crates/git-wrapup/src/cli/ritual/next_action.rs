@@ -6,15 +6,14 @@ use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret, te
 
 use super::{
     Asked,
-    prompt::{self, Ended, Line},
-    wrapped,
+    layout::wrapped,
+    line::{Ended, Line},
+    prompt,
 };
 use crate::cli::output;
 
 /// Asks for whatever `record` still lacks. `false`: two empty answers, so it is not to be parked.
-///
-/// With a repository, Tab opens the context in the editor that git would use there.
-pub fn complete(repo: Option<&Repo>, record: &mut Record) -> Asked<bool> {
+pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
     let mut first = record.next_action.trim().to_owned();
     if first.is_empty() {
         output::say("What is the next action?");
@@ -34,6 +33,11 @@ pub fn complete(repo: Option<&Repo>, record: &mut Record) -> Asked<bool> {
     let words = |text: &str| text.trim_end_matches(['.', '!']).to_lowercase();
     record.confirmed = !first.is_empty() && (second.is_empty() || words(&second) == words(&first));
     if !second.is_empty() {
+        // "Where would you start?" may be answered with a file alone, and what is to be done there
+        // was in the first answer.
+        if !words(&second).contains(&words(&first)) {
+            record.context.push_str(&format!("\n\nFirst answer: {first}"));
+        }
         record.next_action = second;
     }
     Ok(!record.next_action.is_empty())
@@ -57,15 +61,14 @@ pub fn keeps_secret(question: &str) -> Asked<bool> {
     Ok(prompt::key(&rows, "yn")? == Some('y'))
 }
 
-fn answer(repo: Option<&Repo>, record: &mut Record, enter: &str) -> Asked<String> {
-    let help =
-        format!("{enter}{}Esc stops", if repo.is_some() { "Tab edits the context · " } else { "" });
+fn answer(repo: &Repo, record: &mut Record, enter: &str) -> Asked<String> {
+    let help = format!("{enter}Tab edits the context · Esc stops");
     let mut line = Line::default();
     while let Ended::Tab = line.edit(&help)? {
-        match repo.map(|repo| edited(repo, &record.context)) {
-            Some(Ok(context)) if !context.is_empty() => record.context = context,
-            Some(Err(error)) => output::error(&error),
-            _ => {}
+        match edited(repo, &record.context) {
+            Ok(context) if context.is_empty() => {}
+            Ok(context) => record.context = context,
+            Err(error) => output::error(&error),
         }
     }
     Ok(line.text())
@@ -80,13 +83,10 @@ fn edited(repo: &Repo, context: &str) -> Result<String> {
     // As git does: the setting is a shell command, and the file is its argument.
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("{editor} \"$@\""), &editor]).arg(&file);
-    if !super::written::while_editing(|| shell.status())
-        .context("cannot start the editor")?
-        .success()
-    {
-        return Err(
-            Error::new(format!("{editor} failed, so the context stays as it was")).hint(SET_EDITOR)
-        );
+    let ended = super::written::while_editing(|| shell.status());
+    if !ended.context("cannot start the editor")?.success() {
+        let failed = format!("{editor} failed, so the context stays as it was");
+        return Err(Error::new(failed).hint(SET_EDITOR));
     }
     Ok(coda::store::read(&file)?.trim().to_owned())
 }

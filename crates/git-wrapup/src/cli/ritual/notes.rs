@@ -3,17 +3,19 @@
 use coda::git::Repo;
 use git_wrapup::session::note::{self, Kind};
 
-use super::{Asked, next_action, prompt, wrapped, written};
+use super::{Asked, layout::wrapped, next_action, prompt, written};
 use crate::cli::output;
 
 /// Whether any was taken, and so is now an item with a proposal of its own.
 pub fn offer(repo: &Repo) -> Asked<bool> {
     let rows = [
+        String::new(),
         "Was anything decided or found that is not written down?".to_owned(),
         "Enter goes on · d decision · f finding · Esc stops".to_owned(),
     ];
     let mut taken = false;
-    while let Some(letter) = prompt::key(&rows, "df")? {
+    // It is worded as a question, so a plain no goes on too.
+    while let Some(letter @ ('d' | 'f')) = prompt::key(&rows, "dfn")? {
         let (kind, question) = match letter {
             'd' => (Kind::Decision, "What was decided?"),
             _ => (Kind::Finding, "What did you find that belongs to other work?"),

@@ -1,9 +1,9 @@
 //! The third step: what landed, what was parked, and whatever the person chooses to write.
 
-use coda::store::{Reflection, Secrets, Store};
+use coda::store::{Reflection, Store};
 use git_wrapup::{item::Kind, records, session::all::Part};
 
-use super::{Asked, next_action::own_words, wrapped, written};
+use super::{Asked, layout::wrapped, next_action::own_words, written};
 use crate::cli::{output, records::close};
 
 /// There is one reflection for each part, which already names what was parked and closed there.
@@ -29,7 +29,7 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
         parts.iter().zip(reflections).filter(|(_, reflection)| !reflection.is_empty())
     {
         let saved = written::noting(|written| {
-            let saved = Store::open(&part.repo)?.reflect(reflection, Secrets::Allow)?;
+            let saved = Store::open(&part.repo)?.reflect(reflection)?;
             written.push(format!("the closure summary {}", saved.path.display()));
             Ok(saved)
         });

@@ -5,11 +5,11 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use super::{keys, wrapped};
+use super::{keys, layout::wrapped};
 use crate::cli::output;
 
 /// As a shell reports a command that Ctrl-C ended.
-pub const STOPPED: u8 = 130;
+const STOPPED: i32 = 130;
 
 static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static TOLD: AtomicBool = AtomicBool::new(false);
@@ -62,7 +62,7 @@ pub fn tell(written: &[String]) {
 fn end(written: &[String]) -> ! {
     keys::restore();
     tell(written);
-    std::process::exit(STOPPED.into())
+    std::process::exit(STOPPED)
 }
 
 /// In an editor Ctrl-C is the editor's.

@@ -1,0 +1,120 @@
+//! Where each record is: on the record ref, in a folder, or in the tracked folder of the trunk or a branch.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Entry, RECORD_REF, Source, Store, record_ref};
+use crate::git::{ObjectId, Objects, Refs};
+use crate::record::state_of;
+use crate::{Context, Result};
+
+/// By file name.
+pub(super) type Index = BTreeMap<String, Found>;
+
+/// Everywhere that one name occurs.
+#[derive(Default)]
+pub(super) struct Found {
+    /// The first counts. Branches may hold older edits of it, or another record by the same name.
+    pub versions: Vec<(ObjectId, Source)>,
+    pub file: Option<PathBuf>,
+}
+
+impl Found {
+    pub fn blob(&self) -> Option<ObjectId> {
+        self.versions.first().map(|(blob, _)| *blob)
+    }
+
+    pub fn source(&self) -> &Source {
+        self.versions.first().map_or(&Source::Draft, |(_, source)| source)
+    }
+}
+
+/// The records that a remote is known to have.
+pub struct Shared(HashSet<ObjectId>);
+
+impl Shared {
+    pub fn holds(&self, entry: &Entry) -> bool {
+        entry.blob.is_some_and(|blob| self.0.contains(&blob))
+    }
+}
+
+impl Store {
+    pub(super) fn index(&self, refs: &Refs, objects: &Objects) -> Result<Index> {
+        let mut index: Index = record_ref::files(objects, refs.id(RECORD_REF))?
+            .into_iter()
+            .filter(|(name, file)| file.is_file() && state_of(name).is_some())
+            .map(|(name, file)| {
+                (name, Found { versions: vec![(file.id, Source::RecordRef)], file: None })
+            })
+            .collect();
+
+        let working_folder = self.working_folder().filter(|folder| folder.is_dir());
+        let head = match &refs.head {
+            Some(branch) => refs.branch(branch).map(|tip| (branch.as_str(), tip)),
+            None if working_folder.is_some() => self.head().map(|tip| ("HEAD", tip)),
+            None => None,
+        };
+        let trunk = self.trunk(refs).map(|trunk| (trunk.label(), trunk.tip));
+        let trunk = trunk.as_ref().map(|(label, tip)| (label.as_str(), *tip));
+        let tips = head.into_iter().chain(trunk).chain(refs.branches());
+        for (name, blob, source) in self.tracked(objects, tips) {
+            let versions = &mut index.entry(name).or_default().versions;
+            if versions.iter().all(|(known, _)| *known != blob) {
+                versions.push((blob, source));
+            }
+        }
+
+        for folder in [self.own_folder()].into_iter().chain(working_folder) {
+            for (name, path) in files_in(&folder)? {
+                index.entry(name).or_default().file.get_or_insert(path);
+            }
+        }
+        Ok(index)
+    }
+
+    /// What the remotes had of `entries` when they were last heard from.
+    pub fn shared(&self, entries: &[Entry], refs: &Refs) -> Result<Shared> {
+        let objects = self.repo.objects()?;
+        let mut shared = HashSet::new();
+        for (_, tip) in refs.under(record_ref::REMOTES) {
+            shared.extend(record_ref::files(&objects, Some(tip))?.values().map(|file| file.id));
+        }
+        if entries.iter().any(|entry| matches!(entry.source, Source::Branch(_))) {
+            let tracked = self.tracked(&objects, refs.under("refs/remotes/"));
+            shared.extend(tracked.map(|(_, blob, _)| blob));
+        }
+        Ok(Shared(shared))
+    }
+
+    /// The records in the tracked folder of each tip. Each version of the folder is read once.
+    fn tracked<'a>(
+        &self,
+        objects: &Objects,
+        tips: impl Iterator<Item = (&'a str, ObjectId)>,
+    ) -> impl Iterator<Item = (String, ObjectId, Source)> {
+        let (mut seen_tips, mut seen_folders) = (HashSet::new(), HashSet::new());
+        // A branch whose trees this clone lacks has no records that could be read either.
+        let mut files_at = move |tip: ObjectId| {
+            let tree = seen_tips.insert(tip).then(|| objects.commit(&tip).ok())??.tree;
+            let folder = objects.entry(&tree, self.tracked_folder.as_bytes()).ok()??;
+            seen_folders.insert(folder.id).then(|| objects.tree(&folder.id).ok())?
+        };
+        tips.flat_map(move |(branch, tip)| {
+            let source = Source::Branch(branch.into());
+            let files = files_at(tip).into_iter().flatten().filter(|(_, file)| file.is_file());
+            files.map(move |(name, file)| (name.to_string(), file.id, source.clone()))
+        })
+        .filter(|(name, ..)| state_of(name).is_some())
+    }
+}
+
+pub(super) fn files_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let files = match std::fs::read_dir(folder) {
+        Err(_) if !folder.is_dir() => return Ok(Vec::new()),
+        listed => listed.context(format_args!("cannot read {}", folder.display()))?,
+    };
+    // A link is left alone: in a cloned repository it could point at any file of the reader's.
+    let files = files.flatten().filter(|file| file.file_type().is_ok_and(|kind| kind.is_file()));
+    let named = files.map(|file| (file.file_name().to_string_lossy().into_owned(), file.path()));
+    Ok(named.filter(|(name, _)| state_of(name).is_some()).collect())
+}

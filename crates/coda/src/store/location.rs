@@ -1,0 +1,72 @@
+//! The files that a record names, and where they are now.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use super::way_back::Destination;
+use crate::anchor;
+use crate::git::{Git, ObjectId, Repo};
+use crate::record::Record;
+
+/// Each costs a look at the disk.
+const MOST_FILES: usize = 500;
+
+/// From a file's path to its new one, or to `None` if it was deleted.
+pub type Moved = BTreeMap<String, Option<String>>;
+
+/// The first file that `record` names and `folder` has, and the line.
+pub fn first(record: &Record, folder: &Path, moved: &Moved) -> Option<(PathBuf, Option<u32>)> {
+    let named = named_files(record);
+    let file_at = |path: &str| {
+        let renamed = moved.get(path).and_then(Option::as_deref);
+        renamed.into_iter().chain([path]).map(|path| folder.join(path)).find(|file| file.is_file())
+    };
+    named.iter().find_map(|&(path, line)| {
+        // The context may know the folder, or the line, of a file that the next action only names.
+        let fuller = named.iter().map(|(other, _)| *other);
+        let fuller = fuller.filter(|other| Path::new(other).ends_with(path));
+        let (path, file) =
+            [path].into_iter().chain(fuller).find_map(|path| Some((path, file_at(path)?)))?;
+        let elsewhere = || named.iter().find_map(|(other, line)| line.filter(|_| *other == path));
+        Some((file, line.or_else(elsewhere)))
+    })
+}
+
+/// The files that `record` names and that were renamed or deleted between `then` and the destination.
+pub fn moved(repo: &Repo, record: &Record, then: ObjectId, destination: &Destination) -> Moved {
+    let folder = destination.folder.as_deref();
+    let mut missing = named_files(record);
+    missing.retain(|(path, _)| folder.is_none_or(|folder| !folder.join(path).exists()));
+    let mut moved = Moved::new();
+    if missing.is_empty() {
+        return moved;
+    }
+    let diff = folder
+        .map_or_else(|| repo.git(), Git::at)
+        .args(["diff", "-z", "--name-status", "--find-renames", "--diff-filter=RD"])
+        .args(["--no-relative", &then.to_string()])
+        .args(destination.tip.map(|tip| tip.to_string()));
+    let listed = diff.arg("--").text().unwrap_or_default();
+    let mut fields = listed.split('\0');
+    while let (Some(status), Some(old)) = (fields.next(), fields.next()) {
+        let new = if status.starts_with('R') { fields.next() } else { None };
+        if missing.iter().any(|(path, _)| *path == old) {
+            moved.insert(old.to_owned(), new.map(str::to_owned));
+        }
+    }
+    moved
+}
+
+/// The next action's files first. A record may come from anyone, so none leads out of the checkout.
+fn named_files(record: &Record) -> Vec<(&str, Option<u32>)> {
+    let mut in_context = anchor::locations(&record.context);
+    in_context.sort_by_key(|location| location.line.is_none());
+    let locations = anchor::locations(&record.next_action).into_iter().chain(in_context);
+    let stays_inside =
+        |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+    locations
+        .map(|location| (location.path.trim_start_matches("./"), location.line))
+        .filter(|(path, _)| !path.is_empty() && stays_inside(path))
+        .take(MOST_FILES)
+        .collect()
+}

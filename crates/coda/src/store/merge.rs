@@ -1,0 +1,106 @@
+//! Takes a remote's records into the ref and the folder.
+
+use super::record_ref::{self, Files, REFLECTIONS};
+use super::union::{self, Renamed};
+use super::{RECORD_REF, Store, Synced, bytes, index};
+use crate::git::{ObjectId, Objects, Refs};
+use crate::record::{name, state_of};
+use crate::{Error, Result, fault, file};
+
+impl Store {
+    /// Returns the ref's new tip.
+    pub(super) fn merge(
+        &self,
+        refs: &Refs,
+        theirs: Option<ObjectId>,
+        synced: &mut Synced,
+    ) -> Result<Option<ObjectId>> {
+        let (objects, mut tip) = (self.repo.objects()?, refs.id(RECORD_REF));
+        let mut files = record_ref::files(&objects, tip)?;
+        let their_files = record_ref::files(&objects, theirs)?;
+        let is_new = |theirs: &ObjectId| tip.is_none_or(|ours| !self.descends(ours, *theirs));
+        if let Some(theirs) = theirs.filter(is_new) {
+            let index = self.index(refs, &objects)?;
+            let (union, mut renamed) =
+                union::of(&self.repo, &files, &their_files, |name| index.contains_key(name))?;
+            let is_behind = tip.is_none_or(|ours| self.descends(theirs, ours));
+            let merged = if is_behind && union == their_files {
+                theirs
+            } else {
+                let parents: Vec<ObjectId> = tip.into_iter().chain([theirs]).collect();
+                let subject = format!("Merge the records of {}", synced.remote);
+                record_ref::commit(&self.repo, &union, &parents, &subject)?
+            };
+            // Before the ref moves, so that a kill never leaves a draft looking like an edit of
+            // somebody else's record.
+            self.make_room(&objects, &files, &union, &mut renamed)?;
+            self.retarget_drafts(&union, &renamed)?;
+            record_ref::update(&self.repo, RECORD_REF, merged, tip)?;
+            synced.received += union.len().saturating_sub(files.len());
+            synced.renamed.extend(renamed);
+            (tip, files) = (Some(merged), union);
+        }
+        synced.sent = files.len().saturating_sub(their_files.len());
+        for (name, entry) in files.iter().filter(|(name, entry)| entry.is_file() && is_ours(name)) {
+            let path = self.own_folder().join(name);
+            if path.symlink_metadata().is_err() {
+                file::create(&path, &objects.blob(&entry.id)?)?;
+            }
+        }
+        Ok(tip)
+    }
+
+    fn descends(&self, new: ObjectId, old: ObjectId) -> bool {
+        let ask = self.repo.git().args(["merge-base", "--is-ancestor"]);
+        ask.args([old.to_string(), new.to_string()]).run().is_ok()
+    }
+
+    /// Clears the folder of every file whose name is about to mean another.
+    fn make_room(
+        &self,
+        objects: &Objects,
+        before: &Files,
+        after: &Files,
+        renamed: &mut Renamed,
+    ) -> Result<()> {
+        let folder = self.own_folder();
+        let is_free = |other: &String| !after.contains_key(other) && !folder.join(other).exists();
+        let changes =
+            after.iter().filter(|(name, file)| is_ours(name) && before.get(*name) != Some(file));
+        for (name, incoming) in changes {
+            let path = folder.join(name);
+            let Ok(saved) = std::fs::read(&path) else { continue };
+            let cleared = match record_ref::hash(objects, &saved) {
+                Some(id) if id == incoming.id => continue,
+                Some(id) if before.get(name).is_some_and(|file| file.id == id) => {
+                    std::fs::remove_file(&path)
+                }
+                _ => {
+                    let free = name::first_that(name, is_free);
+                    renamed.entry(name.clone()).or_insert(free.clone());
+                    std::fs::rename(&path, folder.join(free))
+                }
+            };
+            cleared.map_err(|cause| Error::write(&path, cause))?;
+            fault::point("room made");
+        }
+        Ok(())
+    }
+
+    fn retarget_drafts(&self, committed: &Files, renamed: &Renamed) -> Result<()> {
+        let files = index::files_in(&self.own_folder())?;
+        for (_, draft) in files.iter().filter(|(name, _)| !committed.contains_key(name)) {
+            let saved = bytes::of_file(draft).unwrap_or_default();
+            if let Some(text) = union::retargeted(&saved, renamed) {
+                file::replace(draft, text.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A remote's tree may name anything. Only records and summaries are written out, and none can leave the folder.
+fn is_ours(name: &str) -> bool {
+    state_of(name.strip_prefix(REFLECTIONS).and_then(|name| name.strip_prefix('/')).unwrap_or(name))
+        .is_some()
+}

@@ -1,0 +1,100 @@
+//! Where a record's work goes on, and the shell command that gets there.
+
+use std::path::PathBuf;
+
+use super::Store;
+use crate::checkout::{self, Checkout};
+use crate::git::{Git, ObjectId, Refs, Status, Trunk};
+use crate::record::About;
+use crate::{landing, text};
+
+pub(super) struct Destination {
+    /// The checkout, unless a command has to switch to `tip` first.
+    pub folder: Option<PathBuf>,
+    pub tip: Option<ObjectId>,
+    pub command: Option<String>,
+}
+
+pub(super) struct Ways<'a> {
+    pub store: &'a Store,
+    pub refs: &'a Refs,
+    pub checkouts: Vec<Checkout>,
+}
+
+impl Store {
+    /// The worktree in which the work is checked out.
+    pub fn checkout_of(&self, about: &About) -> Option<PathBuf> {
+        let holds = |checkout: &Checkout| match &checkout.branch {
+            Some(branch) => about.branches.contains(branch),
+            None => about.names_worktree(&checkout.path),
+        };
+        let checkouts = checkout::list(&self.repo, &self.repo.refs().ok()?).ok()?;
+        Some(checkouts.into_iter().find(holds)?.path)
+    }
+}
+
+impl Ways<'_> {
+    pub fn has_uncommitted(&self, branch: &str) -> bool {
+        let status = self.on(branch).and_then(|own| Status::read(Git::at(&own.path)).ok());
+        status.is_some_and(|status| !status.changed.is_empty())
+    }
+
+    /// A branch that is gone is made again at `then`.
+    pub fn to_branch(&self, branch: &str, then: Option<ObjectId>) -> Destination {
+        if let Some(checkout) = self.on(branch) {
+            return self.to_checkout(checkout);
+        }
+        let remotes = self.store.repo.config.remotes();
+        let on_remote = || remotes.iter().find_map(|name| self.refs.remote_branch(name, branch));
+        let now = self.refs.branch(branch).or_else(on_remote);
+        let word = text::shell_word(branch);
+        let tip = now.or_else(|| then.filter(|then| self.store.has_commit(then)));
+        let command = tip.map(|tip| match now {
+            Some(_) if branch.starts_with('-') => format!("git switch -- {word}"),
+            Some(_) => format!("git switch {word}"),
+            None => format!("git switch -c {word} {}", tip.to_hex_with_len(12)),
+        });
+        Destination { folder: None, tip, command }
+    }
+
+    /// For work that was on the trunk or on a detached HEAD, or whose branches have all landed.
+    pub fn with_no_live_branch(&self, about: &About, had_branches: bool) -> Destination {
+        let is_its_own = |checkout: &&Checkout| {
+            checkout.branch.is_none() && about.names_worktree(&checkout.path)
+        };
+        if let Some(checkout) = self.checkouts.iter().find(is_its_own) {
+            return self.to_checkout(checkout);
+        }
+        let loose = about.first_tip().filter(|_| !had_branches);
+        match (self.store.trunk(self.refs), loose) {
+            (Some(trunk), Some(tip)) if self.is_off_trunk(tip, &trunk) => {
+                let command = (self.store.head() != Some(tip))
+                    .then(|| format!("git switch --detach {}", tip.to_hex_with_len(12)));
+                Destination { folder: None, tip: Some(tip), command }
+            }
+            (Some(trunk), _) if loose.is_some() || had_branches => {
+                self.to_branch(&trunk.name, None)
+            }
+            _ => Destination { folder: self.store.repo.work_dir.clone(), tip: None, command: None },
+        }
+    }
+
+    fn on(&self, branch: &str) -> Option<&Checkout> {
+        self.checkouts.iter().find(|checkout| checkout.branch.as_deref() == Some(branch))
+    }
+
+    fn to_checkout(&self, checkout: &Checkout) -> Destination {
+        let is_here = Some(&checkout.path) == self.store.repo.work_dir.as_ref();
+        let command = (!is_here)
+            .then(|| format!("cd {}", text::shell_word(&checkout.path.to_string_lossy())));
+        Destination { folder: Some(checkout.path.clone()), tip: None, command }
+    }
+
+    fn is_off_trunk(&self, tip: ObjectId, trunk: &Trunk) -> bool {
+        let repo = &self.store.repo;
+        let copies = self.refs.branch(&trunk.name).into_iter().chain([trunk.tip]);
+        let own = repo.git().args(["rev-list", "-1", &tip.to_string()]);
+        own.args(copies.map(|copy| format!("^{copy}"))).text().is_ok_and(|own| !own.is_empty())
+            && landing::of(repo, trunk, tip).landed_as().is_none()
+    }
+}

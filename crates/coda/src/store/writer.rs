@@ -1,0 +1,149 @@
+//! The two steps of every write, drafting and committing, under the store's lock.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::index::{Found, Index};
+use super::lock::Lock;
+use super::place::Place;
+use super::{Outcome, Secrets, Source, Store, bytes, finishing, list, today};
+use crate::git::{Objects, Refs};
+use crate::record::{MAX_BYTES, Record, State, name, slug_of, state_of};
+use crate::{Error, Result, fault, file, secret, text};
+
+/// The store as it was when the lock was taken. It serves for one record.
+pub(super) struct Writer<'a> {
+    store: &'a Store,
+    lock: Lock,
+    refs: Refs,
+    objects: Objects,
+    index: Index,
+}
+
+impl Store {
+    pub(super) fn writer(&self) -> Result<Writer<'_>> {
+        let lock = self.lock()?;
+        let (refs, objects) = (self.repo.refs()?, self.repo.objects()?);
+        Ok(Writer { store: self, lock, index: self.index(&refs, &objects)?, refs, objects })
+    }
+}
+
+impl Writer<'_> {
+    /// What is committed under this name, if anything is.
+    pub fn committed(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.index.get(name).and_then(Found::blob).map(|blob| self.objects.blob(&blob)).transpose()
+    }
+
+    /// From each name that today's files supersede to the file that does.
+    pub fn closed_today(&self) -> HashMap<String, String> {
+        let todays = self.index.range(today()..).collect();
+        list::closers(&self.store.records(todays, &self.objects).entries)
+    }
+
+    pub fn draft(&self, record: &Record, state: State) -> Result<PathBuf> {
+        let date = today();
+        let repo = Some(self.repo_name());
+        let text = Record { repo, created: Some(date.clone()), ..record.clone() }.render(state);
+        if text.len() > MAX_BYTES {
+            return Err(Error::new("the record would be over 1 MB")
+                .hint("keep long text in a file, and name the file"));
+        }
+        let slug = match (&record.title, record.supersedes.first()) {
+            (Some(title), _) => name::slug(title),
+            (None, Some(predecessor)) => slug_of(predecessor).to_owned(),
+            (None, None) => name::slug(&record.next_action),
+        };
+        let folder = self.store.folder(self.place_for(record));
+        // A name stays closed when its file has gone, with a branch or as a deleted draft.
+        let closed = self.closed_today();
+        let is_usable = |name: &String| match self.index.get(name) {
+            _ if closed.contains_key(name) => false,
+            None => folder.join(name).symlink_metadata().is_err(),
+            // The same command again, after a hook refused it or it was killed.
+            Some(found) => {
+                found.blob().is_none()
+                    && std::fs::read(folder.join(name)).is_ok_and(|saved| saved == text.as_bytes())
+            }
+        };
+        let name = name::first_that(&name::file_name(&date, &slug, state), is_usable);
+        let path = folder.join(&name);
+        if !self.index.contains_key(&name) {
+            self.lock.if_killed(&interrupted(&path))?;
+            file::create(&path, text.as_bytes())?;
+            fault::point("draft written");
+        }
+        Ok(path)
+    }
+
+    fn place_for(&self, record: &Record) -> Place {
+        // On a branch, a successor would go when the branch did, and its predecessor would open again.
+        let follows_ref = record.supersedes.first().is_some_and(|name| {
+            self.store.own_folder().join(name).exists()
+                || self.index.get(name).is_some_and(|found| *found.source() == Source::RecordRef)
+        });
+        if follows_ref { Place::RecordRef } else { self.store.place(&self.refs) }
+    }
+
+    /// Commits the draft at `path` as it is saved, unless that is done already.
+    pub fn commit(&self, path: &Path, secrets: Secrets) -> Result<Outcome> {
+        let (folder, name) = self.store.folder_of(path).ok_or_else(|| {
+            Error::new(format!("{} is not in a folder of records", path.display()))
+                .hint("`git wrapup park --from FILE` makes a record of any file")
+        })?;
+        let path = folder.join(name);
+        let text = super::read(&path)?;
+        let record = Box::new(Record::parse(&text));
+        match self.committed(name)? {
+            Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => {}
+            Some(_) => {
+                let command =
+                    format!("{} --supersedes {}", finishing(&path), text::shell_word(name));
+                return Err(Error::new(format!("{name} is committed, and is never edited"))
+                    .hint(format!("`{command}` parks the correction")));
+            }
+            None if record.next_action.is_empty() && state_of(name) == Some(State::Parked) => {
+                return Err(Error::new(format!("{name} has no next action yet"))
+                    .hint("write one under `## Next action`, save it, and commit again"));
+            }
+            None => {
+                if secrets == Secrets::Ask
+                    && let Some(question) = secret::question_about_record(&text)
+                {
+                    return Ok(Outcome::Held { path, question });
+                }
+                self.add(&path, name, &text).map_err(|cause| {
+                    let draft = path.display();
+                    Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
+                        .hint(format!("once that is mended, `{}` commits it", finishing(&path)))
+                })?;
+            }
+        }
+        Ok(Outcome::Committed { name: name.to_owned(), path, record })
+    }
+
+    /// Commits `text`, which is saved at `path`, with no questions.
+    pub fn add(&self, path: &Path, name: &str, text: &str) -> Result<()> {
+        let Self { store, refs, .. } = self;
+        self.lock.if_killed(&interrupted(path))?;
+        let is_working = path.parent() == store.working_folder().as_deref();
+        let place = if is_working { store.place(refs) } else { Place::RecordRef };
+        let verb = if state_of(name) == Some(State::Parked) { "Park" } else { "Close" };
+        let subject = format!("{verb} {}", slug_of(name));
+        match place {
+            Place::Branch => store.commit_to_branch(path, &subject),
+            Place::RecordRef => super::record_ref::add(&store.repo, refs, name, text, &subject),
+        }
+    }
+
+    /// The repository's folder name, which is the same from every worktree.
+    fn repo_name(&self) -> String {
+        let mut names = self.store.repo.common_dir.iter().rev().map(|name| name.to_string_lossy());
+        let name = names.find(|name| !name.starts_with('.')).unwrap_or_default();
+        name.trim_end_matches(".git").to_owned()
+    }
+}
+
+fn interrupted(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().display();
+    format!("writing {name} was interrupted; if it is there, `{}` finishes that", finishing(path))
+}
