@@ -6,7 +6,6 @@ use std::{
 };
 
 use coda::{Context, Error, Result};
-use octocrab::Octocrab;
 use reqwest::{Method, StatusCode, header::HeaderMap};
 use serde_json::{Value, json};
 
@@ -21,7 +20,6 @@ pub struct Client {
     /// A refusal that any further request would only make worse.
     halted: OnceLock<Error>,
     http: reqwest::Client,
-    octocrab: Option<Octocrab>,
     runtime: Option<tokio::runtime::Runtime>,
 }
 
@@ -31,7 +29,11 @@ struct Reply {
     body: String,
 }
 
-type Failure = Box<dyn std::error::Error>;
+impl Reply {
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
 
 impl Client {
     pub fn new(site: &Site, token: Token, patience: Duration) -> Result<Self> {
@@ -48,20 +50,13 @@ impl Client {
             // A proxy could read the token, and no certificate is needed.
             builder = builder.no_proxy().tls_certs_only([]);
         }
-        let http = builder.build().context(attempt)?;
-        let octocrab = (site.kind == Kind::GitHub).then(|| {
-            let _context = runtime.enter();
-            let builder = Octocrab::builder().personal_token(token.secret());
-            builder.base_uri(site.api())?.build_with_reqwest(http.clone())
-        });
         Ok(Self {
             site: site.clone(),
             token,
             patience,
             deadline: Mutex::default(),
             halted: OnceLock::new(),
-            http,
-            octocrab: octocrab.transpose().context(attempt)?,
+            http: builder.build().context(attempt)?,
             runtime: Some(runtime),
         })
     }
@@ -73,17 +68,7 @@ impl Client {
 
     /// The whole reply to a GraphQL document: it may hold both data and errors.
     pub fn graphql(&self, query: &str, variables: Value) -> Result<Value> {
-        let body = json!({"query": query, "variables": variables});
-        let reply = match &self.octocrab {
-            // `Octocrab::graphql` would drop the data of a partial answer.
-            Some(octocrab) => self.exchange(async {
-                let response = octocrab._post("/graphql", Some(&body)).await?;
-                let (status, headers) = (response.status(), response.headers().clone());
-                Ok(Reply { status, headers, body: octocrab.body_to_string(response).await? })
-            }),
-            None => self.request(Method::POST, "/graphql", Some(body)),
-        };
-        self.accept(reply?)
+        self.send(Method::POST, "/graphql", Some(json!({"query": query, "variables": variables})))
     }
 
     /// As [`Self::graphql`], where only a whole answer will do.
@@ -123,9 +108,8 @@ impl Client {
         let mut entries = Vec::new();
         for page in 1..=most {
             let reply = self.request(Method::GET, &format!("{path}&page={page}"), None)?;
-            let header = |name| reply.headers.get(name).and_then(|value| value.to_str().ok());
-            let linked = header("link").map(|link| link.contains("rel=\"next\""));
-            let total = header("x-total-count").and_then(|total| total.parse::<usize>().ok());
+            let linked = reply.header("link").map(|link| link.contains("rel=\"next\""));
+            let total = reply.header("x-total-count").and_then(|total| total.parse::<usize>().ok());
             let page = self.accept(reply)?;
             entries.extend_from_slice(page.list()?);
             let more = linked.or(total.map(|total| entries.len() < total)).unwrap_or(false);
@@ -147,47 +131,51 @@ impl Client {
     }
 
     fn request(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply> {
-        let url = format!("{}{path}", self.site.api());
-        let mut request = self.http.request(method, url).bearer_auth(self.token.secret());
-        if let Some(body) = &body {
-            request = request.json(body);
-        }
-        self.exchange(async {
-            let response = request.send().await?;
-            let (status, headers) = (response.status(), response.headers().clone());
-            Ok(Reply { status, headers, body: response.text().await? })
-        })
-    }
-
-    fn exchange(&self, reply: impl Future<Output = Result<Reply, Failure>>) -> Result<Reply> {
         if let Some(refusal) = self.halted.get() {
             return Err(refusal.clone());
         }
-        let host = self.site.host();
-        let late = || {
-            Error::new(format!("{host} did not answer within {} s", self.patience.as_secs_f32()))
-                .hint("try again, or allow more seconds with `git config wrapup.forgeTimeout 30`")
-        };
         let deadline = *self.deadline.lock().expect("nothing panics with it");
         let time =
             deadline.map_or(Some(self.patience), |at| at.checked_duration_since(Instant::now()));
-        let time = time.ok_or_else(late)?;
+        let url = format!("{}{path}", self.site.api());
+        let request = self.http.request(method, url).bearer_auth(self.token.secret());
+        let mut request = request.timeout(time.ok_or_else(|| self.late())?);
+        if let Some(body) = &body {
+            request = request.json(body);
+        }
+        let exchange = async {
+            let response = request.send().await?;
+            let (status, headers) = (response.status(), response.headers().clone());
+            Ok(Reply { status, headers, body: response.text().await? })
+        };
         let runtime = self.runtime.as_ref().expect("it is there until the drop");
-        let reply = runtime.block_on(async { tokio::time::timeout(time, reply).await });
-        reply.map_err(|_| late())?.map_err(|failure| {
-            let causes = std::iter::successors(Some(&*failure), |cause| cause.source());
-            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-            Error::new(format!("cannot reach {host}: {cause}"))
-                .hint("check the network, or use --offline")
-        })
+        runtime.block_on(exchange).map_err(|failure| self.unreached(&failure))
     }
 
-    fn accept(&self, Reply { status, headers, body }: Reply) -> Result<Value> {
-        let host = self.site.host();
-        let json = serde_json::from_str::<Value>(&body);
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        let wait = header("retry-after").and_then(|seconds| seconds.parse().ok());
-        let spent = header("x-ratelimit-remaining") == Some("0") || body.contains("rate limit");
+    fn late(&self) -> Error {
+        let (host, seconds) = (self.site.host(), self.patience.as_secs_f32());
+        Error::new(format!("{host} did not answer within {seconds} s"))
+            .hint("try again, or allow more seconds with `git config wrapup.forgeTimeout 30`")
+    }
+
+    fn unreached(&self, failure: &reqwest::Error) -> Error {
+        if failure.is_timeout() {
+            return self.late();
+        }
+        let mut cause: &dyn std::error::Error = failure;
+        while let Some(deeper) = cause.source() {
+            cause = deeper;
+        }
+        Error::new(format!("cannot reach {}: {cause}", self.site.host()))
+            .hint("check the network, or use --offline")
+    }
+
+    fn accept(&self, reply: Reply) -> Result<Value> {
+        let (host, status) = (self.site.host(), reply.status);
+        let json = serde_json::from_str::<Value>(&reply.body);
+        let wait = reply.header("retry-after").and_then(|seconds| seconds.parse().ok());
+        let spent =
+            reply.header("x-ratelimit-remaining") == Some("0") || reply.body.contains("rate limit");
         let refusal = || match &json {
             Ok(json) if json["message"].is_string() => self.said(json),
             _ => Error::new(format!("{host} answered {status}")),
