@@ -69,6 +69,31 @@ fn two_hundred_branches_cost_six_requests_in_three_round_trips() {
 }
 
 #[test]
+fn each_clean_up_lets_the_next_survey_search_for_more_links() {
+    let Some(forge) = Forge::new(Kind::GitHub) else { return };
+    // Names of one word take the most room in a search. The newest, which come first, have to stay.
+    let kept: Vec<_> = (10..30).map(|n| format!("kept{n}")).collect();
+    let done: Vec<_> = (10..35).map(|n| format!("old{n}")).collect();
+    for name in done.iter().chain(&kept) {
+        forge.repo.commit("work.md", name, "Work");
+        forge.repo.git(&["branch", name]);
+    }
+    forge.repo.sh("rm -r .git/logs/refs/heads; git push -qu origin --all");
+    forge.arrange(json!({"protections": kept}));
+
+    for (proposed, waiting) in [(20, 5), (5, 0)] {
+        let survey = forge.repo.survey();
+        let ids = |state: &str| -> Vec<&str> {
+            let fits = |item: &&Value| item["kind"] == "remote-branch" && item["state"] == state;
+            survey.items().iter().filter(fits).map(|item| item["id"].as_str().unwrap()).collect()
+        };
+        assert_eq!((ids("debris").len(), ids("unverified").len()), (proposed, waiting));
+        assert_eq!(survey.unchecked("links to 5 remote branches").is_some(), waiting > 0);
+        forge.repo.wrapup(&[&["apply", "--yes"], &ids("debris")[..]].concat()).ok();
+    }
+}
+
+#[test]
 fn the_forge_is_asked_while_git_fetches() {
     let Some(forge) = Forge::new(Kind::GitHub) else { return };
     let (pull, _) = forge.landed("work", "");

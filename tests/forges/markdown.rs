@@ -88,6 +88,54 @@ fn undo_keeps_what_was_written_since() {
 }
 
 #[test]
+fn undo_gives_no_status_to_a_ticket_that_had_none() {
+    let repo = with_landed("Fixes billing/01");
+    for ticket in ["# Retry\n\nIt retries.\n", "# Retry\r\n", "Retry", "# Retry\nStatus:\n"] {
+        repo.write(PATH, ticket);
+        repo.wrapup(&["apply", &id(), "--yes"]).ok();
+        assert_eq!(repo.survey().find(&id()), None);
+        repo.wrapup(&["undo", "--yes"]).ok();
+        assert_eq!(repo.read(PATH), ticket);
+    }
+    repo.wrapup(&["apply", &id(), "--yes"]).ok();
+    repo.write(PATH, "# Retry\nStatus: wontfix\n");
+    repo.wrapup(&["undo", "--yes"]);
+    assert_eq!(repo.read(PATH), "# Retry\nStatus: wontfix\n");
+}
+
+#[test]
+fn undo_in_a_copy_of_the_clone_leaves_the_original_s_ticket_alone() {
+    let repo = with_landed("Fixes billing/01");
+    repo.wrapup(&["apply", &id(), "--yes"]).ok();
+    repo.sh("cp -a . ../copy");
+    repo.sandbox.at("copy").wrapup(&["undo", "--yes"]).exits(1).says("this clone was at");
+    assert!(repo.read(PATH).contains("resolved"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_ticket_is_resolved_under_a_folder_whose_name_is_not_utf8() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+    let repo = with_landed("Fixes billing/01");
+    let moved = repo.sandbox.at(OsStr::from_bytes(b"caf\xe9"));
+    std::fs::rename(&repo.path, &moved.path).unwrap();
+    moved.wrapup(&["apply", &id(), "--yes"]).ok();
+    assert!(moved.read(PATH).contains("resolved"));
+    moved.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(moved.read(PATH), TICKET);
+}
+
+#[test]
+fn dismissals_that_cannot_be_read_are_named_and_not_overwritten() {
+    let repo = with_landed("For billing/01");
+    let (file, later) = (".git/wrapup/dismissed.json", r#"{"version": 2, "grounds": []}"#);
+    repo.write(file, later);
+    assert!(repo.survey().unchecked("dismissed").unwrap().contains("later release"));
+    repo.wrapup(&["discard", &id(), "--yes"]).exits(1);
+    assert_eq!(repo.read(file), later);
+}
+
+#[test]
 fn a_ticket_that_cannot_be_read_is_named_and_hides_no_other() {
     let repo = with_landed("Fixes billing/01, billing/02 and billing/03");
     repo.write(".scratch/billing/issues/02-log.md", b"# Caf\xe9\n\nStatus: claimed\n");

@@ -110,3 +110,12 @@ fn without_a_forge_notes_go_to_markdown_tickets() {
     repo.wrapup(&["undo", "--yes"]).ok();
     assert_eq!(repo.read(path), ticket);
 }
+
+#[test]
+fn a_follow_up_is_not_filed_through_a_link_out_of_scratch() {
+    let repo = Sandbox::new().repo("project");
+    repo.sh("mkdir .scratch ../outside; ln -s ../../outside .scratch/follow-ups");
+    let (id, _) = note(&repo, &["finding", "The importer ignores time zones"]);
+    repo.wrapup(&["apply", &id, "--yes"]).exits(1).says("inside .scratch");
+    assert_eq!(repo.sh("ls ../outside"), "");
+}

@@ -6,6 +6,7 @@ use crate::forge::{Forge, Kind};
 
 on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     a_stale_ticket_is_closed_and_reopened,
+    a_dismissed_ticket_is_left_alone_until_more_work_lands_for_it,
     a_closed_ticket_loses_its_waiting_label,
     a_trunk_that_is_not_the_default_branch_closes_nothing_by_itself,
     an_overtaken_comment_is_corrected,
@@ -21,6 +22,7 @@ fn a_stale_ticket_is_closed_and_reopened(forge: &Forge) {
     let (pull, merged) = forge.landed("work", "");
     // Said after the merge, so that the forge does not close it by itself.
     let body = format!("See #{mentioned} and #9999. Closes #{fixed}.\n\n<!-- Fixes #{other} -->");
+    let body = format!("{body}\n\nAs in {}/issues/99999999999", forge.url());
     forge.api("PATCH", &format!("/pulls/{pull}"), json!({"body": body}));
     let (id, before) = (format!("issue:{mentioned}"), forge.view(mentioned));
 
@@ -52,6 +54,24 @@ fn a_stale_ticket_is_closed_and_reopened(forge: &Forge) {
         (state, labels, texts),
         (before.0, vec!["bug".into(), "ready-for-agent".into()], before.2)
     );
+}
+
+fn a_dismissed_ticket_is_left_alone_until_more_work_lands_for_it(forge: &Forge) {
+    let issue = forge.issue("A large job", "");
+    let (id, before) = (format!("issue:{issue}"), forge.view(issue));
+    forge.landed("first", &format!("Part of #{issue}"));
+    forge.landed("second", &format!("Part of #{issue}"));
+    forge.repo.wrapup(&["explain", &id]).ok().says("git wrapup discard");
+
+    forge.repo.wrapup(&["discard", &id, "--yes"]).ok();
+    assert_eq!(forge.repo.survey().find(&id), None);
+    forge.repo.wrapup(&["undo", "--yes"]).ok();
+    forge.repo.wrapup(&["discard", &id, "--yes"]).ok();
+    forge.repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+    assert_eq!((forge.repo.survey().find(&id), forge.view(issue)), (None, before));
+
+    let (third, _) = forge.landed("third", &format!("The rest of #{issue}"));
+    forge.repo.survey().expect(&id, "debris", &forge.reference(third));
 }
 
 fn a_closed_ticket_loses_its_waiting_label(forge: &Forge) {
@@ -125,6 +145,26 @@ fn an_overtaken_comment_is_corrected(forge: &Forge) {
     assert_eq!(comments(), Vec::<Value>::new());
     forge.repo.wrapup(&["undo", "--yes"]).ok();
     assert_eq!(forge.view(issue).2[1], said);
+
+    forge.repo.wrapup(&["discard", &stale, "--yes"]).ok();
+    assert_eq!(comments(), Vec::<Value>::new());
+}
+
+#[test]
+fn undo_finds_its_update_in_a_comment_that_a_browser_has_saved() {
+    let Some(forge) = Forge::new(Kind::Gitea) else { return };
+    let issue = forge.issue("Retry", "");
+    forge.branch("work");
+    let pull = forge.pull("work", "");
+    let said = format!("Pending in #{pull}.");
+    let comment = forge.comment(issue, &said);
+    forge.merge(pull);
+    forge.apply(&format!("comment:{comment}")).ok();
+
+    let edited = format!("{}\n\nThanks!", forge.view(issue).2[1]).replace('\n', "\r\n");
+    forge.api("PATCH", &format!("/issues/comments/{comment}"), json!({"body": edited}));
+    forge.repo.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(forge.view(issue).2[1], format!("{said}\r\n\r\nThanks!"));
 }
 
 fn a_ticket_that_live_work_refers_to_stays_open(forge: &Forge) {
@@ -158,6 +198,8 @@ fn the_repository_decides_how_its_tracker_is_written(forge: &Forge) {
     assert!(item["reason"].as_str().unwrap().contains(&format!("Landed in {merged}")), "{item}");
     assert_eq!(item["action"], Value::Null);
     assert!(survey.unchecked("issues").unwrap().contains("Jira"));
+    forge.repo.wrapup(&["discard", "issue:PAY-17", "--yes"]).ok();
+    assert_eq!(forge.repo.survey().find("issue:PAY-17"), None);
 }
 
 #[test]

@@ -143,10 +143,13 @@ fn a_remote_s_url_says_which_forge_it_is() {
     sandbox.at("home").write(".ssh/config", "Host work\n  HostName ssh.github.com\n  Port 443\n");
     sandbox.at("home").write(".config/gh/hosts.yml", "code.corp.test:\n    user: me\n");
     repo.git(&["config", "url.git@gitlab.com:.insteadOf", "lab:"]);
+    sandbox.set_env("GITLAB_HOST", "gitlab.company.test/code");
     let why = || repo.survey_with(&["--offline"]).unchecked("pull requests").unwrap().to_owned();
     for (url, forge) in [
         ("git@work:o/r.git", "github.com"),
         ("lab:group/sub/r", "gitlab.com"),
+        ("https://gitlab.com/o/r", "gitlab.com"),
+        ("https://gitlab.company.test/code/o/r", "gitlab.company.test"),
         ("ssh://git@codeberg.org/o/r", "codeberg.org"),
         ("https://me:password@code.corp.test/o/r", "code.corp.test"),
     ] {

@@ -38,6 +38,7 @@ pub enum Action {
     Record(records::Action),
     Session(session::Action),
     Forge(forge::Action),
+    Dismiss(forge::Dismiss),
     DiscardChanges(DiscardChanges),
     RemoveWorktree(RemoveWorktree),
     LevelTrunk(LevelTrunk),
@@ -86,6 +87,7 @@ impl Action {
             Self::Record(action) => action,
             Self::Session(action) => action,
             Self::Forge(action) => action,
+            Self::Dismiss(action) => action,
             Self::DiscardChanges(action) => action,
             Self::RemoveWorktree(action) => action,
             Self::LevelTrunk(action) => action,
@@ -102,7 +104,7 @@ impl Action {
         let stage = match self {
             Self::Record(_) => 0,
             Self::Session(_) => 1,
-            Self::Forge(_) => 2,
+            Self::Forge(_) | Self::Dismiss(_) => 2,
             Self::DiscardChanges(_) => 3,
             Self::RemoveWorktree(removal) => return (4, std::cmp::Reverse(removal.depth())),
             Self::LevelTrunk(_) => 5,
@@ -153,20 +155,19 @@ pub fn perform(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
 
 /// Reverses one of the [`batches`].
 pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
-    let step =
-        |nth: &usize| (operation.steps[*nth].action.as_ref(), operation.place(repo, *nth).kept);
     // A step that works on files is alone in its batch.
-    if let Some((
+    let is_on_files = match &operation.steps[batch[0]].action {
+        Some(Action::Forge(action)) => action.is_local(),
         Some(
             Action::DiscardChanges(_)
             | Action::RemoveWorktree(_)
             | Action::LeaveBranch(_)
             | Action::Session(_),
-        ),
-        kept,
-    )) = batch.first().map(step)
-        && operation.home != repo.common_dir
-    {
+        ) => true,
+        _ => false,
+    };
+    if is_on_files && operation.home != repo.common_dir {
+        let kept = operation.place(repo, batch[0]).kept;
         let moved =
             coda::Error::new(format!("this clone was at {} then", operation.home.display()));
         return vec![Err(

@@ -38,9 +38,9 @@ impl Address {
         (3..segments.len()).find_map(|at| {
             let text = |on| Self::Text { place: Place { on, comment } };
             let address = match &segments[at..] {
-                ["issues" | "work_items", number, ..] => text(Key::Issue(number.parse().ok()?)),
-                ["pull" | "pulls" | "merge_requests", number, ..] => {
-                    text(Key::Pull(number.parse().ok()?))
+                ["issues" | "work_items", digits, ..] => text(Key::Issue(number(digits)?)),
+                ["pull" | "pulls" | "merge_requests", digits, ..] => {
+                    text(Key::Pull(number(digits)?))
                 }
                 ["releases", "tag", tag @ ..] | ["-", "releases", tag @ ..] if !tag.is_empty() => {
                     Self::Release {
@@ -62,6 +62,12 @@ impl Address {
             Self::Release { tag } => format!("release:{tag}"),
         }
     }
+}
+
+/// GitHub's numbers have 31 bits, and a larger one would fail the whole query that holds it.
+pub fn number(digits: &str) -> Option<u64> {
+    let number = digits.parse::<i32>().ok()?;
+    digits.starts_with(|c| matches!(c, '1'..='9')).then_some(number as u64)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ mod action;
 mod address;
 mod api;
 mod conventions;
+mod dismissed;
 mod look;
 mod model;
 mod notes;
@@ -21,6 +22,7 @@ use coda::{Error, Result, git::Repo};
 
 pub use self::{
     action::Action,
+    dismissed::Dismiss,
     look::{Facts, Pending, begin, finish},
     model::{Key, Ticket},
     notes::{comment, duplicates, follow_up},

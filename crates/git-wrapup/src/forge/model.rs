@@ -23,6 +23,14 @@ impl Key {
             Self::File(_) => 0,
         }
     }
+
+    /// What follows the kind in its item's id.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Issue(number) | Self::Pull(number) => number.to_string(),
+            Self::File(path) => path.clone(),
+        }
+    }
 }
 
 impl fmt::Display for Key {

@@ -50,6 +50,8 @@ pub enum Way {
     Back,
 }
 
+type Request<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
+
 impl Write {
     fn on(&self) -> Option<&Key> {
         match self {
@@ -102,26 +104,14 @@ impl Write {
         &self,
         way: Way,
         tracker: &dyn Tracker,
-        announce: impl Fn() -> Result<()>,
+        announce: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let attempt = |only_look: bool| -> Result<Option<Result<()>>> {
-            let make = |write: &dyn Fn() -> Result<()>| {
-                if only_look { Ok(()) } else { announce().and_then(|()| write()) }
-            };
-            if let Self::File { title, body, label, .. } = self {
-                let file = || tracker.file(title, body, label.as_deref());
-                return Ok(self.filed(tracker)?.is_none().then(|| make(&file)));
-            }
-            let Some(on) = self.on() else { return Ok(None) };
-            let (ticket, comments) = tracker.read(on)?;
-            let mut edited = String::new();
-            let change = self.outstanding(way, &ticket, &comments, &mut edited)?;
-            Ok(change.map(|change| make(&|| tracker.change(&ticket, change))))
-        };
-        match attempt(false)? {
-            Some(Err(error)) if !matches!(attempt(true), Ok(None)) => Err(error),
-            _ => Ok(()),
-        }
+        let Some(request) = self.outstanding(way, tracker)? else { return Ok(()) };
+        announce()?;
+        request().or_else(|error| match self.outstanding(way, tracker) {
+            Ok(None) => Ok(()),
+            _ => Err(error),
+        })
     }
 
     /// An open issue that says just what this write would, whichever attempt filed it.
@@ -134,59 +124,85 @@ impl Write {
         Ok(tracker.filed()?.into_iter().find(is_it))
     }
 
-    /// The change that is still needed, if any. The new text of an edit is kept in `edited`.
+    /// The request that is still needed, if any.
     fn outstanding<'a>(
         &'a self,
         way: Way,
-        ticket: &'a Ticket,
-        comments: &'a [Text],
-        edited: &'a mut String,
-    ) -> Result<Option<Change<'a>>> {
-        let is_forward = way == Way::Forward;
-        let (place, edit): (_, &dyn Fn(&str) -> String) = match self {
-            Self::Close { .. } if is_forward => {
-                return Ok(ticket.open.then_some(Change::Open(false)));
-            }
-            Self::Close { status: Some(name), .. } => {
-                return Ok((ticket.labels == [Folder::RESOLVED])
-                    .then_some(Change::Label { name, present: true }));
-            }
-            Self::Close { .. } => return Ok((!ticket.open).then_some(Change::Open(true))),
-            Self::Unlabel { label, .. } => {
-                let change = Change::Label { name: label, present: !is_forward };
-                return Ok((ticket.labels.contains(label) == is_forward).then_some(change));
+        tracker: &'a dyn Tracker,
+    ) -> Result<Option<Request<'a>>> {
+        if let Self::File { title, body, label, .. } = self {
+            let file: Request = Box::new(|| tracker.file(title, body, label.as_deref()));
+            return Ok(self.filed(tracker)?.is_none().then_some(file));
+        }
+        let Some(on) = self.on() else { return Ok(None) };
+        let (ticket, comments) = tracker.read(on)?;
+        let change = match way {
+            Way::Forward => self.making(&ticket, &comments)?,
+            Way::Back => self.reversing(&ticket, &comments),
+        };
+        Ok(change.map(|change| Box::new(move || tracker.change(&ticket, change)) as Request))
+    }
+
+    fn making(&self, ticket: &Ticket, comments: &[Text]) -> Result<Option<Change<'_>>> {
+        let at = |place| {
+            text_at(place, ticket, comments).ok_or_else(|| Error::new(format!("{place} is gone")))
+        };
+        Ok(match self {
+            Self::Close { .. } => ticket.open.then_some(Change::Open(false)),
+            Self::Unlabel { label: name, .. } => {
+                ticket.labels.contains(name).then_some(Change::Label { name, present: false })
             }
             Self::Comment { text, .. } => {
-                return Ok(
-                    match comments.iter().rfind(|it| it.mine && plain(&it.body) == plain(text)) {
-                        None => is_forward.then_some(Change::Comment(text)),
-                        Some(made) => (!is_forward).then_some(Change::Uncomment(made)),
-                    },
-                );
+                posted(text, comments).is_none().then_some(Change::Comment(text))
             }
-            Self::File { .. } => return Ok(None),
-            Self::Append { place, text } => (place, &move |body| match body.contains(text) {
-                false if is_forward => format!("{body}\n\n{text}"),
-                true if !is_forward => body.replacen(&format!("\n\n{text}"), "", 1),
-                _ => body.to_owned(),
-            }),
-            Self::Relink { place, links } => (place, &move |body| {
-                let pairs = links
-                    .iter()
-                    .map(|(old, new)| if is_forward { (&**old, &**new) } else { (&**new, &**old) });
-                links::rewrite(body, &pairs.collect::<Vec<_>>())
-            }),
-        };
-        let text = comments
-            .iter()
-            .chain([&ticket.description])
-            .find(|it| it.place.comment == place.comment);
-        let Some(text) = text else {
-            return if is_forward { Err(Error::new(format!("{place} is gone"))) } else { Ok(None) };
-        };
-        *edited = edit(&text.body);
-        Ok((*edited != text.body).then_some(Change::Edit(text, edited)))
+            Self::Append { place, text } => {
+                let old = at(place)?;
+                edit(old, format!("{}\n\n{text}", old.body)).filter(|_| !old.body.contains(text))
+            }
+            Self::Relink { place, links } => {
+                let old = at(place)?;
+                edit(old, links::rewrite(&old.body, links))
+            }
+            Self::File { .. } => None,
+        })
     }
+
+    fn reversing(&self, ticket: &Ticket, comments: &[Text]) -> Option<Change<'_>> {
+        match self {
+            Self::Close { on: Key::File(_), .. } if ticket.labels != [Folder::RESOLVED] => None,
+            Self::Close { status: Some(name), .. } => Some(Change::Label { name, present: true }),
+            Self::Close { .. } => (!ticket.open).then_some(Change::Open(true)),
+            Self::Unlabel { label: name, .. } => {
+                (!ticket.labels.contains(name)).then_some(Change::Label { name, present: true })
+            }
+            Self::Comment { text, .. } => posted(text, comments).cloned().map(Change::Uncomment),
+            Self::Append { place, text } => {
+                let now = text_at(place, ticket, comments)?;
+                let (before, after) = now.body.split_once(text)?;
+                // A browser saves the whole comment with its own line endings.
+                let before = before.strip_suffix("\n\n").or(before.strip_suffix("\r\n\r\n"))?;
+                edit(now, format!("{before}{after}"))
+            }
+            Self::Relink { place, links } => {
+                let now = text_at(place, ticket, comments)?;
+                let back: Vec<_> = links.iter().cloned().map(|(old, new)| (new, old)).collect();
+                edit(now, links::rewrite(&now.body, &back))
+            }
+            Self::File { .. } => None,
+        }
+    }
+}
+
+fn text_at<'a>(place: &Place, ticket: &'a Ticket, comments: &'a [Text]) -> Option<&'a Text> {
+    comments.iter().chain([&ticket.description]).find(|it| it.place.comment == place.comment)
+}
+
+fn posted<'a>(text: &str, comments: &'a [Text]) -> Option<&'a Text> {
+    comments.iter().rfind(|it| it.mine && plain(&it.body) == plain(text))
+}
+
+fn edit(text: &Text, body: String) -> Option<Change<'static>> {
+    (body != text.body).then(|| Change::Edit(text.clone(), body))
 }
 
 /// Forges trim text and change its line endings.

@@ -4,7 +4,6 @@
 
 use std::{
     fs,
-    io::Write,
     ops::Range,
     path::{Path, PathBuf},
 };
@@ -15,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Change, Tracker};
 use crate::{
     forge::model::{Key, Place, Text, Ticket},
-    user_file,
+    stored, user_file,
 };
 
 const FOLLOW_UPS: &str = ".scratch/follow-ups/issues";
@@ -42,6 +41,7 @@ const LARGEST_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Folder {
+    #[serde(with = "stored::path")]
     pub root: PathBuf,
     /// The repository's own word for `wontfix`.
     pub declined: Option<String>,
@@ -112,7 +112,7 @@ impl Folder {
             open,
             reopened: false,
             closed: None,
-            labels: status.into_iter().filter(|status| !status.is_empty()).collect(),
+            labels: status.into_iter().collect(),
             description: Text { place, body, mine: true, written: 0, handle: String::new() },
         })
     }
@@ -143,14 +143,20 @@ impl Folder {
         fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))
     }
 
-    /// A link may not lead a write out of the worktree.
+    /// A link may not lead a write out of `.scratch`.
+    fn holds(&self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        real(path)
+            .zip(real(&self.root.join(".scratch")))
+            .is_some_and(|(it, top)| it.starts_with(top))
+    }
+
     fn path(&self, key: &Key) -> Result<PathBuf> {
-        let real = |path: &Path| path.canonicalize().context(format_args!("cannot read {key}"));
-        let path = real(&self.root.join(key.to_string()))?;
-        let inside = path.starts_with(real(&self.root.join(".scratch"))?) && path.is_file();
-        inside
-            .then_some(path)
-            .ok_or_else(|| Error::new(format!("{key} is no file inside .scratch")))
+        let path = self.root.join(key.to_string());
+        match self.holds(&path) && path.is_file() {
+            true => Ok(path),
+            false => Err(Error::new(format!("{key} is no file inside .scratch"))),
+        }
     }
 
     fn tickets(&self) -> Vec<Ticket> {
@@ -161,10 +167,12 @@ impl Folder {
 /// Where the value of the first `Status:` line is, however it is dressed: `- **Status**: done`.
 fn status(body: &str) -> Option<Range<usize>> {
     let dressing = |c: char| c.is_whitespace() || "*_`\"'\u{feff}".contains(c);
-    let mut fenced = false;
+    let (mut fenced, mut titled) = (false, false);
     body.split(['\n', '\r']).find_map(|line| {
         fenced ^= line.trim_start().starts_with("```");
-        let (name, value) = line.split_once([':', '：']).filter(|_| !fenced)?;
+        let is_title = !titled && line.trim_start_matches(dressing).starts_with("# ");
+        titled |= is_title;
+        let (name, value) = line.split_once([':', '：']).filter(|_| !fenced && !is_title)?;
         let name = name.trim_matches(|c| dressing(c) || "-+>#".contains(c));
         let value = value.trim_start_matches(dressing).trim_end_matches(dressing);
         let start = value.as_ptr() as usize - body.as_ptr() as usize;
@@ -179,9 +187,13 @@ fn with_status(body: &str, value: &str, eol: &str) -> String {
             let after_title =
                 body.find("# ").and_then(|title| Some(title + body[title..].find(eol)?));
             let (head, tail) = body.split_at(after_title.unwrap_or(body.len()));
-            format!("{head}{eol}{eol}Status: {value}{tail}")
+            format!("{head}{}{tail}", status_line(value, eol))
         }
     }
+}
+
+fn status_line(value: &str, eol: &str) -> String {
+    format!("{eol}{eol}Status: {value}")
 }
 
 /// Each comment is a list entry under the heading, so that it ends where the next begins.
@@ -216,14 +228,15 @@ impl Tracker for Folder {
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
         let body = &ticket.description.body;
-        let eol = if body.contains("\r\n") { "\r\n" } else { "\n" };
+        let eol = user_file::line_ending(body);
         let heading = format!("{eol}{COMMENTS}{eol}");
         let changed = match change {
             Change::Open(false) => with_status(body, Self::RESOLVED, eol),
-            Change::Open(true) | Change::Label { present: false, .. } => {
-                with_status(body, "open", eol)
+            // Only a ticket that had no status is opened so: the line that closing added goes.
+            Change::Open(true) => body.replacen(&status_line(Self::RESOLVED, eol), "", 1),
+            Change::Label { name, present } => {
+                with_status(body, if present { name } else { "" }, eol)
             }
-            Change::Label { name, present: true } => with_status(body, name, eol),
             Change::Comment(text) if body.contains(COMMENTS) => {
                 format!("{body}{}", entry(text, eol))
             }
@@ -239,7 +252,7 @@ impl Tracker for Folder {
                     before.strip_suffix(&heading).filter(|_| after.is_empty()).unwrap_or(before)
                 )
             }
-            Change::Edit(_, text) => text.to_owned(),
+            Change::Edit(_, text) => text,
         };
         user_file::replace(&self.path(&ticket.key)?, &changed)
     }
@@ -255,16 +268,15 @@ impl Tracker for Folder {
             words.take(6).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
         let slug = if slug.is_empty() { "follow-up" } else { &slug };
         let folder = self.root.join(FOLLOW_UPS);
+        if folder.ancestors().take(2).any(|it| it.exists() && !self.holds(it)) {
+            return Err(Error::new(format!("{FOLLOW_UPS} is no folder inside .scratch")));
+        }
         let path = folder.join(format!("{number:02}-{slug}.md"));
         let text = format!(
             "# {number:02} — {title}\n\nStatus: {}\n\n{body}\n",
             label.unwrap_or("needs-triage")
         );
-        let create = || {
-            fs::create_dir_all(&folder)?;
-            fs::File::create_new(&path)?.write_all(text.as_bytes())
-        };
-        create().map_err(|cause| Error::write(&path, cause))
+        coda::file::create(&path, text.as_bytes())
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
@@ -287,6 +299,7 @@ mod tests {
             "\u{feff}Status:ready",
             "# T\r\n\r\n**Status:** ready  \r\n\r\nStatus: other\r\n",
             "- **Status**: `ready`\n",
+            "# status: show the queue\n\n## Status: ready\n",
             "---\nstatus: \"ready\"\n---\n",
             "```\nStatus: 404\n```\nSTATUS :\u{a0}ready\n",
         ] {

@@ -115,13 +115,13 @@ pub trait Forge: Tracker + Send {
 }
 
 /// One write to a ticket.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub enum Change<'a> {
     Open(bool),
     Label { name: &'a str, present: bool },
     Comment(&'a str),
-    Uncomment(&'a Text),
-    Edit(&'a Text, &'a str),
+    Uncomment(Text),
+    Edit(Text, String),
 }
 
 pub trait Tracker {

@@ -35,6 +35,7 @@ use super::{
     api::{Fact, Forge},
     connect,
     conventions::{Conventions, TRACKER_DOC, Tracked},
+    dismissed::Dismissed,
     model::{Key, Place},
     patience,
     site::Site,
@@ -54,6 +55,7 @@ const EVERYTHING: &str = "pull requests and issues";
 pub struct Facts {
     pub(super) site: Option<Site>,
     pub(super) conventions: Conventions,
+    pub(super) dismissed: Dismissed,
     pub(super) found: Found,
     pub(super) branches: Vec<Branch>,
     /// The issues, pull requests and comments that the caller's session created.
@@ -107,6 +109,7 @@ pub fn finish(pending: Pending, repo: &Repo, local: &mut Local, options: &Option
         conventions: Conventions::read(repo, site.as_ref()),
         branches: branches::all(&repo.config, site.as_ref(), local),
         site,
+        dismissed: Dismissed::default(),
         found: Found::default(),
         claimed: Vec::new(),
         arrivals: BTreeMap::new(),
@@ -182,6 +185,10 @@ impl Facts {
         local: &mut Local,
         forge: Option<(Box<dyn Forge>, Duration)>,
     ) -> Result<()> {
+        match Dismissed::read(repo) {
+            Ok(dismissed) => self.dismissed = dismissed,
+            Err(error) => self.unchecked.push(Unchecked::failed("what was dismissed", &error)),
+        }
         let mut history = History::new(repo, local)?;
         self.relate(local, &mut history);
         if let Some((forge, time)) = forge {

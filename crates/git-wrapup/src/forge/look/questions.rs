@@ -75,7 +75,14 @@ impl Later {
                 if local.refs.remote_branch(remote, &hosted.name).is_some() {
                     questions.insert(Question::Guard(hosted.clone()));
                 }
-                to_search.push((!branch.is_on_forge, -branch.tip.time, &hosted.name));
+                let is_held = found
+                    .guards
+                    .get(hosted)
+                    .is_some_and(|it| it.protected || !it.base_of.is_empty())
+                    || branch
+                        .pull
+                        .is_some_and(|(number, _)| found.pulls[&number].stage == Stage::Open);
+                to_search.push((is_held || !branch.is_on_forge, -branch.tip.time, &hosted.name));
             }
         }
         if !forge.batches() {
@@ -85,7 +92,8 @@ impl Later {
         }
         questions.extend(adrift.iter().map(|tip| Question::PullsWith(tip.id)));
 
-        // A branch that is still on the forge cannot go without a search, so those come first.
+        // Searches are few. They go first to what only a search keeps on the forge, so that each
+        // clean-up makes room for the next.
         to_search.sort();
         let names = to_search.into_iter().map(|(_, _, name)| name.clone());
         let names: Vec<String> = names.filter(|name| self.offered.insert(name.clone())).collect();

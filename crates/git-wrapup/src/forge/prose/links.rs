@@ -43,10 +43,10 @@ pub fn to_branches(text: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) ->
 }
 
 /// `text` with each URL that is the first of a pair changed for the second.
-pub fn rewrite(text: &str, pairs: &[(&str, &str)]) -> String {
+pub fn rewrite(text: &str, pairs: &[(String, String)]) -> String {
     let (mut rewritten, mut done) = (String::new(), 0);
     for span in urls(text) {
-        if let Some((_, new)) = pairs.iter().find(|(old, _)| *old == &text[span.clone()]) {
+        if let Some((_, new)) = pairs.iter().find(|(old, _)| *old == text[span.clone()]) {
             rewritten += &text[done..span.start];
             rewritten += new;
             done = span.end;
@@ -143,9 +143,8 @@ mod tests {
     fn pinned(kind: Kind, text: &str) -> String {
         let site = Site { kind, base: "https://github.com".into(), slug: "o/r".into() };
         let links = to_branches(text, &site, |name| ["fix/a", "größe#1"].contains(&name));
-        let new: Vec<_> = links.iter().map(|link| link.pinned(&ID.parse().unwrap())).collect();
-        let pairs: Vec<_> =
-            links.iter().zip(&new).map(|(link, new)| (&*link.url, &**new)).collect();
+        let id = ID.parse().unwrap();
+        let pairs: Vec<_> = links.iter().map(|link| (link.url.clone(), link.pinned(&id))).collect();
         rewrite(text, &pairs).replace(ID, "ID").replace("https://github.com", "")
     }
 

@@ -12,7 +12,10 @@ fn own_words(markdown: &str) -> String {
     for event in Parser::new(markdown) {
         match event {
             Event::Start(Tag::CodeBlock(_) | Tag::BlockQuote(_)) => depth += 1,
-            Event::End(TagEnd::CodeBlock | TagEnd::BlockQuote(_)) => depth -= 1,
+            Event::End(TagEnd::CodeBlock | TagEnd::BlockQuote(_)) => {
+                depth -= 1;
+                words.push('\n');
+            }
             // A link's text may be another repository's `#12`; its target says which.
             Event::Start(Tag::Link { dest_url, .. }) => {
                 targets.push(dest_url);
@@ -25,8 +28,10 @@ fn own_words(markdown: &str) -> String {
                 );
             }
             Event::Text(text) if depth == 0 => words += &text,
-            Event::SoftBreak | Event::Code(_) => words.push(' '),
+            Event::SoftBreak | Event::Code(_) | Event::InlineHtml(_) => words.push(' '),
+            // In a tight list no paragraph ends before the block that an entry goes on with.
             Event::HardBreak
+            | Event::Start(Tag::Item | Tag::Paragraph | Tag::Heading { .. })
             | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::Heading(_)) => words.push('\n'),
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use super::own_words;
 use crate::forge::{
-    address::Address,
+    address::{self, Address},
     model::Key,
     site::{Kind, Site},
 };
@@ -93,15 +93,11 @@ fn on_site(site: &Site, word: &str) -> Option<Key> {
     let is_here = ["", "GH", "PR", "MR", "issue", &site.slug]
         .iter()
         .any(|it| it.eq_ignore_ascii_case(repository));
-    // GitHub's numbers have 31 bits, and a larger one would fail the whole query.
-    let number = digits
-        .parse::<i32>()
-        .ok()
-        .filter(|_| is_here && digits.starts_with(|c| matches!(c, '1'..='9')))?;
+    let number = address::number(digits).filter(|_| is_here)?;
     match (&word[at..=at], site.kind) {
         ("!", Kind::GitHub) => None,
-        ("!", _) => Some(Key::Pull(number as u64)),
-        _ => Some(Key::Issue(number as u64)),
+        ("!", _) => Some(Key::Pull(number)),
+        _ => Some(Key::Issue(number)),
     }
 }
 
@@ -139,12 +135,15 @@ pub fn awaited(text: &str, site: &Site) -> Vec<(Key, String)> {
 pub fn to_elsewhere(text: &str) -> Vec<Reference<String>> {
     const STANDARDS: [&str; 9] = ["UTF", "SHA", "ISO", "RFC", "CVE", "AES", "ADR", "GPL", "PEP"];
     scan(&own_words(text), |word, _| {
-        let (project, number) = word.rsplit('/').next()?.split_once('-')?;
+        // In a branch's name, more words follow.
+        let mut parts = word.rsplit('/').next()?.split(['-', '_']);
+        let (project, number) = (parts.next()?, parts.next()?);
+        let key = format!("{project}-{number}");
         let is_project = project.len() > 1
             && project.starts_with(|c: char| c.is_ascii_uppercase())
             && project.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
-        (is_project && !STANDARDS.contains(&project) && number.parse::<u32>().is_ok())
-            .then(|| format!("{project}-{number}"))
+        let is_key = is_project && number.parse::<u32>().is_ok() && word.contains(&key);
+        (is_key && !STANDARDS.contains(&project)).then_some(key)
     })
 }
 
@@ -228,6 +227,7 @@ mod tests {
             ("**Fixes:** o/r#1 (other/r#2)\r\n\r\nfixes:#3", "closes #1, closes #3"),
             ("Does not fix #1; partially fixes GH-2", "#1, #2"),
             ("Fix the retry (#7)", "#7"),
+            ("- Closes #1\n  - 2 new tests\n- Fixes #3<br>4 more", "closes #1, closes #3"),
             (
                 "Resolves [#9](https://forge.test/o/r/issues/5), [#6](https://forge.test/x/y/issues/6)",
                 "closes #5",
@@ -241,6 +241,7 @@ mod tests {
         }
         assert_eq!(shown(to_forge("See !5 and #5", &site(Kind::GitLab))), "pull request 5, #5");
         assert_eq!(shown(to_elsewhere("PAY-17: read UTF-8. Fixes OPS-2")), "PAY-17, closes OPS-2");
+        assert_eq!(shown(to_elsewhere("fix/PAY-17-retry OPS-2_log PAY-3a")), "PAY-17, OPS-2");
     }
 
     #[test]

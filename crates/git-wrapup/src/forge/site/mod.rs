@@ -48,11 +48,14 @@ impl Kind {
         self.host_variables().iter().find_map(|name| server_in(variable, name))
     }
 
+    /// The same, if it is on `host`.
+    fn server_on(self, host: &str) -> Option<String> {
+        self.server(&variable).filter(|server| server.split([':', '/']).next() == Some(host))
+    }
+
     /// What the host's name, the environment, `gh` or `glab` says that it is.
     fn of(host: &str) -> Option<Self> {
-        let serves = |kind: &Self| {
-            kind.server(&variable).is_some_and(|it| it.split([':', '/']).next() == Some(host))
-        };
+        let serves = |kind: &Self| kind.server_on(host).is_some();
         let named = || host.split_once('.').and_then(|(first, _)| Self::named(first));
         let found =
             [Self::GitHub, Self::Gitea, Self::GitLab].into_iter().find(serves).or_else(named);
@@ -162,9 +165,9 @@ impl Site {
 
         // A forge may live in a folder of its host. GitLab's groups nest, so there it has to be named.
         let folder = match kind {
-            Kind::GitLab => kind
-                .server(&variable)
-                .and_then(|it| Some(it.strip_prefix(host)?.split_once('/')?.1.to_owned())),
+            Kind::GitLab => {
+                kind.server_on(host).and_then(|it| Some(it.split_once('/')?.1.to_owned()))
+            }
             _ => path.rsplitn(3, '/').nth(2).map(str::to_owned),
         };
         let mut slug = path.as_str();

@@ -3,7 +3,7 @@
 use super::{quoted, tickets::LANDED_IN};
 use crate::{
     forge::{
-        Facts,
+        Dismiss, Facts,
         look::DAY,
         model::{Key, Stage, Text},
         prose::references,
@@ -65,35 +65,42 @@ impl Facts {
     }
 }
 
-pub fn items(facts: &Facts, now: i64) -> Vec<Item> {
-    let item = |(text, awaited): (&Text, Vec<(Key, String)>)| {
-        let awaited = awaited.into_iter().filter(|(key, _)| !facts.is_taken_up(text, key));
-        let mut overtaken: Vec<_> = awaited
-            .filter_map(|(key, words)| Some((facts.outcome(&key, text.written)?, key, words)))
-            .collect();
-        overtaken.sort();
-        overtaken.dedup_by(|one, other| one.0 == other.0);
-        let (_, key, words) = overtaken.first()?;
-        let ended = if facts.pull(key).is_some_and(|it| it.stage == Stage::Merged) {
-            "merged"
-        } else {
-            "closed"
-        };
-        let (on, about) = (facts.reference(&text.place.on), facts.reference(key));
-        let reason =
-            format!("you wrote {} on {on}, and {about} has since been {ended}", quoted(words));
-        let news: Vec<&str> = overtaken.iter().map(|(news, ..)| &**news).collect();
-        let write = Write::Append {
-            place: text.place.clone(),
-            text: format!("**Update:** {}", news.join(" ")),
-        };
-        let mut item = Item::new(Kind::Comment, text.place.comment?, State::Debris, reason);
-        item.prove(format!("{} says: {words}", text.place), None);
-        news.iter().for_each(|news| item.prove(*news, None));
-        let action = facts.proposal("add a correction to the comment", vec![write]);
-        Some(Item { evidence: Evidence::Inferred, action, touched: Some(text.written), ..item })
+fn overtaken(facts: &Facts, text: &Text, mut awaited: Vec<(Key, String)>) -> Option<Item> {
+    let comment = text.place.comment?;
+    let id = Kind::Comment.id(comment);
+    awaited.retain(|(key, _)| {
+        !facts.is_taken_up(text, key) && !facts.dismissed.has(&id, facts.reference(key))
+    });
+    let mut overtaken: Vec<_> = awaited
+        .into_iter()
+        .filter_map(|(key, words)| Some((facts.outcome(&key, text.written)?, key, words)))
+        .collect();
+    overtaken.sort();
+    overtaken.dedup_by(|one, other| one.0 == other.0);
+    let (_, key, words) = overtaken.first()?;
+    let is_merged = facts.pull(key).is_some_and(|pull| pull.stage == Stage::Merged);
+    let ended = if is_merged { "merged" } else { "closed" };
+    let (on, about) = (facts.reference(&text.place.on), facts.reference(key));
+    let reason = format!("you wrote {} on {on}, and {about} has since been {ended}", quoted(words));
+    let news: Vec<&str> = overtaken.iter().map(|(news, ..)| &**news).collect();
+    let update = format!("**Update:** {}", news.join(" "));
+    let write = Write::Append { place: text.place.clone(), text: update };
+
+    let mut item = Item {
+        evidence: Evidence::Inferred,
+        action: Some(facts.proposal("add a correction to the comment", vec![write])),
+        touched: Some(text.written),
+        ..Item::new(Kind::Comment, comment, State::Debris, reason)
     };
-    let mut items: Vec<Item> = facts.awaiting(now).filter_map(item).collect();
+    item.prove(format!("{} says: {words}", text.place), None);
+    news.iter().for_each(|news| item.prove(*news, None));
+    Dismiss::offer(&mut item, overtaken.iter().map(|(_, key, _)| facts.reference(key)));
+    Some(item)
+}
+
+pub fn items(facts: &Facts, now: i64) -> Vec<Item> {
+    let mut items: Vec<Item> =
+        facts.awaiting(now).filter_map(|(text, awaited)| overtaken(facts, text, awaited)).collect();
     for text in facts.claimed.iter().filter_map(|place| facts.found.texts.get(place)) {
         let reason =
             format!("posted on {}: {}", facts.reference(&text.place.on), quoted(&text.body));

@@ -105,5 +105,5 @@ fn item(facts: &Facts, name: &str, links: &[&Linked]) -> Item {
     }
     let writes =
         rewrites.into_iter().map(|(place, links)| Write::Relink { place, links }).collect();
-    Item { action: facts.proposal("rewrite the links to permalinks", writes), ..item }
+    Item { action: Some(facts.proposal("rewrite the links to permalinks", writes)), ..item }
 }

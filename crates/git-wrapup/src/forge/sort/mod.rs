@@ -45,7 +45,7 @@ pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
     survey.unchecked.extend(failures(facts));
     if unsearched > 0 && facts.found.none_failed(|question| question.topic() == "links") {
         let what = format!("links to {}", coda::text::count(unsearched, "remote branch"));
-        let error = Error::new("the forge allows only so many searches a minute")
+        let error = Error::new("a survey keeps within the forge's limit on searches")
             .hint("delete the other landed ones, and the next survey gets to these");
         survey.unchecked.push(Unchecked::failed(what, &error));
     }
@@ -86,18 +86,10 @@ impl Facts {
         }
     }
 
-    fn proposal(&self, summary: impl Into<String>, writes: Vec<Write>) -> Option<Proposal> {
+    fn proposal(&self, summary: impl Into<String>, writes: Vec<Write>) -> Proposal {
         let folder = self.conventions.folder().filter(|_| writes.iter().any(Write::is_local));
-        Some(
-            Action {
-                summary: summary.into(),
-                site: self.site.clone(),
-                folder,
-                writes,
-                filed: None,
-            }
-            .proposal(),
-        )
+        let (summary, site) = (summary.into(), self.site.clone());
+        Action { summary, site, folder, writes, filed: None }.proposal()
     }
 }
 

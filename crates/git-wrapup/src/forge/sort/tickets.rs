@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use coda::git::short;
+use coda::{
+    git::{ObjectId, short},
+    text::some_of,
+};
 
 use super::quoted;
 use crate::{
     forge::{
-        Facts,
+        Dismiss, Facts,
         conventions::{TRACKER_DOC, Tracked},
         look::Work,
         model::{Key, Ticket},
@@ -23,9 +26,22 @@ pub const LANDED_IN: &str = "Landed in ";
 /// The work that refers to one ticket.
 #[derive(Default)]
 struct Referrers<'a> {
-    /// The first that says that it closes the ticket, or else the first that mentions it.
-    landed: Option<(&'a Work, bool)>,
+    landed: Vec<Landed<'a>>,
     live: Option<&'a Work>,
+}
+
+#[derive(Clone, Copy)]
+struct Landed<'a> {
+    work: &'a Work,
+    commit: ObjectId,
+    closes: bool,
+}
+
+impl Referrers<'_> {
+    /// The first that says that it closes the ticket, or else the first that mentions it.
+    fn foremost(&self) -> Option<Landed<'_>> {
+        self.landed.iter().copied().min_by_key(|it| !it.closes)
+    }
 }
 
 fn referrers<'a, T: Ord>(
@@ -36,10 +52,9 @@ fn referrers<'a, T: Ord>(
     for work in work {
         for Reference { to, closes } in references(work) {
             let referrers = all.entry(to).or_default();
-            if work.landed_as.is_none() {
-                referrers.live.get_or_insert(work);
-            } else if referrers.landed.is_none_or(|(_, closed)| *closes && !closed) {
-                referrers.landed = Some((work, *closes));
+            match work.landed_as {
+                Some(commit) => referrers.landed.push(Landed { work, commit, closes: *closes }),
+                None => _ = referrers.live.get_or_insert(work),
             }
         }
     }
@@ -49,105 +64,99 @@ fn referrers<'a, T: Ord>(
 pub fn items(facts: &Facts) -> Vec<Item> {
     let mut items = Vec::new();
     for (key, referrers) in referrers(&facts.work, |work| &work.tickets) {
-        items.extend(
-            facts.found.tickets.get(key).and_then(|ticket| stale(facts, ticket, &referrers)),
-        );
+        items.extend(facts.found.tickets.get(key).and_then(|ticket| match ticket.open {
+            true => still_open(facts, ticket, referrers),
+            false => still_labelled(facts, ticket, &referrers),
+        }));
     }
     for ticket in facts.found.tickets.values().filter(|ticket| facts.is_claimed(&ticket.key)) {
-        let state = if ticket.open { "open" } else { "closed" };
-        let filed = item(ticket, State::Landed, format!("filed, and {state}"));
+        let filed = item(ticket, State::Landed, format!("filed, and {}", state(ticket)));
         items.extend(items.iter().all(|other| other.id != filed.id).then_some(filed));
     }
     if let Tracked::Elsewhere(tracker) = &facts.conventions.tracked {
-        for (key, Referrers { landed, .. }) in referrers(&facts.work, |work| &work.elsewhere) {
-            let Some((work, _)) = landed else { continue };
-            let reason = format!(
-                "{} refers to it and has landed; {tracker} is not read, so if it is open, close it as \
-                 {TRACKER_DOC} says, with “{}”",
-                work.name,
-                landed_in(facts, work)
-            );
-            items.push(Item {
-                evidence: Evidence::Inferred,
-                ..Item::new(Kind::Issue, key, State::Unverified, reason)
-            });
-        }
+        let referred = referrers(&facts.work, |work| &work.elsewhere).into_iter();
+        items
+            .extend(referred.filter_map(|(key, referrers)| unread(facts, tracker, key, referrers)));
     }
     items
 }
 
-fn item(ticket: &Ticket, state: State, what: String) -> Item {
-    let name = ticket.key.to_string();
-    let mut item = Item::new(
-        Kind::Issue,
-        name.trim_start_matches('#'),
-        state,
-        format!("{what}: {}", quoted(&ticket.title)),
-    );
-    item.prove(
-        format!("it is {}: {}", if ticket.open { "open" } else { "closed" }, ticket.url),
-        None,
-    );
+fn state(ticket: &Ticket) -> &'static str {
+    if ticket.open { "open" } else { "closed" }
+}
+
+fn item(ticket: &Ticket, verdict: State, what: String) -> Item {
+    let reason = format!("{what}: {}", quoted(&ticket.title));
+    let mut item = Item::new(Kind::Issue, ticket.key.name(), verdict, reason);
+    item.prove(format!("it is {}: {}", state(ticket), ticket.url), None);
     item
 }
 
-fn stale(facts: &Facts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> {
-    let (work, closes) = referrers.landed?;
-    let (on, name) = (|| ticket.key.clone(), &work.name);
-    let waiting: Vec<_> =
-        ticket.labels.iter().filter(|label| facts.conventions.is_waiting(label)).collect();
-    let unlabel = waiting.iter().map(|label| Write::Unlabel { on: on(), label: label.to_string() });
-    let labels = coda::text::some_of(&waiting, 4);
-
-    let (what, summary, writes): (_, _, Vec<_>) = if ticket.open {
-        let what = match (closes, ticket.reopened) {
-            (_, true) => format!("{name} has landed for it, but someone has reopened it"),
-            (true, _) => format!("still open, though {name} has landed and says that it closes it"),
-            (false, _) => format!("still open, and {name} has landed, but only mentions it"),
-        };
-        let writes = match ticket.key {
-            Key::File(_) => vec![Write::Close { on: on(), status: ticket.labels.first().cloned() }],
-            // Closing comes last, so that a write that breaks off leaves the item to be tried again.
-            _ => [Write::Comment { on: on(), text: landed_in(facts, work) }]
-                .into_iter()
-                .chain(unlabel)
-                .chain([Write::Close { on: on(), status: None }])
-                .collect(),
-        };
-        (what, "close the issue".to_owned(), writes)
-    } else if !waiting.is_empty() {
-        (
-            format!("closed, but still labelled {labels}"),
-            format!("take off {labels}"),
-            unlabel.collect(),
-        )
-    } else {
-        return None;
+fn still_open(facts: &Facts, ticket: &Ticket, mut referrers: Referrers) -> Option<Item> {
+    let id = Kind::Issue.id(ticket.key.name());
+    referrers.landed.retain(|it| !facts.dismissed.has(&id, it.commit));
+    let landed @ Landed { work, closes, .. } = referrers.foremost()?;
+    let name = &work.name;
+    let mut what = match (closes, ticket.reopened) {
+        (_, true) => format!("{name} has landed for it, but someone has reopened it"),
+        (true, _) => format!("still open, though {name} has landed and says that it closes it"),
+        (false, _) => format!("still open, and {name} has landed, but only mentions it"),
     };
-
-    let base = work.pull.and_then(|number| facts.found.pulls.get(&number)).map(|pull| &pull.base);
-    let what = match base
-        .filter(|base| facts.found.default_branch.as_ref().is_some_and(|it| it != *base))
+    if let Some(pull) = work.pull.and_then(|number| facts.found.pulls.get(&number))
+        && facts.found.default_branch.as_ref().is_some_and(|default| *default != pull.base)
+        && closes
     {
-        Some(base) if ticket.open && closes => {
-            format!("{what}, which a merge into {base} does not")
-        }
-        _ => what,
+        what += &format!(", which a merge into {} does not", pull.base);
+    }
+
+    let on = ticket.key.clone();
+    let writes = match on {
+        Key::File(_) => vec![Write::Close { on, status: ticket.labels.first().cloned() }],
+        // Closing comes last, so that a write that breaks off leaves the item to be tried again.
+        _ => [Write::Comment { on: on.clone(), text: landed_in(facts, landed) }]
+            .into_iter()
+            .chain(unlabelling(ticket, &waiting_labels(facts, ticket)))
+            .chain([Write::Close { on, status: None }])
+            .collect(),
     };
     let mut item = item(ticket, State::Debris, what);
-    item.action = facts.proposal(summary, writes);
-    item.evidence = if ticket.open && (!closes || ticket.reopened) {
-        Evidence::Inferred
-    } else {
-        Evidence::Observed
-    };
+    item.action = Some(facts.proposal("close the issue", writes));
+    if !closes || ticket.reopened {
+        item.evidence = Evidence::Inferred;
+    }
+    let mut item = left_by(facts, item, landed, referrers.live.filter(|_| !closes));
+    Dismiss::offer(&mut item, referrers.landed.iter().map(|it| it.commit));
+    Some(item)
+}
+
+fn still_labelled(facts: &Facts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> {
+    let waiting = waiting_labels(facts, ticket);
+    let landed = referrers.foremost().filter(|_| !waiting.is_empty())?;
+    let labels = some_of(&waiting, 4);
+    let mut item = item(ticket, State::Debris, format!("closed, but still labelled {labels}"));
+    item.action = Some(facts.proposal(format!("take off {labels}"), unlabelling(ticket, &waiting)));
+    Some(left_by(facts, item, landed, None))
+}
+
+fn waiting_labels<'a>(facts: &Facts, ticket: &'a Ticket) -> Vec<&'a String> {
+    ticket.labels.iter().filter(|label| facts.conventions.is_waiting(label)).collect()
+}
+
+fn unlabelling(ticket: &Ticket, labels: &[&String]) -> Vec<Write> {
+    let write =
+        |label: &&String| Write::Unlabel { on: ticket.key.clone(), label: label.to_string() };
+    labels.iter().map(write).collect()
+}
+
+/// Adds the work that made a ticket stale, and withdraws the proposal where something speaks against it.
+fn left_by(facts: &Facts, mut item: Item, landed: Landed, live: Option<&Work>) -> Item {
+    let Landed { work, commit, .. } = landed;
     item.touched = work.mine_since;
-    let commit = work.landed_as?;
     item.prove(
-        format!("{name} refers to it, and landed as {}", short(&commit)),
+        format!("{} refers to it, and landed as {}", work.name, short(&commit)),
         Some(format!("git show -s {commit}")),
     );
-    match referrers.live.filter(|_| ticket.open && !closes) {
+    match live {
         Some(live) => {
             item.hold(format_args!("{} refers to it too, and has not landed", live.name));
             item.waiting_on = Some(live.name.clone());
@@ -157,11 +166,26 @@ fn stale(facts: &Facts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> 
         }
         None => item.landed_as = Some(commit.to_string()),
     }
+    item
+}
+
+/// A ticket in a tracker that cannot be read from here.
+fn unread(facts: &Facts, tracker: &str, key: &str, mut referrers: Referrers) -> Option<Item> {
+    referrers.landed.retain(|it| !facts.dismissed.has(&Kind::Issue.id(key), it.commit));
+    let landed = referrers.foremost()?;
+    let reason = format!(
+        "{} refers to it and has landed; {tracker} is not read, so if it is open, close it as \
+         {TRACKER_DOC} says, with “{}”",
+        landed.work.name,
+        landed_in(facts, landed)
+    );
+    let mut item = Item::new(Kind::Issue, key, State::Unverified, reason);
+    item.evidence = Evidence::Inferred;
+    Dismiss::offer(&mut item, referrers.landed.iter().map(|it| it.commit));
     Some(item)
 }
 
-fn landed_in(facts: &Facts, work: &Work) -> String {
-    let commit = work.landed_as.map(|commit| commit.to_string()).unwrap_or_default();
+fn landed_in(facts: &Facts, Landed { work, commit, .. }: Landed) -> String {
     let pull = work.pull.map(|number| format!(" with {}", facts.reference(&Key::Pull(number))));
     format!("{LANDED_IN}{commit}{}.", pull.unwrap_or_default())
 }

@@ -64,7 +64,7 @@ impl Tracker for Gitea {
                 self.write(Method::DELETE, &format!("/comments/{id}"), None)
             }
             Change::Edit(text, body) => {
-                self.write(Method::PATCH, &at(text), Some(json!({"body": body})))
+                self.write(Method::PATCH, &at(&text), Some(json!({"body": body})))
             }
         }
     }

@@ -49,10 +49,10 @@ impl Tracker for GitLab {
             ),
             Change::Uncomment(text) => self.client.send(
                 Method::DELETE,
-                &note(text).ok_or_else(|| lacks("the note"))?,
+                &note(&text).ok_or_else(|| lacks("the note"))?,
                 None,
             ),
-            Change::Edit(text, body) => match note(text) {
+            Change::Edit(text, body) => match note(&text) {
                 Some(note) => put(&note, json!({"body": body})),
                 None => put(&path, json!({"description": body})),
             },
