@@ -151,3 +151,16 @@ fn numbers_in_settings_stay_as_they_were_written() {
     home.wrapup(&["setup", "claude", "--remove"]).ok();
     assert_eq!(home.read(".claude/settings.json"), before);
 }
+
+#[test]
+fn the_change_that_is_shown_holds_none_of_the_persons_settings() {
+    for before in [r#"{"env": {"KEY": "hunter2"}}"#, "{\n  \"apiKeyHelper\": \"echo hunter2\"\n}\n"]
+    {
+        let home = Sandbox::new().at("home");
+        home.write(".claude/settings.json", before);
+        for args in [&["setup", "claude"][..], &["setup", "claude", "--remove"]] {
+            let shown = home.wrapup(args).ok().says("git-wrapup hook session-start").stdout;
+            assert!(!shown.contains("hunter2"), "{shown}");
+        }
+    }
+}

@@ -4,7 +4,6 @@ use std::{env, path::Path, process::ExitCode};
 
 use coda::{Context, Error, Result, text};
 use git_wrapup::session::setup::{self, Change, Direction, Target};
-use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 
 use crate::cli::output::{self, DIM};
 
@@ -49,7 +48,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         direction,
         &env::current_dir().context("cannot find the current folder")?,
     )?;
-    plan.changes.iter().for_each(show);
+    plan.changes.iter().for_each(|change| show(change, direction));
     for path in &plan.kept {
         output::say(format_args!(
             "keep   {} (it is not as it was installed)",
@@ -84,28 +83,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn show(change: &Change) {
+fn show(change: &Change, direction: Direction) {
     let verb = match (&change.before, &change.after) {
         (None, _) => "create",
         (_, None) => "remove",
         _ => "change",
     };
     output::say(format_args!("{verb} {}", text::line(&change.path.to_string_lossy())));
-    if change.is_shared {
-        let input = InternedInput::new(
-            change.before.as_deref().unwrap_or_default(),
-            change.after.as_deref().unwrap_or_default(),
-        );
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
-        diff.postprocess_lines(&input);
-        // No context: the lines around the hooks may be an agent's API key.
-        let mut config = UnifiedDiffConfig::default();
-        config.context_len(0);
-        let lines =
-            diff.unified_diff(&BasicLineDiffPrinter(&input.interner), config, &input).to_string();
-        for line in text::lines(&lines).lines().filter(|line| !line.starts_with("@@")) {
-            output::say(format_args!("{DIM}  {line}{DIM:#}"));
-        }
+    let sign = if direction == Direction::Install { '+' } else { '-' };
+    for entry in &change.entries {
+        output::say(format_args!("{DIM}  {sign} {entry}{DIM:#}"));
     }
 }
 

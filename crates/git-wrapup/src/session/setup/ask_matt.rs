@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use coda::{Error, Result};
 
-use super::{Direction, claude_folder, codex_folder, home, line_ending};
+use super::{Direction, Edited, claude_folder, codex_folder, home, line_ending};
 
 const MARK: &str = "<!-- added by git wrapup -->";
-const OPTION: &str = "- **`/wrap-up`**: for a boundary with no next phase. When the work is done, or stops \
+const OPTION: &str = "**`/wrap-up`**: for a boundary with no next phase. When the work is done, or stops \
     for today, it checks what the session left behind, cleans up what you confirm, and ends on the line \
     that opens the next session.";
 
@@ -37,7 +37,7 @@ pub fn installed(here: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-pub fn amended(text: &str, direction: Direction) -> Result<String> {
+pub(super) fn amended(text: &str, direction: Direction) -> Result<Edited> {
     let ending = line_ending(text);
     let mut lines: Vec<&str> = text.split(ending).collect();
     let is_option = |line: &str| line.starts_with("- ") || line.starts_with("* ");
@@ -46,7 +46,7 @@ pub fn amended(text: &str, direction: Direction) -> Result<String> {
         let stands_alone = ours > 0 && lines[ours - 1].is_empty();
         lines.drain(ours - usize::from(stands_alone)..=ours);
     }
-    let option = format!("{OPTION} {MARK}");
+    let option = format!("- {OPTION} {MARK}");
     if direction == Direction::Install {
         let heading = |title| {
             lines
@@ -73,7 +73,7 @@ pub fn amended(text: &str, direction: Direction) -> Result<String> {
             }
         }
     }
-    Ok(lines.join(ending))
+    Ok(Edited { text: lines.join(ending), entries: vec![OPTION.to_owned()] })
 }
 
 #[cfg(test)]
@@ -93,10 +93,10 @@ mod tests {
             ),
             ("# Ask\n\n## Crossing sessions\n\n- a", "- a\n+"),
         ] {
-            let added = amended(before, Direction::Install).unwrap();
-            assert!(added.replace(&format!("{OPTION} {MARK}"), "+").contains(after), "{added}");
-            assert_eq!(amended(&added, Direction::Install).unwrap(), added);
-            assert_eq!(amended(&added, Direction::Remove).unwrap(), before);
+            let added = amended(before, Direction::Install).unwrap().text;
+            assert!(added.replace(&format!("- {OPTION} {MARK}"), "+").contains(after), "{added}");
+            assert_eq!(amended(&added, Direction::Install).unwrap().text, added);
+            assert_eq!(amended(&added, Direction::Remove).unwrap().text, before);
         }
     }
 }

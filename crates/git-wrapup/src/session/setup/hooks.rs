@@ -4,29 +4,28 @@ use coda::{Error, Result};
 use serde::Serialize;
 use serde_json::{Map, Value, json, ser::PrettyFormatter};
 
-use super::{Direction, line_ending};
+use super::{Direction, Edited, line_ending};
 
 const HOOKS: &str = include_str!("../../../hooks/hooks.json");
 /// Begins a string that stands for a number, as JSON writes it.
 const NUMBER: &str = r#""\u0000number "#;
 
 /// `text` with the hooks in or out, and otherwise as it was: same order, indentation and line ends.
-pub fn merged(text: Option<&str>, direction: Direction) -> Result<Option<String>> {
+pub(super) fn merged(text: &str, direction: Direction) -> Result<Edited> {
     let refusal = |why: String| {
         Error::new(why).hint("nothing was changed; correct that file, then run this again")
     };
-    let found = text.unwrap_or_default().trim_start_matches('\u{feff}');
-    let before: Value = match found.trim() {
+    let found = text.trim_start_matches('\u{feff}');
+    let mut settings: Value = match found.trim() {
         "" => json!({}),
         _ => serde_json::from_str::<serde::de::IgnoredAny>(found)
             .and_then(|_| serde_json::from_str(&quote_numbers(found)))
             .map_err(|cause| refusal(format!("this is not JSON: {cause}")))?,
     };
-    let mut settings = before.clone();
-    merge(&mut settings, direction)
+    let entries = merge(&mut settings, direction)
         .ok_or_else(|| refusal("its hooks are not in the form that agents read".into()))?;
-    if settings == before {
-        return Ok(text.map(str::to_owned));
+    if entries.is_empty() {
+        return Ok(Edited { text: text.to_owned(), entries });
     }
 
     let indent = found
@@ -39,7 +38,7 @@ pub fn merged(text: Option<&str>, direction: Direction) -> Result<Option<String>
         .serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter))
         .expect("JSON can be written");
     let text = unquote_numbers(&String::from_utf8_lossy(&bytes)) + "\n";
-    Ok(Some(text.replace('\n', line_ending(found))))
+    Ok(Edited { text: text.replace('\n', line_ending(found)), entries })
 }
 
 /// Valid JSON with its numbers as strings, since parsing one loses its spelling and may round it.
@@ -68,14 +67,17 @@ fn unquote_numbers(json: &str) -> String {
     parts.fold(first, |text, part| text + &part.replacen('"', "", 1))
 }
 
-fn merge(settings: &mut Value, direction: Direction) -> Option<()> {
+/// Returns the hooks that went in or out.
+fn merge(settings: &mut Value, direction: Direction) -> Option<Vec<String>> {
     let ours: Value = serde_json::from_str(HOOKS).expect("the hooks are JSON");
     let settings = settings.as_object_mut()?;
+    let mut entries = Vec::new();
     edit_member(settings, "hooks", json!({}), |events| {
         for (event, groups) in ours["hooks"].as_object()? {
             let command = groups[0]["hooks"][0]["command"].as_str()?;
             edit_member(events.as_object_mut()?, event, json!([]), |present| {
                 let present = present.as_array_mut()?;
+                let before = present.clone();
                 match direction {
                     Direction::Install if !present.iter().any(runs_wrapup) => {
                         present.push(groups[0].clone())
@@ -83,11 +85,13 @@ fn merge(settings: &mut Value, direction: Direction) -> Option<()> {
                     Direction::Install => {}
                     Direction::Remove => present.retain_mut(|group| keeps_a_hook(group, command)),
                 }
+                entries.extend((*present != before).then(|| format!("{event}: {command}")));
                 Some(())
             })?;
         }
         Some(())
-    })
+    })?;
+    Some(entries)
 }
 
 /// Edits a member that may be missing. One that the edit leaves `empty` goes, unless it was so before.

@@ -39,8 +39,14 @@ pub struct Change {
     pub path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
-    /// Whether the file is the user's, with only a part in it that is ours.
-    pub is_shared: bool,
+    /// Where the file is the user's, what goes into it or comes out. The rest may hold an API key.
+    pub entries: Vec<String>,
+}
+
+/// A file of the user's with our part in or out, and that part in words.
+struct Edited {
+    text: String,
+    entries: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -58,36 +64,26 @@ pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> 
         Target::Claude => {
             let folder = claude_folder()?;
             skills::plan(&mut plan, &folder.join("skills"), direction)?;
-            plan.edit(folder.join("settings.json"), |text| hooks::merged(text, direction))?;
+            plan.edit(folder.join("settings.json"), direction, hooks::merged)?;
         }
         Target::Codex => {
             skills::plan(&mut plan, &home()?.join(".agents/skills"), direction)?;
-            plan.edit(codex_folder()?.join("hooks.json"), |text| hooks::merged(text, direction))?;
+            plan.edit(codex_folder()?.join("hooks.json"), direction, hooks::merged)?;
         }
         Target::Folder(folder) => skills::plan(&mut plan, &here.join(folder), direction)?,
         Target::AskMatt => {
             for skill in ask_matt::installed(here)? {
-                plan.edit(skill, |text| {
-                    ask_matt::amended(text.unwrap_or_default(), direction).map(Some)
-                })?;
+                plan.edit(skill, direction, ask_matt::amended)?;
             }
         }
         Target::Man(pages) => {
-            // For each PREFIX/bin on PATH, man looks in PREFIX/share/man.
-            let program = std::env::current_exe().context("cannot place the man pages")?;
-            let data = match program.parent().filter(|folder| folder.ends_with("bin")) {
-                Some(bin) => bin.with_file_name("share"),
-                None => etcetera::base_strategy::Xdg::new()
-                    .context("cannot place the man pages")?
-                    .data_dir(),
-            };
+            let folder = man_folder()?;
             for (name, page) in pages {
-                let path = data.join("man/man1").join(name);
+                let path = folder.join(name);
                 plan.set(
                     read(&path)?,
                     path,
                     (direction == Direction::Install).then(|| page.clone()),
-                    false,
                 );
             }
         }
@@ -123,29 +119,27 @@ pub fn diagnose() -> Result<String> {
 }
 
 impl Plan {
-    fn set(
-        &mut self,
-        before: Option<String>,
-        path: PathBuf,
-        after: Option<String>,
-        is_shared: bool,
-    ) {
+    fn set(&mut self, before: Option<String>, path: PathBuf, after: Option<String>) {
         if before != after {
-            self.changes.push(Change { path, before, after, is_shared });
+            self.changes.push(Change { path, before, after, entries: Vec::new() });
         }
     }
 
     fn edit(
         &mut self,
         path: PathBuf,
-        edit: impl Fn(Option<&str>) -> Result<Option<String>>,
+        direction: Direction,
+        edit: fn(&str, Direction) -> Result<Edited>,
     ) -> Result<()> {
         let before = read(&path)?;
-        let after = edit(before.as_deref()).map_err(|error| Error {
+        let found = before.as_deref().unwrap_or_default();
+        let Edited { text, entries } = edit(found, direction).map_err(|error| Error {
             message: format!("{}: {}", path.display(), error.message),
             ..error
         })?;
-        self.set(before, path, after, true);
+        if text != found {
+            self.changes.push(Change { path, before, after: Some(text), entries });
+        }
         Ok(())
     }
 
@@ -172,6 +166,17 @@ impl Plan {
 
 fn home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::new("there is no home folder").hint("set HOME"))
+}
+
+/// For each PREFIX/bin on PATH, man looks in PREFIX/share/man.
+fn man_folder() -> Result<PathBuf> {
+    let attempt = "cannot place the man pages";
+    let program = env::current_exe().context(attempt)?;
+    let data = match program.parent().filter(|folder| folder.ends_with("bin")) {
+        Some(bin) => bin.with_file_name("share"),
+        None => etcetera::base_strategy::Xdg::new().context(attempt)?.data_dir(),
+    };
+    Ok(data.join("man/man1"))
 }
 
 fn claude_folder() -> Result<PathBuf> {

@@ -9,23 +9,10 @@ use super::{Direction, Plan, read};
 
 macro_rules! skill {
     ($name:literal) => {
-        (
-            $name,
-            [
-                (
-                    "SKILL.md",
-                    include_str!(concat!("../../../skills/productivity/", $name, "/SKILL.md")),
-                ),
-                (
-                    "agents/openai.yaml",
-                    include_str!(concat!(
-                        "../../../skills/productivity/",
-                        $name,
-                        "/agents/openai.yaml"
-                    )),
-                ),
-            ],
-        )
+        ($name, [skill!($name, "SKILL.md"), skill!($name, "agents/openai.yaml")])
+    };
+    ($name:literal, $file:literal) => {
+        ($file, include_str!(concat!("../../../skills/productivity/", $name, "/", $file)))
     };
 }
 
@@ -57,8 +44,8 @@ pub fn plan(plan: &mut Plan, folder: &Path, direction: Direction) -> Result<()> 
                 .as_deref()
                 .is_none_or(|found| found == text || old.files.get(file) == Some(&digest(found)));
             match (direction, is_ours) {
-                (Direction::Install, true) => plan.set(before, path, Some(text.to_owned()), false),
-                (Direction::Remove, true) => plan.set(before, path, None, false),
+                (Direction::Install, true) => plan.set(before, path, Some(text.to_owned())),
+                (Direction::Remove, true) => plan.set(before, path, None),
                 (Direction::Remove, false) => plan.kept.push(path),
                 (Direction::Install, false) => {
                     return Err(Error::new(format!(
@@ -71,7 +58,7 @@ pub fn plan(plan: &mut Plan, folder: &Path, direction: Direction) -> Result<()> 
             new.files.insert(file.to_owned(), digest(text));
         }
         let stamp = (direction == Direction::Install).then(|| serde_json::json!(new).to_string());
-        plan.set(stamped, stamp_path, stamp, false);
+        plan.set(stamped, stamp_path, stamp);
         plan.folders.extend([folder.join("agents"), folder]);
     }
     Ok(())
