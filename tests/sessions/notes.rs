@@ -272,3 +272,14 @@ fn names_are_made_of_words_and_never_of_a_token() {
     repo.wrapup(&["apply", &note(&repo, &["finding", "!!!"]), "--yes"]).ok();
     assert_eq!(repo.sh("ls .scratch/follow-ups/issues"), "01-logs-print.md\n02-follow-up.md");
 }
+
+#[test]
+fn a_decision_is_not_written_into_a_block_of_code() {
+    let repo = Sandbox::new().init("app");
+    let before = "\u{feff}## Decisions\n\n- Build with:\n\n```sh\n# all of it\nmake\n```\n";
+    for before in [before.to_owned(), format!("```md\n## Decisions\n```\n\n{}", &before[3..])] {
+        repo.write("AGENTS.md", format!("{before}\n## Other\n"));
+        repo.wrapup(&["apply", &note(&repo, &["decision", "One."]), "--yes"]).ok();
+        assert_eq!(repo.read("AGENTS.md"), format!("{before}\n- One.\n\n## Other\n"));
+    }
+}

@@ -9,7 +9,6 @@ use std::{
 use coda::{Error, Result};
 
 use super::Note;
-use crate::user_file::line_ending;
 
 /// Where adr-tools, MADR, log4brains and mattpocock/skills keep decision records.
 const ADR_FOLDERS: [&str; 9] = [
@@ -193,52 +192,5 @@ fn inside(root: &Path, home: &str) -> Result<PathBuf> {
         }
         _ => Err(Error::new(format!("{home} is not among this repository's files"))
             .hint("give a path from the top of the repository, or a ticket such as '#12'")),
-    }
-}
-
-/// `file` with one more entry in its list of decisions.
-pub fn with_entry(file: &str, text: &str) -> String {
-    let ending = line_ending(file);
-    let entry =
-        format!("- {}", text.replace('\n', "\n  ")).replace("\n  \n", "\n\n").replace('\n', ending);
-    let mut lines: Vec<&str> = file.split(ending).collect();
-    let is_heading =
-        |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-    let heading = lines.iter().position(|line| {
-        is_heading(line) && line.trim_matches(['#', ' ', ':']).eq_ignore_ascii_case("decisions")
-    });
-    let Some(start) = heading else {
-        let gap = match file {
-            "" => 0,
-            _ => 2 - lines.iter().rev().take(2).take_while(|line| line.is_empty()).count(),
-        };
-        return format!("{file}{}## Decisions{ending}{ending}{entry}{ending}", ending.repeat(gap));
-    };
-    let section = lines[start + 1..].iter().take_while(|line| !is_heading(line)).count();
-    let last = (start..=start + section).rfind(|&at| !lines[at].trim().is_empty()).unwrap_or(start);
-    let continues_list = lines[last].starts_with(['-', '*', ' ']);
-    lines.splice(
-        last + 1..last + 1,
-        (!continues_list).then_some("").into_iter().chain([entry.as_str()]),
-    );
-    lines.join(ending)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_entry_joins_the_list_of_decisions() {
-        for (before, after) in [
-            ("", "## Decisions\n\n- x\n"),
-            ("# A", "# A\n\n## Decisions\n\n- x\n"),
-            ("# A\r\n", "# A\r\n\r\n## Decisions\r\n\r\n- x\r\n"),
-            ("## Decisions\n\n- a\n\n## B\n", "## Decisions\n\n- a\n- x\n\n## B\n"),
-            ("### decisions:\n", "### decisions:\n\n- x\n"),
-        ] {
-            assert_eq!(with_entry(before, "x"), after);
-        }
-        assert_eq!(with_entry("", "x\n\n# y"), "## Decisions\n\n- x\n\n  # y\n");
     }
 }

@@ -3,9 +3,9 @@
 use std::{fs, io, path::PathBuf};
 
 use coda::{Context, Error, Result, fault};
+use pulldown_cmark::{Event, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
-use super::home;
 use crate::{
     actions::{Act, Place},
     keep, stored, user_file,
@@ -39,7 +39,7 @@ impl Act for Writing {
             (Some(_), true) => {
                 return Err(Error::new(format!("{} has appeared since", self.file.display())));
             }
-            (_, false) => home::with_entry(before.as_deref().unwrap_or_default(), &self.text),
+            (_, false) => with_entry(before.as_deref().unwrap_or_default(), &self.text),
         };
         let new_folders = self.file.ancestors().skip(1).take_while(|it| !it.exists()).count();
         let edit = Edit { before, after, new_folders };
@@ -70,5 +70,47 @@ impl Act for Writing {
         // One that has been put to other use is not empty, and stays.
         let _ = self.file.ancestors().skip(1).take(edit.new_folders).try_for_each(fs::remove_dir);
         keep::bring_back(&place.kept.join("note"), &self.note)
+    }
+}
+
+/// `file` with one more entry in its list of decisions.
+fn with_entry(file: &str, text: &str) -> String {
+    let ending = user_file::line_ending(file);
+    let entry =
+        format!("- {}", text.replace('\n', "\n  ")).replace("\n  \n", "\n\n").replace('\n', ending);
+    let page = file.trim_start_matches('\u{feff}');
+    let mut headings = Parser::new(page).into_offset_iter().filter_map(|(event, place)| {
+        matches!(event, Event::Start(Tag::Heading { .. })).then_some(place)
+    });
+    let is_ours = |title: &str| {
+        title.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("decisions")
+    };
+    if !headings.any(|place| is_ours(&page[place])) {
+        let breaks = file.rsplit(ending).take(2).take_while(|line| line.is_empty()).count();
+        let gap = ending.repeat(if file.is_empty() { 0 } else { 2 - breaks });
+        return format!("{file}{gap}## Decisions{ending}{ending}{entry}{ending}");
+    }
+    let after_section = headings.next().map_or(0, |next| page.len() - next.start);
+    let (above, below) = file.split_at(file[..file.len() - after_section].trim_end().len());
+    let continues_list = above.lines().last().is_some_and(|last| last.starts_with(['-', '*', ' ']));
+    format!("{above}{}{entry}{below}", ending.repeat(if continues_list { 1 } else { 2 }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_joins_the_list_of_decisions() {
+        for (before, after) in [
+            ("", "## Decisions\n\n- x\n"),
+            ("# A", "# A\n\n## Decisions\n\n- x\n"),
+            ("# A\r\n", "# A\r\n\r\n## Decisions\r\n\r\n- x\r\n"),
+            ("## Decisions\n\n- a\n\n## B\n", "## Decisions\n\n- a\n- x\n\n## B\n"),
+            ("### decisions:\n", "### decisions:\n\n- x\n"),
+        ] {
+            assert_eq!(with_entry(before, "x"), after);
+        }
+        assert_eq!(with_entry("", "x\n\n# y"), "## Decisions\n\n- x\n\n  # y\n");
     }
 }
