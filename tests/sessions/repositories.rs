@@ -2,7 +2,7 @@
 
 use end_to_end::{Checkout, Sandbox};
 
-use crate::stage::{Agent, merged_worktree};
+use crate::stage::{Agent, Running, merged_worktree};
 
 fn with_landed_branch(sandbox: &Sandbox, name: &str) -> Checkout {
     let repo = sandbox.repo(name);
@@ -104,4 +104,19 @@ fn a_branch_whose_name_looks_like_anothers_id_is_not_mistaken_for_it() {
         survey.items().iter().find(|item| item["repo"] == api.path.to_str().unwrap()).unwrap();
     here.wrapup(&["apply", in_api["id"].as_str().unwrap(), "--yes"]).ok();
     assert!(here.has_branch("fix@api") && !api.has_branch("fix"));
+}
+
+#[test]
+fn a_worktree_in_another_repository_goes_together_with_its_server() {
+    let sandbox = Sandbox::new();
+    let [here, api] = ["app", "api"].map(|name| sandbox.repo(name));
+    let agent = Agent::start(&here, "agent");
+    agent.wrapup(&["track", "repo", "../api"]).ok();
+    let worktree = merged_worktree(&api, "done");
+    let mut python = agent.command("python3");
+    python.current_dir(&worktree.path);
+    let mut server = Running::server(python);
+
+    agent.wrapup(&["apply", &worktree.id("worktree"), &server.id(), "--yes"]).ok();
+    assert!(!worktree.path.exists() && !server.is_running());
 }

@@ -141,7 +141,7 @@ impl All {
     }
 
     /// Something outside git is seen from every repository of its session, and listed once: where
-    /// it is held, if it is held anywhere.
+    /// it is held, if it is held anywhere, or else where a worktree waits for it to go.
     fn items(&self) -> impl Iterator<Item = (&Part, &Item)> {
         let all = || {
             self.parts
@@ -149,8 +149,12 @@ impl All {
                 .flat_map(|part| part.survey.items.iter().map(move |item| (part, item)))
         };
         let mut shared: Vec<_> = all().filter(|(_, item)| is_shared(&item.id)).collect();
-        shared.sort_by_key(|(_, item)| {
-            (&item.id, item.kind != Kind::Handoff && item.action.is_some(), item.evidence)
+        shared.sort_by_cached_key(|(part, item)| {
+            let is_free = item.kind != Kind::Handoff && item.action.is_some();
+            let worktrees = part.survey.items.iter().filter(|other| other.kind == Kind::Worktree);
+            let mut needs = worktrees.flat_map(|other| &other.action).flat_map(|it| &it.needs);
+            let is_awaited = item.kind == Kind::Process && needs.any(|id| *id == item.id);
+            (&item.id, is_free, !is_awaited, item.evidence)
         });
         shared.dedup_by_key(|(_, item)| &item.id);
         all().filter(|(_, item)| !is_shared(&item.id)).chain(shared)
