@@ -28,7 +28,7 @@ fn repo_with_record() -> Checkout {
     repo
 }
 
-const WORK: &str = "git branch by-agent && mkdir $TMPDIR/made; setsid sleep 60 >/dev/null 2>&1 & echo $! > $TMPDIR/../pid; sleep 0.5";
+const WORK: &str = "git branch by-agent && mkdir $TMPDIR/made; echo x > $TMPDIR/log; setsid sleep 60 >/dev/null 2>&1 & echo $! > $TMPDIR/../pid; sleep 0.5";
 const SURVEY: &str =
     "git wrapup survey --json > $TMPDIR/../survey.json; kill $(cat $TMPDIR/../pid)";
 
@@ -37,9 +37,9 @@ const SURVEY: &str =
 fn check(repo: &Checkout, model: &Model) -> Survey {
     let at = |path: &str| repo.sandbox.at(path).id("path");
     let inside = Survey(serde_json::from_str(&repo.read("../survey.json")).unwrap());
-    for id in
-        [at("tmp/probe.txt"), at("tmp/made"), format!("process:{}", repo.read("../pid").trim())]
-    {
+    let process = format!("process:{}", repo.read("../pid").trim());
+    // Only the hook ahead of the command proves that it made the log.
+    for id in [at("tmp/probe.txt"), at("tmp/made"), at("tmp/log"), process] {
         assert_eq!(inside.expect(&id, "debris", "")["owner"], "this-session");
     }
     assert_eq!(inside.item("branch:by-agent")["owner"], "this-session");
@@ -71,7 +71,6 @@ fn claude_session(repo: &Checkout, claude: &Path, last: Vec<(&'static str, Value
     let mut calls = vec![
         ("Write", json!({"file_path": repo.sandbox.path("tmp/probe.txt"), "content": "x"})),
         ("Bash", json!({"command": WORK})),
-        ("Bash", json!({"command": "sleep 0.05; echo x > $TMPDIR/log"})),
     ];
     calls.extend(last);
     calls.push(("Bash", json!({"command": SURVEY})));
@@ -88,10 +87,7 @@ fn claude_session(repo: &Checkout, claude: &Path, last: Vec<(&'static str, Value
     ]))
     .ok();
     assert!(model.heard().contains("Check what this working session left behind"));
-    let inside = check(repo, &model);
-    // This takes the length of the call from the hook's input.
-    inside.expect(&repo.sandbox.at("tmp/log").id("path"), "debris", "this session");
-    inside
+    check(repo, &model)
 }
 
 #[test]

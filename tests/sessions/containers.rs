@@ -3,6 +3,7 @@
 use std::os::unix::net::UnixListener;
 
 use end_to_end::Sandbox;
+use serde_json::json;
 
 use crate::stage::{Agent, Podman, merged_worktree};
 
@@ -71,11 +72,13 @@ fn a_compose_container_belongs_to_its_folder_with_no_start() {
     let repo = Sandbox::new().repo("app");
     let Some(podman) = Podman::start(&repo.sandbox) else { return };
     merged_worktree(&repo, "done");
+    repo.sh("git worktree add -q ../on-a-disk && mv ../on-a-disk ../unmounted");
     repo.sh(&podman.import("base:1"));
     for (name, folder) in [
         ("finished", "done"),
         ("current", "app"),
         ("orphan", "app/.claude/worktrees/gone"),
+        ("away", "on-a-disk"),
         ("foreign", "home"),
     ] {
         let label = format!(
@@ -88,6 +91,7 @@ fn a_compose_container_belongs_to_its_folder_with_no_start() {
     survey.expect("container:finished", "debris", "finished with");
     survey.expect("container:orphan", "debris", "its folder is gone");
     survey.expect("container:current", "in-flight", "from Compose");
+    survey.expect("container:away", "in-flight", "from Compose");
     assert_eq!(survey.find("container:foreign"), None);
     assert_eq!(survey.unchecked("containers"), None);
 }
@@ -103,4 +107,21 @@ fn an_engine_that_is_absent_or_hangs_costs_only_its_own_items() {
     let survey = repo.survey();
     assert!(survey.unchecked("containers").unwrap().contains("did not answer"));
     survey.item("branch:work");
+}
+
+#[test]
+fn an_image_is_not_the_sessions_for_being_used_by_it() {
+    let repo = Sandbox::new().repo("app");
+    let Some(podman) = Podman::start(&repo.sandbox) else { return };
+    let agent = Agent::start(&repo, "agent");
+    repo.sh(&format!("{}; {}; sleep 1", podman.import("theirs:1"), podman.import("pulled:1")));
+    agent.bash("true");
+    agent.bash(&Podman::create("trial", "theirs:1", ""));
+    // There is no registry to pull from, so this is only what Docker prints when it has.
+    let said = "Status: Downloaded newer image for pulled:1\n";
+    agent.used("Bash", json!({"command": "docker run pulled:1"}), json!({"stderr": said}));
+
+    let survey = agent.survey(&[]);
+    survey.expect("image:theirs:1", "in-flight", "appeared");
+    survey.expect("image:pulled:1", "debris", "made by this session");
 }

@@ -1,4 +1,4 @@
-//! The three hooks, as an agent calls them.
+//! The hooks, as an agent calls them.
 
 use std::{fs, os::unix::fs::PermissionsExt, thread};
 
@@ -314,7 +314,7 @@ fn no_input_makes_a_hook_fail_or_claim_what_was_already_there() {
             2 => bytes = b"[".repeat(at * 100),
             _ => {}
         }
-        let event = if round % 10 == 0 { "session-start" } else { "post-tool-use" };
+        let event = ["session-start", "pre-tool-use"].get(round % 10).unwrap_or(&"post-tool-use");
         let run = agent.raw_hook(event, &bytes);
         assert_eq!(run.stdout, "", "seed {seed}, round {round}");
     }

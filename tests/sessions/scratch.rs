@@ -300,3 +300,60 @@ fn a_command_does_not_make_debris_of_what_the_person_had() {
     let ids: Vec<_> = proposed.map(|item| item["id"].as_str().unwrap()).collect();
     assert_eq!(ids, [repo.sandbox.at("tmp/mine").id("path")]);
 }
+
+#[test]
+fn what_the_person_made_a_moment_before_a_command_is_not_the_sessions() {
+    let (repo, agent) = session();
+    let temp = repo.sandbox.at("tmp");
+    let scripts = ["mkdir -p F.d", "echo x > F", "{ mkdir F.d; } 2>/dev/null || true"];
+    for (n, script) in scripts.iter().enumerate() {
+        temp.sh(&format!("sleep 0.02; echo a > f{n}; mkdir f{n}.d; sleep 0.05"));
+        agent.timed_bash(&format!("cd $TMPDIR/; {}", script.replace('F', &format!("f{n}"))));
+    }
+    // With no hook ahead of the call, as in settings that lack that one.
+    temp.sh("sleep 0.02; mkdir unannounced; sleep 0.05");
+    let input = json!({"command": "mkdir -p $TMPDIR/unannounced"});
+    agent
+        .hook("post-tool-use", json!({"tool_name": "Bash", "tool_input": input, "duration_ms": 9}));
+
+    let survey = agent.survey(&[]);
+    assert!(survey.items().iter().all(|item| item["action"].is_null()), "{:#}", survey.0);
+}
+
+#[test]
+fn a_repository_with_no_remote_is_scratch_only_while_it_is_empty() {
+    for (work, why) in [
+        ("git init -q && echo x > draft", "uncommitted changes"),
+        ("git init -q && git commit -q --allow-empty -m Work", "not pushed"),
+        (
+            "git init -q --bare only.git && git -C ../../app push -q $PWD/only.git main",
+            "not pushed",
+        ),
+    ] {
+        let (repo, agent) = session();
+        agent.bash("mkdir $TMPDIR/try && git init -q --bare $TMPDIR/try/empty.git");
+        let scratch = repo.sandbox.at("tmp/try");
+        scratch.sh("git init -q empty");
+        agent.survey(&[]).expect(&scratch.id("path"), "debris", "");
+        scratch.sh(work);
+        assert!(
+            agent.survey(&[]).expect(&scratch.id("path"), "in-flight", why)["action"].is_null()
+        );
+    }
+}
+
+#[test]
+fn a_handoff_that_was_rewritten_after_its_session_is_not_debris() {
+    let (repo, agent) = session();
+    let handoff = repo.sandbox.at("tmp/handoff.md");
+    repo.branch("retry", "retry.txt", "x");
+    agent.write(&handoff.path, "Finish `retry`.");
+    agent.end();
+    repo.squash("retry");
+    repo.survey().expect(&handoff.id("handoff"), "debris", "retry");
+    repo.sh("echo Next, the docs. >> ../tmp/handoff.md && touch -t 209901010000 ../tmp/handoff.md");
+    let survey = repo.survey();
+    assert!(
+        survey.expect(&handoff.id("handoff"), "in-flight", "changed since")["action"].is_null()
+    );
+}

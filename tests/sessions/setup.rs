@@ -38,7 +38,7 @@ fn hooks_are_merged_into_settings_and_taken_out_without_a_trace() {
                 (&merged["env"], &merged["hooks"]["PostToolUse"][0]),
                 (&theirs["env"], &theirs["hooks"]["PostToolUse"][0])
             );
-            assert_eq!(home.read(file).matches("git-wrapup hook").count(), 3);
+            assert_eq!(home.read(file).matches("git-wrapup hook").count(), 4);
             let shipped =
                 std::fs::read_to_string(project_root().join("skills/productivity/coda/SKILL.md"))
                     .unwrap();
@@ -60,7 +60,7 @@ fn settings_keep_their_link_their_mode_and_a_reworded_hook() {
     home.sh("chmod 600 dotfiles/settings.json && mkdir config && ln -s ../dotfiles/settings.json config/");
     home.sandbox.set_env("CLAUDE_CONFIG_DIR", home.path.join("config"));
     home.wrapup(&["setup", "claude"]).ok();
-    assert_eq!(home.read("dotfiles/settings.json").matches("wrapup hook").count(), 3);
+    assert_eq!(home.read("dotfiles/settings.json").matches("wrapup hook").count(), 4);
     home.wrapup(&["setup", "claude", "--remove"]).ok();
 
     let settings = home.path.join("config/settings.json");

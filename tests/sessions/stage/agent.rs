@@ -98,14 +98,14 @@ impl Agent {
         stdout.trim_end().to_owned()
     }
 
-    /// The Bash tool of an agent that says how long a call took.
+    /// The Bash tool of an agent that announces a call, and says how long it took.
     #[track_caller]
     pub fn timed_bash(&self, script: &str) {
+        let mut payload = json!({"tool_name": "Bash", "tool_input": {"command": script}});
+        assert_eq!(self.hook("pre-tool-use", payload.clone()), "");
         let began = std::time::Instant::now();
         Run::of(self.command("sh").args(["-ec", script])).ok();
-        let took = began.elapsed().as_millis() as u64;
-        let payload =
-            json!({"tool_name": "Bash", "tool_input": {"command": script}, "duration_ms": took});
+        payload["duration_ms"] = json!(began.elapsed().as_millis() as u64);
         assert_eq!(self.hook("post-tool-use", payload), "");
     }
 

@@ -24,14 +24,14 @@ pub struct Baseline {
     pub stashes: BTreeSet<String>,
     pub processes: Vec<Identity>,
     /// `None` if no engine answered.
-    pub engine: Option<Held>,
+    engine: Option<Held>,
 }
 
 /// The ids of an engine's containers and images.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Held {
-    pub host: String,
-    pub ids: BTreeSet<String>,
+struct Held {
+    host: String,
+    ids: BTreeSet<String>,
 }
 
 impl Baseline {
@@ -73,6 +73,11 @@ impl Baseline {
 
     pub fn write(&self, common_dir: &Path, session: &str) -> Result<()> {
         stored::write_json(&file(common_dir, session), self)
+    }
+
+    /// Whether the engine at `host` had this container or image, if that engine was asked.
+    pub fn had(&self, host: &str, id: &str) -> Option<bool> {
+        self.engine.as_ref().filter(|held| held.host == host).map(|held| held.ids.contains(id))
     }
 
     pub fn forget(common_dir: &Path, session: &str) {

@@ -8,24 +8,24 @@ use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use bstr::ByteSlice;
-use coda::{Context, Error, Result};
+use coda::{Context, Error, Result, time::DAY};
 use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    note,
+    dated, note,
     process::{Agent, Identity},
     scratch::Scratch,
     site::{Position, Site},
 };
 
 const VERSION: u32 = 1;
-const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
+const KEPT_FOR: i64 = 30 * DAY;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -104,8 +104,8 @@ impl Shelf {
         self.0.join(format!("{name}.{extension}"))
     }
 
-    /// The sessions that have a ledger here, and were active within `period`.
-    pub fn ids_within(&self, period: Duration) -> Vec<String> {
+    /// The sessions that have a ledger here, and were active within so many seconds.
+    pub fn ids_within(&self, period: i64) -> Vec<String> {
         self.files()
             .filter(|(_, idle)| *idle < period)
             .filter_map(|(path, _)| {
@@ -119,18 +119,19 @@ impl Shelf {
         self.ids_within(KEPT_FOR)
     }
 
-    fn files(&self) -> impl Iterator<Item = (PathBuf, Duration)> {
-        fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(|file| {
-            let idle = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
-            Some((file.path(), idle))
+    /// Each with the seconds since it was written to.
+    fn files(&self) -> impl Iterator<Item = (PathBuf, i64)> {
+        let now = Timestamp::now().as_second();
+        fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(move |file| {
+            Some((file.path(), now - dated(file.metadata().ok()?.modified())?.as_second()))
         })
     }
 
     /// A session's lines and its last sign of life. A line that was cut short, or that another
     /// version wrote, costs only itself.
-    pub fn read(&self, id: &str, depth: Depth) -> Option<(Vec<Line>, SystemTime)> {
+    pub fn read(&self, id: &str, depth: Depth) -> Option<(Vec<Line>, Timestamp)> {
         let mut file = fs::File::open(self.file(id, "jsonl")).ok()?;
-        let active = file.metadata().ok()?.modified().ok()?;
+        let active = dated(file.metadata().ok()?.modified())?;
         let mut bytes = Vec::new();
         io::Read::read_to_end(&mut file, &mut bytes).ok()?;
         let mut has_position = false;

@@ -21,7 +21,7 @@ mod site;
 pub mod track;
 mod witness;
 
-use std::{collections::HashMap, fmt::Display, sync::Mutex};
+use std::{collections::HashMap, fmt::Display, io, sync::Mutex, time::SystemTime};
 
 pub use action::Action;
 pub use all::repositories;
@@ -197,4 +197,9 @@ fn keep_in_flight(item: &mut Item, why: impl Display, user: String) {
     }
     item.discard = None;
     item.waiting_on.get_or_insert(user);
+}
+
+/// One of a file's times.
+fn dated(time: io::Result<SystemTime>) -> Option<Timestamp> {
+    time.ok()?.try_into().ok()
 }

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 
 use super::{
     baseline::{self, Baseline},
+    dated,
     ledger::Claim,
     witness::{self, Standing, Witness},
 };
@@ -50,8 +51,7 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
     for (name, log) in reflog::read(repo.git(), &moved).unwrap_or_default() {
         facts.branches.extend(log.first().map(|last| (name, last.time)));
     }
-    let modified =
-        |path: PathBuf| Timestamp::try_from(fs::symlink_metadata(path).ok()?.modified().ok()?).ok();
+    let modified = |path: PathBuf| dated(fs::symlink_metadata(path).ok()?.modified());
     for worktree in &local.worktrees {
         // git writes this file once, when it adds the worktree.
         facts.worktrees.extend(

@@ -1,11 +1,11 @@
 //! One session, as all of its ledgers tell it.
 
-use std::{
-    path::{Path, PathBuf},
-    time::{Duration, SystemTime},
-};
+use std::path::{Path, PathBuf};
 
-use coda::{Error, Result};
+use coda::{
+    Error, Result,
+    time::{DAY, MINUTE},
+};
 use jiff::Timestamp;
 
 use super::{
@@ -16,7 +16,10 @@ use super::{
 };
 
 /// A session that shows no sign of life for this long is over.
-pub const IDLE: Duration = Duration::from_secs(86_400);
+pub const IDLE: i64 = DAY;
+
+/// A tool call can run this long before its hook gives a sign of life.
+const LONGEST_CALL: i64 = 10 * MINUTE;
 
 /// Escaped, the longest id still fits in a file name.
 const MAX_ID: usize = 80;
@@ -49,7 +52,7 @@ pub struct Session {
     pub ended: bool,
     pub closed: bool,
     /// Its last sign of life; `None` if it has no ledger.
-    pub active: Option<SystemTime>,
+    pub active: Option<Timestamp>,
     /// The repositories in which it has a ledger, by common git directory.
     joined: Vec<PathBuf>,
 }
@@ -145,7 +148,7 @@ impl Session {
         for entry in entries {
             self.take(entry, Timestamp::now(), repo.clone());
         }
-        self.active = Some(SystemTime::now());
+        self.active = Some(Timestamp::now());
         Ok(())
     }
 
@@ -163,13 +166,23 @@ impl Session {
     }
 
     pub fn is_live(&self) -> bool {
-        !self.ended
-            && self.active.is_some_and(|active| active.elapsed().unwrap_or_default() < IDLE)
-            && !self.agent.as_ref().is_some_and(Agent::has_exited)
+        !self.ended && self.is_recent() && !self.agent.as_ref().is_some_and(Agent::has_exited)
+    }
+
+    pub fn is_recent(&self) -> bool {
+        self.active.is_some_and(|active| Timestamp::now().duration_since(active).as_secs() < IDLE)
+    }
+
+    /// The second by which its last call was certainly over.
+    pub fn quiet_since(&self) -> Option<i64> {
+        self.active.map(|active| active.as_second() + LONGEST_CALL)
     }
 
     pub fn has_scratch_around(&self, path: &Path) -> bool {
-        self.claims.iter().any(|made| matches!(&made.claim, Claim::Scratch(scratch) if path.starts_with(&scratch.path)))
+        self.claims.iter().any(|made| match &made.claim {
+            Claim::Scratch(scratch) => path.starts_with(&scratch.path),
+            _ => false,
+        })
     }
 
     pub fn has_joined(&self, common_dir: &Path) -> bool {

@@ -15,9 +15,6 @@ use super::{
 };
 use crate::item::Owner;
 
-/// A tool call can run this many seconds before its hook gives a sign of life.
-pub const LONGEST_CALL: i64 = 600;
-
 /// In the order in which they win when two lay claim to one thing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
@@ -49,41 +46,19 @@ pub fn gather(common_dir: &Path, this: Option<Session>) -> Vec<Witness> {
     ids.extend(Shelf::of_user().iter().flat_map(|shelf| shelf.ids_within(IDLE)));
     ids.retain(|id| this.as_ref().is_none_or(|this| this.id != *id));
 
-    let others = ids.iter().map(|id| Session::read(id, Some(common_dir))).map(|session| {
-        let standing = if session.is_live() { Standing::Other } else { Standing::Over };
-        (session, standing)
-    });
+    let others =
+        ids.iter().map(|id| Session::read(id, Some(common_dir))).filter_map(
+            |session| match session.is_live() {
+                true => Some((session, Standing::Other)),
+                false => session.has_joined(common_dir).then_some((session, Standing::Over)),
+            },
+        );
     let mut witnesses: Vec<_> = others
         .chain(this.map(|session| (session, Standing::This)))
-        .map(|(session, standing)| Witness {
-            baseline: (standing != Standing::Over)
-                .then(|| Baseline::read(common_dir, &session.id))
-                .flatten(),
-            is_here: standing == Standing::This || session.has_joined(common_dir),
-            until: last_active(&session)
-                .filter(|_| {
-                    !session.positions.is_empty()
-                        && (standing != Standing::This || !session.is_live())
-                })
-                .map(|active| active + LONGEST_CALL),
-            made: (session.claims.iter())
-                .filter(|made| {
-                    !matches!(made.claim, Claim::Branch(_))
-                        || made.repo.as_deref() == Some(common_dir)
-                })
-                .map(|made| (made.claim.clone(), made.at))
-                .collect(),
-            session,
-            standing,
-        })
-        .filter(|witness| witness.is_here || witness.standing == Standing::Other)
+        .map(|(session, standing)| Witness::new(session, standing, common_dir))
         .collect();
     witnesses.sort_by_key(|witness| (witness.standing, std::cmp::Reverse(witness.session.active)));
     witnesses
-}
-
-pub fn last_active(session: &Session) -> Option<i64> {
-    Some(Timestamp::try_from(session.active?).ok()?.as_second())
 }
 
 pub fn this(witnesses: &[Witness]) -> Option<&Witness> {
@@ -91,6 +66,25 @@ pub fn this(witnesses: &[Witness]) -> Option<&Witness> {
 }
 
 impl Witness {
+    fn new(session: Session, standing: Standing, common_dir: &Path) -> Self {
+        let has_hooks = !session.positions.is_empty();
+        let is_at_work = || standing == Standing::This && session.is_live();
+        let made = session.claims.iter().filter(|made| {
+            !matches!(made.claim, Claim::Branch(_)) || made.repo.as_deref() == Some(common_dir)
+        });
+        Self {
+            baseline: match standing {
+                Standing::Over => None,
+                _ => Baseline::read(common_dir, &session.id),
+            },
+            is_here: standing == Standing::This || session.has_joined(common_dir),
+            until: session.quiet_since().filter(|_| has_hooks && !is_at_work()),
+            made: made.map(|made| (made.claim.clone(), made.at)).collect(),
+            session,
+            standing,
+        }
+    }
+
     pub fn owner(&self) -> Owner {
         match self.standing {
             Standing::This => Owner::ThisSession,

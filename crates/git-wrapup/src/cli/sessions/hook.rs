@@ -9,7 +9,7 @@ use crate::cli::output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// session-start, post-tool-use or session-end
+    /// session-start, pre-tool-use, post-tool-use or session-end
     pub event: String,
 }
 
@@ -27,11 +27,12 @@ pub fn run(event: &str) {
 fn answer(event: &str) -> Result<Option<serde_json::Value>> {
     let event = match event {
         "session-start" => Event::SessionStart,
+        "pre-tool-use" => Event::PreToolUse,
         "post-tool-use" => Event::PostToolUse,
         "session-end" => Event::SessionEnd,
         _ => {
             return Err(Error::new(format!("there is no hook {event}"))
-                .hint("the hooks are session-start, post-tool-use and session-end"));
+                .hint("the hooks are session-start, pre-tool-use, post-tool-use and session-end"));
         }
     };
     let stdin = std::io::stdin();

@@ -26,8 +26,6 @@ pub struct Container {
     pub ports: Vec<u16>,
     /// The folder of its Compose project.
     pub folder: Option<PathBuf>,
-    /// What it has written over its image, once that has been asked.
-    pub size: Option<u64>,
 }
 
 #[derive(Debug, Clone)]
@@ -111,15 +109,22 @@ impl Engine {
         }
     }
 
-    fn list(&self, size: bool, filter: Option<(&str, Vec<String>)>) -> Result<Vec<Container>> {
+    fn list(
+        &self,
+        size: bool,
+        filter: Option<(&str, Vec<String>)>,
+    ) -> Result<Vec<ContainerSummary>> {
         let filters = filter.map(|(key, values)| HashMap::from([(key.to_owned(), values)]));
         let options = ListContainersOptions { all: true, size, filters, limit: None };
-        let listed = self.ask(TO_ANSWER, self.docker.list_containers(Some(options)))?;
-        Ok(listed.into_iter().filter_map(Container::new).collect())
+        self.ask(TO_ANSWER, self.docker.list_containers(Some(options)))
+    }
+
+    fn containers(&self, filter: Option<(&str, Vec<String>)>) -> Result<Vec<Container>> {
+        Ok(self.list(false, filter)?.into_iter().filter_map(Container::new).collect())
     }
 
     pub fn stock(&self) -> Result<Stock> {
-        let containers = self.list(false, None)?;
+        let containers = self.containers(None)?;
         let images = self.ask(TO_ANSWER, self.docker.list_images(None::<ListImagesOptions>))?;
         let images = images.into_iter().map(|image| Image {
             id: digits(&image.id).to_owned(),
@@ -132,25 +137,18 @@ impl Engine {
 
     /// Only Compose's containers, which are all that can be placed without a ledger.
     pub fn compose_stock(&self) -> Result<Stock> {
-        let containers = self.list(false, Some(("label", vec![COMPOSE_FOLDER.to_owned()])))?;
+        let containers = self.containers(Some(("label", vec![COMPOSE_FOLDER.to_owned()])))?;
         Ok(Stock { host: self.host.clone(), containers, images: Vec::new() })
     }
 
-    /// Fills in sizes. The engine walks each container for that, so it is asked for these alone,
-    /// and one that takes too long costs only the sizes.
-    pub fn measure(&self, containers: &mut [&mut Container]) {
-        let ids: Vec<_> = containers.iter().map(|container| container.id.clone()).collect();
-        let measured = if ids.is_empty() {
-            Vec::new()
-        } else {
-            self.list(true, Some(("id", ids))).unwrap_or_default()
-        };
-        for container in containers {
-            container.size = measured
-                .iter()
-                .find(|other| other.id == container.id)
-                .map(|other| other.size.unwrap_or(0));
+    /// The engine walks each container for its size, so it is asked for these alone, and one that
+    /// takes too long costs only the sizes.
+    pub fn sizes(&self, ids: Vec<String>) -> HashMap<String, u64> {
+        if ids.is_empty() {
+            return HashMap::new();
         }
+        let measured = self.list(true, Some(("id", ids))).unwrap_or_default().into_iter();
+        measured.filter_map(|one| Some((one.id?, one.size_rw.unwrap_or(0).max(0) as u64))).collect()
     }
 
     /// Stops a container as its image asks to be stopped, then removes it without its volumes.
@@ -215,7 +213,6 @@ impl Container {
             ),
             ports,
             folder: folder.map(|folder| folder.canonicalize().unwrap_or(folder)),
-            size: listed.size_rw.map(|size| size.max(0) as u64),
         })
     }
 

@@ -3,7 +3,7 @@
 mod engine;
 mod sort;
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use coda::{Error, Result};
 pub use engine::Engine;
@@ -14,7 +14,11 @@ use super::{
     ledger::Claim,
     witness::{self, Witness},
 };
-use crate::{item::Kind, local::Local, survey::Unchecked};
+use crate::{
+    item::Kind,
+    local::{Contents, Local},
+    survey::Unchecked,
+};
 
 pub type Facts = std::result::Result<Seen, Unchecked>;
 
@@ -25,6 +29,8 @@ pub struct Seen {
     folders: Vec<PathBuf>,
     /// Compose folders that no longer exist.
     gone: Vec<PathBuf>,
+    /// What each listed container has written over its image.
+    sizes: HashMap<String, u64>,
 }
 
 /// Why a container or an image is listed.
@@ -67,26 +73,17 @@ pub fn look(
         Claim::Worktree(path) if !path.exists() => Some(path.clone()),
         _ => None,
     }));
-    let gone = stock
-        .containers
-        .iter()
-        .filter_map(|container| container.folder.clone())
-        .filter(|folder| !folder.exists())
-        .collect();
-    let mut seen = Seen { stock, folders, gone };
-    let is_listed: Vec<_> = seen
-        .stock
-        .containers
-        .iter()
-        .map(|container| seen.tie(container, witnesses).is_some())
-        .collect();
-    let listed = seen
-        .stock
-        .containers
-        .iter_mut()
-        .zip(is_listed)
-        .filter_map(|(container, is_listed)| is_listed.then_some(container));
-    engine.measure(&mut listed.collect::<Vec<_>>());
+    // A worktree whose folder is missing may be on a disk that is not mounted.
+    let is_away = |folder: &PathBuf| {
+        let mut missing =
+            local.worktrees.iter().filter(|one| matches!(one.contents, Contents::Missing));
+        missing.any(|worktree| folder.starts_with(&worktree.path))
+    };
+    let projects = stock.containers.iter().filter_map(|container| container.folder.clone());
+    let gone = projects.filter(|folder| !folder.exists() && !is_away(folder)).collect();
+    let mut seen = Seen { stock, folders, gone, sizes: HashMap::new() };
+    let listed = seen.stock.containers.iter().filter(|one| seen.tie(one, witnesses).is_some());
+    seen.sizes = engine.sizes(listed.map(|container| container.id.clone()).collect());
     Ok(seen)
 }
 
@@ -104,12 +101,7 @@ impl Seen {
         }
     }
 
-    fn by_ledger<'a>(
-        &self,
-        id: &String,
-        claim: Claim,
-        witnesses: &'a [Witness],
-    ) -> Option<Tie<'a>> {
+    fn by_ledger<'a>(&self, id: &str, claim: Claim, witnesses: &'a [Witness]) -> Option<Tie<'a>> {
         let claimants: Vec<_> = witnesses.iter().filter(|witness| witness.has(&claim)).collect();
         match claimants.first() {
             Some(first) => {
@@ -119,14 +111,8 @@ impl Seen {
         }
     }
 
-    fn is_new_to(&self, witness: &Witness, id: &String) -> Option<bool> {
-        let before = witness
-            .baseline
-            .as_ref()?
-            .engine
-            .as_ref()
-            .filter(|before| before.host == self.stock.host)?;
-        Some(!before.ids.contains(id))
+    fn is_new_to(&self, witness: &Witness, id: &str) -> Option<bool> {
+        witness.baseline.as_ref()?.had(&self.stock.host, id).map(|had| !had)
     }
 }
 

@@ -128,7 +128,7 @@ impl Seen {
             let ports: Vec<_> = container.ports.iter().map(u16::to_string).collect();
             reason += &format!(", on port {}", text::some_of(&ports, 4));
         }
-        if let Some(size) = container.size {
+        if let Some(&size) = self.sizes.get(&container.id) {
             reason += &format!(", {}", ByteSize(size).display().si());
         }
         let mut item = Item::new(Kind::Container, &container.name, State::InFlight, reason);

@@ -73,7 +73,7 @@ fn leftovers(repo: &Repo, own_id: &str) -> Option<String> {
     let options = Options { offline: true, ..Options::default() };
     let mut facts = Facts::gather(repo, &options).ok()?;
     unchecked.into_iter().take(3).find_map(|earlier| {
-        let ended = session::witness::last_active(&earlier)?;
+        let ended = earlier.active?.as_second();
         facts.session = session::look_as(Some(earlier), repo, &mut facts.local, &options);
         let survey = facts.decide(&options);
         let left = describe(survey.items.iter().filter(|item| is_left(item)))?;

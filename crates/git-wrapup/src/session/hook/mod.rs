@@ -1,6 +1,7 @@
 //! An agent's hooks. Claude Code and Codex send the same JSON, and any field may be missing.
 
 mod greeting;
+mod paths;
 mod shell;
 mod tool_use;
 
@@ -24,6 +25,7 @@ pub const MAX_BYTES: u64 = 64 << 20;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Event {
     SessionStart,
+    PreToolUse,
     PostToolUse,
     SessionEnd,
 }
@@ -42,7 +44,9 @@ pub fn handle(event: Event, input: &[u8]) -> Result<Option<Value>> {
     let here = site.as_ref().map(|site| site.common_dir.as_path());
     let id = payload["session_id"].as_str().filter(|id| !id.is_empty());
     let mut session = match caller::variable(caller::VARIABLES[0]).as_deref().or(id) {
-        Some(id) if event == Event::PostToolUse => Session::read_to(Depth::Skimmed, id, here),
+        Some(id) if matches!(event, Event::PreToolUse | Event::PostToolUse) => {
+            Session::read_to(Depth::Skimmed, id, here)
+        }
         Some(id) => Session::read(id, here),
         None => {
             caller::session(here).ok_or_else(|| Error::new("the hook's input names no session"))?
@@ -50,9 +54,13 @@ pub fn handle(event: Event, input: &[u8]) -> Result<Option<Value>> {
     };
     match event {
         Event::SessionStart => session_start(&payload, &mut session, site.as_ref()),
+        Event::PreToolUse => {
+            paths::announce(&session.id);
+            Ok(None)
+        }
         Event::PostToolUse => {
-            let (made, touched) = tool_use::read(&payload, &session, &cwd, site.as_ref());
-            post_tool_use(&mut session, site.as_ref(), made, &touched).map(|()| None)
+            let news = tool_use::read(&payload, &session, &cwd, site.as_ref());
+            post_tool_use(&mut session, site.as_ref(), news).map(|()| None)
         }
         Event::SessionEnd => session.end(Entry::Ended).map(|()| None),
     }
@@ -101,12 +109,7 @@ fn session_start(
     })))
 }
 
-fn post_tool_use(
-    session: &mut Session,
-    here: Option<&Site>,
-    made: Vec<(Option<Site>, Claim)>,
-    touched: &[Site],
-) -> Result<()> {
+fn post_tool_use(session: &mut Session, here: Option<&Site>, news: tool_use::News) -> Result<()> {
     let mut entries = Vec::new();
     if session.active.is_none() {
         entries.extend(agent(session));
@@ -116,12 +119,12 @@ fn post_tool_use(
     entries.extend(position.map(Entry::At));
     // One repository that cannot be written to must not cost the others their entries.
     let mut outcome = session.write(here, entries);
-    for site in touched {
+    for site in &news.touched {
         if !session.has_joined(&site.common_dir) {
             outcome = outcome.and(session.write(Some(site), Vec::new()));
         }
     }
-    for (site, claim) in made {
+    for (site, claim) in news.made {
         outcome = outcome.and(session.claim(site.as_ref(), claim));
     }
     outcome

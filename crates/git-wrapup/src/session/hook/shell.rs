@@ -3,9 +3,6 @@
 
 use std::path::{Path, PathBuf};
 
-/// Past this, the rest of a command is a here-document, and the rest of its output a log.
-pub const MAX_READ: usize = 64 * 1024;
-
 /// Stand for `>` and `>>` where the shell takes them as such.
 const OVERWRITE: &str = "\u{1}";
 const APPEND: &str = "\u{2}";
@@ -32,6 +29,11 @@ pub struct Step {
     pub arguments: Vec<String>,
     /// The files that its output was sent to.
     pub outputs: Vec<(String, IfThere)>,
+}
+
+/// Past 64 kB, the rest of a command is a here-document, and the rest of its output a log.
+pub fn head(text: &str) -> &str {
+    &text[..text.floor_char_boundary(64 * 1024)]
 }
 
 fn without_here_documents(command: &str) -> String {
@@ -87,7 +89,7 @@ fn simple_commands(command: &str) -> Vec<String> {
 pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
     let mut folder = cwd.to_owned();
     let mut steps = Vec::new();
-    let command = command[..command.floor_char_boundary(MAX_READ)].replace("\\\n", " ");
+    let command = head(command).replace("\\\n", " ");
     for text in simple_commands(&without_here_documents(&command)) {
         let words = shlex::split(&text)
             .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
@@ -169,6 +171,11 @@ impl Step {
         };
         let outputs = self.outputs.iter().map(|(word, if_there)| (self.path(word), *if_there));
         named.into_iter().map(|word| (self.path(word), if_there)).chain(outputs).collect()
+    }
+
+    /// Whether it sends the messages of other steps to a file, as `&>` and `{ …; } 2>` do.
+    pub fn redirects_others(&self) -> bool {
+        !self.outputs.is_empty() && ["", "2", "}", "done", "fi"].contains(&self.program.as_str())
     }
 
     fn values(&self, flags: &[&str]) -> impl Iterator<Item = &String> {

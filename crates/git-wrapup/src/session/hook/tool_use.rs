@@ -1,58 +1,50 @@
 //! What one tool call made. This runs after every call, so it starts no process.
 
-use std::{
-    collections::HashSet,
-    fs,
-    path::{Path, PathBuf},
-    time::{Duration, SystemTime},
-};
+use std::{fs, path::Path, time::Duration};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::shell::{self, IfThere, Step};
+use super::shell::{self, Step};
 use crate::session::{
-    baseline::Baseline,
-    container::Engine,
-    ledger::Claim,
-    published,
-    record::Session,
-    scratch::{Bounds, Scratch},
+    baseline::Baseline, container::Engine, dated, ledger::Claim, published, record::Session,
     site::Site,
 };
 
 /// How long an agent may take between the end of a call and the start of its hook.
 const LATENCY: Duration = Duration::from_secs(2);
+const PULLED: &str = "Status: Downloaded newer image for ";
 
-pub struct Call<'a> {
-    payload: &'a Value,
-    session: &'a Session,
-    cwd: &'a Path,
-    here: Option<&'a Site>,
-    /// The earliest time at which the call can have begun, if anything tells.
-    since: Option<SystemTime>,
+#[derive(Default)]
+pub struct News {
     /// Claims, each with the repository whose ledger it belongs in.
-    made: Vec<(Option<Site>, Claim)>,
-    touched: Vec<Site>,
+    pub made: Vec<(Option<Site>, Claim)>,
+    /// The repositories that the call ran git in.
+    pub touched: Vec<Site>,
 }
 
-/// What the call made, and the repositories that it ran git in.
-pub fn read(
-    payload: &Value,
-    session: &Session,
-    cwd: &Path,
-    here: Option<&Site>,
-) -> (Vec<(Option<Site>, Claim)>, Vec<Site>) {
-    let by_duration = payload["duration_ms"]
-        .as_u64()
-        .and_then(|ms| SystemTime::now().checked_sub(Duration::from_millis(ms) + LATENCY));
-    let since =
-        by_duration.or(session.active).max(session.began.and_then(|began| began.try_into().ok()));
-    let mut call =
-        Call { payload, session, cwd, here, since, made: Vec::new(), touched: Vec::new() };
+pub struct Call<'a> {
+    pub payload: &'a Value,
+    pub session: &'a Session,
+    cwd: &'a Path,
+    pub here: Option<&'a Site>,
+    /// The earliest time at which the call can have begun, if anything tells.
+    since: Option<Timestamp>,
+    /// The latest, if the agent says how long it took.
+    pub begun_by: Option<Timestamp>,
+    pub news: News,
+}
+
+pub fn read(payload: &Value, session: &Session, cwd: &Path, here: Option<&Site>) -> News {
+    let took = payload["duration_ms"].as_u64().map(Duration::from_millis);
+    let ago = |time: Duration| Timestamp::now().checked_sub(time).ok();
+    let since = took.and_then(|took| ago(took + LATENCY)).or(session.active).max(session.began);
+    let begun_by = took.and_then(ago);
+    let mut call = Call { payload, session, cwd, here, since, begun_by, news: News::default() };
     if payload["tool_target_is_remote"] != true {
         call.read_tool();
     }
-    (call.made, call.touched)
+    call.news
 }
 
 impl Call<'_> {
@@ -72,12 +64,8 @@ impl Call<'_> {
                 }
             }
             "apply_patch" => {
-                for line in command.lines() {
-                    let Some((verb, path)) =
-                        line.strip_prefix("*** ").and_then(|rest| rest.split_once(": "))
-                    else {
-                        continue;
-                    };
+                let headers = command.lines().filter_map(|line| line.strip_prefix("*** "));
+                for (verb, path) in headers.filter_map(|header| header.split_once(": ")) {
                     // "Add File" also replaces a file that is there.
                     let path = self.cwd.join(path.trim());
                     self.wrote(&path, verb == "Add File" && self.is_new(&path));
@@ -85,7 +73,8 @@ impl Call<'_> {
             }
             "Bash" => {
                 let output = response.as_str().or(response["stdout"].as_str()).unwrap_or_default();
-                self.ran(command, &output[..output.floor_char_boundary(shell::MAX_READ)]);
+                let errors = response["stderr"].as_str().unwrap_or_default();
+                self.ran(command, shell::head(output), shell::head(errors));
             }
             "EnterWorktree" => {
                 if let Some(site) = self.here {
@@ -104,47 +93,22 @@ impl Call<'_> {
         }
     }
 
-    fn claim(&mut self, claim: Claim) {
-        self.made.push((self.here.cloned(), claim));
+    pub fn claim(&mut self, claim: Claim) {
+        self.news.made.push((self.here.cloned(), claim));
     }
 
-    /// Whether `path` was born during the call. A file system that keeps no time of birth proves nothing.
-    fn is_new(&self, path: &Path) -> bool {
+    /// Whether `path` may have been born during the call. Not on a file system that keeps no such time.
+    pub fn is_new(&self, path: &Path) -> bool {
         self.is_during(birth(path))
     }
 
-    fn is_during(&self, time: Option<SystemTime>) -> bool {
+    fn is_during(&self, time: Option<Timestamp>) -> bool {
         self.since.is_some() && time >= self.since
     }
 
-    fn wrote(&mut self, path: &Path, created: bool) {
-        // Through a link, the file that was written is one that the call did not create.
-        let created = created && !path.is_symlink();
-        let Some(path) = path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir())
-        else {
-            return;
-        };
-        let around = path.parent().and_then(Site::holding);
-        if let Some(site) = around {
-            return self.made.push((Some(site.clone()), Claim::Changes(site.root)));
-        }
-        let bounds = Bounds::read();
-        let is_scratch = created
-            && (bounds.is_temporary(&path)
-                || super::scratchpad(self.payload).is_some_and(|pad| path.starts_with(pad)))
-            && bounds.objection(&path, self.here).is_none();
-        if is_scratch && is_handoff(&path) {
-            self.claim(Claim::Handoff(path, self.here.map(Site::position)));
-        } else if is_scratch {
-            self.claim(Claim::Scratch(Scratch::created(path)));
-        } else {
-            self.claim(Claim::Wrote(path));
-        }
-    }
-
-    fn ran(&mut self, command: &str, output: &str) {
+    fn ran(&mut self, command: &str, output: &str, errors: &str) {
         let steps = shell::steps(command, self.cwd);
-        self.made_paths(&steps, output);
+        self.made_paths(&steps, output, errors);
         for step in &steps {
             // What the wrap-up commits is not new work, which would bring a closed session back to life.
             if ["git", "gh", "glab"].contains(&step.program.as_str())
@@ -157,7 +121,7 @@ impl Call<'_> {
                     self.used_git(&site, &names);
                     self.added_worktrees(step);
                 }
-                self.touched.push(site);
+                self.news.touched.push(site);
             }
         }
         if steps.iter().any(|step| {
@@ -173,64 +137,24 @@ impl Call<'_> {
             let words = arguments
                 .filter_map(|word| word.rsplit('=').next())
                 .chain(output.lines().map(str::trim));
-            self.used_engine(&words.collect::<Vec<_>>());
-        }
-    }
-
-    /// A recent birth alone proves little: a rewrite gives an old file one, and the person may have
-    /// made the file just before. What is not proven is listed as written, with no action.
-    fn made_paths(&mut self, steps: &[Step], output: &str) {
-        let errors = self.payload["tool_response"]["stderr"].as_str().unwrap_or_default();
-        let has_failed =
-            [output, errors].iter().any(|it| it.contains("mkdir:") || it.contains("fatal:"));
-        let is_timed = self.payload["duration_ms"].is_u64();
-        let moves_files = steps.iter().any(Step::moves_files);
-        let printed: Vec<_> =
-            output.lines().map(str::trim).filter(|it| it.starts_with('/')).take(8).collect();
-        let only_mktemp_printed =
-            printed.len() <= steps.iter().filter(|it| it.program == "mktemp").count();
-        let (mut seen, mut named) = (HashSet::new(), HashSet::new());
-        for step in steps {
-            let mut targets = step.targets();
-            if step.program == "mktemp" {
-                let if_there = if only_mktemp_printed { IfThere::Fails } else { IfThere::Adds };
-                targets.extend(printed.iter().map(|path| (PathBuf::from(path), if_there)));
-            }
-            for (path, if_there) in targets {
-                if !seen.insert(path.clone()) || !self.is_new(&path) {
-                    continue;
-                }
-                let is_proven = match if_there {
-                    IfThere::Fails => !has_failed,
-                    IfThere::Takes => is_timed && birth(&path) >= self.session.active,
-                    IfThere::Adds => false,
-                };
-                let is_proven = is_proven && !moves_files && !named.contains(&path);
-                if is_proven || path.is_file() || Site::holding(&path).is_some() {
-                    self.wrote(&path, is_proven);
-                }
-            }
-            if step.program != "rm" {
-                named.extend(step.arguments.iter().map(|word| step.path(word)));
-            }
+            // An image that was pulled is as old as its build, and only Docker's word dates it.
+            let lines = output.lines().chain(errors.lines());
+            let pulled = lines.filter_map(|line| line.strip_prefix(PULLED)).map(str::trim);
+            self.used_engine(&words.collect::<Vec<_>>(), &pulled.collect::<Vec<_>>());
         }
     }
 
     /// Claims the worktree if it is new, and the named branches if they moved.
     fn used_git(&mut self, site: &Site, names: &[String]) {
         if site.is_linked() && self.is_new(&site.git_dir) {
-            self.made.push((Some(site.clone()), Claim::Worktree(site.root.clone())));
+            self.news.made.push((Some(site.clone()), Claim::Worktree(site.root.clone())));
         }
-        for name in names.iter().cloned() {
-            // Anything else in a command stays out of the ledger, even if it happens to name a file.
-            let is_plain = !name.starts_with('/') && !name.contains("..");
-            let found = fs::metadata(site.common_dir.join("refs/heads").join(&name)).ok();
-            if is_plain
-                && self.is_during(
-                    found.filter(fs::Metadata::is_file).and_then(|file| file.modified().ok()),
-                )
-            {
-                self.made.push((Some(site.clone()), Claim::Branch(name)));
+        // Anything else in a command stays out of the ledger, even if it happens to name a file.
+        for name in names.iter().filter(|name| !name.starts_with('/') && !name.contains("..")) {
+            let file = fs::metadata(site.common_dir.join("refs/heads").join(name)).ok();
+            let moved = file.filter(fs::Metadata::is_file).and_then(|file| dated(file.modified()));
+            if self.is_during(moved) {
+                self.news.made.push((Some(site.clone()), Claim::Branch(name.clone())));
             }
         }
     }
@@ -252,42 +176,33 @@ impl Call<'_> {
     }
 
     /// Asks the engine, which takes far less time than the command that called for it did.
-    fn used_engine(&mut self, words: &[&str]) {
-        let Some((Ok(stock), since)) =
-            Engine::find().ok().map(|engine| engine.stock()).zip(self.since)
-        else {
-            return;
-        };
+    fn used_engine(&mut self, words: &[&str], pulled: &[&str]) {
+        let Some(since) = self.since.map(|since| since.as_second()) else { return };
+        let Ok(stock) = Engine::find().and_then(|engine| engine.stock()) else { return };
         let before = self.here.and_then(|site| Baseline::read(&site.common_dir, &self.session.id));
-        let before =
-            before.and_then(|baseline| baseline.engine).filter(|before| before.host == stock.host);
-        let since =
-            since.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs() as i64;
-        let was_there = |id: &String| before.as_ref().map(|before| before.ids.contains(id));
-        for container in stock.containers {
-            let is_new = container.created >= since && was_there(&container.id) != Some(true);
-            if is_new && words.iter().any(|word| container.is_called(word)) {
-                self.claim(Claim::Container(container.id));
+        let is_new = |id: &str, created: i64| {
+            let was_there = before.as_ref().and_then(|before| before.had(&stock.host, id));
+            created >= since && was_there != Some(true)
+        };
+        for container in &stock.containers {
+            let is_named = words.iter().any(|word| container.is_called(word));
+            if is_named && is_new(&container.id, container.created) {
+                self.claim(Claim::Container(container.id.clone()));
             }
         }
-        for image in stock.images {
-            // An image that was pulled is as old as its build.
-            let is_new = was_there(&image.id).map_or(image.created >= since, |there| !there);
-            if is_new && words.iter().any(|word| image.is_called(word)) {
-                self.claim(Claim::Image(image.id));
+        for image in &stock.images {
+            let is_among = |words: &[&str]| words.iter().any(|word| image.is_called(word));
+            if is_among(words) && is_new(&image.id, image.created)
+                || is_among(pulled) && is_new(&image.id, since)
+            {
+                self.claim(Claim::Image(image.id.clone()));
             }
         }
     }
 }
 
-fn birth(path: &Path) -> Option<SystemTime> {
-    fs::symlink_metadata(path).and_then(|found| found.created()).ok()
-}
-
-fn is_handoff(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.ends_with(".md")
-        && ["handoff", "hand-off", "handover"].iter().any(|word| name.contains(word))
+pub fn birth(path: &Path) -> Option<Timestamp> {
+    dated(fs::symlink_metadata(path).ok()?.created())
 }
 
 /// The address of the thing that an MCP tool answered with, which may be JSON inside a text block.

@@ -7,7 +7,10 @@ use std::{
 
 use jiff::Timestamp;
 
-use crate::{session::ledger::Shelf, stored};
+use crate::{
+    session::{dated, ledger::Shelf},
+    stored,
+};
 
 /// For the copy that undo brought back from another file system, that of the original.
 pub fn folder_birth(path: &Path) -> Option<Timestamp> {
@@ -24,7 +27,7 @@ pub fn restore_birth(path: &Path, born: Timestamp) {
 }
 
 fn on_disk(path: &Path) -> Option<Timestamp> {
-    fs::symlink_metadata(path).ok().filter(fs::Metadata::is_dir)?.created().ok()?.try_into().ok()
+    dated(fs::symlink_metadata(path).ok().filter(fs::Metadata::is_dir)?.created())
 }
 
 /// It is beside the ledgers, so as to expire as they do.

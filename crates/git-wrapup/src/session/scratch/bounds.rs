@@ -123,24 +123,6 @@ pub fn remote_objection(path: &Path, repo: &Repo) -> Option<&'static str> {
         .then_some("holds a remote of the repository, or is part of one")
 }
 
-/// Claude Code's scratch folders, `claude-UID/FOLDER/SESSION/scratchpad` in the temp folder, for
-/// the sessions that are `wanted`.
-pub fn scratchpads(wanted: impl Fn(&str) -> bool) -> Vec<(String, PathBuf)> {
-    let temp = caller::variable("CLAUDE_CODE_TMPDIR").map_or_else(env::temp_dir, PathBuf::from);
-    #[cfg(unix)]
-    let own = temp.join(format!("claude-{}", rustix::process::getuid().as_raw()));
-    #[cfg(not(unix))]
-    let own = temp.join("claude");
-    let Ok(own) = own.canonicalize() else { return Vec::new() };
-    let sessions = walkdir::WalkDir::new(own).min_depth(2).max_depth(2).into_iter().flatten();
-    sessions
-        .filter_map(|folder| {
-            Some((folder.file_name().to_str()?.to_owned(), folder.path().join("scratchpad")))
-        })
-        .filter(|(id, _)| wanted(id))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

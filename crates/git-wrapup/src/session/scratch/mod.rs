@@ -2,29 +2,29 @@
 
 mod birth;
 mod bounds;
+mod claims;
 mod clone;
 mod handoff;
 mod sort;
 
 use std::{
-    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
 };
 
 pub use birth::{folder_birth, restore_birth};
 pub use bounds::{Bounds, remote_objection};
+use claims::PathClaim;
 use coda::git::{Git, Repo};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 pub use sort::sort;
 
 use super::{
-    caller,
+    dated,
     ledger::Claim,
-    record::IDLE,
     site::Site,
-    witness::{self, Standing, Witness},
+    witness::{Standing, Witness},
 };
 use crate::{keep, local::Local};
 
@@ -75,7 +75,7 @@ struct Found {
     witness: usize,
     is_folder: bool,
     size: u64,
-    /// When anything in it last was.
+    /// The latest change to anything in it.
     modified: i64,
     /// Why it cannot be removed at all.
     obstacle: Option<String>,
@@ -96,121 +96,72 @@ impl Facts {
     }
 }
 
-/// Every session's claims on paths, with its agent's scratch folders, each with the time of the claim.
-fn claims(witnesses: &[Witness]) -> Vec<(usize, Claim, Timestamp)> {
-    let claude = caller::variable("CLAUDE_CODE_SESSION_ID");
-    let whose = |id: &str| {
-        let named = witnesses.iter().position(|witness| witness.session.id == id);
-        named.or(witnesses.iter().position(|witness| {
-            witness.standing == Standing::This && claude.as_deref() == Some(id)
-        }))
-    };
-    let pads = bounds::scratchpads(|id| whose(id).is_some()).into_iter();
-    let pads = pads.filter_map(|(id, path)| {
-        Some((whose(&id)?, Claim::Scratch(Scratch::pad(path)), Timestamp::UNIX_EPOCH))
-    });
-    let made = witnesses.iter().enumerate().flat_map(|(at, witness)| {
-        witness
-            .session
-            .claims
-            .iter()
-            .filter(|made| path_of(&made.claim).is_some())
-            .map(move |made| (at, made.claim.clone(), made.at))
-    });
-    pads.chain(made).collect()
-}
-
-fn path_of(claim: &Claim) -> Option<&Path> {
-    match claim {
-        Claim::Scratch(Scratch { path, .. }) | Claim::Handoff(path, _) | Claim::Wrote(path) => {
-            Some(path)
-        }
-        _ => None,
-    }
-}
-
 pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
-    if witnesses.is_empty() {
-        return Facts::default();
-    }
-    let mut claims = claims(witnesses);
+    let claims = if witnesses.is_empty() { Vec::new() } else { claims::all(witnesses) };
     if claims.is_empty() {
         return Facts::default();
     }
-    // Of several claims on one path, the last in this order stands.
-    claims.sort_by_key(|(witness, claim, at)| {
-        let rank = (matches!(claim, Claim::Handoff(..)), !matches!(claim, Claim::Wrote(_)));
-        (rank, std::cmp::Reverse(witnesses[*witness].standing), *at)
-    });
-    let listed = claims.iter().filter(|(witness, claim, _)| {
-        let witness = &witnesses[*witness];
-        let is_recent = witness::last_active(&witness.session)
-            .is_some_and(|active| local.now - active < IDLE.as_secs() as i64);
-        // With nothing to propose for a file that was merely written, it is news only for a day.
-        witness.is_here
-            && (!matches!(claim, Claim::Wrote(_))
-                || witness.standing == Standing::This
-                || is_recent && !witness.session.closed)
-    });
-    let by_path: BTreeMap<&Path, _> =
-        listed.filter_map(|made| Some((path_of(&made.1)?, made))).collect();
-
     let (bounds, site) = (Bounds::read(), Site::from(repo));
     let mut all: Vec<Found> = Vec::new();
     let mut folder: Option<&Path> = None;
-    for (path, (witness, claim, at)) in by_path {
+    for PathClaim { path, claim, witness, at } in claims::standing(&claims, witnesses) {
         let is_covered = folder.is_some_and(|folder| path.starts_with(folder))
             && !matches!(claim, Claim::Handoff(..));
-        let Ok(metadata) = fs::symlink_metadata(path) else { continue };
         // A scratch folder that was made into a worktree is listed as that.
-        if is_covered
-            || local.worktrees.iter().any(|worktree| !worktree.is_main && worktree.path == path)
-        {
+        let is_worktree = local.worktrees.iter().any(|one| !one.is_main && one.path == *path);
+        if is_covered || is_worktree || !keep::exists(path) {
             continue;
         }
         let purpose = match claim {
             Claim::Scratch(scratch) => Purpose::Scratch(scratch.clone()),
-            Claim::Handoff(_, position) => Purpose::Handoff(handoff::look(
-                repo,
-                local,
-                path,
-                position.as_ref(),
-                *at,
-                witnesses,
-            )),
+            Claim::Handoff(_, place) => {
+                Purpose::Handoff(handoff::look(repo, local, path, place.as_ref(), *at, witnesses))
+            }
             _ => Purpose::Written,
         };
-        let mut found = Found {
-            path: path.to_owned(),
-            purpose,
-            witness: *witness,
-            is_folder: metadata.is_dir(),
-            size: 0,
-            modified: 0,
-            obstacle: None,
-            doubt: None,
-        };
+        let (mut found, clones) = Found::measure(path, purpose, *witness);
+        if let Purpose::Scratch(scratch) = &found.purpose {
+            folder = if found.is_folder { Some(path) } else { folder };
+            if scratch.origin == Origin::Pad && found.size == 0 {
+                continue;
+            }
+        }
         if !matches!(found.purpose, Purpose::Written) {
-            let objection = bounds
-                .objection(path, Some(&site))
-                .or_else(|| remote_objection(path, repo))
-                .map(|why| format!("it {why}"));
-            found.obstacle = objection
+            let objection = bounds.objection(path, Some(&site));
+            found.obstacle = (objection.or_else(|| remote_objection(path, repo)))
+                .map(|why| format!("it {why}"))
                 .or_else(|| found.other_user(&claims, witnesses))
-                .or_else(|| found.detour());
+                .or_else(|| found.detour())
+                .or_else(|| found.part_of_repository(&clones));
+            found.doubt = found.change(&witnesses[*witness]).map(str::to_owned).or_else(|| {
+                clones.iter().find_map(|site| {
+                    let work = clone::own_work(site, path)?;
+                    Some(format!("the repository {} {work}", site.root.display()))
+                })
+            });
         }
-        found.inspect(&witnesses[*witness]);
-        let is_unused_pad = found.size == 0
-            && matches!(&found.purpose, Purpose::Scratch(scratch) if scratch.origin == Origin::Pad);
-        if matches!(found.purpose, Purpose::Scratch(_)) && found.is_folder {
-            folder = Some(path);
-        }
-        all.extend((!is_unused_pad).then_some(found));
+        all.push(found);
     }
     Facts(all)
 }
 
 impl Found {
+    /// Also gives the repositories and worktrees that it holds.
+    fn measure(path: &Path, purpose: Purpose, witness: usize) -> (Self, Vec<Site>) {
+        let is_folder = fs::symlink_metadata(path).is_ok_and(|found| found.is_dir());
+        let (mut size, mut modified, mut clones) = (0, 0, Vec::new());
+        let walk = walkdir::WalkDir::new(path).follow_root_links(false).same_file_system(is_folder);
+        for entry in walk.into_iter().flatten() {
+            if let Ok(found) = entry.metadata() {
+                size += if found.is_file() { found.len() } else { 0 };
+                modified = modified.max(dated(found.modified()).map_or(0, |time| time.as_second()));
+            }
+            clones.extend(clone::marked_by(entry.path()));
+        }
+        let (path, obstacle, doubt) = (path.to_owned(), None, None);
+        (Self { path, purpose, witness, is_folder, size, modified, obstacle, doubt }, clones)
+    }
+
     /// A link or a mount by way of which a removal would reach somebody else's files.
     fn detour(&self) -> Option<String> {
         let parent = self.path.parent()?;
@@ -222,70 +173,38 @@ impl Found {
     }
 
     /// Names another live session that has something at, in or around this path.
-    fn other_user(
-        &self,
-        claims: &[(usize, Claim, Timestamp)],
-        witnesses: &[Witness],
-    ) -> Option<String> {
+    fn other_user(&self, claims: &[PathClaim], witnesses: &[Witness]) -> Option<String> {
         let overlaps = |other: &Path| other.starts_with(&self.path) || self.path.starts_with(other);
-        let (at, other) = witnesses
-            .iter()
-            .enumerate()
-            .filter(|(_, witness)| witness.standing == Standing::Other)
-            .find(|(at, witness)| {
-                claims
-                    .iter()
-                    .any(|(whose, claim, _)| whose == at && path_of(claim).is_some_and(overlaps))
-                    || witness.session.touched.iter().any(|site| site.root.starts_with(&self.path))
-            })?;
-        Some(if at == self.witness {
-            "kept until that session is over".into()
-        } else {
-            format!("{} uses it", other.name())
+        let (at, other) = witnesses.iter().enumerate().find(|(at, witness)| {
+            witness.standing == Standing::Other
+                && (claims.iter().any(|made| made.witness == *at && overlaps(&made.path))
+                    || witness.session.touched.iter().any(|site| site.root.starts_with(&self.path)))
+        })?;
+        Some(match at == self.witness {
+            true => "kept until that session is over".into(),
+            false => format!("{} uses it", other.name()),
         })
     }
 
-    /// Measures it, and looks for signs that it is more than scratch.
-    fn inspect(&mut self, witness: &Witness) {
-        let mut checkouts = Vec::new();
-        for entry in walkdir::WalkDir::new(&self.path)
-            .follow_root_links(false)
-            .same_file_system(self.is_folder)
-            .into_iter()
-            .flatten()
-        {
-            if let Ok(found) = entry.metadata() {
-                self.size += if found.is_file() { found.len() } else { 0 };
-                let modified =
-                    found.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
-                self.modified = self.modified.max(modified.map_or(0, |time| time.as_second()));
-            }
-            if entry.file_name() == ".git" {
-                checkouts.extend(entry.path().parent().and_then(Site::at));
-            }
+    fn part_of_repository(&self, clones: &[Site]) -> Option<String> {
+        match clones.iter().find(|site| !site.common_dir.starts_with(&self.path)) {
+            Some(worktree) => Some(format!("it holds the worktree {}", worktree.root.display())),
+            None => Some(format!("git tracks it in {}", tracking(&self.path)?.root.display())),
         }
-        let Purpose::Scratch(scratch) = &self.purpose else { return };
-        if let Some(worktree) =
-            checkouts.iter().find(|site| !site.common_dir.starts_with(&self.path))
-        {
-            self.obstacle
-                .get_or_insert(format!("it holds the worktree {}", worktree.root.display()));
-        } else if let Some(site) = tracking(&self.path) {
-            self.obstacle.get_or_insert(format!("git tracks it in {}", site.root.display()));
-        }
-        self.doubt = if scratch.origin != Origin::Pad && scratch.born != folder_birth(&self.path) {
-            Some("it has been replaced since".into())
-        } else if witness.standing == Standing::Over
-            && witness::last_active(&witness.session)
-                .is_some_and(|active| self.modified > active + witness::LONGEST_CALL)
-        {
-            Some("it has been changed since that session ended".into())
-        } else {
-            checkouts.iter().find_map(|site| {
-                let work = clone::own_work(site, &self.path)?;
-                Some(format!("the clone {} {work}", site.root.display()))
-            })
+    }
+
+    /// A sign that it is no longer what its session left.
+    fn change(&self, witness: &Witness) -> Option<&'static str> {
+        let is_replaced = match &self.purpose {
+            Purpose::Scratch(scratch) => {
+                scratch.origin != Origin::Pad && scratch.born != folder_birth(&self.path)
+            }
+            _ => self.is_folder,
         };
+        let is_changed = witness.standing == Standing::Over
+            && witness.session.quiet_since().is_some_and(|quiet| self.modified > quiet);
+        (is_replaced.then_some("it has been replaced since"))
+            .or(is_changed.then_some("it has been changed since that session ended"))
     }
 }
 

@@ -72,6 +72,8 @@ impl Found {
         }
         item.action = Some(removal.clone()).filter(|_| item.state == State::Debris);
         if let Some(doubt) = &self.doubt {
+            // What has landed is not what a handoff now says.
+            item.landed_as = None;
             item.hold(doubt);
         }
         item.discard = Some(removal);
