@@ -74,17 +74,10 @@ impl Action {
 fn duplicates(repo: &Repo, title: &str) -> Vec<String> {
     match forge::duplicates(repo, title) {
         Ok(tickets) if tickets.is_empty() => vec!["no likely duplicate was found".into()],
-        Ok(tickets) => tickets
-            .iter()
-            .map(|ticket| {
-                format!(
-                    "likely duplicate: {} {} ({})",
-                    ticket.key,
-                    ticket.title,
-                    if ticket.open { "open" } else { "closed" }
-                )
-            })
-            .collect(),
+        Ok(tickets) => Vec::from_iter(tickets.iter().map(|ticket| {
+            let state = if ticket.open { "open" } else { "closed" };
+            format!("likely duplicate: {} {} ({state})", ticket.key, ticket.title)
+        })),
         Err(error) => vec![format!("not checked for duplicates: {error}")],
     }
 }

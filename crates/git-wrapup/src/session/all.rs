@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
     thread,
 };
 
@@ -13,7 +12,7 @@ use coda::{
     text,
 };
 
-use super::{Shared, caller, ledger::Shelf, record::Session, site::Site};
+use super::{Shared, account::Session, caller, ledger::Shelf, site::Site};
 use crate::{
     item::{Item, Kind},
     survey::{Next, Options, Survey, Unchecked},
@@ -56,27 +55,26 @@ pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
     });
     let touched: BTreeSet<_> = sites.map(|site| site.main_folder().to_owned()).collect();
 
-    let settings = here.map_or_else(|| Git::at(Path::new(".")), Repo::git);
-    let registered = match here {
-        Some(repo) if repo.config.all("wrapup.repo").is_empty() => String::new(),
-        _ => settings
-            .args(["config", "-z", "--type=path", "--get-all", "wrapup.repo"])
-            .text()
-            .unwrap_or_default(),
-    };
-    let base = here.map_or(Path::new("."), Repo::root);
-    let registered = registered
-        .split_terminator('\0')
-        .filter(|path| !path.is_empty())
-        .map(|path| base.join(path));
-
     let mut seen: HashSet<PathBuf> = common_dir.map(Path::to_owned).into_iter().collect();
-    let others =
-        touched.into_iter().chain(registered).map(|folder| folder.canonicalize().unwrap_or(folder));
+    let others = touched
+        .into_iter()
+        .chain(registered(here))
+        .map(|folder| folder.canonicalize().unwrap_or(folder));
     let others = others.filter(|folder| {
         seen.insert(Site::at(folder).map_or(folder.clone(), |site| site.common_dir))
     });
     here.map(|repo| repo.root().to_owned()).into_iter().chain(others).collect()
+}
+
+fn registered(here: Option<&Repo>) -> Vec<PathBuf> {
+    if here.is_some_and(|repo| repo.config.all("wrapup.repo").is_empty()) {
+        return Vec::new();
+    }
+    let base = here.map_or(Path::new("."), Repo::root);
+    let git = here.map_or_else(|| Git::at(base), Repo::git);
+    let paths = git.args(["config", "-z", "--type=path", "--get-all", "wrapup.repo"]).text();
+    let paths = paths.unwrap_or_default();
+    paths.split('\0').filter(|path| !path.is_empty()).map(|path| base.join(path)).collect()
 }
 
 impl All {
@@ -89,30 +87,20 @@ impl All {
         let caller = caller::session(here.map(|repo| repo.common_dir.as_path()));
         let shared = Shared { caller, ..Shared::default() };
         let options = &Options { shared: Some(&shared), ..*options };
-        let survey = |at: usize| -> Result<Part> {
-            let repo = here.filter(|_| at == 0).cloned().map_or_else(|| open(&folders[at]), Ok)?;
+        let survey = |folder: &PathBuf| -> Result<Part> {
+            let repo = here.filter(|repo| repo.root() == folder).cloned();
+            let repo = repo.map_or_else(|| open(folder), Ok)?;
             Ok(Part { survey: Survey::take(&repo, options)?, repo, label: None })
         };
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            turns
-                .take_while(|at| *at < folders.len())
-                .map(|at| (at, survey(at)))
-                .collect::<Vec<_>>()
-        };
-        let mut surveyed: Vec<_> = thread::scope(|scope| {
-            let workers: Vec<_> =
-                (0..folders.len().min(AT_ONCE)).map(|_| scope.spawn(work)).collect();
-            workers
-                .into_iter()
-                .flat_map(|worker| worker.join().expect("a survey does not panic"))
-                .collect()
+        let surveyed: Vec<_> = thread::scope(|scope| {
+            let shares = folders.chunks(folders.len().div_ceil(AT_ONCE));
+            let start = |share: &'_ [PathBuf]| share.iter().map(survey).collect::<Vec<_>>();
+            let workers: Vec<_> = shares.map(|share| scope.spawn(move || start(share))).collect();
+            workers.into_iter().flat_map(|it| it.join().expect("a survey does not panic")).collect()
         });
-        surveyed.sort_by_key(|(at, _)| *at);
 
         let mut all = Self::default();
-        for (at, part) in surveyed {
+        for (at, part) in surveyed.into_iter().enumerate() {
             match part {
                 Ok(part) if here.is_some() && at == 0 => all.parts.push(part),
                 Ok(part) => {
@@ -225,14 +213,9 @@ impl All {
 impl Part {
     /// An id of this part, as the merged survey has it.
     pub fn id(&self, id: &str) -> String {
+        let is_path = id.starts_with("worktree:") || id.starts_with("changes:");
         match &self.label {
-            Some(label)
-                if !is_shared(id)
-                    && !id.starts_with("worktree:")
-                    && !id.starts_with("changes:") =>
-            {
-                format!("{id}@{label}")
-            }
+            Some(label) if !is_path && !is_shared(id) => format!("{id}@{label}"),
             _ => id.to_owned(),
         }
     }

@@ -35,7 +35,11 @@ struct Held {
 }
 
 impl Baseline {
-    pub fn take(repo: &Repo) -> Result<Self> {
+    pub fn note(repo: &Repo, session: &str) -> Result<()> {
+        stored::write_json(&file(&repo.common_dir, session), &Self::take(repo)?)
+    }
+
+    fn take(repo: &Repo) -> Result<Self> {
         let refs = repo.refs()?;
         let stashes = match refs.get("refs/stash") {
             Some(_) => {
@@ -69,10 +73,6 @@ impl Baseline {
         let baseline: Self =
             serde_json::from_slice(&fs::read(file(common_dir, session)).ok()?).ok()?;
         (baseline.version == VERSION).then_some(baseline)
-    }
-
-    pub fn write(&self, common_dir: &Path, session: &str) -> Result<()> {
-        stored::write_json(&file(common_dir, session), self)
     }
 
     /// Whether the engine at `host` had this container or image, if that engine was asked.

@@ -5,9 +5,9 @@ use std::{collections::BTreeSet, env, path::Path};
 use jiff::Timestamp;
 
 use super::{
-    ledger::{Depth, Entry, Shelf},
+    account::{IDLE, Session},
+    ledger::{Depth, Shelf},
     process::{Agent, Role},
-    record::{IDLE, Session},
 };
 
 /// The variables that name a session. The first is the user's, and outranks the agents' own.
@@ -50,8 +50,7 @@ fn named(here: Option<&Path>) -> Option<Session> {
 /// With no variable to go by: the live session that this terminal or agent began; and, since one
 /// person has several terminals, the latest that another terminal began in this repository.
 fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)> {
-    let shelves = here.map(Shelf::of_repository).into_iter().chain(Shelf::of_user());
-    let ids: BTreeSet<String> = shelves.flat_map(|shelf| shelf.ids_within(IDLE)).collect();
+    let ids: BTreeSet<_> = Shelf::around(here).flat_map(|shelf| shelf.ids_within(IDLE)).collect();
     let recent = ids.iter().map(|id| Session::read_to(Depth::Skimmed, id, here));
     let mut recent: Vec<Session> = recent.filter(|session| session.agent.is_some()).collect();
     if recent.is_empty() {
@@ -84,15 +83,14 @@ fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)
     Some((own.into_iter().next(), others.into_iter().next()))
 }
 
-/// The process whose exit ends the caller's session, as an entry for its ledger.
-pub fn agent_entry(session: &Session) -> Option<Entry> {
-    let agent = if session.id.starts_with(UNNAMED) {
+/// The process whose exit ends the caller's session.
+pub fn agent(session: &Session) -> Option<Agent> {
+    if session.id.starts_with(UNNAMED) {
         Agent::above_caller()
     } else {
         // Whatever runs a command for a named session may be gone long before the session is.
         declared_agent(&session.id)
-    };
-    agent.map(Entry::Agent)
+    }
 }
 
 /// The process that Claude Code says it is, unless that is said to some other agent inside it.

@@ -94,6 +94,11 @@ impl Shelf {
         Some(Self(state.join("git-wrapup/sessions")))
     }
 
+    /// The repository's, if there is one, and the user's.
+    pub fn around(common_dir: Option<&Path>) -> impl Iterator<Item = Self> {
+        common_dir.map(Self::of_repository).into_iter().chain(Self::of_user())
+    }
+
     pub fn folder(&self) -> &Path {
         &self.0
     }

@@ -3,6 +3,7 @@
 //! `start`, `track` and the agents' hooks write a [`ledger`]. A survey calls on the sessions in the
 //! ledgers as witnesses, and each source here looks, then sorts with their testimony.
 
+mod account;
 mod action;
 pub mod all;
 mod baseline;
@@ -10,27 +11,33 @@ mod caller;
 mod container;
 pub mod hook;
 mod ledger;
+mod lifetime;
 pub mod note;
 mod owner;
 mod process;
 mod published;
-mod record;
 mod scratch;
 pub mod setup;
+mod shared;
 mod site;
 pub mod track;
 mod witness;
 
-use std::{collections::HashMap, fmt::Display, io, sync::Mutex, time::SystemTime};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt::Display,
+    io,
+    time::SystemTime,
+};
 
+use account::Session;
 pub use action::Action;
 pub use all::repositories;
-use baseline::Baseline;
-use coda::{Result, git::Repo};
+use coda::{Result, git::Repo, text};
 use jiff::Timestamp;
-use ledger::{Claim, Entry, Shelf};
-use record::Session;
-use site::Site;
+pub use lifetime::{Current, close, current, start};
+pub use published::urls;
+pub use shared::Shared;
 use witness::Witness;
 
 use crate::{
@@ -39,75 +46,6 @@ use crate::{
     local::Local,
     survey::{Options, Survey},
 };
-
-/// The caller's session.
-#[derive(Debug, Clone)]
-pub struct Current {
-    pub id: String,
-    /// `None` if neither `start` nor a hook saw it begin.
-    pub began: Option<Timestamp>,
-}
-
-pub fn current(repo: &Repo) -> Option<Current> {
-    caller::session(Some(&repo.common_dir))
-        .map(|session| Current { id: session.id, began: session.began })
-}
-
-/// Begins the caller's session, or carries it into this repository. True if it was already here.
-pub fn start(repo: Option<&Repo>) -> Result<(Current, bool)> {
-    let mut session = caller::own_session(repo.map(|repo| repo.common_dir.as_path()));
-    let is_running = session.is_live() && session.began.is_some();
-    let unnoted = repo.filter(|repo| Baseline::read(&repo.common_dir, &session.id).is_none());
-    if !is_running {
-        let agent = caller::agent_entry(&session).or(session
-            .agent
-            .clone()
-            .filter(|_| session.is_live())
-            .map(Entry::Agent));
-        begin(&mut session, repo, agent.into_iter().collect())?;
-    } else {
-        session.write(repo.map(Site::from).as_ref(), Vec::new())?;
-        if let Some(repo) = unnoted {
-            Baseline::take(repo)?.write(&repo.common_dir, &session.id)?;
-        }
-    }
-    Ok((Current { id: session.id, began: session.began }, is_running && unnoted.is_none()))
-}
-
-fn begin(session: &mut Session, repo: Option<&Repo>, entries: Vec<Entry>) -> Result<()> {
-    // If it is being resumed, what it once found elsewhere is out of date.
-    session.touched.iter().for_each(|site| Baseline::forget(&site.common_dir, &session.id));
-    let shelves =
-        repo.map(|repo| Shelf::of_repository(&repo.common_dir)).into_iter().chain(Shelf::of_user());
-    shelves.for_each(|shelf| shelf.expire());
-    session.write(
-        repo.map(Site::from).as_ref(),
-        [Entry::Began].into_iter().chain(entries).collect(),
-    )?;
-    repo.map_or(Ok(()), |repo| Baseline::take(repo)?.write(&repo.common_dir, &session.id))
-}
-
-/// Writes to the ledger of a session that may never have been begun.
-fn write_as_caller(session: &mut Session, site: Option<&Site>, entries: Vec<Entry>) -> Result<()> {
-    let agent = session.agent.is_none().then(|| caller::agent_entry(session)).flatten();
-    session.write(site, agent.into_iter().chain(entries).collect())
-}
-
-/// Ends the caller's session in every repository, as one that somebody has checked.
-pub fn close(repo: &Repo) -> Result<()> {
-    caller::session(Some(&repo.common_dir)).map_or(Ok(()), |session| session.end(Entry::Closed))
-}
-
-/// The addresses of what the caller's session has created on forges.
-pub fn urls(repo: &Repo) -> Vec<String> {
-    let claims =
-        caller::session(Some(&repo.common_dir)).map(|session| session.claims).unwrap_or_default();
-    let urls = claims.into_iter().filter_map(|made| match made.claim {
-        Claim::Url(url) => Some(url),
-        _ => None,
-    });
-    urls.collect()
-}
 
 /// For `doctor`: which agents are set up, and whether a container engine answers.
 pub fn diagnose() -> Vec<(&'static str, Result<String>)> {
@@ -129,13 +67,6 @@ pub struct Facts {
     published: Vec<published::Published>,
 }
 
-/// What the surveys of several repositories have in common, and look at only once.
-#[derive(Default)]
-pub struct Shared {
-    caller: Option<Session>,
-    processes: Mutex<process::Table>,
-}
-
 /// Also sets `Worktree::lock_is_callers`.
 pub fn look(repo: &Repo, local: &mut Local, options: &Options) -> Facts {
     let here = &repo.common_dir;
@@ -151,11 +82,18 @@ fn look_as(this: Option<Session>, repo: &Repo, local: &mut Local, options: &Opti
     let witnesses = witness::gather(&repo.common_dir, this);
     let alone = Shared::default();
     let shared = options.shared.unwrap_or(&alone);
-    let paths = scratch::look(repo, local, &witnesses);
+    let paths = scratch::look(repo, local, &witnesses, &shared.paths);
+    let folders = paths.folders();
     Facts {
         owners: owner::look(repo, local, &witnesses),
-        processes: process::look(local, &witnesses, paths.folders(), &shared.processes),
-        containers: container::look(local, &witnesses, paths.folders(), options.offline),
+        processes: process::look(local, &witnesses, &folders, &shared.processes),
+        containers: container::look(
+            local,
+            &witnesses,
+            &folders,
+            options.offline,
+            &shared.containers,
+        ),
         notes: note::look(repo, local),
         published: published::look(repo, &witnesses),
         paths,
@@ -197,6 +135,16 @@ fn keep_in_flight(item: &mut Item, why: impl Display, user: String) {
     }
     item.discard = None;
     item.waiting_on.get_or_insert(user);
+}
+
+/// "on port 80", after `gap`; or with no ports, nothing.
+fn on_ports(ports: &BTreeSet<u16>, gap: &str) -> String {
+    let ports: Vec<_> = ports.iter().map(u16::to_string).collect();
+    match &ports[..] {
+        [] => String::new(),
+        [port] => format!("{gap}on port {port}"),
+        _ => format!("{gap}on ports {}", text::some_of(&ports, 4)),
+    }
 }
 
 /// One of a file's times.

@@ -38,13 +38,13 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
     if watching.is_empty() {
         return facts;
     }
+    // Where a baseline settles it, git need not be asked for the reflog.
     let moved = local.refs.branches().filter(|(name, tip)| {
-        watching.iter().any(|witness| {
-            !witness.session.stints.is_empty()
-                || witness
-                    .baseline
-                    .as_ref()
-                    .is_none_or(|before| has_moved(before, name, &tip.to_string()))
+        watching.iter().any(|witness| match &witness.baseline {
+            Some(before) if witness.session.stints.is_empty() => {
+                witness.until.is_some() && has_moved(before, name, &tip.to_string())
+            }
+            _ => true,
         })
     });
     let moved: Vec<_> = moved.map(|(name, _)| format!("refs/heads/{name}")).collect();
@@ -58,11 +58,8 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
             modified(worktree.git_dir.join("commondir")).map(|time| (worktree.path.clone(), time)),
         );
         if let Contents::Read(files) = &worktree.contents {
-            let latest = files
-                .changed
-                .iter()
-                .filter_map(|file| modified(worktree.path.join(&file.path)))
-                .max();
+            let changed = files.changed.iter();
+            let latest = changed.filter_map(|file| modified(worktree.path.join(&file.path))).max();
             facts.changes.extend(latest.map(|time| (worktree.path.clone(), time)));
         }
     }
@@ -103,10 +100,10 @@ impl Facts {
             }
             Kind::Trunk => self.of_branch(&local.trunk.as_ref().ok()?.name, local),
             Kind::RemoteBranch => {
-                let copy = local
-                    .remote_branches
-                    .iter()
-                    .find(|copy| format!("{}/{}", copy.remote, copy.name) == name)?;
+                let copy = local.remote_branches.iter().find(|copy| {
+                    let rest = name.strip_prefix(&copy.remote).and_then(|it| it.strip_prefix('/'));
+                    rest == Some(&copy.name)
+                })?;
                 let claims = vec![Claim::Branch(copy.name.clone())];
                 self.of_branch(&copy.name, local).or(Some(Traces {
                     claims,

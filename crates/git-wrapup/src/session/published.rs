@@ -4,6 +4,7 @@ use coda::git::Repo;
 use url::Url;
 
 use super::{
+    caller,
     ledger::Claim,
     witness::{Standing, Witness},
 };
@@ -23,6 +24,14 @@ pub fn address(word: &str) -> Option<String> {
         url.set_fragment(None);
     }
     Some(url.into())
+}
+
+/// The addresses of what the caller's session has created on forges.
+pub fn urls(repo: &Repo) -> Vec<String> {
+    let claims = caller::session(Some(&repo.common_dir)).into_iter().flat_map(|it| it.claims);
+    claims
+        .filter_map(|made| if let Claim::Url(url) = made.claim { Some(url) } else { None })
+        .collect()
 }
 
 #[derive(Debug)]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use coda::{Context, Error, Result, git::Repo};
 
 use super::{
-    caller, container,
+    container,
     ledger::{Claim, Entry},
-    process,
+    lifetime, process, published,
     scratch::{self, Bounds, Scratch},
-    site::Site,
+    site::{Position, Site},
 };
 use crate::item::Kind;
 
@@ -33,13 +33,10 @@ pub enum What {
 
 /// Claims `value`, and returns the id of its item, or its name where it has none.
 pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
-    let mut site = repo.map(Site::from);
-    let mut session = caller::session(site.as_ref().map(|site| site.common_dir.as_path()))
-        .unwrap_or_else(caller::fresh);
     let (claim, id) = match what {
         What::Path => {
             let path = claimable_path(value, repo)?;
-            (Some(Claim::Scratch(Scratch::tracked(path.clone()))), Kind::Path.id(path.display()))
+            (Claim::Scratch(Scratch::tracked(path.clone())), Kind::Path.id(path.display()))
         }
         What::Handoff => {
             let path = claimable_path(value, repo)?;
@@ -47,50 +44,41 @@ pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
                 return Err(Error::new(format!("{} is not a file", path.display()))
                     .hint("claim a folder with `git wrapup track path`"));
             }
-            let mut position = site.as_ref().map(Site::position);
-            // git knows the branch and its tip also where the files do not tell.
-            if let Some((position, refs)) = position.as_mut().zip(repo.map(Repo::refs).transpose()?)
-            {
-                position.tip = refs
-                    .head
-                    .as_ref()
-                    .and_then(|head| refs.branch(head))
-                    .map(|tip| tip.to_string());
-                position.branch = refs.head;
-            }
-            (Some(Claim::Handoff(path.clone(), position)), Kind::Handoff.id(path.display()))
+            let id = Kind::Handoff.id(path.display());
+            (Claim::Handoff(path, repo.map(position).transpose()?), id)
         }
         What::Process => {
             let process = process::claimable(value)?;
-            (Some(Claim::Process(process)), Kind::Process.id(process.pid))
+            (Claim::Process(process), Kind::Process.id(process.pid))
         }
-        What::Container | What::Image => {
-            let (claim, id) = container::claimable(
-                if what == What::Image { Kind::Image } else { Kind::Container },
-                value,
-            )?;
-            (Some(claim), id)
-        }
+        What::Container => container::claimable(Kind::Container, value)?,
+        What::Image => container::claimable(Kind::Image, value)?,
         What::Url => {
-            let url = super::published::address(value).ok_or_else(|| {
-                Error::new(
-                    "that is not the address of a pull request, an issue, a comment or a release",
-                )
-                .hint("give the whole address, as a browser shows it")
-            })?;
-            (Some(Claim::Url(url.clone())), url)
+            let refusal =
+                "that is not the address of a pull request, an issue, a comment or a release";
+            let url = published::address(value)
+                .ok_or(Error::new(refusal).hint("give the whole address, as a browser shows it"))?;
+            (Claim::Url(url.clone()), url)
         }
         What::Repo => {
             let other = Site::from(&Repo::open(value.as_ref())?);
-            (None, site.insert(other).main_folder().display().to_string())
+            lifetime::write(repo, Some(&other), None)?;
+            return Ok(other.main_folder().display().to_string());
         }
     };
-    super::write_as_caller(
-        &mut session,
-        site.as_ref(),
-        claim.map(Entry::Made).into_iter().collect(),
-    )?;
+    lifetime::write(repo, repo.map(Site::from).as_ref(), Some(Entry::Made(claim)))?;
     Ok(id)
+}
+
+/// git knows the branch and its tip also where the files do not tell.
+fn position(repo: &Repo) -> Result<Position> {
+    let refs = repo.refs()?;
+    Ok(Position {
+        common_dir: repo.common_dir.clone(),
+        worktree: repo.root().to_owned(),
+        tip: refs.head.as_ref().and_then(|head| refs.branch(head)).map(|tip| tip.to_string()),
+        branch: refs.head,
+    })
 }
 
 /// The path in its canonical form; a link stays the link, since its target is not ours.

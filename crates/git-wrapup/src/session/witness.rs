@@ -9,9 +9,10 @@ use coda::text;
 use jiff::Timestamp;
 
 use super::{
+    account::{IDLE, Session},
     baseline::Baseline,
     ledger::{Claim, Shelf},
-    record::{IDLE, Session},
+    process::{Agent, Identity},
 };
 use crate::item::Owner;
 
@@ -117,6 +118,11 @@ impl Witness {
 
     pub fn claimed_at(&self, claim: &Claim) -> Option<Timestamp> {
         self.made.get(claim).copied()
+    }
+
+    /// Its agent or shell, if that is this process.
+    pub fn runs_in(&self, process: Identity) -> Option<&Agent> {
+        self.session.agent.as_ref().filter(|agent| agent.identity == process)
     }
 
     pub fn began(&self) -> Option<i64> {

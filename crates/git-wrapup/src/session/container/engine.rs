@@ -1,6 +1,10 @@
 //! Docker or Podman, through the Docker API.
 
-use std::{collections::HashMap, path::PathBuf, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::PathBuf,
+    time::Duration,
+};
 
 use bollard::{
     Docker,
@@ -23,7 +27,7 @@ pub struct Container {
     pub image_id: String,
     pub created: i64,
     pub running: bool,
-    pub ports: Vec<u16>,
+    pub ports: BTreeSet<u16>,
     /// The folder of its Compose project.
     pub folder: Option<PathBuf>,
 }
@@ -37,7 +41,7 @@ pub struct Image {
 }
 
 /// All that an engine holds, but for volumes, which are never touched.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone)]
 pub struct Stock {
     pub host: String,
     pub containers: Vec<Container>,
@@ -45,7 +49,7 @@ pub struct Stock {
 }
 
 pub struct Engine {
-    pub host: String,
+    host: String,
     docker: Docker,
     runtime: Runtime,
 }
@@ -94,14 +98,9 @@ impl Engine {
                 Err(Error::new(format!("the engine says: {message}")))
             }
             Ok(Err(failure)) => {
-                let cause =
-                    std::iter::successors(Some(&failure as &dyn std::error::Error), |error| {
-                        error.source()
-                    });
-                Err(Error::new(format!(
-                    "cannot reach the engine: {}",
-                    cause.last().unwrap_or(&failure)
-                )))
+                let first: &dyn std::error::Error = &failure;
+                let root = std::iter::successors(Some(first), |error| error.source()).last();
+                Err(root.unwrap_or(first)).context("cannot reach the engine")
             }
             Err(_) => {
                 Err(Error::new(format!("the engine did not answer within {} s", limit.as_secs())))
@@ -191,19 +190,15 @@ impl Engine {
 impl Container {
     fn new(listed: ContainerSummary) -> Option<Self> {
         let id = listed.id?;
-        let name = listed
-            .names
-            .unwrap_or_default()
-            .first()
-            .map(|name| name.trim_start_matches('/').to_owned());
-        let mut ports: Vec<u16> =
-            listed.ports.into_iter().flatten().filter_map(|port| port.public_port).collect();
-        ports.sort_unstable();
-        ports.dedup();
+        let name = listed.names.into_iter().flatten().next();
+        let ports = listed.ports.into_iter().flatten().filter_map(|port| port.public_port);
         let folder =
             listed.labels.and_then(|mut labels| labels.remove(COMPOSE_FOLDER)).map(PathBuf::from);
         Some(Self {
-            name: name.unwrap_or_else(|| short(&id).to_owned()),
+            name: name
+                .as_deref()
+                .map_or(short(&id), |name| name.trim_start_matches('/'))
+                .to_owned(),
             id,
             image_id: digits(&listed.image_id.unwrap_or_default()).to_owned(),
             created: listed.created.unwrap_or_default(),
@@ -211,7 +206,7 @@ impl Container {
                 listed.state,
                 Some(State::RUNNING | State::PAUSED | State::RESTARTING)
             ),
-            ports,
+            ports: ports.collect(),
             folder: folder.map(|folder| folder.canonicalize().unwrap_or(folder)),
         })
     }

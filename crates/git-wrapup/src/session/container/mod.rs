@@ -12,6 +12,7 @@ pub use sort::sort;
 
 use super::{
     ledger::Claim,
+    shared::Memo,
     witness::{self, Witness},
 };
 use crate::{
@@ -41,31 +42,39 @@ enum Tie<'a> {
     Appeared,
 }
 
+/// What the engine has been asked so far.
+#[derive(Default)]
+pub struct Known {
+    /// By whether a session has a say.
+    stock: Memo<bool, Result<Stock>>,
+    sizes: Memo<Vec<String>, HashMap<String, u64>>,
+}
+
 pub fn look(
     local: &Local,
     witnesses: &[Witness],
-    mut folders: Vec<PathBuf>,
+    scratch: &[PathBuf],
     offline: bool,
+    known: &Known,
 ) -> Facts {
-    let unchecked = |error: Error| match error.hint {
-        None if !witnesses
-            .iter()
-            .flat_map(Witness::claims)
-            .any(|claim| matches!(claim, Claim::Container(_) | Claim::Image(_))) =>
-        {
-            Unchecked::routine("containers", error.message)
+    let claims = || witnesses.iter().flat_map(Witness::claims);
+    let unchecked = |error: Error| {
+        let is_missed =
+            claims().any(|claim| matches!(claim, Claim::Container(_) | Claim::Image(_)));
+        match is_missed || error.hint.is_some() {
+            true => Unchecked::failed("containers", &error),
+            false => Unchecked::routine("containers", error.message),
         }
-        _ => Unchecked::failed("containers", &error),
     };
     let engine = Engine::find().map_err(unchecked)?;
     if offline && !engine.is_local() {
-        return Err(Unchecked::routine(
-            "containers",
-            "the engine is on the network, and this survey is offline",
-        ));
+        let why = "the engine is on the network, and this survey is offline";
+        return Err(Unchecked::routine("containers", why));
     }
-    let stock = if witnesses.is_empty() { engine.compose_stock() } else { engine.stock() }
-        .map_err(unchecked)?;
+    let has_sessions = !witnesses.is_empty();
+    let ask = || if has_sessions { engine.stock() } else { engine.compose_stock() };
+    let stock = known.stock.get(has_sessions, ask).map_err(unchecked)?;
+    let mut folders = scratch.to_vec();
     folders.extend(local.worktrees.iter().map(|worktree| worktree.path.clone()));
     // A worktree that has been removed may have left its containers behind.
     let visited = witnesses.iter().filter(|witness| witness.is_here).flat_map(Witness::claims);
@@ -83,7 +92,8 @@ pub fn look(
     let gone = projects.filter(|folder| !folder.exists() && !is_away(folder)).collect();
     let mut seen = Seen { stock, folders, gone, sizes: HashMap::new() };
     let listed = seen.stock.containers.iter().filter(|one| seen.tie(one, witnesses).is_some());
-    seen.sizes = engine.sizes(listed.map(|container| container.id.clone()).collect());
+    let ids: Vec<_> = listed.map(|container| container.id.clone()).collect();
+    seen.sizes = known.sizes.get(ids.clone(), || engine.sizes(ids));
     Ok(seen)
 }
 
@@ -122,17 +132,12 @@ pub fn claimable(kind: Kind, name: &str) -> Result<(Claim, String)> {
         hint: error.hint.or(Some("start Docker or Podman, or set DOCKER_HOST".into())),
         ..error
     })?;
-    let found = match kind {
-        Kind::Container => stock
-            .containers
-            .iter()
-            .find(|one| one.is_called(name))
-            .map(|one| (Claim::Container(one.id.clone()), kind.id(&one.name))),
-        _ => stock
-            .images
-            .iter()
-            .find(|one| one.is_called(name))
-            .map(|one| (Claim::Image(one.id.clone()), kind.id(one.name()))),
+    let found = if kind == Kind::Container {
+        let found = stock.containers.iter().find(|one| one.is_called(name));
+        found.map(|one| (Claim::Container(one.id.clone()), kind.id(&one.name)))
+    } else {
+        let found = stock.images.iter().find(|one| one.is_called(name));
+        found.map(|one| (Claim::Image(one.id.clone()), kind.id(one.name())))
     };
     found.ok_or_else(|| {
         Error::new(format!("the engine has no {kind} {name}"))

@@ -8,10 +8,11 @@ use super::{
     engine::{Container, Image},
 };
 use crate::{
-    item::{Evidence, Item, Kind, Owner, State},
+    item::{Evidence, Item, Kind, Owner, Proposal, State},
     session::{
         Action, keep_in_flight,
         ledger::Claim,
+        on_ports,
         witness::{self, Standing, Witness},
     },
     survey::Survey,
@@ -22,17 +23,11 @@ pub fn sort(facts: &Facts, witnesses: &[Witness], survey: &mut Survey) {
         Ok(seen) => seen,
         Err(unchecked) => return survey.unchecked.push(unchecked.clone()),
     };
-    let mut in_use = Vec::new();
+    let mut running = Vec::new();
     for container in &seen.stock.containers {
         let Some(tie) = seen.tie(container, witnesses) else { continue };
         survey.items.push(seen.container(container, &tie, witnesses, survey));
-        in_use.extend(
-            container
-                .folder
-                .as_ref()
-                .filter(|_| container.running)
-                .map(|folder| (folder, &container.name)),
-        );
+        running.extend(container.running.then_some(container));
     }
     for image in &seen.stock.images {
         if let Some(tie) = seen.by_ledger(&image.id, Claim::Image(image.id.clone()), witnesses) {
@@ -40,79 +35,29 @@ pub fn sort(facts: &Facts, witnesses: &[Witness], survey: &mut Survey) {
         }
     }
     // A running container is likely to have its project's folder mounted.
-    for item in
-        survey.items.iter_mut().filter(|item| matches!(item.kind, Kind::Worktree | Kind::Path))
-    {
-        if let Some((_, name)) = in_use
-            .iter()
-            .find(|(folder, _)| item.state == State::Debris && folder.starts_with(item.name()))
-        {
-            keep_in_flight(
-                item,
-                format_args!("in use by the container {name}"),
-                format!("container {name}"),
-            );
+    for Container { name, folder, .. } in running {
+        let Some(folder) = folder else { continue };
+        for item in survey.items.iter_mut().filter(|item| item.state == State::Debris) {
+            if matches!(item.kind, Kind::Worktree | Kind::Path) && folder.starts_with(item.name()) {
+                let user = format!("container {name}");
+                keep_in_flight(item, format_args!("in use by the {user}"), user.clone());
+            }
         }
     }
 }
 
 impl Seen {
-    /// Adds what the tie says to an item that so far only describes its container or image.
-    fn judge(
-        &self,
-        item: &mut Item,
-        tie: &Tie,
-        id: &String,
-        witnesses: &[Witness],
-        survey: &Survey,
-    ) {
+    /// Whose a container or an image is, going by who had begun when it appeared.
+    fn owner_by_time(&self, id: &str, witnesses: &[Witness]) -> Owner {
         let others = || witnesses.iter().filter(|witness| witness.standing == Standing::Other);
-        let by_time = match witness::this(witnesses).and_then(|this| self.is_new_to(this, id)) {
-            Some(true) if others().all(|other| self.is_new_to(other, id) == Some(false)) => {
-                Owner::ThisSession
-            }
-            Some(false) | None
-                if others()
-                    .any(|other| other.is_here && self.is_new_to(other, id) == Some(true)) =>
-            {
-                Owner::OtherSession
-            }
+        let is_new_to_none = others().all(|other| self.is_new_to(other, id) == Some(false));
+        let is_new_to_one =
+            others().any(|other| other.is_here && self.is_new_to(other, id) == Some(true));
+        match witness::this(witnesses).and_then(|this| self.is_new_to(this, id)) {
+            Some(true) if is_new_to_none => Owner::ThisSession,
+            Some(false) | None if is_new_to_one => Owner::OtherSession,
             Some(false) => Owner::Earlier,
             _ => Owner::Unknown,
-        };
-        let news = match tie {
-            Tie::Claimed(witness) => {
-                item.owner = witness.owner();
-                item.state = State::Debris;
-                format!("made by {}", witness.name())
-            }
-            Tie::Appeared => {
-                (item.owner, item.evidence) = (by_time, Evidence::Inferred);
-                "it appeared during this session".into()
-            }
-            Tie::Folder(folder) => {
-                let ids = [Kind::Worktree, Kind::Path].map(|kind| kind.id(folder.display()));
-                let theirs = survey.items.iter().find(|other| ids.contains(&other.id));
-                item.owner = theirs
-                    .map(|theirs| theirs.owner)
-                    .filter(|owner| *owner == Owner::OtherSession || by_time == Owner::Unknown)
-                    .unwrap_or(by_time);
-                let is_finished = theirs.is_some_and(|theirs| theirs.state == State::Debris);
-                (item.state, item.evidence) = if is_finished {
-                    (State::Debris, Evidence::Observed)
-                } else {
-                    (State::InFlight, Evidence::Asked)
-                };
-                format!(
-                    "from Compose in {}{}",
-                    folder.display(),
-                    if is_finished { ", which is finished with" } else { "" }
-                )
-            }
-        };
-        item.reason = format!("{}; {news}", item.reason);
-        if item.owner == Owner::OtherSession {
-            (item.state, item.action) = (State::InFlight, None);
         }
     }
 
@@ -123,80 +68,90 @@ impl Seen {
         witnesses: &[Witness],
         survey: &Survey,
     ) -> Item {
-        let mut reason = if container.running { "running" } else { "stopped" }.to_owned();
-        if !container.ports.is_empty() {
-            let ports: Vec<_> = container.ports.iter().map(u16::to_string).collect();
-            reason += &format!(", on port {}", text::some_of(&ports, 4));
-        }
-        if let Some(&size) = self.sizes.get(&container.id) {
+        let Container { id, name, ports, .. } = container;
+        let (state, summary) = match container.running {
+            true => ("running", "stop and remove the container"),
+            false => ("stopped", "remove the container"),
+        };
+        let mut reason = format!("{state}{}", on_ports(ports, ", "));
+        if let Some(&size) = self.sizes.get(id) {
             reason += &format!(", {}", ByteSize(size).display().si());
         }
-        let mut item = Item::new(Kind::Container, &container.name, State::InFlight, reason);
-        let summary = if container.running {
-            "stop and remove the container"
-        } else {
-            "remove the container"
-        };
-        item.action = Some(
-            Action::RemoveContainer { host: self.stock.host.clone(), id: container.id.clone() }
-                .for_good(summary),
-        );
+        let mut item = Item::new(Kind::Container, name, State::InFlight, reason);
+        let removal = Action::RemoveContainer { host: self.stock.host.clone(), id: id.clone() };
+        item.action = Some(removal.for_good(summary));
         item.touched = Some(container.created);
-        self.judge(&mut item, tie, &container.id, witnesses, survey);
+        judge(&mut item, tie, self.owner_by_time(id, witnesses), survey);
         if item.action.is_some()
             && container.folder.as_ref().is_some_and(|folder| self.gone.contains(folder))
         {
             (item.state, item.evidence) = (State::Debris, Evidence::Observed);
             item.reason += "; its folder is gone";
         }
-        item.prove(
-            item.reason.clone(),
-            Some(format!("docker container inspect {}", text::shell_word(&container.id))),
-        );
-        item
+        proved(item, id)
     }
 
     fn image(&self, image: &Image, tie: &Tie, witnesses: &[Witness], survey: &Survey) -> Item {
-        let mut item = Item::new(
-            Kind::Image,
-            image.name(),
-            State::InFlight,
-            ByteSize(image.size).display().si().to_string(),
-        );
-        let summary = match image.tags.len() {
+        let Image { id, tags, .. } = image;
+        let size = ByteSize(image.size).display().si().to_string();
+        let mut item = Item::new(Kind::Image, image.name(), State::InFlight, size);
+        let summary = match tags.len() {
             0 | 1 => "remove the image".to_owned(),
-            _ => format!("remove the image, with the tags {}", image.tags.join(", ")),
+            _ => format!("remove the image, with the tags {}", tags.join(", ")),
         };
-        let mut removal = Action::RemoveImage {
-            host: self.stock.host.clone(),
-            id: image.id.clone(),
-            tags: image.tags.clone(),
-        }
-        .for_good(summary);
-        let users: Vec<_> = self
-            .stock
-            .containers
-            .iter()
-            .filter(|container| container.image_id == image.id)
-            .collect();
-        removal.needs = users.iter().map(|container| Kind::Container.id(&container.name)).collect();
-        let is_going = |id: &String| {
-            survey.items.iter().any(|other| other.id == *id && other.state == State::Debris)
+        let host = self.stock.host.clone();
+        let removal = Action::RemoveImage { host, id: id.clone(), tags: tags.clone() };
+        let users = || self.stock.containers.iter().filter(|container| container.image_id == *id);
+        let needs = users().map(|user| Kind::Container.id(&user.name)).collect();
+        item.action = Some(Proposal { needs, ..removal.for_good(summary) });
+        judge(&mut item, tie, self.owner_by_time(id, witnesses), survey);
+        let is_going = |user: &Container| {
+            let id = Kind::Container.id(&user.name);
+            survey.items.iter().any(|other| other.id == id && other.state == State::Debris)
         };
-        let staying = users
-            .iter()
-            .zip(&removal.needs)
-            .find(|(_, id)| !is_going(id))
-            .map(|(user, _)| user.name.clone());
-        item.action = Some(removal);
-        self.judge(&mut item, tie, &image.id, witnesses, survey);
-        if let Some(user) = staying.filter(|_| item.state == State::Debris) {
-            item.hold(format_args!("the container {user} uses it"));
+        if item.state == State::Debris
+            && let Some(user) = users().find(|user| !is_going(user))
+        {
+            item.hold(format_args!("the container {} uses it", user.name));
         }
-        item.prove(
-            item.reason.clone(),
-            Some(format!("docker image inspect {}", text::shell_word(&image.id))),
-        );
-        item
+        proved(item, id)
     }
+}
+
+/// Adds what the tie says to an item that so far only describes its container or image.
+fn judge(item: &mut Item, tie: &Tie, by_time: Owner, survey: &Survey) {
+    match tie {
+        Tie::Claimed(witness) => {
+            (item.owner, item.state) = (witness.owner(), State::Debris);
+            item.reason += &format!("; made by {}", witness.name());
+        }
+        Tie::Appeared => {
+            (item.owner, item.evidence) = (by_time, Evidence::Inferred);
+            item.reason += "; it appeared during this session";
+        }
+        Tie::Folder(folder) => {
+            let ids = [Kind::Worktree, Kind::Path].map(|kind| kind.id(folder.display()));
+            let theirs = survey.items.iter().find(|other| ids.contains(&other.id));
+            item.owner = theirs
+                .map(|theirs| theirs.owner)
+                .filter(|owner| *owner == Owner::OtherSession || by_time == Owner::Unknown)
+                .unwrap_or(by_time);
+            item.reason += &format!("; from Compose in {}", folder.display());
+            if theirs.is_some_and(|theirs| theirs.state == State::Debris) {
+                item.state = State::Debris;
+                item.reason += ", which is finished with";
+            } else {
+                item.evidence = Evidence::Asked;
+            }
+        }
+    }
+    if item.owner == Owner::OtherSession {
+        (item.state, item.action) = (State::InFlight, None);
+    }
+}
+
+fn proved(mut item: Item, id: &str) -> Item {
+    let command = format!("docker {} inspect {}", item.kind, text::shell_word(id));
+    item.prove(item.reason.clone(), Some(command));
+    item
 }

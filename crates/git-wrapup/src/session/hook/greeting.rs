@@ -6,7 +6,7 @@ use coda::{git::Repo, store::Store, text};
 
 use crate::{
     item::{Item, Kind, Owner, State},
-    session::{self, ledger::Shelf, record::Session},
+    session::{self, account::Session, ledger::Shelf},
     survey::{Facts, Options},
 };
 

@@ -11,10 +11,11 @@ use coda::{Context, Error, Result, git::Repo};
 use serde_json::{Value, json};
 
 use super::{
+    account::Session,
     caller,
     ledger::{Claim, Depth, Entry},
+    lifetime,
     process::Agent,
-    record::Session,
     scratch::{Bounds, Scratch},
     site::Site,
 };
@@ -91,7 +92,7 @@ fn session_start(
     let pad = scratchpad(payload).map(|path| Claim::Scratch(Scratch::pad(path)));
     entries.extend(pad.filter(|_| is_new).map(Entry::Made));
     let begun = match is_new {
-        true => super::begin(session, repo.as_ref(), entries),
+        true => lifetime::begin(session, repo.as_ref(), entries),
         false => session.write(site, entries),
     };
     // Where nothing can be written, the records can still be shown.

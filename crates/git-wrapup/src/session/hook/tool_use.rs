@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::shell::{self, Step};
 use crate::session::{
-    baseline::Baseline, container::Engine, dated, ledger::Claim, published, record::Session,
+    account::Session, baseline::Baseline, container::Engine, dated, ledger::Claim, published,
     site::Site,
 };
 

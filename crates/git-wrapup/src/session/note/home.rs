@@ -1,4 +1,4 @@
-//! Where in a repository a decision belongs, and what is written there.
+//! Where in a repository a decision belongs.
 
 use std::{
     collections::HashMap,
@@ -8,7 +8,7 @@ use std::{
 
 use coda::{Error, Result};
 
-use super::Note;
+use super::{Note, adr::Series};
 
 /// Where adr-tools, MADR, log4brains and mattpocock/skills keep decision records.
 const ADR_FOLDERS: [&str; 9] = [
@@ -38,12 +38,12 @@ pub enum Home {
 /// Finds homes in one worktree, and gives no two decisions the same number.
 pub struct Homes<'a> {
     root: &'a Path,
-    taken: HashMap<PathBuf, u64>,
+    series: HashMap<PathBuf, Series>,
 }
 
 impl<'a> Homes<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, taken: HashMap::new() }
+        Self { root, series: HashMap::new() }
     }
 
     /// `has_tracker` says whether a ticket can be commented on.
@@ -54,7 +54,10 @@ impl<'a> Homes<'a> {
         }
         let path = checked(self.root, &wanted)?;
         if is_folder(self.root, &wanted) {
-            return Ok(self.next_record(&path, note));
+            let series = self.series.entry(path.clone());
+            let series = series.or_insert_with(|| Series::read(&self.root.join(&path)));
+            let (name, contents) = series.add(note);
+            return Ok(Home::Record(path.join(name), contents));
         }
         let is_shared = GLOSSARIES.iter().chain(&INSTRUCTIONS).any(|name| path.ends_with(name));
         Ok(match is_shared || self.root.join(&path).exists() {
@@ -91,65 +94,6 @@ impl<'a> Homes<'a> {
             .or(present(&GLOSSARIES[..1]))
             .or(present(&INSTRUCTIONS))
             .unwrap_or(FIRST_CHOICE.to_owned())
-    }
-
-    /// The next record in `folder`, named and laid out like the latest one there.
-    fn next_record(&mut self, folder: &Path, note: &Note) -> Home {
-        let files = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
-        let latest = files
-            .filter_map(|file| {
-                let name = file.file_name().into_string().ok()?;
-                let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-                let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-                let is_record = prefix.len() <= 4 && file.path().is_file();
-                is_record.then_some((
-                    digits.parse::<u64>().ok()?,
-                    prefix.to_owned(),
-                    digits.len(),
-                    rest.to_owned(),
-                    file.path(),
-                ))
-            })
-            .max();
-        let (last, prefix, width, rest, example) =
-            latest.unwrap_or((0, String::new(), 4, String::new(), PathBuf::new()));
-        let date = jiff::tz::TimeZone::system().to_datetime(note.at).date();
-        let number = self.taken.entry(folder.to_owned()).or_insert(last);
-        *number = number.saturating_add(1);
-        let separator = if rest.starts_with('_') { '_' } else { '-' };
-        let key = if width == 8 && last > 19_000_000 {
-            date.strftime("%Y%m%d").to_string()
-        } else if format!("{last}{rest}")
-            .get(..10)
-            .is_some_and(|start| start.parse::<jiff::civil::Date>().is_ok())
-        {
-            date.to_string()
-        } else {
-            format!("{number:0width$}")
-        };
-        let path = folder
-            .join(format!("{prefix}{key}{separator}{}.md", coda::record::slug(&note.title())));
-
-        let example = fs::read_to_string(example).unwrap_or_default();
-        let heading = example
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .find_map(|line| line.strip_prefix("# "))
-            .unwrap_or_default();
-        let label = if heading.starts_with(&format!("{last}. ")) {
-            format!("{number}. ")
-        } else {
-            String::new()
-        };
-        let (title, text) = (note.title(), &note.text);
-        let after = if example.contains("## Status") {
-            format!(
-                "# {label}{title}\n\nDate: {date}\n\n## Status\n\nAccepted\n\n## Decision\n\n{text}\n"
-            )
-        } else {
-            format!("# {label}{title}\n\n{text}\n")
-        };
-        Home::Record(path, after)
     }
 }
 

@@ -1,7 +1,9 @@
 //! What only the conversation knows: decisions that are written nowhere, and findings that belong
 //! to other work. A note outlives its session, until it is applied or dismissed.
 
+mod adr;
 mod home;
+mod source;
 mod writing;
 
 use std::{
@@ -10,28 +12,17 @@ use std::{
 };
 
 use coda::{Context, Error, Result, git::Repo, text};
-use home::{Home, Homes};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+pub(super) use source::{Facts, look, sort};
 pub use writing::Writing;
 
-use super::{
-    Action, caller,
-    ledger::Entry,
-    site::Site,
-    witness::{self, Witness},
-};
-use crate::{
-    actions, forge,
-    item::{self, Evidence, Item, Owner, Proposal, State},
-    local::Local,
-    stored,
-    survey::{Survey, Unchecked},
-};
+use super::{ledger::Entry, lifetime, site::Site};
+use crate::{item, stored};
 
 const VERSION: u32 = 1;
 /// GitHub takes no longer body for an issue.
-pub const MAX_BYTES: usize = 65_000;
+const MAX_BYTES: usize = 65_000;
 const TITLE_CHARS: usize = 80;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -75,11 +66,9 @@ impl Note {
     /// The first sentence, cut at a word if it is long, and before any secret: names are made of it.
     fn title(&self) -> String {
         let line = self.text.lines().next().unwrap_or_default();
-        let ends = line.match_indices(". ").map(|(at, _)| at);
-        let end = ends.into_iter().find(|&at| {
+        let end = line.match_indices(". ").map(|(at, _)| at).find(|&at| {
             line[at + 2..].starts_with(char::is_uppercase)
-                && !line[..at].ends_with("e.g")
-                && !line[..at].ends_with("i.e")
+                && !["e.g", "i.e"].iter().any(|word| line[..at].ends_with(word))
         });
         let sentence =
             line[..end.unwrap_or(line.len())].trim_start_matches(['#', ' ']).trim_end_matches('.');
@@ -125,10 +114,8 @@ pub fn add(repo: &Repo, kind: Kind, words: &str, home: Option<&str>) -> Result<S
         return Err(Error::new("the note is empty")
             .hint(format!("if there is none, say so: git wrapup note {} --none", kind.item())));
     }
-    match home {
-        Some(home) if home::is_ticket(home) => {}
-        Some(home) => drop(home::checked(repo.root(), home)?),
-        None => {}
+    if let Some(place) = home.filter(|home| !home::is_ticket(home)) {
+        home::checked(repo.root(), place)?;
     }
     let home = home.map(|home| {
         Path::new(home)
@@ -164,137 +151,5 @@ pub fn asked(repo: &Repo, kind: Kind) -> Result<()> {
 }
 
 fn mark_asked(repo: &Repo, kind: Kind) -> Result<String> {
-    let mut session = caller::session(Some(&repo.common_dir)).unwrap_or_else(caller::fresh);
-    super::write_as_caller(&mut session, Some(&Site::from(repo)), vec![Entry::Asked(kind)])?;
-    Ok(session.id)
-}
-
-#[derive(Debug)]
-struct Found {
-    name: String,
-    path: PathBuf,
-    note: Note,
-    /// Where it is to go, and how.
-    proposal: Result<(String, Proposal)>,
-}
-
-#[derive(Debug, Default)]
-pub struct Facts {
-    found: Vec<Found>,
-    unreadable: Vec<Error>,
-}
-
-pub fn look(repo: &Repo, local: &Local) -> Facts {
-    let files = fs::read_dir(folder(repo)).into_iter().flatten().flatten().map(|file| file.path());
-    let mut facts = Facts::default();
-    let mut notes = Vec::new();
-    for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
-        match read(&path) {
-            Ok(note) => notes.push((note, path)),
-            Err(error) => facts.unreadable.push(error),
-        }
-    }
-    notes.sort_by_key(|(note, _)| note.at);
-    let root = lasting_worktree(repo, local);
-    let mut homes = root.map(Homes::new);
-    for (note, path) in notes {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let proposal = propose(repo, &note, &path, root.zip(homes.as_mut()));
-        facts.found.push(Found { name, path, note, proposal });
-    }
-    facts
-}
-
-/// The current worktree, unless its work has landed: a decision written there would go with it.
-fn lasting_worktree<'a>(repo: &'a Repo, local: &'a Local) -> Option<&'a Path> {
-    let current = local.worktrees.iter().find(|worktree| worktree.is_current && !worktree.is_main);
-    let branch = current.and_then(|current| {
-        local.branches.iter().find(|branch| Some(&branch.name) == current.branch.as_ref())
-    });
-    let has_landed = branch
-        .is_some_and(|branch| branch.unused_since.is_none() && branch.tip.landed_as().is_some());
-    let main = local
-        .worktrees
-        .iter()
-        .find(|worktree| worktree.is_main)
-        .map(|worktree| worktree.path.as_path());
-    repo.work_dir.as_deref().filter(|_| !has_landed).or(main).or(repo.work_dir.as_deref())
-}
-
-fn propose(
-    repo: &Repo,
-    note: &Note,
-    path: &Path,
-    homes: Option<(&Path, &mut Homes)>,
-) -> Result<(String, Proposal)> {
-    let to_tracker = |write: forge::Action, title| {
-        let action =
-            Action::Publish { note: path.to_owned(), title, write: Box::new(write.clone()) };
-        Proposal { action: actions::Action::Session(action), ..write.proposal() }
-    };
-    if note.kind == Kind::Finding && note.home.is_none() {
-        let write = forge::follow_up(repo, &note.title(), &note.text)?;
-        return Ok(("the tracker".into(), to_tracker(write, Some(note.title()))));
-    }
-    let (root, homes) = homes
-        .ok_or_else(|| Error::new("there is no worktree to write it in").hint("run this in one"))?;
-    let (file, preview, whole) =
-        match homes.find(note, |ticket| forge::comment(repo, ticket, &note.text).is_ok())? {
-            Home::Ticket(ticket) => {
-                let write = forge::comment(repo, &ticket, &note.text)?;
-                return Ok((ticket, to_tracker(write, None)));
-            }
-            Home::Record(file, contents) => (file, contents, true),
-            Home::List(file) => (file, note.text.clone(), false),
-        };
-    let shown =
-        if root == repo.root() { file.clone() } else { root.join(&file) }.display().to_string();
-    let summary = format!("{} {shown}", if whole { "write it as" } else { "add it to" });
-    let writing = Writing {
-        note: path.to_owned(),
-        file: root.join(file),
-        text: preview.clone(),
-        is_whole_file: whole,
-    };
-    Ok((
-        shown,
-        Proposal { preview: Some(preview), ..Action::Write(writing).undoable(summary).by_name() },
-    ))
-}
-
-pub fn sort(facts: &Facts, witnesses: &[Witness], survey: &mut Survey) {
-    for Found { name, path, note, proposal } in &facts.found {
-        let state = if note.kind == Kind::Decision { State::Unrecorded } else { State::OutOfScope };
-        let mut item = Item::new(note.kind.item(), name, state, text::line(&note.text));
-        item.evidence = Evidence::Asked;
-        item.touched = Some(note.at.as_second());
-        item.owner = witnesses
-            .iter()
-            .find(|witness| witness.session.id == note.session)
-            .map_or(Owner::Earlier, Witness::owner);
-        item.discard =
-            Some(Action::PutAway { path: path.clone(), born: None }.undoable("dismiss the note"));
-        item.prove(format!("noted on {}", note.at.strftime("%F")), None);
-        let home = match proposal {
-            Ok((home, proposal)) => {
-                item.action = Some(proposal.clone());
-                home.clone()
-            }
-            Err(error) => {
-                item.reason += &format!(" ({})", Unchecked::failed("", error).why);
-                note.home.clone().unwrap_or(home::FIRST_CHOICE.to_owned())
-            }
-        };
-        item.home = (note.kind == Kind::Decision).then_some(home);
-        survey.items.push(item);
-    }
-    survey
-        .unchecked
-        .extend(facts.unreadable.iter().map(|error| Unchecked::failed("a note", error)));
-    for kind in [Kind::Decision, Kind::Finding] {
-        if !witness::this(witnesses).is_some_and(|this| this.session.asked.contains(&kind)) {
-            let why = format!("nobody was asked; `git wrapup note {}` takes one", kind.item());
-            survey.unchecked.push(Unchecked::routine(format!("{}s", kind.item()), why));
-        }
-    }
+    lifetime::write(Some(repo), Some(&Site::from(repo)), Some(Entry::Asked(kind)))
 }

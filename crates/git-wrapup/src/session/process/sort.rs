@@ -4,12 +4,12 @@ use std::{collections::BTreeSet, path::Path};
 
 use coda::{Error, text};
 
-use super::{Facts, Role, Tree, table::Process, ties, works_in};
+use super::{Facts, Role, Tree, table::Process, ties};
 use crate::{
     item::{Evidence, Item, Kind, Owner, State},
     local::Local,
     session::{
-        Action, keep_in_flight,
+        Action, keep_in_flight, on_ports,
         witness::{self, Standing, Witness},
     },
     survey::{Survey, Unchecked},
@@ -52,10 +52,10 @@ impl Facts {
     /// The member that a tree is known by: not the `sh -c` that an agent started it with.
     fn principal(&self, tree: &Tree) -> &Process {
         let mut process = &self.table.0[&tree.members[0]];
-        while process.role == Role::Wrapper && !tree.tie.is_some_and(|tie| tie.is_tracked) {
+        while process.role == Role::Wrapper && !tree.is_tracked() {
             let members = tree.members.iter().map(|pid| &self.table.0[pid]);
             let children: Vec<_> =
-                members.filter(|member| member.parent == Some(process.identity.pid)).collect();
+                members.filter(|member| member.parent == Some(process.pid())).collect();
             match children[..] {
                 // A script that runs one thing after another outlasts each, and is itself the process.
                 [only] if only.start_time <= process.start_time + 1 => process = only,
@@ -67,13 +67,15 @@ impl Facts {
 
     /// Others' processes that work in `folder`, each by name and by the id of its item if it has one.
     pub fn inside(&self, folder: &Path) -> Vec<(String, Option<String>)> {
-        let working = self.table.0.values().filter(|process| {
-            works_in(process, folder) && !self.own.contains(&process.identity.pid)
-        });
+        let working = self
+            .table
+            .0
+            .values()
+            .filter(|process| process.works_in(folder) && !self.own.contains(&process.pid()));
         let named = working.map(|process| {
-            let tree = self.trees.iter().find(|tree| tree.members.contains(&process.identity.pid));
+            let tree = self.trees.iter().find(|tree| tree.members.contains(&process.pid()));
             let known_as = tree.map_or(process, |tree| self.principal(tree));
-            let pid = known_as.identity.pid;
+            let pid = known_as.pid();
             (format!("{} (pid {pid})", known_as.name), tree.map(|_| Kind::Process.id(pid)))
         });
         named.collect::<BTreeSet<_>>().into_iter().collect()
@@ -81,20 +83,10 @@ impl Facts {
 
     fn item(&self, tree: &Tree, witnesses: &[Witness]) -> Item {
         let (top, process) = (&self.table.0[&tree.members[0]], self.principal(tree));
-        let pid = process.identity.pid;
-        let mut what = process.name.clone();
-        if !tree.ports.is_empty() {
-            let ports: Vec<_> = tree.ports.iter().map(u16::to_string).collect();
-            what += &format!(
-                " on port{} {}",
-                if ports.len() > 1 { "s" } else { "" },
-                text::some_of(&ports, 4)
-            );
-        }
+        let pid = process.pid();
+        let what = format!("{}{}", process.name, on_ports(&tree.ports, " "));
         let witness = tree.tie.map(|tie| &witnesses[tie.witness]);
-        let predates = |witness: &Witness| {
-            ties::was_running(top, witness) && !tree.tie.is_some_and(|tie| tie.is_tracked)
-        };
+        let predates = |witness: &Witness| ties::was_running(top, witness) && !tree.is_tracked();
         let folder = process.cwd.as_deref().unwrap_or(Path::new("a folder that is gone")).display();
         let mut item =
             Item::new(Kind::Process, pid, State::InFlight, format!("{what}, working in {folder}"));
@@ -102,11 +94,9 @@ impl Facts {
             Some(witness) if witness.standing == Standing::Other || !predates(witness) => {
                 item.reason = format!("{what}, started by {}", witness.name());
                 item.owner = witness.owner();
-                item.state = if witness.standing == Standing::Other {
-                    State::InFlight
-                } else {
-                    State::Debris
-                };
+                if witness.standing != Standing::Other {
+                    item.state = State::Debris;
+                }
             }
             _ => {
                 item.evidence = Evidence::Asked;
@@ -116,17 +106,9 @@ impl Facts {
             }
         }
         if item.owner != Owner::OtherSession {
-            let children = self
-                .table
-                .0
-                .keys()
-                .filter(|other| {
-                    self.table.lineage(**other).skip(1).any(|above| above.identity.pid == pid)
-                })
-                .count();
-            let summary = match children {
-                0 => "stop the process".to_owned(),
-                _ => "stop the process and its children".to_owned(),
+            let summary = match self.table.0.values().any(|other| other.parent == Some(pid)) {
+                true => "stop the process and its children",
+                false => "stop the process",
             };
             item.action = Some(Action::Stop { top: top.identity }.for_good(summary));
         }

@@ -8,14 +8,14 @@ use std::{
 use coda::{Error, Result};
 use sysinfo::Signal;
 
-use super::{Identity, table::Table, ties};
+use super::{Identity, glance, table::Table, ties};
 
 /// How long a process has to leave by itself, and then to die.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Each signal goes to a pid only while that still names the process which was seen.
 pub fn stop(top: Identity) -> Result<()> {
-    let table = Table::around(&[], Some(0), &Default::default());
+    let table = Table::of(glance::starts().into_iter().map(|(pid, _)| pid));
     let Some(process) = table.0.get(&top.pid).filter(|process| process.identity == top) else {
         return Ok(());
     };
@@ -24,7 +24,7 @@ pub fn stop(top: Identity) -> Result<()> {
     let goes_with_it = |pid: &u32| {
         let mut line = table.lineage(*pid).take_while(|member| {
             !member.role.is_spared()
-                && !own.contains(&member.identity.pid)
+                && !own.contains(&member.pid())
                 && (member.marks.is_empty() || member.marks == process.marks)
         });
         line.any(|member| member.identity == top)

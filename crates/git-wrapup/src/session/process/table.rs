@@ -1,10 +1,9 @@
-//! Reads the process table, and no more of it than is needed.
+//! Reads the processes that are asked for, and their ancestors.
 
 use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
-    sync::Mutex,
 };
 
 use serde::{Deserialize, Serialize};
@@ -37,6 +36,16 @@ pub struct Process {
     pub streams: [Option<PathBuf>; 2],
 }
 
+impl Process {
+    pub fn pid(&self) -> u32 {
+        self.identity.pid
+    }
+
+    pub fn works_in(&self, folder: &Path) -> bool {
+        self.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(folder))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Table(pub BTreeMap<u32, Process>);
 
@@ -64,50 +73,20 @@ impl Table {
             let found = reader.read(Some(&wanted), details);
             wanted = found.iter().filter_map(|process| process.parent).collect();
             for mut process in found {
-                process.streams = [0, 1].map(|fd| stream(process.identity.pid, fd));
-                self.0.insert(process.identity.pid, process);
+                process.streams = [0, 1].map(|fd| stream(process.pid(), fd));
+                self.0.insert(process.pid(), process);
             }
         }
     }
 
-    /// The processes that work in `folders` or started since `since`, the caller, and their ancestors.
-    /// What is `known` is not read again.
-    pub fn around(folders: &[PathBuf], since: Option<i64>, known: &Mutex<Self>) -> Self {
-        let inside = |cwd: &Path| folders.iter().any(|folder| cwd.starts_with(folder));
-        let mut pids: Vec<u32> = match fs::read_dir("/proc") {
-            // Reading every process's status would be most of the cost of a clean survey.
-            Ok(entries) if cfg!(target_os = "linux") => entries
-                .flatten()
-                .filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry)))
-                .filter(|(_, entry)| {
-                    since.is_some_and(|since| may_have_started(entry, since))
-                        || fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| inside(&cwd))
-                })
-                .map(|(pid, _)| pid)
-                .collect(),
-            _ => everything(ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always))
-                .into_iter()
-                .filter(|process| {
-                    process.cwd.as_deref().is_some_and(inside)
-                        || since.is_some_and(|since| process.start_time >= since)
-                })
-                .map(|process| process.identity.pid)
-                .collect(),
-        };
-        pids.push(std::process::id());
-        let mut known = known.lock().expect("reading the table does not panic");
-        known.add(pids.clone());
-        let lines = pids
-            .iter()
-            .flat_map(|pid| known.lineage(*pid))
-            .map(|process| (process.identity.pid, process));
-        Self(
-            lines
-                .collect::<BTreeMap<_, _>>()
-                .into_iter()
-                .map(|(pid, process)| (pid, process.clone()))
-                .collect(),
-        )
+    /// The part of the table that [`Self::of`] would read. What it has already is not read again.
+    pub fn part(&mut self, pids: Vec<u32>) -> Self {
+        self.add(pids.clone());
+        let mut part = BTreeMap::new();
+        for process in pids.iter().flat_map(|pid| self.lineage(*pid)) {
+            part.entry(process.pid()).or_insert_with(|| process.clone());
+        }
+        Self(part)
     }
 
     /// A process, then its parent, and so on up.
@@ -123,8 +102,12 @@ impl Identity {
         everything(ProcessRefreshKind::nothing()).iter().map(|process| process.identity).collect()
     }
 
+    pub fn of(pid: u32) -> Option<Self> {
+        Some(Reader::new()?.read(Some(&[pid]), ProcessRefreshKind::nothing()).pop()?.identity)
+    }
+
     pub fn is_running(&self) -> bool {
-        Reader::new().is_some_and(|mut reader| reader.find(self).is_some())
+        Self::of(self.pid) == Some(*self)
     }
 
     /// Sends a signal, if the pid still names this process. False if it was refused.
@@ -136,62 +119,11 @@ impl Identity {
     }
 }
 
-/// The process that a session lasts as long as: its agent, or the shell in which it was begun.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Agent {
-    pub identity: Identity,
-    pub role: Role,
-    /// Whose pid it is. A sandbox, a container or another host has pids of its own.
-    pids_of: String,
-}
-
-impl Agent {
-    /// The nearest ancestor that does more than pass the command on.
-    pub fn above_caller() -> Option<Self> {
-        let own = std::process::id();
-        let table = Table::of([own]);
-        let lasting = table.lineage(own).skip(1).find(|process| process.role != Role::Wrapper);
-        // In a container there may be nothing above but scripts.
-        let process = lasting.or(table.lineage(own).last())?;
-        Some(Self { identity: process.identity, role: process.role, pids_of: pid_space() })
-    }
-
-    pub fn declared(pid: u32) -> Option<Self> {
-        let process = Reader::new()?.read(Some(&[pid]), ProcessRefreshKind::nothing()).pop()?;
-        Some(Self { identity: process.identity, role: Role::Agent, pids_of: pid_space() })
-    }
-
-    pub fn is_terminal(&self) -> bool {
-        self.role == Role::Shell
-    }
-
-    pub fn is_visible(&self) -> bool {
-        self.pids_of == pid_space()
-    }
-
-    pub fn has_exited(&self) -> bool {
-        self.is_visible() && !self.identity.is_running()
-    }
-}
-
-/// A folder in /proc is dated when it is first looked at, which is never before its process began.
-fn may_have_started(folder: &fs::DirEntry, since: i64) -> bool {
-    let dated = folder.metadata().and_then(|found| found.modified()).ok();
-    dated
-        .and_then(|time| jiff::Timestamp::try_from(time).ok())
-        .is_some_and(|time| time.as_second() >= since)
-}
-
-fn pid_space() -> String {
-    let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-    format!("{} {}", System::host_name().unwrap_or_default(), namespace.display())
-}
-
 fn stream(pid: u32, fd: u8) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok().filter(|target| target.is_relative())
 }
 
-fn everything(details: ProcessRefreshKind) -> Vec<Process> {
+pub fn everything(details: ProcessRefreshKind) -> Vec<Process> {
     Reader::new().map(|mut reader| reader.read(None, details)).unwrap_or_default()
 }
 

@@ -23,9 +23,8 @@ pub struct Tie {
 /// This command, all that it runs in, all that it runs, the rest of its pipeline, and its agent's parts.
 pub fn callers(table: &Table) -> BTreeSet<u32> {
     let own_pid = std::process::id();
-    let pids = |process: &Process| process.identity.pid;
     let mut own: BTreeSet<u32> =
-        table.lineage(own_pid).map(pids).chain(caller::claude_pid()).collect();
+        table.lineage(own_pid).map(Process::pid).chain(caller::claude_pid()).collect();
     // Those that read what the caller writes, and so on down the line; then the same upstream.
     let mut pipeline = vec![own_pid];
     for (from, to) in [(1, 0), (0, 1)] {
@@ -34,18 +33,18 @@ pub fn callers(table: &Table) -> BTreeSet<u32> {
             let is_joined = |next: &&Process| {
                 end.streams[from].is_some() && next.streams[to] == end.streams[from]
             };
-            for next in table.0.values().filter(is_joined).filter(|next| own.insert(pids(next))) {
-                pipeline.push(pids(next));
+            for next in table.0.values().filter(is_joined).filter(|next| own.insert(next.pid())) {
+                pipeline.push(next.pid());
                 ends.push(next);
             }
         }
     }
     let parts = table.0.values().filter(|process| {
-        table.lineage(pids(process)).any(|above| pipeline.contains(&pids(above)))
+        table.lineage(process.pid()).any(|above| pipeline.contains(&above.pid()))
             || host(table, process, &[])
-                .is_some_and(|host| host.role != Role::Editor && own.contains(&pids(host)))
+                .is_some_and(|host| host.role != Role::Editor && own.contains(&host.pid()))
     });
-    let parts: Vec<u32> = parts.map(pids).collect();
+    let parts: Vec<u32> = parts.map(Process::pid).collect();
     own.extend(parts);
     own
 }
@@ -53,13 +52,11 @@ pub fn callers(table: &Table) -> BTreeSet<u32> {
 /// The editor or agent that a process is a part of, as a language server or an MCP server is.
 pub fn host<'a>(table: &'a Table, process: &Process, witnesses: &[Witness]) -> Option<&'a Process> {
     let mut below = process;
-    for above in table.lineage(process.identity.pid).skip(1) {
+    for above in table.lineage(process.pid()).skip(1) {
         let is_agent = above.role == Role::Agent
-            || caller::claude_pid() == Some(above.identity.pid)
-            || witnesses
-                .iter()
-                .filter_map(|witness| witness.session.agent.as_ref())
-                .any(|agent| agent.role == Role::Agent && agent.identity == above.identity);
+            || caller::claude_pid() == Some(above.pid())
+            || (witnesses.iter().filter_map(|witness| witness.runs_in(above.identity)))
+                .any(|agent| agent.role == Role::Agent);
         match above.role {
             // An agent gives a command a terminal session of its own, and talks to a server through pipes.
             _ if is_agent => {
@@ -79,7 +76,7 @@ pub fn host<'a>(table: &'a Table, process: &Process, witnesses: &[Witness]) -> O
 
 /// By `track`, else by the variable that the process inherited, else by ancestry.
 pub fn of(table: &Table, process: &Process, witnesses: &[Witness], is_inside: bool) -> Option<Tie> {
-    let lineage = || table.lineage(process.identity.pid);
+    let lineage = || table.lineage(process.pid());
     let marked = process
         .marks
         .iter()
@@ -93,36 +90,33 @@ pub fn of(table: &Table, process: &Process, witnesses: &[Witness], is_inside: bo
     {
         return Some(Tie { witness, is_tracked: true });
     }
-    let descended = || {
-        // One that was put in the background may have lost its parent, but not its terminal.
-        let leader = process.leader.and_then(|leader| table.0.get(&leader));
-        for above in lineage().skip(1).chain(leader) {
-            let mut begun_in = witnesses.iter().enumerate().filter(|(_, witness)| {
-                witness.standing != Standing::Over
-                    && witness
-                        .session
-                        .agent
-                        .as_ref()
-                        .is_some_and(|agent| agent.identity == above.identity)
-            });
-            match (begun_in.next(), begun_in.next()) {
-                (Some((at, witness)), None) => {
-                    // A program that is neither shell nor agent may have any amount of other business.
-                    let is_known = witness
-                        .session
-                        .agent
-                        .as_ref()
-                        .is_some_and(|agent| agent.role != Role::Program);
-                    return ((is_known || is_inside) && !was_running(process, witness))
-                        .then_some(at);
-                }
-                (None, _) if above.role != Role::Agent => {}
-                _ => return None,
+    let witness = marked.or_else(|| descended(table, process, witnesses, is_inside))?;
+    Some(Tie { witness, is_tracked: false })
+}
+
+/// The one live session whose shell or agent the process descends from.
+fn descended(
+    table: &Table,
+    process: &Process,
+    witnesses: &[Witness],
+    is_inside: bool,
+) -> Option<usize> {
+    // One that was put in the background may have lost its parent, but not its terminal.
+    let leader = process.leader.and_then(|leader| table.0.get(&leader));
+    for above in table.lineage(process.pid()).skip(1).chain(leader) {
+        let live = witnesses.iter().enumerate().filter(|(_, it)| it.standing != Standing::Over);
+        let mut begun_in = live.filter_map(|(at, it)| Some((at, it.runs_in(above.identity)?)));
+        match (begun_in.next(), begun_in.next()) {
+            (Some((at, agent)), None) => {
+                // A program that is neither shell nor agent may have any amount of other business.
+                let is_theirs = agent.role != Role::Program || is_inside;
+                return (is_theirs && !was_running(process, &witnesses[at])).then_some(at);
             }
+            (None, _) if above.role != Role::Agent => {}
+            _ => return None,
         }
-        None
-    };
-    marked.or_else(descended).map(|witness| Tie { witness, is_tracked: false })
+    }
+    None
 }
 
 /// Whether the process was there before the session began.

@@ -23,6 +23,7 @@ pub use sort::sort;
 use super::{
     dated,
     ledger::Claim,
+    shared::Memo,
     site::Site,
     witness::{Standing, Witness},
 };
@@ -68,15 +69,29 @@ enum Purpose {
     Written,
 }
 
+#[derive(Debug, Clone)]
+struct Contents {
+    is_folder: bool,
+    size: u64,
+    /// The latest change to anything in it.
+    modified: i64,
+    /// The repositories and worktrees in it.
+    clones: Vec<Site>,
+}
+
+/// What has been looked into so far.
+#[derive(Default)]
+pub struct Known {
+    contents: Memo<PathBuf, Contents>,
+    work: Memo<PathBuf, Option<String>>,
+}
+
 #[derive(Debug)]
 struct Found {
     path: PathBuf,
     purpose: Purpose,
     witness: usize,
-    is_folder: bool,
-    size: u64,
-    /// The latest change to anything in it.
-    modified: i64,
+    contents: Contents,
     /// Why it cannot be removed at all.
     obstacle: Option<String>,
     /// Why it may no longer be throwaway.
@@ -88,15 +103,12 @@ pub struct Facts(Vec<Found>);
 
 impl Facts {
     pub fn folders(&self) -> Vec<PathBuf> {
-        self.0
-            .iter()
-            .filter(|found| found.is_folder && found.obstacle.is_none())
-            .map(|found| found.path.clone())
-            .collect()
+        let folders = self.0.iter().filter(|it| it.contents.is_folder && it.obstacle.is_none());
+        folders.map(|found| found.path.clone()).collect()
     }
 }
 
-pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
+pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness], known: &Known) -> Facts {
     let claims = if witnesses.is_empty() { Vec::new() } else { claims::all(witnesses) };
     if claims.is_empty() {
         return Facts::default();
@@ -119,35 +131,32 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness]) -> Facts {
             }
             _ => Purpose::Written,
         };
-        let (mut found, clones) = Found::measure(path, purpose, *witness);
-        if let Purpose::Scratch(scratch) = &found.purpose {
-            folder = if found.is_folder { Some(path) } else { folder };
-            if scratch.origin == Origin::Pad && found.size == 0 {
+        let contents = known.contents.get(path.clone(), || Contents::read(path));
+        if let Purpose::Scratch(scratch) = &purpose {
+            folder = if contents.is_folder { Some(path) } else { folder };
+            if scratch.origin == Origin::Pad && contents.size == 0 {
                 continue;
             }
         }
+        let (path, witness) = (path.clone(), *witness);
+        let mut found = Found { path, purpose, witness, contents, obstacle: None, doubt: None };
         if !matches!(found.purpose, Purpose::Written) {
-            let objection = bounds.objection(path, Some(&site));
-            found.obstacle = (objection.or_else(|| remote_objection(path, repo)))
+            let objection = bounds.objection(&found.path, Some(&site));
+            found.obstacle = (objection.or_else(|| remote_objection(&found.path, repo)))
                 .map(|why| format!("it {why}"))
                 .or_else(|| found.other_user(&claims, witnesses))
                 .or_else(|| found.detour())
-                .or_else(|| found.part_of_repository(&clones));
-            found.doubt = found.change(&witnesses[*witness]).map(str::to_owned).or_else(|| {
-                clones.iter().find_map(|site| {
-                    let work = clone::own_work(site, path)?;
-                    Some(format!("the repository {} {work}", site.root.display()))
-                })
-            });
+                .or_else(|| found.part_of_repository());
+            found.doubt = (found.change(&witnesses[witness]).map(str::to_owned))
+                .or_else(|| known.work.get(found.path.clone(), || found.own_work()));
         }
         all.push(found);
     }
     Facts(all)
 }
 
-impl Found {
-    /// Also gives the repositories and worktrees that it holds.
-    fn measure(path: &Path, purpose: Purpose, witness: usize) -> (Self, Vec<Site>) {
+impl Contents {
+    fn read(path: &Path) -> Self {
         let is_folder = fs::symlink_metadata(path).is_ok_and(|found| found.is_dir());
         let (mut size, mut modified, mut clones) = (0, 0, Vec::new());
         let walk = walkdir::WalkDir::new(path).follow_root_links(false).same_file_system(is_folder);
@@ -158,17 +167,18 @@ impl Found {
             }
             clones.extend(clone::marked_by(entry.path()));
         }
-        let (path, obstacle, doubt) = (path.to_owned(), None, None);
-        (Self { path, purpose, witness, is_folder, size, modified, obstacle, doubt }, clones)
+        Self { is_folder, size, modified, clones }
     }
+}
 
+impl Found {
     /// A link or a mount by way of which a removal would reach somebody else's files.
     fn detour(&self) -> Option<String> {
         let parent = self.path.parent()?;
         if !parent.canonicalize().is_ok_and(|real| real == parent) {
             return Some("a link now leads elsewhere on the way to it".into());
         }
-        let mount = self.is_folder.then(|| keep::mount_within(&self.path))??;
+        let mount = self.contents.is_folder.then(|| keep::mount_within(&self.path))??;
         Some(format!("{} is a mount point", mount.display()))
     }
 
@@ -186,8 +196,15 @@ impl Found {
         })
     }
 
-    fn part_of_repository(&self, clones: &[Site]) -> Option<String> {
-        match clones.iter().find(|site| !site.common_dir.starts_with(&self.path)) {
+    fn own_work(&self) -> Option<String> {
+        self.contents.clones.iter().find_map(|site| {
+            let work = clone::own_work(site, &self.path)?;
+            Some(format!("the repository {} {work}", site.root.display()))
+        })
+    }
+
+    fn part_of_repository(&self) -> Option<String> {
+        match self.contents.clones.iter().find(|site| !site.common_dir.starts_with(&self.path)) {
             Some(worktree) => Some(format!("it holds the worktree {}", worktree.root.display())),
             None => Some(format!("git tracks it in {}", tracking(&self.path)?.root.display())),
         }
@@ -199,10 +216,10 @@ impl Found {
             Purpose::Scratch(scratch) => {
                 scratch.origin != Origin::Pad && scratch.born != folder_birth(&self.path)
             }
-            _ => self.is_folder,
+            _ => self.contents.is_folder,
         };
         let is_changed = witness.standing == Standing::Over
-            && witness.session.quiet_since().is_some_and(|quiet| self.modified > quiet);
+            && witness.session.quiet_since().is_some_and(|quiet| self.contents.modified > quiet);
         (is_replaced.then_some("it has been replaced since"))
             .or(is_changed.then_some("it has been changed since that session ended"))
     }

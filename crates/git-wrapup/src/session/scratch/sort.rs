@@ -19,30 +19,22 @@ pub fn sort(facts: &Facts, witnesses: &[Witness], processes: &process::Facts, su
 impl Found {
     fn item(&self, witness: &Witness, processes: &process::Facts, all: &[Found]) -> Item {
         let (name, size, who) =
-            (self.path.display(), ByteSize(self.size).display().si(), witness.name());
-        let noun = if self.is_folder { "folder" } else { "file" };
+            (self.path.display(), ByteSize(self.contents.size).display().si(), witness.name());
+        let noun = if self.contents.is_folder { "folder" } else { "file" };
         let mut item = match &self.purpose {
-            Purpose::Written => Item {
-                evidence: Evidence::Asked,
-                ..Item::new(
-                    Kind::Path,
-                    name,
-                    State::InFlight,
-                    format!("{size}, written by {who}; it may be the deliverable"),
-                )
-            },
+            Purpose::Written => {
+                let reason = format!("{size}, written by {who}; it may be the deliverable");
+                let item = Item::new(Kind::Path, name, State::InFlight, reason);
+                Item { evidence: Evidence::Asked, ..item }
+            }
             Purpose::Handoff(work) => work.item(&self.path, &who),
             Purpose::Scratch(scratch) => {
                 let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
-                Item::new(
-                    Kind::Path,
-                    name,
-                    State::Debris,
-                    format!("scratch {noun} of {size}, {verb} by {who}"),
-                )
+                let reason = format!("scratch {noun} of {size}, {verb} by {who}");
+                Item::new(Kind::Path, name, State::Debris, reason)
             }
         };
-        (item.owner, item.touched) = (witness.owner(), Some(self.modified));
+        (item.owner, item.touched) = (witness.owner(), Some(self.contents.modified));
         item.prove(
             item.reason.clone(),
             Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
@@ -55,17 +47,10 @@ impl Found {
             .undoable(format!("remove the {noun}"));
         let users = processes.inside(&self.path);
         let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
-        let handoffs = all.iter().filter(|other| {
-            self.is_folder
-                && matches!(other.purpose, Purpose::Handoff(_))
-                && other.path != self.path
-                && other.path.starts_with(&self.path)
-        });
-        removal.needs = users
-            .iter()
-            .filter_map(|(_, id)| id.clone())
-            .chain(handoffs.map(|other| Kind::Handoff.id(other.path.display())))
-            .collect();
+        let handoffs = all.iter().filter(|other| matches!(other.purpose, Purpose::Handoff(_)));
+        let within = handoffs.filter(|it| it.path != self.path && it.path.starts_with(&self.path));
+        removal.needs.extend(users.iter().filter_map(|(_, id)| id.clone()));
+        removal.needs.extend(within.map(|handoff| Kind::Handoff.id(handoff.path.display())));
         if !users.is_empty() {
             removal.summary += &format!(", once {names} has stopped");
             removal.by_name = true;
