@@ -23,7 +23,7 @@ fn commands(skill: &str) -> Vec<String> {
 fn run(agent: &Agent, command: &str, values: &HashMap<&str, String>) -> Run {
     let mut script = command.to_owned();
     for word in command
-        .split([' ', ':'])
+        .split(' ')
         .filter(|word| word.len() > 1 && word.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
     {
         script = script.replace(word, &format!("'{}'", values[word]));
@@ -83,6 +83,10 @@ fn every_command_of_wrap_up_runs() {
     for command in commands("wrap-up") {
         if command.contains("discard") {
             values.insert("ID", "finding:retry-three-times-2".into());
+        } else if command.contains("undo") {
+            let (_, operation) = last.split_once("git wrapup undo ").unwrap();
+            let operation = operation.chars().take_while(char::is_ascii_digit).collect();
+            values.extend([("REPOSITORY", ".".into()), ("OPERATION", operation)]);
         }
         let run = run(&agent, &command, &values);
         if command.contains("survey") {
