@@ -234,48 +234,13 @@ fn no_input_makes_a_hook_fail_or_claim_what_was_already_there() {
     repo.sh("sleep 0.05");
     let agent = Agent::start(&repo, "fuzzed");
     let (old_path, root) = (old.path.to_str().unwrap(), repo.sandbox.path(""));
-    let words = [
-        "mkdir",
-        "git",
-        "-C",
-        "cd",
-        "worktree",
-        "branch",
-        "gh",
-        "create",
-        "mktemp",
-        "docker",
-        "run",
-        "cp",
-        "-o",
-        ">",
-        "'",
-        "\"",
-        "\\",
-        "\n",
-        ";",
-        "&&",
-        "..",
-        "",
-        "\0",
-        "größe",
-        "\u{202e}",
-        "*** Add File:",
-        "https://",
-        "https://h/a/b/pull/1",
-        "$TMPDIR/",
-        "~/",
-        old_path,
-    ];
-    let tools = [
-        "Bash",
-        "Edit",
-        "apply_patch",
-        "EnterWorktree",
-        "mcp__x__create_issue",
-        "NotebookEdit",
-        "Write",
-    ];
+    let words = format!(
+        "mkdir|git|-C|cd|worktree|branch|gh|create|mktemp|docker|run|cp|-o|>|'|\"|\\|\n|;|&&|..||\0|größe|\
+         \u{202e}|*** Add File:|https://|https://h/a/b/pull/1|$TMPDIR/|~/|{old_path}"
+    );
+    let words: Vec<_> = words.split('|').collect();
+    let tools = "Bash Edit apply_patch EnterWorktree mcp__x__create_issue NotebookEdit Write";
+    let tools: Vec<_> = tools.split(' ').collect();
     let text = |random: &mut fastrand::Rng| {
         (0..random.usize(..8))
             .map(|_| *random.choice(&words).unwrap())
@@ -285,7 +250,7 @@ fn no_input_makes_a_hook_fail_or_claim_what_was_already_there() {
 
     for round in 0..400 {
         let mut payload = json!({
-            "session_id": agent.id, "cwd": repo.path, "source": "startup", "tool_name": random.choice(tools),
+            "session_id": agent.id, "cwd": repo.path, "source": "startup", "tool_name": random.choice(&tools),
             "tool_input": {"command": text(&mut random), "file_path": text(&mut random)},
             "tool_response": {"stdout": text(&mut random), "type": "update"}, "duration_ms": random.u64(..5000),
         });
