@@ -90,11 +90,15 @@ pub fn look(local: &mut Local, witnesses: &[Witness], scratch: &[PathBuf], known
     let worktrees = local.worktrees.iter().map(|worktree| &worktree.path);
     let folders: Vec<_> =
         worktrees.filter(|path| Some(*path) != home.as_ref()).chain(scratch).cloned().collect();
-    let mut pids = known.working_in(&folders);
     // Something always runs in a main checkout. Unless a session ties it in, only a server is news.
-    let is_plain = witnesses.is_empty() && local.worktrees.iter().all(|worktree| worktree.is_main);
-    let is_server = |pid: &u32| *pid != std::process::id() && glance::may_listen(*pid);
-    if is_plain && !pids.iter().any(is_server) {
+    let main = local.worktrees.iter().find(|one| one.is_main).map(|one| one.path.clone());
+    let apart: Vec<_> = folders.iter().filter(|it| Some(*it) != main.as_ref()).cloned().collect();
+    let mut pids = known.working_in(&folders);
+    if witnesses.is_empty()
+        && local.worktrees.iter().all(|worktree| worktree.lock.is_none())
+        && known.working_in(&apart).is_empty()
+        && !pids.iter().any(|pid| *pid != std::process::id() && glance::may_listen(*pid))
+    {
         return Facts::default();
     }
     pids.extend(earliest_start(witnesses).into_iter().flat_map(|since| known.started_since(since)));
@@ -106,13 +110,12 @@ pub fn look(local: &mut Local, witnesses: &[Witness], scratch: &[PathBuf], known
             worktree.lock.as_deref().and_then(locking_pid).is_some_and(|pid| own.contains(&pid));
     }
 
-    let main = local.worktrees.iter().find(|one| one.is_main).map(|worktree| &worktree.path);
     let this = witness::this(witnesses);
     let mut trees = trees(&table, &own, witnesses, &folders);
     trees.retain_mut(|tree| {
         tree.ports = known.ports_of(&tree.members);
         let top = &table.0[&tree.members[0]];
-        let is_apart = folders.iter().any(|folder| Some(folder) != main && top.works_in(folder));
+        let is_apart = apart.iter().any(|folder| top.works_in(folder));
         let is_recent =
             this.is_some_and(|this| this.began().is_some() && !ties::was_running(top, this));
         let is_passing_git = top.name.starts_with("git") && !tree.is_tracked();
