@@ -80,7 +80,9 @@ fn with_entry(file: &str, text: &str) -> String {
         format!("- {}", text.replace('\n', "\n  ")).replace("\n  \n", "\n\n").replace('\n', ending);
     let page = file.trim_start_matches('\u{feff}');
     let mut headings = Parser::new(page).into_offset_iter().filter_map(|(event, place)| {
-        matches!(event, Event::Start(Tag::Heading { .. })).then_some(place)
+        // One in a quotation or in an earlier entry ends no section.
+        let begins_line = place.start == 0 || page.as_bytes()[place.start - 1] == b'\n';
+        (begins_line && matches!(event, Event::Start(Tag::Heading { .. }))).then_some(place)
     });
     let is_ours = |title: &str| {
         title.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("decisions")
@@ -107,6 +109,7 @@ mod tests {
             ("# A", "# A\n\n## Decisions\n\n- x\n"),
             ("# A\r\n", "# A\r\n\r\n## Decisions\r\n\r\n- x\r\n"),
             ("## Decisions\n\n- a\n\n## B\n", "## Decisions\n\n- a\n- x\n\n## B\n"),
+            ("## Decisions\n\n- a\n\n  # b\n", "## Decisions\n\n- a\n\n  # b\n- x\n"),
             ("### decisions:\n", "### decisions:\n\n- x\n"),
         ] {
             assert_eq!(with_entry(before, "x"), after);
