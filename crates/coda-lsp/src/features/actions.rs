@@ -1,5 +1,7 @@
 //! Code actions: a fix for each finding, what can be done with a record, and parking from here.
 
+use std::ops::Range;
+
 use coda::record::{CONFIRMATION, Section};
 use lsp_types::{
     CodeAction, CodeActionKind, CodeActionParams, CodeActionTriggerKind, Command, TextEdit,
@@ -27,27 +29,7 @@ pub fn offer(workspace: &Workspace, params: CodeActionParams) -> Vec<CodeAction>
     let is_automatic = context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
     let reading = if is_automatic { Reading::Kept } else { Reading::Fresh };
     let (mut actions, is_record) = on_page(workspace, uri, reading, |page| {
-        let mut actions = Vec::new();
-        let selected = page.text.span(params.range);
-        let section = page.next_action_at(selected.start);
-        for finding in diagnostics::findings(page) {
-            let span = finding.span(page);
-            let is_here = match finding {
-                Finding::NoAnchor(own) => {
-                    section == Some(own)
-                        || (selected.start <= span.end && span.start <= selected.end)
-                }
-                // A record is short, and its fixes should not have to be hunted for.
-                _ => true,
-            };
-            if is_here {
-                actions.extend(fixes(page, &finding));
-                // A selection may cover many; the menu would repeat itself.
-                if matches!(finding, Finding::NoAnchor(_)) {
-                    break;
-                }
-            }
-        }
+        let mut actions = fixes_at(page, page.text.span(params.range));
         actions.extend(commands::for_record(page).into_iter().map(|command| run(RECORD, command)));
         Some((actions, page.is_record))
     })
@@ -64,16 +46,30 @@ pub fn offer(workspace: &Workspace, params: CodeActionParams) -> Vec<CodeAction>
         ));
     }
     if let Some(only) = context.only.as_ref().filter(|only| !only.is_empty()) {
-        actions.retain(|action| {
-            let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
-            let within = |wanted: &str| {
-                kind.strip_prefix(wanted)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            };
-            only.iter().any(|wanted| wanted.as_str().is_empty() || within(wanted.as_str()))
-        });
+        actions.retain(|action| only.iter().any(|kind| is_of(action, kind.as_str())));
     }
     actions
+}
+
+/// Kinds nest at their dots, and the empty kind holds them all.
+fn is_of(action: &CodeAction, wanted: &str) -> bool {
+    let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
+    wanted.is_empty() || format!("{kind}.").starts_with(&format!("{wanted}."))
+}
+
+fn fixes_at(page: &Page, selected: Range<usize>) -> Vec<CodeAction> {
+    let section = page.next_action_at(selected.start);
+    let (questions, others): (Vec<_>, Vec<_>) = diagnostics::findings(page)
+        .into_iter()
+        .partition(|finding| matches!(finding, Finding::NoAnchor(_)));
+    // A selection may cover many, and the menu would repeat itself.
+    let question = questions.iter().find(|finding| {
+        let span = finding.span(page);
+        matches!(finding, Finding::NoAnchor(own) if section == Some(own))
+            || (selected.start <= span.end && span.start <= selected.end)
+    });
+    // A record is short, and its other fixes should not have to be hunted for.
+    others.iter().chain(question).flat_map(|finding| fixes(page, finding)).collect()
 }
 
 fn run(kind: CodeActionKind, command: Command) -> CodeAction {
