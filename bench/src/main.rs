@@ -25,7 +25,7 @@ enum Suite {
     Scale,
     /// hint and parked, beside git and cat
     Records,
-    /// The hook after a tool call, beside git; ten repositories, beside one
+    /// The hooks around a tool call, beside git; ten repositories, beside one
     Sessions,
     /// coda-lsp beside marksman, and each of its requests on a small and a large input
     Lsp,

@@ -1,4 +1,4 @@
-//! The hook that follows every tool call, and a survey of many repositories.
+//! The hooks around every tool call, and a survey of many repositories.
 
 use std::fs::{self, File};
 
@@ -45,16 +45,17 @@ fn hooks() {
     }
     assert_eq!(repo.read(".git/wrapup/sessions/bench.jsonl").matches("tmp/file-").count(), 200);
 
-    for (work, payload) in [
-        ("post-tool-use, a command", bash("cargo test 2>&1 | tail -n 1000")),
-        ("post-tool-use, git", bash("git switch -c fix && git commit -am 'Fix it'")),
-        ("post-tool-use, a file in the repository", write("app/source.rs")),
-        ("post-tool-use, a scratch file", write("tmp/probe.py")),
+    for (event, work, payload) in [
+        ("pre-tool-use", "a command", bash("cargo test 2>&1 | tail -n 1000")),
+        ("post-tool-use", "a command", bash("cargo test 2>&1 | tail -n 1000")),
+        ("post-tool-use", "git", bash("git switch -c fix && git commit -am 'Fix it'")),
+        ("post-tool-use", "a file in the repository", write("app/source.rs")),
+        ("post-tool-use", "a scratch file", write("tmp/probe.py")),
     ] {
         prepare(payload);
         let peer = &mut || timing::run(repo.command("git").arg("--version"));
-        let [ours, peer] = timing::medians(300, [&mut || hook("post-tool-use"), peer]);
-        timing::row(work, ours, "git --version", peer);
+        let [ours, peer] = timing::medians(300, [&mut || hook(event), peer]);
+        timing::row(&format!("{event}, {work}"), ours, "git --version", peer);
     }
 }
 

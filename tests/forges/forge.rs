@@ -78,7 +78,7 @@ impl Forge {
 
     /// Someone else who may write to the repository.
     pub fn colleague(&self) -> User {
-        let colleague = self.stranger();
+        let colleague = user(self.kind, "other");
         self.api(
             "PUT",
             &format!("/collaborators/{}", colleague.name),
@@ -87,8 +87,17 @@ impl Forge {
         colleague
     }
 
-    pub fn stranger(&self) -> User {
-        user(self.kind, "other")
+    /// Someone else, who has a fork of it.
+    pub fn contributor(&self) -> User {
+        let contributor = user(self.kind, "other");
+        self.api_as(&contributor, "POST", "/forks", json!({}));
+        contributor
+    }
+
+    pub fn push_to_fork(&self, owner: &User, refspec: &str) {
+        self.sign_in(owner);
+        self.repo.git(&["push", "-q", &format!("{}.git", self.url_of(owner)), refspec]);
+        self.sign_in(&self.me);
     }
 
     pub fn url(&self) -> String {

@@ -200,18 +200,8 @@ fn a_name_alone_proves_nothing(forge: &Forge) {
 }
 
 fn a_commit_pushed_after_the_merge_has_not_landed(forge: &Forge) {
-    let contributor = forge.stranger();
-    forge.api_as(&contributor, "POST", "/forks", json!({}));
-    let push = || {
-        forge.sign_in(&contributor);
-        forge.repo.git(&[
-            "push",
-            "-q",
-            &format!("{}.git", forge.url_of(&contributor)),
-            "review:gift",
-        ]);
-        forge.sign_in(&forge.me);
-    };
+    let contributor = forge.contributor();
+    let push = || forge.push_to_fork(&contributor, "review:gift");
     forge.repo.branch("review", "gift.md", "gift\n");
     push();
     let pull =
@@ -269,17 +259,9 @@ fn a_merge_into_another_branch_has_not_landed(forge: &Forge) {
 }
 
 fn a_contributor_s_pull_request_is_found_by_commit(forge: &Forge) {
-    let contributor = forge.stranger();
-    forge.api_as(&contributor, "POST", "/forks", json!({}));
+    let contributor = forge.contributor();
     let tip = forge.repo.branch("review-this", "gift.md", "gift\n");
-    forge.sign_in(&contributor);
-    forge.repo.git(&[
-        "push",
-        "-q",
-        &format!("{}.git", forge.url_of(&contributor)),
-        "review-this:patch-1",
-    ]);
-    forge.sign_in(&forge.me);
+    forge.push_to_fork(&contributor, "review-this:patch-1");
     let pull =
         forge.pull_as(&contributor, &format!("{}:patch-1", contributor.name), "main", "A gift", "");
     forge.status(&tip, "unit", "failure");
@@ -293,8 +275,7 @@ fn a_contributor_s_pull_request_is_found_by_commit(forge: &Forge) {
 }
 
 fn a_fork_s_pull_requests_are_upstream(forge: &Forge) {
-    let me = forge.stranger();
-    forge.api_as(&me, "POST", "/forks", json!({}));
+    let me = forge.contributor();
     forge.sign_in(&me);
     forge.repo.git(&["remote", "set-url", "origin", &format!("{}.git", forge.url_of(&me))]);
     let tip = forge.branch("gift");

@@ -157,7 +157,7 @@ pub fn perform(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
 pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
     // A step that works on files is alone in its batch.
     let is_on_files = match &operation.steps[batch[0]].action {
-        Some(Action::Forge(action)) => action.is_local(),
+        Some(Action::Forge(action)) => action.writes_files(),
         Some(
             Action::DiscardChanges(_)
             | Action::RemoveWorktree(_)

@@ -40,15 +40,15 @@ impl Action {
         }
     }
 
-    /// Whether it writes to Markdown tickets.
-    pub fn is_local(&self) -> bool {
-        self.writes.iter().all(Write::is_local)
+    pub fn writes_files(&self) -> bool {
+        self.writes.iter().any(Write::is_local)
     }
 
     /// The forge, if any write is for it. A number means nothing in another repository, and a
     /// journal does not get to say where a token goes.
     fn forge(&self, repo: &Repo) -> Result<Option<Box<dyn Tracker>>> {
-        let Some(site) = self.site.as_ref().filter(|_| !self.is_local()) else {
+        let Some(site) = self.site.as_ref().filter(|_| !self.writes.iter().all(Write::is_local))
+        else {
             return Ok(None);
         };
         if Site::find(&repo.config)?.as_ref() != Some(site) {

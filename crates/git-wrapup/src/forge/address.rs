@@ -53,6 +53,10 @@ impl Address {
         })
     }
 
+    pub fn place(self) -> Option<Place> {
+        if let Self::Text { place } = self { Some(place) } else { None }
+    }
+
     /// The id of the item that a survey would make of it.
     pub fn item_id(&self) -> String {
         match self {

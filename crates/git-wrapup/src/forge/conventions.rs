@@ -7,16 +7,20 @@ use std::{
 
 use coda::git::Repo;
 
-use super::site::{Kind, Site};
+use super::{
+    api::Folder,
+    site::{Kind, Site},
+};
 
 pub const TRACKER_DOC: &str = "docs/agents/issue-tracker.md";
 const LABELS_DOC: &str = "docs/agents/triage-labels.md";
 /// The triage roles that say that an issue still waits for someone.
 const WAITING: [&str; 4] = ["needs-triage", "needs-info", "ready-for-agent", "ready-for-human"];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub enum Tracked {
     /// Nothing says where.
+    #[default]
     Anywhere,
     OnForge,
     InFiles,
@@ -24,11 +28,11 @@ pub enum Tracked {
     Elsewhere(String),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Default)]
 pub struct Conventions {
     pub tracked: Tracked,
     /// The worktree whose `.scratch` holds the Markdown tickets, or would.
-    pub root: Option<PathBuf>,
+    root: Option<PathBuf>,
     /// Each triage role that the repository has a label for.
     labels: Vec<(String, String)>,
     pub closes_on_merge: bool,
@@ -42,11 +46,8 @@ impl Conventions {
             repo.work_dir.as_deref().into_iter().chain(main).find(|it| it.join(path).exists())
         };
         let doc = |path| {
-            Some(
-                String::from_utf8_lossy(&fs::read(holder(path)?.join(path)).ok()?)
-                    .replace("\r\n", "\n")
-                    .replace('\r', "\n"),
-            )
+            let bytes = fs::read(holder(path)?.join(path)).ok()?;
+            Some(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
         };
         let root = main.filter(|main| main.join(".scratch").exists()).or(holder(".scratch"));
         Self {
@@ -55,6 +56,13 @@ impl Conventions {
             labels: doc(LABELS_DOC).map(|doc| labels(&doc)).unwrap_or_default(),
             closes_on_merge: repo.config.is_true("wrapup.ticketscloseonmerge"),
         }
+    }
+
+    pub fn folder(&self) -> Option<Folder> {
+        Some(Folder {
+            root: self.root.clone()?,
+            declined: self.label("wontfix").map(str::to_owned),
+        })
     }
 
     pub fn on_forge(&self) -> bool {
@@ -94,25 +102,21 @@ fn tracked(doc: &str, site: Option<&Site>) -> Tracked {
         format!("{title} {}", lines.skip_while(|line| *line != title).nth(1).unwrap_or_default())
     };
     let telling = named.map_or_else(opening, str::to_owned).to_lowercase();
-    let first_known = telling.split(|c: char| !c.is_alphanumeric()).find_map(|word| match word {
-        "local" | "markdown" | "scratch" => Some(Ok(Tracked::InFiles)),
-        "jira" | "linear" | "youtrack" | "redmine" => {
-            Some(Ok(Tracked::Elsewhere(named.unwrap_or(word).into())))
+    let elsewhere = |name: &str| Tracked::Elsewhere(name.to_owned());
+    let on_forge = |kind: Kind| match site.filter(|site| site.kind == kind) {
+        Some(site) => other_repository(doc, site).map_or(Tracked::OnForge, elsewhere),
+        None => elsewhere(&kind.to_string()),
+    };
+    let known = |word| match word {
+        "local" | "markdown" | "scratch" if !doc.contains(".scratch") && doc.contains('/') => {
+            Some(elsewhere("files outside .scratch"))
         }
-        word => Kind::named(word).map(Err),
-    });
-    match (first_known, site) {
-        (Some(Ok(Tracked::InFiles)), _) if !doc.contains(".scratch") && doc.contains('/') => {
-            Tracked::Elsewhere("files outside .scratch".into())
-        }
-        (Some(Ok(tracked)), _) => tracked,
-        (Some(Err(kind)), Some(site)) if kind == site.kind => match other_repository(doc, site) {
-            Some(other) => Tracked::Elsewhere(other.into()),
-            None => Tracked::OnForge,
-        },
-        (Some(Err(kind)), _) => Tracked::Elsewhere(kind.to_string()),
-        (None, _) => Tracked::Elsewhere(named.unwrap_or("another tracker").into()),
-    }
+        "local" | "markdown" | "scratch" => Some(Tracked::InFiles),
+        "jira" | "linear" | "youtrack" | "redmine" => Some(elsewhere(named.unwrap_or(word))),
+        word => Kind::named(word).map(on_forge),
+    };
+    let first = telling.split(|c: char| !c.is_alphanumeric()).find_map(known);
+    first.unwrap_or_else(|| elsewhere(named.unwrap_or("another tracker")))
 }
 
 /// The doc's commands may send issues to another repository, whose numbers mean other things.

@@ -8,6 +8,8 @@ mod address;
 mod api;
 mod conventions;
 mod dismissed;
+mod doctor;
+mod facts;
 mod look;
 mod model;
 mod notes;
@@ -23,15 +25,15 @@ use coda::{Error, Result, git::Repo};
 pub use self::{
     action::Action,
     dismissed::Dismiss,
-    look::{Facts, Pending, begin, finish},
-    model::{Key, Ticket},
+    doctor::diagnose,
+    facts::Facts,
+    look::{begin, finish},
     notes::{comment, duplicates, follow_up},
     sort::sort,
 };
 use self::{
     address::Address,
-    api::{Folder, Forge, Question},
-    conventions::{Conventions, TRACKER_DOC, Tracked},
+    api::Forge,
     site::{Site, Token},
 };
 
@@ -43,38 +45,6 @@ pub fn item_id(url: &str) -> Option<String> {
 /// As [`item_id`], but `None` for a URL of any other repository.
 pub fn item_id_here(repo: &Repo, url: &str) -> Option<String> {
     Some(Address::within(&Site::find(&repo.config).ok()??, url)?.item_id())
-}
-
-/// For `doctor`: which forge, token and tracker there are, or what to do. It asks the forge once.
-pub fn diagnose(repo: &Repo) -> Vec<(&'static str, Result<String>)> {
-    let site = Site::find(&repo.config);
-    let forge = site.clone().map(|site| match site {
-        Some(site) => format!("{} at {}/{}", site.kind, site.base, site.slug),
-        None => "none; if the remote is on one, set wrapup.forge to github, gitea or gitlab".into(),
-    });
-    let site = site.unwrap_or_default();
-    let token = site.as_ref().map(|site| {
-        let patience = patience(repo)?;
-        let token = Token::find(repo, site, patience)?;
-        let source = token.source;
-        let answers =
-            api::connect(site, token, patience)?.ask(vec![Question::Repository], patience);
-        answers.into_iter().try_for_each(|(_, facts)| facts.map(drop))?;
-        Ok(format!("from {source}, and {} accepts it", site.host()))
-    });
-    let conventions = Conventions::read(repo, site.as_ref());
-    let files = conventions.folder().map_or(0, |folder| folder.keys().len());
-    let tracker = match (&conventions.tracked, &site) {
-        (Tracked::Elsewhere(name), _) => {
-            format!("{name}, as {TRACKER_DOC} says; it is not read or written")
-        }
-        (Tracked::InFiles, _) | (_, None) => {
-            format!("{} in .scratch", coda::text::count(files, "ticket"))
-        }
-        (_, Some(site)) => format!("the issues of {}", site.slug),
-    };
-    let token = token.map(|token| ("token", token));
-    [("forge", forge)].into_iter().chain(token).chain([("tracker", Ok(tracker))]).collect()
 }
 
 /// How long a survey waits for the forge in all, and a write for each request.
@@ -91,13 +61,4 @@ fn patience(repo: &Repo) -> Result<Duration> {
 fn connect(repo: &Repo, site: &Site) -> Result<Box<dyn Forge>> {
     let patience = patience(repo)?;
     api::connect(site, Token::find(repo, site, patience)?, patience)
-}
-
-impl Conventions {
-    fn folder(&self) -> Option<Folder> {
-        Some(Folder {
-            root: self.root.clone()?,
-            declined: self.label("wontfix").map(str::to_owned),
-        })
-    }
 }

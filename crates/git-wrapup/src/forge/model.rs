@@ -2,8 +2,11 @@
 
 use std::fmt;
 
-use coda::git::ObjectId;
+use coda::{git::ObjectId, time::DAY};
 use serde::{Deserialize, Serialize};
+
+/// For how long work that has no branch any more is looked after.
+pub const LATELY: i64 = 7 * DAY;
 
 /// Something on a tracker that has a description and comments.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -27,8 +30,8 @@ impl Key {
     /// What follows the kind in its item's id.
     pub fn name(&self) -> String {
         match self {
-            Self::Issue(number) | Self::Pull(number) => number.to_string(),
             Self::File(path) => path.clone(),
+            _ => self.number().to_string(),
         }
     }
 }

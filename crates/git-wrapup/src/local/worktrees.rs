@@ -9,6 +9,7 @@ use std::{
 use bstr::ByteSlice;
 use coda::{
     Result,
+    checkout::branch_set_aside,
     git::{self, Git, ObjectId, Refs, Repo, Status},
 };
 
@@ -109,14 +110,6 @@ fn linked_git_dirs(repo: &Repo) -> HashMap<PathBuf, PathBuf> {
             Some((pointer(&dir.path().join("gitdir"))?.parent()?.to_owned(), dir.path()))
         })
         .collect()
-}
-
-/// The branch that a rebase or a bisect will return to. HEAD is detached meanwhile.
-fn branch_set_aside(git_dir: &Path, refs: &Refs) -> Option<String> {
-    let named = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
-    let name = named.iter().find_map(|file| fs::read_to_string(git_dir.join(file)).ok())?;
-    let name = name.trim().trim_start_matches("refs/heads/");
-    refs.branch(name).map(|_| name.to_owned())
 }
 
 /// Whether what stands at `path` is the worktree of `git_dir`, and no link to it.

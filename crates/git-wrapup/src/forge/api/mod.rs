@@ -165,10 +165,9 @@ fn search_terms(name: &str, views: &[&str]) -> Vec<String> {
 /// Does jobs that wait on the network side by side, on threads that the landing proof does not need.
 fn side_by_side<T: Send, R: Send>(jobs: Vec<T>, job: impl Fn(T) -> R + Sync + Send) -> Vec<R> {
     const CONNECTIONS: usize = 8;
-    match rayon::ThreadPoolBuilder::new().num_threads(jobs.len().clamp(1, CONNECTIONS)).build() {
-        Ok(pool) => pool.install(|| jobs.into_par_iter().with_max_len(1).map(job).collect()),
-        Err(_) => jobs.into_iter().map(job).collect(),
-    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.len().clamp(1, CONNECTIONS));
+    let pool = pool.build().expect("threads can be started");
+    pool.install(|| jobs.into_par_iter().with_max_len(1).map(job).collect())
 }
 
 /// An answer that many questions need, asked for by whichever comes first.

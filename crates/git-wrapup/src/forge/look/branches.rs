@@ -7,9 +7,10 @@ use coda::{
     landing::Verdict,
 };
 
-use super::{Arrival, Facts, Found};
+use super::{Arrival, Found};
 use crate::{
     forge::{
+        Facts,
         model::{Hosted, Pull, Stage},
         site::Site,
     },
@@ -54,16 +55,18 @@ impl Branch {
         self.tip.landed_as().filter(|_| !self.is_unused)
     }
 
+    /// It has work of its own, and no pull request is known for that.
+    pub fn is_adrift(&self) -> bool {
+        self.pull.is_none() && !self.is_unused
+    }
+
     /// The pull request that holds all of it.
     pub fn contained_in(&self) -> Option<u64> {
         self.pull.filter(|(_, fit)| *fit != Fit::Beyond).map(|(number, _)| number)
     }
 
     fn fit(&self, pull: &Pull, found: &Found) -> Option<Fit> {
-        let has = |commit| {
-            pull.head == commit
-                || found.commits.get(&pull.number).is_some_and(|it| it.contains(&commit))
-        };
+        let has = |commit| found.has_commit(pull, commit);
         if pull.head == self.tip.id {
             Some(Fit::Head)
         } else if has(self.tip.id) {
@@ -75,12 +78,12 @@ impl Branch {
     }
 }
 
-/// The repository behind each remote: `Ok` with its slug on the forge at `site`, `Err` on another.
-pub fn remotes(config: &Config, site: Option<&Site>) -> BTreeMap<String, Result<String, ()>> {
+/// Each remote that is on a forge, with its slug if that is the forge at `site`.
+pub fn remotes(config: &Config, site: Option<&Site>) -> BTreeMap<String, Option<String>> {
     let on_forge = |remote: &str| match Site::of_remote(config, remote) {
         Ok(None) => None,
-        Ok(Some(its)) if site.is_some_and(|site| site.base == its.base) => Some(Ok(its.slug)),
-        _ => Some(Err(())),
+        Ok(Some(its)) if site.is_some_and(|site| site.base == its.base) => Some(Some(its.slug)),
+        _ => Some(None),
     };
     config
         .remotes()
@@ -112,9 +115,8 @@ pub fn all(config: &Config, site: Option<&Site>, local: &Local) -> Vec<Branch> {
         tip: tip.clone(),
         names: Vec::new(),
         remote: remote.map(str::to_owned),
-        hosted: remote.and_then(|it| {
-            Some(Hosted { slug: remotes.get(it)?.clone().ok()?, name: name.to_owned() })
-        }),
+        hosted: remote
+            .and_then(|it| Some(Hosted { slug: remotes.get(it)?.clone()?, name: name.to_owned() })),
         pushed: None,
         is_on_forge: false,
         is_long_lived: false,

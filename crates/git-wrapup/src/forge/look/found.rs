@@ -67,6 +67,10 @@ impl Found {
         }
     }
 
+    pub fn has_commit(&self, pull: &Pull, commit: ObjectId) -> bool {
+        pull.head == commit || self.commits.get(&pull.number).is_some_and(|it| it.contains(&commit))
+    }
+
     /// Whether every question of some sort that was asked got its whole answer.
     pub fn none_failed(&self, is_of_sort: impl Fn(&Question) -> bool) -> bool {
         !self.failed.iter().any(|(question, _)| is_of_sort(question.first()))

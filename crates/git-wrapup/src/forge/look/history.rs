@@ -5,10 +5,10 @@ use std::collections::{BinaryHeap, HashSet};
 use coda::{
     Result,
     git::{Commit, ObjectId, Objects, Repo},
+    time::DAY,
 };
 
-use super::{DAY, LATELY};
-use crate::local::Local;
+use crate::{forge::model::LATELY, local::Local};
 
 /// A walk from some commits, newest first, that meets each commit once.
 #[derive(Default)]

@@ -12,14 +12,13 @@ mod releases;
 mod work;
 
 use std::{
-    collections::BTreeMap,
     thread::JoinHandle,
     time::{Duration, Instant},
 };
 
 use coda::{
     Error, Result,
-    git::{ObjectId, Refs, Repo},
+    git::{Refs, Repo},
 };
 
 use self::history::History;
@@ -31,12 +30,12 @@ pub use self::{
     work::{Arrival, Work},
 };
 use super::{
+    Facts,
     address::Address,
     api::{Fact, Forge},
     connect,
     conventions::{Conventions, TRACKER_DOC, Tracked},
     dismissed::Dismissed,
-    model::{Key, Place},
     patience,
     site::Site,
 };
@@ -45,30 +44,9 @@ use crate::{
     survey::{Options, Unchecked},
 };
 
-pub const DAY: i64 = 86_400;
-/// For how long work that has no branch any more is looked after.
-pub const LATELY: i64 = 7 * DAY;
 /// Three rounds do, unless an answer runs over several pages.
 const ROUNDS: usize = 12;
 const EVERYTHING: &str = "pull requests and issues";
-
-pub struct Facts {
-    pub(super) site: Option<Site>,
-    pub(super) conventions: Conventions,
-    pub(super) dismissed: Dismissed,
-    pub(super) found: Found,
-    pub(super) branches: Vec<Branch>,
-    /// The issues, pull requests and comments that the caller's session created.
-    pub(super) claimed: Vec<Place>,
-    /// What became of each merged pull request that reached the trunk.
-    pub(super) arrivals: BTreeMap<u64, Arrival>,
-    pub(super) work: Vec<Work>,
-    pub(super) links: Vec<Linked>,
-    /// The first release that holds a commit.
-    pub(super) released: BTreeMap<ObjectId, String>,
-    pub(super) tags: Vec<Tag>,
-    pub(super) unchecked: Vec<Unchecked>,
-}
 
 pub struct Pending {
     site: Result<Option<Site>>,
@@ -109,39 +87,15 @@ pub fn finish(pending: Pending, repo: &Repo, local: &mut Local, options: &Option
         conventions: Conventions::read(repo, site.as_ref()),
         branches: branches::all(&repo.config, site.as_ref(), local),
         site,
-        dismissed: Dismissed::default(),
-        found: Found::default(),
-        claimed: Vec::new(),
-        arrivals: BTreeMap::new(),
-        work: Vec::new(),
-        links: Vec::new(),
-        released: BTreeMap::new(),
-        tags: Vec::new(),
-        unchecked: Vec::new(),
+        ..Facts::default()
     };
     let mut forge = None;
-    match (pending.site, pending.asking) {
-        (Ok(Some(site)), Some(asking)) => {
-            (options.progress)(&format!("asking {}", site.host()));
-            for url in crate::session::urls(repo) {
-                if let Some(Address::Text { place }) = Address::within(&site, &url) {
-                    facts.claimed.push(place);
-                }
-            }
-            match asking.join().unwrap_or_else(|_| Err(Error::new("asking the forge broke down"))) {
-                Ok(asked) => (facts.found, forge) = (asked.found, Some((asked.forge, asked.time))),
-                Err(error) => facts.unchecked.push(Unchecked::failed(EVERYTHING, &error)),
-            }
+    match pending.wait(repo, options) {
+        Ok(asked) => {
+            (facts.found, forge) = (asked.found, Some((asked.forge, asked.time)));
+            facts.read_claims(repo);
         }
-        (Ok(Some(site)), None) => {
-            let why = format!("{} is not asked with --offline", site.host());
-            facts.unchecked.push(Unchecked::routine(EVERYTHING, why));
-        }
-        (Ok(None), _) => facts.unchecked.extend(Site::unknown_host(&repo.config).map(|host| {
-let why = format!("if {host} is a forge, set wrapup.forge to github, gitea or gitlab; otherwise to none");
-Unchecked { routine: options.offline, ..Unchecked::routine(EVERYTHING, why) }
-})),
-        (Err(error), _) => facts.unchecked.push(Unchecked::failed(EVERYTHING, &error)),
+        Err(unasked) => facts.unchecked.extend(unasked),
     }
     facts.read_files();
 
@@ -156,29 +110,52 @@ Unchecked { routine: options.offline, ..Unchecked::routine(EVERYTHING, why) }
     facts
 }
 
+impl Pending {
+    /// The first answers, or else what there is to say of their absence.
+    fn wait(self, repo: &Repo, options: &Options) -> Result<Asked, Option<Unchecked>> {
+        let failed = |error| Some(Unchecked::failed(EVERYTHING, &error));
+        let Some(site) = self.site.map_err(failed)? else {
+            let advice = "set wrapup.forge to github, gitea or gitlab; otherwise to none";
+            return Err(Site::unknown_host(&repo.config).map(|host| Unchecked {
+                what: EVERYTHING.into(),
+                why: format!("if {host} is a forge, {advice}"),
+                routine: options.offline,
+            }));
+        };
+        let Some(asking) = self.asking else {
+            let why = format!("{} is not asked with --offline", site.host());
+            return Err(Some(Unchecked::routine(EVERYTHING, why)));
+        };
+        (options.progress)(&format!("asking {}", site.host()));
+        let broke_down = |_| Err(Error::new("asking the forge broke down"));
+        asking.join().unwrap_or_else(broke_down).map_err(failed)
+    }
+}
+
 impl Facts {
-    pub(super) fn is_claimed(&self, key: &Key) -> bool {
-        self.claimed.iter().any(|place| place.on == *key && place.comment.is_none())
+    fn read_claims(&mut self, repo: &Repo) {
+        let place = |url: String| Address::within(self.site.as_ref()?, &url)?.place();
+        self.claimed = crate::session::urls(repo).into_iter().filter_map(place).collect();
     }
 
     fn read_files(&mut self) {
-        if let Tracked::Elsewhere(tracker) = &self.conventions.tracked {
-            self.unchecked.push(Unchecked::routine(
-                "issues",
-                format!("{TRACKER_DOC} puts them in {tracker}"),
-            ));
-        }
-        let is_used = matches!(self.conventions.tracked, Tracked::Anywhere | Tracked::InFiles);
-        let Some(folder) = self.conventions.folder().filter(|_| is_used) else { return };
-        for key in folder.keys() {
-            match folder.ticket(&key) {
-                Ok(ticket) => self.found.add(Fact::Ticket(ticket)),
-                Err(error) => self.unchecked.push(Unchecked::failed(key.to_string(), &error)),
+        match (&self.conventions.tracked, self.conventions.folder()) {
+            (Tracked::Elsewhere(tracker), _) => {
+                let why = format!("{TRACKER_DOC} puts them in {tracker}");
+                self.unchecked.push(Unchecked::routine("issues", why));
+            }
+            (Tracked::OnForge, _) | (_, None) => {}
+            (_, Some(folder)) => {
+                for key in folder.keys() {
+                    match folder.ticket(&key) {
+                        Ok(ticket) => self.found.add(Fact::Ticket(ticket)),
+                        Err(error) => self.unchecked.push(Unchecked::failed(key.name(), &error)),
+                    }
+                }
             }
         }
     }
 
-    /// Relates the answers to the local facts, and asks on until that raises nothing new.
     fn follow_up(
         &mut self,
         repo: &Repo,
@@ -192,33 +169,38 @@ impl Facts {
         let mut history = History::new(repo, local)?;
         self.relate(local, &mut history);
         if let Some((forge, time)) = forge {
-            let deadline = Instant::now() + time;
-            let mut questions = questions::Later::default();
-            for round in 2.. {
-                let questions = questions.next(self, local, &*forge);
-                if questions.is_empty() {
-                    break;
-                } else if round > ROUNDS {
-                    let error = Error::new("the answer runs over too many pages");
-                    self.found
-                        .failed
-                        .extend(questions.into_iter().map(|question| (question, error.clone())));
-                    break;
-                }
-                self.found.take_in(
-                    forge.ask(questions, deadline.saturating_duration_since(Instant::now())),
-                );
-                self.relate(local, &mut history);
-            }
+            self.ask_on(&*forge, Instant::now() + time, local, &mut history);
             self.released = releases::holding(&self.found, &self.arrivals, &history);
-            self.tags = releases::mine(repo, &self.found).unwrap_or_else(|error| {
-                self.unchecked.push(Unchecked::failed("releases", &error));
-                Vec::new()
-            });
+            match releases::mine(repo, &self.found) {
+                Ok(tags) => self.tags = tags,
+                Err(error) => self.unchecked.push(Unchecked::failed("releases", &error)),
+            }
             self.note_fork(repo);
         }
         self.links = permalinks::find(self, &local.refs, &history.objects);
         Ok(())
+    }
+
+    /// Asks until the answers raise nothing new.
+    fn ask_on(
+        &mut self,
+        forge: &dyn Forge,
+        deadline: Instant,
+        local: &mut Local,
+        history: &mut History,
+    ) {
+        let mut later = questions::Later::default();
+        for round in 2.. {
+            let questions = later.next(self, local, forge);
+            if questions.is_empty() || round > ROUNDS {
+                let error = Error::new("the answer runs over too many pages");
+                self.found.failed.extend(questions.into_iter().map(|it| (it, error.clone())));
+                return;
+            }
+            let left = deadline.saturating_duration_since(Instant::now());
+            self.found.take_in(forge.ask(questions, left));
+            self.relate(local, history);
+        }
     }
 
     fn relate(&mut self, local: &mut Local, history: &mut History) {

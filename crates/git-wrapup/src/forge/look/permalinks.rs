@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use coda::{
-    git::{ObjectId, Objects, Refs},
-    landing::{How, Verdict},
-};
+use coda::git::{ObjectId, Objects, Refs};
 
-use super::{Branch, Facts};
+use super::Branch;
 use crate::forge::{
+    Facts,
     model::{Hosted, Place},
     prose::links::{self, Link},
     site::Site,
@@ -71,10 +69,7 @@ fn shown(link: &Link, commit: &ObjectId, objects: &Objects) -> coda::Result<Opti
 /// The trunk keeps its own commits, and a forge those of a pull request.
 fn lasting(link: &Link, branch: &Branch, objects: &Objects) -> Option<ObjectId> {
     let (tip, landed) = (branch.tip.id, branch.tip.landed_as()?);
-    if matches!(
-        branch.tip.landing.verdict,
-        Verdict::Landed { how: How::FastForward | How::Merge, .. }
-    ) {
+    if branch.tip.is_ancestor() {
         return Some(tip);
     }
     let on_trunk = shown(link, &landed, objects).ok().flatten().filter(|_| !link.is_history);

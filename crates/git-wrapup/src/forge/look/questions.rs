@@ -1,14 +1,15 @@
 //! What to ask the forge, round by round.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use coda::git::{Config, Refs, Trunk};
 
-use super::{Branch, DAY, Facts, LATELY, branches};
+use super::{Branch, branches};
 use crate::{
     forge::{
+        Facts,
         api::{Forge, Question},
-        model::{Hosted, Key, Stage},
+        model::{Hosted, Key, LATELY, Pull, Stage},
         site::Site,
     },
     local::Local,
@@ -27,7 +28,7 @@ pub fn first(config: &Config, refs: &Refs, site: &Site, forge: &dyn Forge) -> Ve
         questions.extend(branches::names_of(config, name).into_iter().map(PullsNamed));
         let remote = branches::remote_of(config, refs, name)
             .filter(|it| refs.remote_branch(it, name).is_some());
-        if let Some(Ok(slug)) =
+        if let Some(Some(slug)) =
             remote.and_then(|remote| remotes.get(remote)).filter(|_| forge.batches())
         {
             questions.insert(Guard(Hosted { slug: slug.clone(), name: name.to_owned() }));
@@ -44,106 +45,116 @@ pub struct Later {
 
 impl Later {
     pub fn next(&mut self, facts: &mut Facts, local: &Local, forge: &dyn Forge) -> Vec<Question> {
-        let mut questions = BTreeSet::from_iter(std::mem::take(&mut facts.found.raised));
-        let (facts, found) = (&*facts, &facts.found);
-        let by_name = branches::by_name(found);
-        let named = |branch: &'_ Branch| {
-            branch
-                .names
-                .iter()
-                .filter_map(|name| by_name.get(&**name))
-                .flatten()
-                .copied()
-                .collect::<Vec<_>>()
-        };
+        let questions = BTreeSet::from_iter(std::mem::take(&mut facts.found.raised));
+        let by_name = branches::by_name(&facts.found);
+        let mut round = Round { facts, local, forge, by_name, questions };
+        round.pulls_of_branches();
+        round.holds(&mut self.offered);
+        round.progress();
+        round.tickets();
+        round.questions.into_iter().filter(|it| !facts.found.asked.contains(it)).collect()
+    }
+}
 
-        let (mut adrift, mut to_search) = (Vec::new(), Vec::new());
-        for branch in facts.branches.iter().filter(|branch| !branch.is_long_lived) {
-            questions.extend(branch.names.iter().cloned().map(Question::PullsNamed));
-            let is_adrift = branch.pull.is_none() && !branch.is_unused;
-            if is_adrift {
-                let may_have_grown =
-                    named(branch).into_iter().filter(|pull| pull.stage != Stage::Closed);
-                questions.extend(may_have_grown.map(|pull| Question::CommitsOf(pull.number)));
-                adrift.push(&branch.tip);
-            }
-            let may_go = branch.tip.landed_as().is_some()
-                || is_adrift && named(branch).iter().any(|pull| pull.stage == Stage::Merged);
-            if let Some((hosted, remote)) =
-                branch.hosted.as_ref().zip(branch.remote.as_ref()).filter(|_| may_go)
-            {
-                if local.refs.remote_branch(remote, &hosted.name).is_some() {
-                    questions.insert(Question::Guard(hosted.clone()));
-                }
-                let is_held = found
-                    .guards
-                    .get(hosted)
-                    .is_some_and(|it| it.protected || !it.base_of.is_empty())
-                    || branch
-                        .pull
-                        .is_some_and(|(number, _)| found.pulls[&number].stage == Stage::Open);
-                to_search.push((is_held || !branch.is_on_forge, -branch.tip.time, &hosted.name));
-            }
+struct Round<'a> {
+    facts: &'a Facts,
+    local: &'a Local,
+    forge: &'a dyn Forge,
+    by_name: HashMap<&'a str, Vec<&'a Pull>>,
+    questions: BTreeSet<Question>,
+}
+
+impl<'a> Round<'a> {
+    fn branches(&self) -> impl Iterator<Item = &'a Branch> + use<'a> {
+        self.facts.branches.iter().filter(|branch| !branch.is_long_lived)
+    }
+
+    fn pulls_named(&self, names: &[String]) -> Vec<&'a Pull> {
+        names.iter().filter_map(|name| self.by_name.get(&**name)).flatten().copied().collect()
+    }
+
+    fn pulls_of_branches(&mut self) {
+        let names = self.branches().flat_map(|branch| &branch.names);
+        self.questions.extend(names.cloned().map(Question::PullsNamed));
+        let mut adrift: Vec<_> = self.branches().filter(|branch| branch.is_adrift()).collect();
+        for branch in &adrift {
+            let named = self.pulls_named(&branch.names).into_iter();
+            let may_have_grown = named.filter(|pull| pull.stage != Stage::Closed);
+            self.questions.extend(may_have_grown.map(|pull| Question::CommitsOf(pull.number)));
         }
-        if !forge.batches() {
-            adrift.sort_by_key(|tip| -tip.time);
-            let is_first_time = !found.asked.iter().any(|it| matches!(it, Question::PullsWith(_)));
+        if !self.forge.batches() {
+            let asked = &self.facts.found.asked;
+            let is_first_time = !asked.iter().any(|it| matches!(it, Question::PullsWith(_)));
+            adrift.sort_by_key(|branch| -branch.tip.time);
             adrift.truncate(if is_first_time { TIPS } else { 0 });
         }
-        questions.extend(adrift.iter().map(|tip| Question::PullsWith(tip.id)));
+        self.questions.extend(adrift.iter().map(|branch| Question::PullsWith(branch.tip.id)));
+    }
 
+    /// What could keep a branch that has landed, or may turn out to have.
+    fn holds(&mut self, offered: &mut BTreeSet<String>) {
+        let found = &self.facts.found;
+        let mut to_search = Vec::new();
+        for branch in self.branches() {
+            let (Some(hosted), Some(remote)) = (&branch.hosted, &branch.remote) else { continue };
+            let was_merged =
+                self.pulls_named(&branch.names).iter().any(|it| it.stage == Stage::Merged);
+            if !(branch.tip.landed_as().is_some() || branch.is_adrift() && was_merged) {
+                continue;
+            }
+            if self.local.refs.remote_branch(remote, &hosted.name).is_some() {
+                self.questions.insert(Question::Guard(hosted.clone()));
+            }
+            let is_held = found
+                .guards
+                .get(hosted)
+                .is_some_and(|it| it.protected || !it.base_of.is_empty())
+                || branch.pull.is_some_and(|(number, _)| found.pulls[&number].stage == Stage::Open);
+            to_search.push((is_held || !branch.is_on_forge, -branch.tip.time, &hosted.name));
+        }
         // Searches are few. They go first to what only a search keeps on the forge, so that each
         // clean-up makes room for the next.
         to_search.sort();
         let names = to_search.into_iter().map(|(_, _, name)| name.clone());
-        let names: Vec<String> = names.filter(|name| self.offered.insert(name.clone())).collect();
+        let names: Vec<String> = names.filter(|name| offered.insert(name.clone())).collect();
         if !names.is_empty() {
-            questions.extend(forge.searches(&names).into_iter().chain([Question::LatestText]));
+            self.questions.extend(self.forge.searches(&names));
+            self.questions.insert(Question::LatestText);
         }
+    }
 
+    /// How far each pull request has come, and the checks on the trunk after it.
+    fn progress(&mut self) {
+        let (facts, local) = (self.facts, self.local);
         for pull in facts.pulls_since(local.now - LATELY) {
             let is_off_trunk = local.trunk.as_ref().is_ok_and(|trunk| trunk.name != pull.base);
+            let has_arrived = facts.arrivals.contains_key(&pull.number);
             if pull.stage == Stage::Open {
-                questions.insert(Question::Progress(pull.number));
-            } else if pull.stage == Stage::Merged
-                && is_off_trunk
-                && !facts.arrivals.contains_key(&pull.number)
-            {
-                questions.insert(Question::PullsNamed(pull.base.clone()));
-                let parents = by_name
-                    .get(&*pull.base)
-                    .into_iter()
-                    .flatten()
-                    .filter(|it| it.stage == Stage::Merged);
-                questions.extend(parents.map(|parent| Question::CommitsOf(parent.number)));
+                self.questions.insert(Question::Progress(pull.number));
+            } else if pull.stage == Stage::Merged && is_off_trunk && !has_arrived {
+                self.questions.insert(Question::PullsNamed(pull.base.clone()));
+                let parents = self.by_name.get(&*pull.base).into_iter().flatten();
+                let merged = parents.filter(|parent| parent.stage == Stage::Merged);
+                self.questions.extend(merged.map(|parent| Question::CommitsOf(parent.number)));
             }
         }
-        if let (Some(commit), Ok(trunk)) = (facts.last_landing(local.now), &local.trunk) {
-            questions.extend([commit, trunk.tip].map(Question::Checks));
+        if let (Some((_, commit)), Ok(trunk)) = (facts.last_landing(local.now), &local.trunk) {
+            self.questions.extend([commit, trunk.tip].map(Question::Checks));
         }
+    }
 
+    fn tickets(&mut self) {
+        let facts = self.facts;
         let landed = facts.work.iter().filter(|work| work.landed_as.is_some());
-        let keys = landed.flat_map(|work| &work.tickets).map(|reference| reference.to.clone());
-        let awaited =
-            facts.awaiting(local.now).flat_map(|(_, awaited)| awaited).map(|(key, _)| key);
+        let referred = landed.flat_map(|work| &work.tickets).map(|reference| reference.to.clone());
+        let awaited = facts.awaiting(self.local.now).flat_map(|(_, it)| it).map(|(key, _)| key);
+        let claimed = facts.claimed.iter().map(|place| place.on.clone());
         let is_unknown = |key: &Key| {
             !matches!(key, Key::File(_))
-                && !found.tickets.contains_key(key)
+                && !facts.found.tickets.contains_key(key)
                 && facts.pull(key).is_none()
         };
-        let keys = keys.chain(awaited).chain(facts.claimed.iter().map(|place| place.on.clone()));
-        questions.extend(keys.filter(is_unknown).map(Question::About));
-
-        questions.into_iter().filter(|question| !found.asked.contains(question)).collect()
-    }
-}
-
-impl Facts {
-    /// The last trunk commit that the user's own work became, if that was within a day.
-    pub(in crate::forge) fn last_landing(&self, now: i64) -> Option<coda::git::ObjectId> {
-        let mine = self.work.iter().filter_map(|work| Some((work.mine_since?, work.landed_as?)));
-        mine.filter(|(time, _)| *time >= now - DAY)
-            .min_by_key(|(time, _)| -time)
-            .map(|(_, commit)| commit)
+        let unknown = referred.chain(awaited).chain(claimed).filter(is_unknown);
+        self.questions.extend(unknown.map(Question::About));
     }
 }

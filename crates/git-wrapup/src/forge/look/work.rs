@@ -8,12 +8,13 @@ use coda::{
 };
 
 use super::{
-    Branch, Facts, Fit, LATELY,
+    Branch, Fit,
     history::{History, is_revert},
 };
 use crate::forge::{
+    Facts,
     conventions::Tracked,
-    model::{Key, Pull, Stage},
+    model::{Key, LATELY, Pull, Stage},
     prose::references::{self, Files, Reference},
 };
 
@@ -25,7 +26,7 @@ pub struct Arrival {
 }
 
 /// A pull request, a branch, or one commit of the user's on the trunk.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Work {
     /// As a reason names it.
     pub name: String,
@@ -39,46 +40,6 @@ pub struct Work {
     pub tickets: Vec<Reference>,
     /// Tickets of a tracker that is not read.
     pub elsewhere: Vec<Reference<String>>,
-}
-
-impl Facts {
-    /// The ids of the branches whose work the item `id` is about, to tell whose item it is.
-    pub fn branches_behind(&self, id: &str) -> Vec<&str> {
-        let Some((kind @ ("pr" | "issue" | "links"), name)) = id.split_once(':') else {
-            return Vec::new();
-        };
-        let refers = |work: &&Work| {
-            let keys = work.tickets.iter().map(|it| it.to.to_string());
-            keys.chain(work.elsewhere.iter().map(|it| it.to.clone()))
-                .any(|key| key.trim_start_matches('#') == name)
-        };
-        let work: Vec<_> =
-            self.work.iter().filter(|work| kind == "issue" && refers(work)).collect();
-        let is_behind = |branch: &&Branch| {
-            let pull = branch.pull.map(|(number, _)| number);
-            match kind {
-                "pr" => pull.is_some() && pull == name.parse().ok(),
-                "links" => branch.names.iter().any(|it| it == name),
-                _ => work.iter().any(|it| {
-                    it.branch.as_ref() == Some(&branch.id) || pull.is_some() && it.pull == pull
-                }),
-            }
-        };
-        self.branches.iter().filter(is_behind).map(|branch| &*branch.id).collect()
-    }
-
-    /// The pull requests of the branches here, and the user's own that are open or ended after `since`.
-    pub(in crate::forge) fn pulls_since(&self, since: i64) -> impl Iterator<Item = &Pull> {
-        let matched: BTreeSet<u64> =
-            self.branches.iter().filter_map(|branch| Some(branch.pull?.0)).collect();
-        self.found.pulls.values().filter(move |pull| {
-            let is_current =
-                pull.stage == Stage::Open || pull.ended.is_some_and(|ended| ended >= since);
-            matched.contains(&pull.number)
-                || self.is_claimed(&Key::Pull(pull.number))
-                || pull.description.mine && is_current
-        })
-    }
 }
 
 pub fn arrivals(facts: &Facts, now: i64, history: &mut History) -> BTreeMap<u64, Arrival> {
@@ -110,14 +71,8 @@ pub fn arrivals(facts: &Facts, now: i64, history: &mut History) -> BTreeMap<u64,
                 let reverted = history.revert_of(&commit, Some(&site.pull(pull.number)));
                 return Some(Arrival { commit, reverted });
             }
-            let holds = |it: &Pull| {
-                it.head == commit
-                    || found.commits.get(&it.number).is_some_and(|it| it.contains(&commit))
-            };
-            pull = found
-                .pulls
-                .values()
-                .find(|it| it.stage == Stage::Merged && it.branch == pull.base && holds(it))?;
+            let mut parents = found.pulls.values().filter(|it| it.branch == pull.base);
+            pull = parents.find(|it| it.stage == Stage::Merged && found.has_commit(it, commit))?;
         }
         None
     };
@@ -127,80 +82,92 @@ pub fn arrivals(facts: &Facts, now: i64, history: &mut History) -> BTreeMap<u64,
 
 /// Pull requests come first, as they are the best names for what they hold.
 pub fn all(facts: &Facts, now: i64, history: &History) -> Vec<Work> {
-    let files = facts.found.tickets.keys().filter(|key| matches!(key, Key::File(_)));
-    let (has_files, files) = (files.clone().next().is_some(), Files::new(files));
-    let site = facts.site.as_ref().filter(|_| facts.conventions.on_forge());
-    let work = |name: String, landed_as, texts: &[&str]| {
-        let mut work = Work {
-            name,
-            pull: None,
-            branch: None,
-            landed_as,
-            mine_since: None,
-            tickets: Vec::new(),
-            elsewhere: Vec::new(),
+    let reader = Reader { facts, history, files: Files::new(facts.found.tickets.keys()) };
+    let pulls = facts.pulls_since(now - LATELY).filter_map(|pull| reader.pull(pull));
+    let mut tips = BTreeSet::new();
+    let branches = facts.branches.iter();
+    let branches =
+        branches.filter(|it| !it.is_unused && !it.is_long_lived && tips.insert(it.tip.id));
+    let commits = history.mine.iter().filter(|(id, _)| history.revert_of(id, None).is_none());
+    pulls
+        .chain(branches.map(|branch| reader.branch(branch)))
+        .chain(commits.map(|(id, commit)| reader.commit(id, commit)))
+        .collect()
+}
+
+struct Reader<'a> {
+    facts: &'a Facts,
+    history: &'a History,
+    files: Files,
+}
+
+impl Reader<'_> {
+    fn pull(&self, pull: &Pull) -> Option<Work> {
+        let landed_as = match self.facts.arrivals.get(&pull.number) {
+            Some(Arrival { commit, reverted: None }) => Some(*commit),
+            _ if pull.stage == Stage::Open => None,
+            _ => return None,
         };
+        let mut work = Work {
+            name: self.facts.site.as_ref()?.pull_name(pull.number),
+            pull: Some(pull.number),
+            landed_as,
+            mine_since: pull.ended.filter(|_| pull.description.mine),
+            ..self.references([&pull.title, &pull.description.body, &pull.branch])
+        };
+        if self.facts.conventions.on_forge() {
+            let linked = pull.closes.iter().map(|number| Key::Issue(*number));
+            work.tickets.extend(linked.map(|to| Reference { to, closes: true }));
+        }
+        Some(work)
+    }
+
+    fn branch(&self, branch: &Branch) -> Work {
+        // The trunk has all the commits of a branch that was truly merged; its last is the one that is read.
+        let own = &branch.tip.landing.own;
+        let own = own.iter().chain(own.is_empty().then_some(&branch.tip.id));
+        let messages = own.filter_map(|id| self.message(&self.history.objects.commit(id).ok()?));
+        Work {
+            name: branch.id.replacen(':', " ", 1),
+            pull: branch.contained_in(),
+            branch: Some(branch.id.clone()),
+            landed_as: branch.landed(),
+            ..self.references(messages.chain(branch.names.iter().cloned()))
+        }
+    }
+
+    fn commit(&self, id: &ObjectId, commit: &Commit) -> Work {
+        Work {
+            name: format!("commit {}", coda::git::short(id)),
+            landed_as: Some(*id),
+            mine_since: Some(commit.time),
+            ..self.references(self.message(commit))
+        }
+    }
+
+    /// `None` for a commit that is no work on what it refers to.
+    fn message(&self, commit: &Commit) -> Option<String> {
+        let is_paperwork =
+            !self.files.is_empty() && only_keeps_tickets(commit, &self.history.objects);
+        (!is_paperwork && !is_revert(commit)).then(|| without_pull_number(&commit.message))
+    }
+
+    /// Work of which only the tickets that `texts` refer to are filled in.
+    fn references(&self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Work {
+        let conventions = &self.facts.conventions;
+        let site = self.facts.site.as_ref().filter(|_| conventions.on_forge());
+        let mut work = Work::default();
         for text in texts {
+            let text = text.as_ref();
             work.tickets.extend(site.into_iter().flat_map(|site| references::to_forge(text, site)));
-            if has_files {
-                work.tickets.extend(files.referred_to(text, site.is_none()));
-            } else if matches!(facts.conventions.tracked, Tracked::Elsewhere(_)) {
+            if !self.files.is_empty() {
+                work.tickets.extend(self.files.referred_to(text, site.is_none()));
+            } else if matches!(conventions.tracked, Tracked::Elsewhere(_)) {
                 work.elsewhere.extend(references::to_elsewhere(text));
             }
         }
         work
-    };
-    let message = |commit: &Commit| {
-        let is_about_work =
-            !(is_revert(commit) || has_files && only_keeps_tickets(commit, &history.objects));
-        is_about_work.then(|| without_pull_number(&commit.message))
-    };
-
-    let mut all = Vec::new();
-    for (pull, site) in facts.pulls_since(now - LATELY).zip(facts.site.iter().cycle()) {
-        let landed_as = match facts.arrivals.get(&pull.number) {
-            Some(Arrival { commit, reverted: None }) => Some(*commit),
-            _ if pull.stage == Stage::Open => None,
-            _ => continue,
-        };
-        let mut one = work(
-            site.pull_name(pull.number),
-            landed_as,
-            &[&pull.title, &pull.description.body, &pull.branch],
-        );
-        let linked = pull.closes.iter().filter(|_| facts.conventions.on_forge());
-        one.tickets
-            .extend(linked.map(|number| Reference { to: Key::Issue(*number), closes: true }));
-        all.push(Work {
-            pull: Some(pull.number),
-            mine_since: pull.ended.filter(|_| pull.description.mine),
-            ..one
-        });
     }
-    let mut tips = BTreeSet::new();
-    for branch in facts
-        .branches
-        .iter()
-        .filter(|it| !it.is_unused && !it.is_long_lived && tips.insert(it.tip.id))
-    {
-        // The trunk has all the commits of a branch that was truly merged; its last is the one that is read.
-        let own = &branch.tip.landing.own;
-        let own = own
-            .iter()
-            .chain(own.is_empty().then_some(&branch.tip.id))
-            .filter_map(|id| message(&history.objects.commit(id).ok()?));
-        let texts: Vec<String> = own.chain(branch.names.iter().cloned()).collect();
-        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        let one = work(branch.id.replacen(':', " ", 1), branch.landed(), &texts);
-        all.push(Work { pull: branch.contained_in(), branch: Some(branch.id.clone()), ..one });
-    }
-    for (id, commit) in history.mine.iter().filter(|(id, _)| history.revert_of(id, None).is_none())
-    {
-        let name = format!("commit {}", coda::git::short(id));
-        let one = work(name, Some(*id), &[&message(commit).unwrap_or_default()]);
-        all.push(Work { mine_since: Some(commit.time), ..one });
-    }
-    all
 }
 
 /// A forge puts the pull request's number in the subject, and that is no ticket's.

@@ -85,7 +85,7 @@ fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Refe
 }
 
 fn on_site(site: &Site, word: &str) -> Option<Key> {
-    if let Some(Address::Text { place }) = Address::within(site, word) {
+    if let Some(place) = Address::within(site, word).and_then(Address::place) {
         return Some(place.on);
     }
     let at = word.find(['#', '!']).or_else(|| word.starts_with("GH-").then_some(2))?;
@@ -160,7 +160,8 @@ struct File {
 impl Files {
     pub fn new<'a>(keys: impl Iterator<Item = &'a Key>) -> Self {
         let file = |key: &Key| {
-            let path = key.to_string().to_lowercase();
+            let Key::File(path) = key else { return None };
+            let path = path.to_lowercase();
             let [_, feature, _, name] = path.split('/').collect::<Vec<_>>()[..] else {
                 return None;
             };
@@ -168,6 +169,10 @@ impl Files {
             Some(File { key: key.clone(), feature, number: leading_number(name), stem })
         };
         Self(keys.filter_map(file).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// A path, a file name or `feature/01` names a ticket. `#1` and `ticket 01` do where `numbers`

@@ -1,10 +1,9 @@
 //! Which forge a remote is on. This reads settings and a few small files, and starts nothing.
 
+mod kind;
 mod remote;
 mod ssh;
 mod token;
-
-use std::{env, fmt, fs, path::PathBuf};
 
 use coda::{
     Error, Result,
@@ -13,80 +12,7 @@ use coda::{
 use serde::{Deserialize, Serialize};
 
 use self::remote::Remote;
-pub use self::token::Token;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    GitHub,
-    /// Forgejo too.
-    Gitea,
-    GitLab,
-}
-
-impl Kind {
-    pub fn named(name: &str) -> Option<Self> {
-        match name.to_ascii_lowercase().as_str() {
-            "github" => Some(Self::GitHub),
-            "gitea" | "forgejo" | "codeberg" => Some(Self::Gitea),
-            "gitlab" => Some(Self::GitLab),
-            _ => None,
-        }
-    }
-
-    /// The variables in which this forge's own tools and CI name their server.
-    fn host_variables(self) -> &'static [&'static str] {
-        match self {
-            Self::GitHub => &["GH_HOST"],
-            Self::Gitea => &["GITEA_HOST", "GITEA_SERVER_URL", "FORGEJO_HOST"],
-            Self::GitLab => &["GITLAB_HOST", "GITLAB_URI", "GL_HOST"],
-        }
-    }
-
-    /// The server that the environment names, as `host[:port][/path]`.
-    fn server(self, variable: Variables) -> Option<String> {
-        self.host_variables().iter().find_map(|name| server_in(variable, name))
-    }
-
-    /// The same, if it is on `host`.
-    fn server_on(self, host: &str) -> Option<String> {
-        self.server(&variable).filter(|server| server.split([':', '/']).next() == Some(host))
-    }
-
-    /// What the host's name, the environment, `gh` or `glab` says that it is.
-    fn of(host: &str) -> Option<Self> {
-        let serves = |kind: &Self| kind.server_on(host).is_some();
-        let named = || host.split_once('.').and_then(|(first, _)| Self::named(first));
-        let found =
-            [Self::GitHub, Self::Gitea, Self::GitLab].into_iter().find(serves).or_else(named);
-        found
-            .or_else(|| host.ends_with(".ghe.com").then_some(Self::GitHub))
-            .or_else(|| [Self::GitHub, Self::GitLab].into_iter().find(|kind| kind.tool_knows(host)))
-    }
-
-    /// Whether `gh` or `glab` has logged in to `host`, which is then a key in its settings.
-    fn tool_knows(self, host: &str) -> bool {
-        let (own, folder, file) = match self {
-            Self::GitHub => ("GH_CONFIG_DIR", "gh", "hosts.yml"),
-            Self::GitLab => ("GLAB_CONFIG_DIR", "glab-cli", "config.yml"),
-            Self::Gitea => return false,
-        };
-        let set = |name| variable(name).map(PathBuf::from);
-        let usual = [".config", "Library/Application Support"].map(|it| Some(home()?.join(it)));
-        let usual =
-            [set("XDG_CONFIG_HOME")].into_iter().chain(usual).flatten().map(|it| it.join(folder));
-        let settings =
-            set(own).into_iter().chain(usual).find_map(|it| fs::read_to_string(it.join(file)).ok());
-        settings
-            .is_some_and(|it| it.lines().any(|line| line.trim().strip_suffix(':') == Some(host)))
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
+pub use self::{kind::Kind, token::Token};
 
 /// One repository on a forge.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -148,7 +74,7 @@ impl Site {
 
     fn at(Remote { mut host, origin, path }: Remote, set: Option<Kind>) -> Option<Self> {
         if origin.is_none() {
-            let real = home().and_then(|home| ssh::host_name(&home, &host));
+            let real = etcetera::home_dir().ok().and_then(|home| ssh::host_name(&home, &host));
             // A full name that ssh sends to some address is still the name of the forge's pages.
             if let Some(real) =
                 real.filter(|it| !host.contains('.') || Kind::of(public(it)).is_some())
@@ -219,23 +145,6 @@ fn public(host: &str) -> &str {
         "altssh.gitlab.com" | "www.gitlab.com" => "gitlab.com",
         host => host,
     }
-}
-
-type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-fn server_in(variable: Variables, name: &str) -> Option<String> {
-    let value = variable(name)?.trim().to_ascii_lowercase();
-    let server =
-        value.split_once("://").map_or(&*value, |(_, server)| server).trim_end_matches('/');
-    (!server.is_empty()).then(|| server.to_owned())
-}
-
-fn home() -> Option<PathBuf> {
-    etcetera::home_dir().ok()
 }
 
 #[cfg(test)]

@@ -9,7 +9,10 @@ use std::{
 
 use coda::{Error, Result, git::Repo};
 
-use super::{Kind, Site, Variables, server_in, variable};
+use super::{
+    Site,
+    kind::{Kind, Variables, server_in, variable},
+};
 
 /// It has no `Debug`, `Display` or `Serialize`, so that it cannot be printed or stored by mistake.
 pub struct Token {

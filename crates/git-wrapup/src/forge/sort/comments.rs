@@ -4,7 +4,6 @@ use super::{quoted, tickets::LANDED_IN};
 use crate::{
     forge::{
         Dismiss, Facts,
-        look::DAY,
         model::{Key, Stage, Text},
         prose::references,
         write::Write,
@@ -12,27 +11,7 @@ use crate::{
     item::{Evidence, Item, Kind, State},
 };
 
-/// An older comment is history, and is read as such.
-const CURRENT: i64 = 30 * DAY;
-
 impl Facts {
-    /// The user's current comments that speak of something as yet to happen: what, and in which words.
-    pub(in crate::forge) fn awaiting(
-        &self,
-        now: i64,
-    ) -> impl Iterator<Item = (&Text, Vec<(Key, String)>)> {
-        let is_corrected = |text: &Text| {
-            let mut lines =
-                text.body.lines().skip(1).map(|line| line.replace(['*', '_'], "").to_lowercase());
-            lines.any(|line| line.starts_with("update:") || line.starts_with("edit:"))
-        };
-        let mine =
-            self.found.texts.values().filter(|text| text.mine && text.place.comment.is_some());
-        let current = mine.filter(move |text| text.written >= now - CURRENT && !is_corrected(text));
-        current
-            .filter_map(|text| Some((text, references::awaited(&text.body, self.site.as_ref()?))))
-    }
-
     /// What has become of it, if that happened at or after `time`.
     fn outcome(&self, key: &Key, time: i64) -> Option<String> {
         let (when, what) = match self.pull(key) {

@@ -14,49 +14,45 @@ use crate::{
     item::{Item, Kind, State},
 };
 
-#[derive(PartialEq, Eq)]
-pub enum Outcome {
-    Decided,
-    /// Only the search for links to it is missing.
-    Unsearched,
-}
-
-pub fn apply(facts: &Facts, branch: &Branch, item: &mut Item) -> Outcome {
-    if item.action.is_none() {
-        return Outcome::Decided;
-    }
-    let guard = branch.hosted.as_ref().and_then(|hosted| facts.found.guards.get(hosted));
-    let links: Vec<_> =
-        facts.links.iter().filter(|link| Some(&link.to) == branch.hosted.as_ref()).collect();
-    if let (Some(guard), Some(site)) = (guard, &facts.site) {
+/// Withdraws the proposal for a branch that the forge or the tracker still needs.
+pub fn keep(facts: &Facts, branch: &Branch, item: &mut Item) {
+    let (Some(hosted), Some(site), Some(_)) = (&branch.hosted, &facts.site, &item.action) else {
+        return;
+    };
+    if let Some(guard) = facts.found.guards.get(hosted) {
         if guard.protected {
-            item.hold(format_args!("it is protected on {}", site.host()));
-            return Outcome::Decided;
+            return item.hold(format_args!("it is protected on {}", site.host()));
         } else if !guard.base_of.is_empty() {
             let pulls: Vec<_> = guard.base_of.iter().map(|number| site.pull(*number)).collect();
             item.hold(format_args!("it is the base of {}, still open", some_of(&pulls, 3)));
         }
     }
+    let links: Vec<_> = facts.links.iter().filter(|link| link.to == *hosted).collect();
     if !links.is_empty() {
         item.hold(format_args!("held by {}", whence(facts, &links)));
     }
+}
 
-    let is_searched =
-        branch.hosted.as_ref().is_some_and(|hosted| facts.found.knows_links_to(&hosted.name));
-    // An open pull request from it would hold it too.
-    let is_known = guard.is_some()
+/// Withdraws the proposal for a branch on the forge unless all that could hold it was checked, and
+/// says whether it did.
+pub fn doubt(facts: &Facts, branch: &Branch, item: &mut Item) -> bool {
+    let knows_links = branch.hosted.as_ref().is_some_and(|it| facts.found.knows_links_to(&it.name));
+    let is_in_doubt =
+        branch.is_on_forge && item.action.is_some() && !(knows_links && knows_pulls(facts, branch));
+    if is_in_doubt {
+        item.hold("what holds it on the forge was not checked");
+        item.state = State::Unverified;
+    }
+    is_in_doubt
+}
+
+/// Whether its protection is known, and the open pull requests both into it and from it.
+pub fn knows_pulls(facts: &Facts, branch: &Branch) -> bool {
+    branch.hosted.as_ref().is_some_and(|hosted| facts.found.guards.contains_key(hosted))
         && facts.found.none_failed(|question| match question {
             Question::PullsNamed(name) => branch.names.contains(name),
             other => *other == Question::PullsWith(branch.tip.id),
-        });
-    if branch.is_on_forge && item.action.is_some() && !(is_known && is_searched) {
-        item.hold("what holds it on the forge was not checked");
-        item.state = State::Unverified;
-        if is_known {
-            return Outcome::Unsearched;
-        }
-    }
-    Outcome::Decided
+        })
 }
 
 /// "3 links in #4, #7".

@@ -10,12 +10,7 @@ use std::collections::HashMap;
 
 use coda::Error;
 
-use super::{
-    Action, Facts,
-    model::{Key, Pull},
-    site::Kind,
-    write::Write,
-};
+use super::{Action, Facts, model::Key, write::Write};
 use crate::{
     item::{Item, Proposal},
     local::Local,
@@ -30,8 +25,10 @@ pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
     for branch in &facts.branches {
         if let Some(item) = items.get_mut(&branch.id) {
             pulls::tell(facts, branch, item);
-            unsearched +=
-                usize::from(holds::apply(facts, branch, item) == holds::Outcome::Unsearched);
+            holds::keep(facts, branch, item);
+            if holds::doubt(facts, branch, item) && holds::knows_pulls(facts, branch) {
+                unsearched += 1;
+            }
         }
     }
     survey.items.extend(pulls::items(facts, local));
@@ -69,15 +66,6 @@ fn failures(facts: &Facts) -> Vec<Unchecked> {
 }
 
 impl Facts {
-    /// The pull request that a reference means. Only GitLab numbers them apart from issues.
-    pub(super) fn pull(&self, key: &Key) -> Option<&Pull> {
-        match key {
-            Key::Issue(_) if self.site.as_ref()?.kind == Kind::GitLab => None,
-            Key::Issue(number) | Key::Pull(number) => self.found.pulls.get(number),
-            Key::File(_) => None,
-        }
-    }
-
     /// As a comment on the forge would write it.
     fn reference(&self, key: &Key) -> String {
         match (key, &self.site) {

@@ -3,6 +3,7 @@
 use coda::{
     git::{ObjectId, short},
     text::some_of,
+    time::DAY,
 };
 
 use super::quoted;
@@ -10,7 +11,7 @@ use crate::{
     forge::{
         Facts,
         api::Question,
-        look::{Arrival, Branch, DAY, Fit},
+        look::{Arrival, Branch, Fit},
         model::{Check, Key, Outcome, Pull, Stage},
     },
     item::{Item, Kind, State},
@@ -79,7 +80,8 @@ fn wait(facts: &Facts, pull: &Pull) -> Option<Wait> {
         ),
     ]
     .into_iter()
-    .find_map(|wait| wait)
+    .flatten()
+    .next()
 }
 
 /// Adds to a branch's item what its pull request says.
@@ -163,7 +165,7 @@ fn item(facts: &Facts, local: &Local, pull: &Pull) -> Item {
 
 /// The checks on the user's last merge. Unless those passed, the trunk's tip has the last word.
 pub fn trunk_checks(facts: &Facts, local: &Local) -> Option<Item> {
-    let (trunk, mine) = (local.trunk.as_ref().ok()?, facts.last_landing(local.now)?);
+    let (trunk, (landed, mine)) = (local.trunk.as_ref().ok()?, facts.last_landing(local.now)?);
     let of = |commit| {
         Some((commit, facts.found.checks.get(&commit).filter(|checks| !checks.is_empty())?))
     };
@@ -180,11 +182,6 @@ pub fn trunk_checks(facts: &Facts, local: &Local) -> Option<Item> {
         Some((whom, why)) => Item { waiting_on: Some(whom), ..new(State::InFlight, why) },
         None => new(State::Landed, format!("{} passed", coda::text::count(checks.len(), "check"))),
     };
-    let touched = facts
-        .work
-        .iter()
-        .find(|work| work.landed_as == Some(mine))
-        .and_then(|work| work.mine_since);
-    let item = Item { touched, ..item };
+    let item = Item { touched: Some(landed), ..item };
     facts.found.none_failed(|question| *question == Question::Checks(commit)).then_some(item)
 }

@@ -1,10 +1,9 @@
 //! Pushed tags, and whether each has its release.
 
+use coda::time::DAY;
+
 use crate::{
-    forge::{
-        Facts,
-        look::{DAY, LATELY, Tag},
-    },
+    forge::{Facts, look::Tag, model::LATELY},
     item::{Item, Kind, State},
 };
 

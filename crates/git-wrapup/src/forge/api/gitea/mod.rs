@@ -1,5 +1,6 @@
 //! Gitea and Forgejo, through their REST API.
 
+mod issues;
 mod pulls;
 mod replies;
 mod tracker;
@@ -9,14 +10,9 @@ use std::{sync::OnceLock, time::Duration};
 use coda::{Result, git::ObjectId};
 use serde_json::Value;
 
-use self::{pulls::Listed, replies::progress};
-use super::{
-    Among, Answer, Fact, Forge, Question,
-    client::{Client, escaped},
-    json::Json,
-    once, search_terms, side_by_side,
-};
-use crate::forge::model::{Check, Key, Outcome, Place, Release, Text, Ticket};
+use self::pulls::Listed;
+use super::{Among, Answer, Fact, Forge, Question, client::Client, json::Json, once, side_by_side};
+use crate::forge::model::{Check, Outcome, Release};
 
 pub struct Gitea {
     client: Client,
@@ -48,110 +44,43 @@ impl Gitea {
     }
 
     fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
-        let (client, root) = (&self.client, &self.root);
-        let mut facts = Vec::new();
-        match question {
-            Question::Repository => facts.push(Fact::Repository {
+        Ok(match question {
+            Question::Repository => vec![Fact::Repository {
                 default_branch: self.repository()?["default_branch"].text(),
                 fork_of: self.repository()?["parent"]["full_name"].as_str().map(str::to_owned),
-            }),
-            Question::MyOpenPulls => facts = self.my_pulls(true)?,
-            Question::MyLatestPulls => facts = self.my_pulls(false)?,
-            Question::MyLatestComments => {
-                let feed = format!(
-                    "/v1/users/{}/activities/feeds?only-performed-by=true&limit=50",
-                    self.me()?
-                );
-                for activity in client.pages(&feed, 2)?.0 {
-                    if activity["repo_id"] == self.repository()?["id"] {
-                        // The feed leaves out a comment's author.
-                        let comment = self.comment(&activity["comment"])?;
-                        facts.extend(
-                            comment.map(|comment| Fact::Text(Text { mine: true, ..comment })),
-                        );
-                    }
-                }
+            }],
+            Question::MyOpenPulls => self.my_pulls(true)?,
+            Question::MyLatestPulls => self.my_pulls(false)?,
+            Question::MyLatestComments => self.my_comments()?,
+            Question::Releases => self.releases()?,
+            Question::PullsNamed(name) => self.pulls_named(name)?,
+            Question::PullsWith(id) => {
+                self.pulls(|pull| pull["head"]["sha"].commit() == Ok(*id))?
             }
-            Question::Releases if self.repository()?["has_releases"] == false => {}
-            Question::Releases => {
-                for release in client.get(&format!("{root}/releases?limit=50"))?.list()? {
-                    let draft = release["draft"].is_true();
-                    facts.push(Fact::Release(Release { tag: release["tag_name"].text(), draft }));
-                }
-                for tag in client.get(&format!("{root}/tags?limit=50"))?.each() {
-                    facts.extend(
-                        tag["commit"]["sha"].commit().map(|id| Fact::Tag(tag["name"].text(), id)),
-                    );
-                }
-            }
-            Question::PullsNamed(name) => facts = self.pulls_named(name)?,
-            Question::PullsWith(id) => facts = self.pulls_at(id)?,
-            Question::CommitsOf(number) => {
-                let path = format!(
-                    "{root}/pulls/{number}/commits?verification=false&files=false&limit=50"
-                );
-                let ids = client
-                    .pages(&path, 5)?
-                    .0
-                    .iter()
-                    .map(|it| it["sha"].commit())
-                    .collect::<Result<_>>()?;
-                facts.push(Fact::Commits(*number, ids));
-            }
-            Question::Progress(number) => {
-                let pull = client.get(&format!("{root}/pulls/{number}"))?;
-                let reviews = client.all(&format!("{root}/pulls/{number}/reviews?limit=50"), 10)?;
-                facts.push(self.checks(pull["head"]["sha"].commit()?)?);
-                let base = client
-                    .find(&format!("{root}/branches/{}", escaped(&pull["base"]["ref"].text())))?;
-                facts.push(Fact::Progress(
-                    *number,
-                    progress(&pull, &reviews, &base.unwrap_or_default()),
-                ));
-            }
-            Question::Checks(id) => facts.push(self.checks(*id)?),
-            Question::About(key) => {
-                match client.find(&format!("{root}/issues/{}", key.number()))? {
-                    Some(issue) if issue["pull_request"].is_null() => {
-                        facts.push(Fact::Ticket(self.ticket(&issue)?))
-                    }
-                    Some(_) => facts.push(
-                        self.settled(&client.get(&format!("{root}/pulls/{}", key.number()))?)?,
-                    ),
-                    None => {}
-                }
-            }
-            Question::Guard(branch) => facts.push(Fact::Guard(branch.clone(), self.guard(branch)?)),
-            Question::Search(names, _) => {
-                for name in names {
-                    for query in search_terms(name, &["branch"]) {
-                        let query = escaped(&query);
-                        for hit in self.issues(&format!("q={query}"), 4, true)? {
-                            facts.push(Fact::Ask(Question::Comments(hit.key)));
-                            facts.push(Fact::Text(hit.description));
-                        }
-                    }
-                    facts.push(Fact::Searched(name.clone()));
-                }
-            }
-            Question::LatestText => {
-                let since = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(15);
-                let since = format!("since={}", since.strftime("%FT%TZ"));
-                facts.extend(
-                    self.issues(&since, 1, false)?.into_iter().map(|it| Fact::Text(it.description)),
-                );
-                for comment in
-                    client.pages(&format!("{root}/issues/comments?limit=50&{since}"), 2)?.0
-                {
-                    facts.extend(self.comment(&comment)?.map(Fact::Text));
-                }
-            }
-            Question::Comments(key) => {
-                facts.extend(self.comments(key)?.into_iter().map(Fact::Text))
-            }
+            Question::CommitsOf(number) => vec![Fact::Commits(*number, self.commits(*number)?)],
+            Question::Progress(number) => self.progress(*number)?,
+            Question::Checks(id) => vec![self.checks(*id)?],
+            Question::About(key) => Vec::from_iter(self.about(key.number())?),
+            Question::Guard(branch) => vec![Fact::Guard(branch.clone(), self.guard(branch)?)],
+            Question::Search(names, _) => self.links(names)?,
+            Question::LatestText => self.latest_text()?,
+            Question::Comments(key) => self.comments(key)?.into_iter().map(Fact::Text).collect(),
             Question::More(..) => unreachable!("pages are turned here, not by the caller"),
+        })
+    }
+
+    fn releases(&self) -> Result<Vec<Fact>> {
+        if self.repository()?["has_releases"] == false {
+            return Ok(Vec::new());
         }
-        Ok(facts)
+        let releases = self.client.get(&format!("{}/releases?limit=50", self.root))?;
+        let tags = self.client.get(&format!("{}/tags?limit=50", self.root))?;
+        let release = |it: &Value| {
+            Fact::Release(Release { tag: it["tag_name"].text(), draft: it["draft"].is_true() })
+        };
+        let tag =
+            |it: &Value| Some(Fact::Tag(it["name"].text(), it["commit"]["sha"].commit().ok()?));
+        Ok(releases.list()?.iter().map(release).chain(tags.each().filter_map(tag)).collect())
     }
 
     fn checks(&self, id: ObjectId) -> Result<Fact> {
@@ -175,22 +104,6 @@ impl Gitea {
             }
         }
         Ok(Fact::Checks(id, checks))
-    }
-
-    fn issues(&self, filter: &str, pages: usize, whole: bool) -> Result<Vec<Ticket>> {
-        let path = format!("{}/issues?state=all&limit=50&{filter}", self.root);
-        let issues =
-            if whole { self.client.all(&path, pages)? } else { self.client.pages(&path, pages)?.0 };
-        issues.iter().map(|issue| self.ticket(issue)).collect()
-    }
-
-    /// This list has no pages.
-    fn comments(&self, key: &Key) -> Result<Vec<Text>> {
-        let comments =
-            self.client.get(&format!("{}/issues/{}/comments", self.root, key.number()))?;
-        let place =
-            |comment: &Value| Ok(Place { on: key.clone(), comment: Some(comment["id"].number()?) });
-        comments.list()?.iter().map(|comment| self.text(comment, place(comment)?)).collect()
     }
 }
 

@@ -4,11 +4,10 @@
 use coda::{Result, git::ObjectId};
 use serde_json::Value;
 
-use super::Gitea;
+use super::{Gitea, replies::progress};
 use crate::forge::{
     api::{Fact, client::escaped, json::Json, once, side_by_side},
-    look::LATELY,
-    model::{Guard, Hosted, Stage},
+    model::{Guard, Hosted, LATELY, Stage},
 };
 
 const OPEN_PAGES: usize = 6;
@@ -54,13 +53,9 @@ impl Gitea {
         Ok(Fact::Pull(pull))
     }
 
-    fn pulls(&self, wanted: impl Fn(&Value) -> bool) -> Result<Vec<Fact>> {
+    pub(super) fn pulls(&self, wanted: impl Fn(&Value) -> bool) -> Result<Vec<Fact>> {
         let all = self.listed(true)?.pulls.iter().chain(&self.listed(false)?.pulls);
         all.filter(|pull| wanted(pull)).map(|pull| self.settled(pull)).collect()
-    }
-
-    pub(super) fn pulls_at(&self, head: &ObjectId) -> Result<Vec<Fact>> {
-        self.pulls(|pull| pull["head"]["sha"].commit() == Ok(*head))
     }
 
     pub(super) fn pulls_named(&self, name: &str) -> Result<Vec<Fact>> {
@@ -83,6 +78,22 @@ impl Gitea {
         };
         let mine = self.listed(open)?.pulls.iter().filter(is_wanted).collect();
         side_by_side(mine, |pull| self.settled(pull)).into_iter().collect()
+    }
+
+    pub(super) fn commits(&self, number: u64) -> Result<Vec<ObjectId>> {
+        let path =
+            format!("{}/pulls/{number}/commits?verification=false&files=false&limit=50", self.root);
+        self.client.pages(&path, 5)?.0.iter().map(|commit| commit["sha"].commit()).collect()
+    }
+
+    pub(super) fn progress(&self, number: u64) -> Result<Vec<Fact>> {
+        let (client, root) = (&self.client, &self.root);
+        let pull = client.get(&format!("{root}/pulls/{number}"))?;
+        let reviews = client.all(&format!("{root}/pulls/{number}/reviews?limit=50"), 10)?;
+        let base =
+            client.find(&format!("{root}/branches/{}", escaped(&pull["base"]["ref"].text())))?;
+        let progress = progress(&pull, &reviews, &base.unwrap_or_default());
+        Ok(vec![self.checks(pull["head"]["sha"].commit()?)?, Fact::Progress(number, progress)])
     }
 
     pub(super) fn guard(&self, Hosted { slug, name }: &Hosted) -> Result<Guard> {

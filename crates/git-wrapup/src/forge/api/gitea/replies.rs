@@ -12,12 +12,8 @@ use crate::forge::{
 
 impl Gitea {
     pub(super) fn comment(&self, comment: &Value) -> Result<Option<Text>> {
-        match Address::parse(&comment["html_url"].text()) {
-            Some(Address::Text { place, .. }) if place.comment.is_some() => {
-                self.text(comment, place).map(Some)
-            }
-            _ => Ok(None),
-        }
+        let place = Address::parse(&comment["html_url"].text()).and_then(Address::place);
+        place.filter(|it| it.comment.is_some()).map(|place| self.text(comment, place)).transpose()
     }
 
     pub(super) fn text(&self, json: &Value, place: Place) -> Result<Text> {

@@ -12,11 +12,12 @@ use crate::forge::{
         json::{Json, lacks},
         side_by_side,
     },
-    model::{Key, Place, Text, Ticket},
+    model::{Key, Text, Ticket},
 };
 
 impl Gitea {
-    fn write(&self, method: Method, path: &str, body: Option<Value>) -> Result<()> {
+    fn write(&self, method: Method, path: &str, body: Value) -> Result<()> {
+        let body = Some(body).filter(|body| !body.is_null());
         self.client.send(method, &format!("{}/issues{path}", self.root), body).map(drop)
     }
 }
@@ -31,42 +32,29 @@ impl Tracker for Gitea {
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
         let issue = format!("/{}", ticket.key.number());
-        let at =
-            |text: &Text| text.place.comment.map_or(issue.clone(), |id| format!("/comments/{id}"));
-        match change {
-            Change::Open(open) => self.write(
-                Method::PATCH,
-                &issue,
-                Some(json!({"state": if open { "open" } else { "closed" }})),
-            ),
-            Change::Label { name, present: true } => self.write(
-                Method::POST,
-                &format!("{issue}/labels"),
-                Some(json!({"labels": [name]})),
-            ),
+        let at = |text: &Text| text.place.comment.map(|id| format!("/comments/{id}"));
+        let (method, path, body) = match change {
+            Change::Open(open) => {
+                (Method::PATCH, issue, json!({"state": if open { "open" } else { "closed" }}))
+            }
+            Change::Label { name, present: true } => {
+                (Method::POST, issue + "/labels", json!({"labels": [name]}))
+            }
             Change::Label { name, present: false } => {
                 let labels = self.client.get(&format!("{}/issues{issue}/labels", self.root))?;
-                let label = labels
-                    .each()
-                    .find(|label| label["name"] == name)
-                    .ok_or_else(|| lacks("the label"))?;
-                self.write(
-                    Method::DELETE,
-                    &format!("{issue}/labels/{}", label["id"].number()?),
-                    None,
-                )
+                let label = labels.each().find(|label| label["name"] == name);
+                let id = label.ok_or_else(|| lacks("the label"))?["id"].number()?;
+                (Method::DELETE, format!("{issue}/labels/{id}"), Value::Null)
             }
-            Change::Comment(body) => {
-                self.write(Method::POST, &format!("{issue}/comments"), Some(json!({"body": body})))
-            }
-            Change::Uncomment(Text { place: Place { comment, .. }, .. }) => {
-                let id = comment.ok_or_else(|| lacks("the comment"))?;
-                self.write(Method::DELETE, &format!("/comments/{id}"), None)
+            Change::Comment(body) => (Method::POST, issue + "/comments", json!({"body": body})),
+            Change::Uncomment(text) => {
+                (Method::DELETE, at(&text).ok_or_else(|| lacks("the comment"))?, Value::Null)
             }
             Change::Edit(text, body) => {
-                self.write(Method::PATCH, &at(&text), Some(json!({"body": body})))
+                (Method::PATCH, at(&text).unwrap_or(issue), json!({"body": body}))
             }
-        }
+        };
+        self.write(method, &path, body)
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
@@ -80,16 +68,16 @@ impl Tracker for Gitea {
                     .map(|label| label["id"].clone()),
             );
         }
-        self.write(Method::POST, "", Some(json!({"title": title, "body": body, "labels": ids})))
+        self.write(Method::POST, "", json!({"title": title, "body": body, "labels": ids}))
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
-        self.issues(&format!("type=issues&created_by={}", self.me()?), 1, false)
+        self.issues(&format!("type=issues&created_by={}", self.me()?))
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
         let hits = side_by_side(words.to_vec(), |word| {
-            self.issues(&format!("type=issues&q={}", escaped(&word)), 1, false)
+            self.issues(&format!("type=issues&q={}", escaped(&word)))
         });
         Ok(hits.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }

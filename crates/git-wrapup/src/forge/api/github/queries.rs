@@ -58,6 +58,16 @@ pub fn terms(name: &str) -> Vec<String> {
     search_terms(name, &["tree", "blob", "raw"])
 }
 
+fn link_search(names: &[String], among: Among) -> String {
+    let among = match among {
+        Among::All => "",
+        Among::Issues => "is:issue ",
+        Among::Pulls => "is:pr ",
+    };
+    let terms = names.iter().flat_map(|name| terms(name)).map(|term| format!("\"{term}\""));
+    format!("{among}in:body,comments {}", terms.collect::<Vec<_>>().join(" OR "))
+}
+
 pub fn field(slug: &str, question: &Question) -> String {
     let (question, after) = match question {
         Question::More(question, cursor) => (&**question, format!(", after: {}", quoted(cursor))),
@@ -131,9 +141,7 @@ pub fn field(slug: &str, question: &Question) -> String {
             quoted(name)
         ),
         Question::Search(names, among) => {
-let among = match among { Among::All => "", Among::Issues => "is:issue ", Among::Pulls => "is:pr " };
-            let terms: Vec<_> = names.iter().flat_map(|name| terms(name)).map(|t| format!("\"{t}\"")).collect();
-            search(format!("{among}in:body,comments {}", terms.join(" OR ")), 50, either(comments("")))
+            search(link_search(names, *among), 50, either(comments("")))
         }
         Question::LatestText => {
             let comments = "comments(last: 20) { nodes { ...Comment } }";

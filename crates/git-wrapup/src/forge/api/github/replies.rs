@@ -37,27 +37,13 @@ impl Reader<'_> {
             }
             Question::MyLatestComments => {
                 for comment in data["issueComments"]["nodes"].list()? {
-                    let address =
-                        Address::parse(&comment["url"].text()).filter(|_| self.is_here(comment));
-                    if let Some(Address::Text { place, .. }) = address {
+                    let place = Address::parse(&comment["url"].text()).and_then(Address::place);
+                    if let Some(place) = place.filter(|_| self.is_here(comment)) {
                         self.facts.push(Fact::Text(text(comment, place)));
                     }
                 }
             }
-            Question::Releases => {
-                let release = |node: &Value| Release {
-                    tag: node["tagName"].text(),
-                    draft: node["isDraft"].is_true(),
-                };
-                self.facts.extend(
-                    data["releases"]["nodes"].list()?.iter().map(release).map(Fact::Release),
-                );
-                for tag in nodes(&data["refs"]) {
-                    let commit =
-                        tag["target"]["target"]["oid"].commit().or(tag["target"]["oid"].commit())?;
-                    self.facts.push(Fact::Tag(tag["name"].text(), commit));
-                }
-            }
+            Question::Releases => self.releases(data)?,
             Question::PullsWith(_) => {
                 for node in nodes(&data["object"]["associatedPullRequests"]) {
                     self.thread(node)?;
@@ -79,19 +65,7 @@ impl Reader<'_> {
             Question::About(_) | Question::Comments(_) => {
                 self.thread(&data["issueOrPullRequest"])?
             }
-            Question::Guard(branch) => {
-                let keeps = |rule: &Value| {
-                    ["DELETION", "UPDATE", "PULL_REQUEST"].contains(&&*rule["type"].text())
-                };
-                let protected = !data["ref"]["refUpdateRule"].is_null()
-                    || nodes(&data["ref"]["rules"]).any(keeps);
-                let based = data["pullRequests"]["nodes"]
-                    .list()?
-                    .iter()
-                    .map(|pull| pull["number"].number());
-                let guard = Guard { protected, base_of: based.collect::<Result<_>>()? };
-                self.facts.push(Fact::Guard(branch.clone(), guard));
-            }
+            Question::Guard(branch) => self.facts.push(Fact::Guard(branch.clone(), guard(data)?)),
             Question::Search(names, among) => {
                 self.threads(data)?;
                 match (self.turn_page(question, data), among) {
@@ -107,6 +81,19 @@ impl Reader<'_> {
                 self.threads(&data["pullRequests"])?;
             }
             Question::More(..) => unreachable!("a page is of a first question"),
+        }
+        Ok(())
+    }
+
+    fn releases(&mut self, repository: &Value) -> Result<()> {
+        for release in repository["releases"]["nodes"].list()? {
+            let (tag, draft) = (release["tagName"].text(), release["isDraft"].is_true());
+            self.facts.push(Fact::Release(Release { tag, draft }));
+        }
+        for tag in nodes(&repository["refs"]) {
+            let target = &tag["target"];
+            let commit = target["target"]["oid"].commit().or(target["oid"].commit())?;
+            self.facts.push(Fact::Tag(tag["name"].text(), commit));
         }
         Ok(())
     }
@@ -214,6 +201,16 @@ fn text(node: &Value, place: Place) -> Text {
         written: node["createdAt"].time().unwrap_or_default(),
         handle: node["id"].text(),
     }
+}
+
+fn guard(repository: &Value) -> Result<Guard> {
+    let keeps =
+        |rule: &Value| ["DELETION", "UPDATE", "PULL_REQUEST"].contains(&&*rule["type"].text());
+    let (branch, based) = (&repository["ref"], repository["pullRequests"]["nodes"].list()?);
+    Ok(Guard {
+        protected: !branch["refUpdateRule"].is_null() || nodes(&branch["rules"]).any(keeps),
+        base_of: based.iter().map(|pull| pull["number"].number()).collect::<Result<_>>()?,
+    })
 }
 
 fn progress(pull: &Value) -> Progress {

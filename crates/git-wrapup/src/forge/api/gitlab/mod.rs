@@ -1,29 +1,22 @@
 //! GitLab, through its REST API, and GraphQL where that saves requests.
 
+mod pulls;
 mod replies;
 mod tracker;
 
 use std::{sync::OnceLock, time::Duration};
 
 use coda::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use self::replies::{check, progress};
 use super::{
     Among, Answer, Fact, Forge, Question,
     client::{Client, escaped},
     json::Json,
     once, search_terms, side_by_side,
 };
-use crate::forge::model::{Guard, Key, Release, Text};
+use crate::forge::model::{Key, Release, Text};
 
-const BY_BRANCH: &str = "query($path: ID!, $names: [String!], $after: String) { project(fullPath: $path) { \
-    mergeRequests(sourceBranches: $names, first: 100, after: $after) { \
-    pageInfo { hasNextPage endCursor } nodes { iid } } } }";
-const PROGRESS: &str = "query($path: ID!, $iid: String!) { project(fullPath: $path) { mergeRequest(iid: $iid) { \
-    draft conflicts diffHeadSha detailedMergeStatus autoMergeEnabled autoMergeStrategy userPermissions { canMerge } \
-    reviewers { nodes { username mergeRequestInteraction { reviewState } } } \
-    headPipeline { status jobs(retried: false) { nodes { name status allowFailure } } } } } }";
 /// A term takes three of the 30 searches that a minute allows, and `apply` searches again.
 const TERMS: usize = 4;
 
@@ -53,149 +46,54 @@ impl GitLab {
         format!("{}/{kind}/{}", self.root, key.number())
     }
 
-    fn graphql(&self, query: &str, mut variables: Value) -> Result<Value> {
-        variables["path"] = self.client.site.slug.as_str().into();
-        Ok(self.client.data(query, variables)?["project"].take())
-    }
-
-    fn pulls(&self, filter: &str, pages: usize) -> Result<Vec<Fact>> {
-        let path = format!("{}/merge_requests?per_page=100&{filter}", self.root);
-        self.client
-            .pages(&path, pages)?
-            .0
-            .iter()
-            .filter_map(|it| self.pull(it).transpose())
-            .collect()
-    }
-
-    /// GraphQL finds them by many names at once, but only REST has the commit of a squash.
-    fn pulls_named(&self, names: &[&String]) -> Result<Vec<Fact>> {
-        let (mut facts, mut after) = (Vec::new(), Value::Null);
-        for _ in 0..10 {
-            let page =
-                self.graphql(BY_BRANCH, json!({"names": names, "after": after}))?["mergeRequests"]
-                    .take();
-            let iids = page["nodes"]
-                .list()?
-                .iter()
-                .map(|it| Ok(format!("iids[]={}", it["iid"].number()?)));
-            let iids = iids.collect::<Result<Vec<_>>>()?;
-            if !iids.is_empty() {
-                facts.extend(self.pulls(&iids.join("&"), 1)?);
-            }
-            if !page["pageInfo"]["hasNextPage"].is_true() {
-                break;
-            }
-            after = page["pageInfo"]["endCursor"].clone();
-        }
-        Ok(facts)
-    }
-
     fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
-        let (client, root) = (&self.client, &self.root);
-        let mut facts = Vec::new();
-        match question {
-            Question::Repository => facts.push(Fact::Repository {
-                default_branch: self.project()?["default_branch"].text(),
-                fork_of: self.project()?["forked_from_project"]["path_with_namespace"]
-                    .as_str()
-                    .map(str::to_owned),
-            }),
-            Question::MyOpenPulls => facts = self.pulls("scope=created_by_me&state=opened", 3)?,
-            Question::MyLatestPulls => {
-                facts = self.pulls("scope=created_by_me&order_by=updated_at", 1)?
+        Ok(match question {
+            Question::Repository => {
+                let project = self.project()?;
+                let parent = project["forked_from_project"]["path_with_namespace"].as_str();
+                let default_branch = project["default_branch"].text();
+                vec![Fact::Repository { default_branch, fork_of: parent.map(str::to_owned) }]
             }
-            Question::MyLatestComments => facts = self.latest_comments("/v4")?,
-            Question::Releases => {
-                // GitLab has no drafts; a release dated in the future comes nearest.
-                for release in client.get(&format!("{root}/releases?per_page=50"))?.list()? {
-                    let draft = release["upcoming_release"].is_true();
-                    facts.push(Fact::Release(Release { tag: release["tag_name"].text(), draft }));
-                }
-                for tag in client.get(&format!("{root}/repository/tags?per_page=50"))?.each() {
-                    facts.extend(
-                        tag["commit"]["id"].commit().map(|id| Fact::Tag(tag["name"].text(), id)),
-                    );
-                }
-            }
-            Question::PullsNamed(name) => facts = self.pulls_named(&[name])?,
-            Question::PullsWith(id) => {
-                let pulls =
-                    client.find(&format!("{root}/repository/commits/{id}/merge_requests"))?;
-                for pull in pulls.unwrap_or_default().each() {
-                    if pull["project_id"] == self.project()?["id"] {
-                        facts.extend(self.pull(pull)?);
-                    }
-                }
-            }
-            Question::CommitsOf(number) => {
-                let (commits, _) = client
-                    .pages(&format!("{root}/merge_requests/{number}/commits?per_page=100"), 5)?;
-                let ids = commits.iter().map(|commit| commit["id"].commit());
-                facts.push(Fact::Commits(*number, ids.collect::<Result<_>>()?));
-            }
-            Question::Progress(number) => {
-                let pull =
-                    self.graphql(PROGRESS, json!({"iid": number.to_string()}))?["mergeRequest"]
-                        .take();
-                let pipeline = &pull["headPipeline"];
-                let jobs = pipeline["jobs"]["nodes"].each();
-                let mut checks: Vec<_> =
-                    jobs.filter_map(|job| check(job, &job["allowFailure"])).collect();
-                // The job that decides a long pipeline may be past the first page.
-                let whole =
-                    check(&json!({"name": "pipeline", "status": pipeline["status"]}), &Value::Null);
-                let unexplained =
-                    whole.filter(|whole| checks.iter().all(|job| job.outcome != whole.outcome));
-                checks.extend(unexplained);
-                facts.push(Fact::Checks(pull["diffHeadSha"].commit()?, checks));
-                facts.push(Fact::Progress(*number, progress(&pull)));
-            }
-            Question::Checks(id) => {
-                let statuses = client
-                    .all(&format!("{root}/repository/commits/{id}/statuses?per_page=100"), 10)?;
-                let checks =
-                    statuses.iter().filter_map(|status| check(status, &status["allow_failure"]));
-                facts.push(Fact::Checks(*id, checks.collect()));
-            }
-            Question::About(key) => match (client.find(&self.path(key))?, key) {
-                (Some(pull), Key::Pull(_)) => facts.extend(self.pull(&pull)?),
-                (Some(issue), _) => facts.push(Fact::Ticket(self.ticket(&issue, Key::Issue)?)),
-                (None, _) => {}
-            },
-            Question::Guard(branch) => {
-                let (project, name) =
-                    (format!("/v4/projects/{}", escaped(&branch.slug)), escaped(&branch.name));
-                let found = client.find(&format!("{project}/repository/branches/{name}"))?;
-                let based = client
-                    .get(&format!("{project}/merge_requests?state=opened&target_branch={name}"))?;
-                let guard = Guard {
-                    protected: found.is_some_and(|found| found["protected"].is_true()),
-                    base_of: based
-                        .list()?
-                        .iter()
-                        .map(|pull| pull["iid"].number())
-                        .collect::<Result<_>>()?,
-                };
-                facts.push(Fact::Guard(branch.clone(), guard));
-            }
-            Question::Search(names, _) => facts = self.links(names)?,
-            Question::LatestText => {
-                facts = self.latest_comments(root)?;
-                for (kind, key) in KINDS {
-                    for it in client
-                        .get(&format!("{root}/{kind}?order_by=updated_at&per_page=20"))?
-                        .list()?
-                    {
-                        facts.push(Fact::Text(self.ticket(it, key)?.description));
-                    }
-                }
-            }
+            Question::MyOpenPulls => self.pulls("scope=created_by_me&state=opened", 3)?,
+            Question::MyLatestPulls => self.pulls("scope=created_by_me&order_by=updated_at", 1)?,
+            Question::MyLatestComments => self.latest_comments("/v4")?,
+            Question::Releases => self.releases()?,
+            Question::PullsNamed(name) => self.pulls_named(&[name])?,
+            Question::PullsWith(id) => self.pulls_with(id)?,
+            Question::CommitsOf(number) => vec![Fact::Commits(*number, self.commits(*number)?)],
+            Question::Progress(number) => self.progress(*number)?,
+            Question::Checks(id) => vec![Fact::Checks(*id, self.checks(id)?)],
+            Question::About(key) => Vec::from_iter(self.about(key)?),
+            Question::Guard(branch) => vec![Fact::Guard(branch.clone(), self.guard(branch)?)],
+            Question::Search(names, _) => self.links(names)?,
+            Question::LatestText => self.latest_text()?,
             Question::Comments(_) | Question::More(..) => {
                 unreachable!("no answer from GitLab asks these")
             }
+        })
+    }
+
+    /// GitLab has no drafts; a release dated in the future comes nearest.
+    fn releases(&self) -> Result<Vec<Fact>> {
+        let releases = self.client.get(&format!("{}/releases?per_page=50", self.root))?;
+        let tags = self.client.get(&format!("{}/repository/tags?per_page=50", self.root))?;
+        let release = |it: &Value| {
+            Fact::Release(Release {
+                tag: it["tag_name"].text(),
+                draft: it["upcoming_release"].is_true(),
+            })
+        };
+        let tag =
+            |it: &Value| Some(Fact::Tag(it["name"].text(), it["commit"]["id"].commit().ok()?));
+        Ok(releases.list()?.iter().map(release).chain(tags.each().filter_map(tag)).collect())
+    }
+
+    fn about(&self, key: &Key) -> Result<Option<Fact>> {
+        match (self.client.find(&self.path(key))?, key) {
+            (Some(pull), Key::Pull(_)) => self.pull(&pull),
+            (Some(issue), _) => Ok(Some(Fact::Ticket(self.ticket(&issue, Key::Issue)?))),
+            (None, _) => Ok(None),
         }
-        Ok(facts)
     }
 
     /// Few names are searched for one by one. For many, all links to the project's files are read,
@@ -232,6 +130,17 @@ impl GitLab {
             texts.extend(self.note(&note)?);
         }
         Ok(texts)
+    }
+
+    fn latest_text(&self) -> Result<Vec<Fact>> {
+        let mut facts = self.latest_comments(&self.root)?;
+        for (kind, key) in KINDS {
+            let path = format!("{}/{kind}?order_by=updated_at&per_page=20", self.root);
+            for it in self.client.get(&path)?.list()? {
+                facts.push(Fact::Text(self.ticket(it, key)?.description));
+            }
+        }
+        Ok(facts)
     }
 
     fn latest_comments(&self, whose: &str) -> Result<Vec<Fact>> {

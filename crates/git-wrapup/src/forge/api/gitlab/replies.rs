@@ -81,9 +81,9 @@ impl GitLab {
 }
 
 /// `None` for a job that decides nothing.
-pub fn check(job: &Value, may_fail: &Value) -> Option<Check> {
+pub fn check(job: &Value) -> Option<Check> {
     let outcome = match job["status"].as_str()?.to_lowercase().as_str() {
-        _ if may_fail.is_true() => return None,
+        _ if job["allowFailure"].is_true() || job["allow_failure"].is_true() => return None,
         "success" | "skipped" => Outcome::Passed,
         "failed" | "canceled" => Outcome::Failed,
         _ => Outcome::Pending,

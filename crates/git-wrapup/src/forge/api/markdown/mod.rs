@@ -1,0 +1,172 @@
+//! Tickets as Markdown files: `.scratch/FEATURE/issues/NN-slug.md`, each with a `Status:` line.
+//! The status is a ticket's one label.
+
+mod text;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use coda::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Tracker};
+use crate::{
+    forge::model::{Key, Place, Text, Ticket},
+    stored, user_file,
+};
+
+const FOLLOW_UPS: &str = ".scratch/follow-ups/issues";
+const LARGEST_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Folder {
+    #[serde(with = "stored::path")]
+    pub root: PathBuf,
+    /// The repository's own word for `wontfix`.
+    pub declined: Option<String>,
+}
+
+impl Folder {
+    /// The status that closing a ticket gives it.
+    pub const RESOLVED: &str = "resolved";
+
+    pub fn keys(&self) -> Vec<Key> {
+        let names = |dir: &str| {
+            let entries = fs::read_dir(self.root.join(dir)).into_iter().flatten().flatten();
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect::<Vec<_>>()
+        };
+        let is_ticket = |name: &String| {
+            name.starts_with(|c: char| c.is_ascii_digit()) && name.to_lowercase().ends_with(".md")
+        };
+        let mut keys = Vec::new();
+        for feature in names(".scratch") {
+            let dir = format!(".scratch/{feature}/issues");
+            keys.extend(
+                names(&dir)
+                    .iter()
+                    .filter(|it| is_ticket(it))
+                    .map(|it| Key::File(format!("{dir}/{it}"))),
+            );
+        }
+        keys.sort();
+        keys
+    }
+
+    pub fn ticket(&self, key: &Key) -> Result<Ticket> {
+        let path = self.path(key)?;
+        let unreadable = format!("cannot read {key}");
+        if fs::metadata(&path).context(&unreadable)?.len() > LARGEST_BYTES {
+            return Err(Error::new(format!("{key} is larger than 4 MiB")));
+        }
+        let body = String::from_utf8(fs::read(&path).context(&unreadable)?)
+            .ok()
+            .filter(|it| !it.contains('\0'));
+        let body = body.ok_or_else(|| {
+            Error::new(format!("{key} is not UTF-8 text")).hint("save it as UTF-8")
+        })?;
+        let status = text::status(&body).map(|span| body[span].to_owned());
+        Ok(Ticket {
+            key: key.clone(),
+            title: text::title(&body).to_owned(),
+            url: key.to_string(),
+            open: !status
+                .as_ref()
+                .is_some_and(|it| text::is_finished(it, self.declined.as_deref())),
+            reopened: false,
+            closed: None,
+            labels: status.into_iter().collect(),
+            description: own(key, None, body),
+        })
+    }
+
+    /// What a ticket says below its status, less any comments that follow `expected`.
+    pub fn text<'a>(ticket: &'a Ticket, expected: &'a str) -> &'a str {
+        let said = text::below_status(&ticket.description.body);
+        let rest = said.strip_prefix(expected).unwrap_or_default();
+        if rest.trim_start().starts_with(text::COMMENTS) { expected } else { said }
+    }
+
+    /// Takes back [`Tracker::file`], unless the ticket has been written in since.
+    pub fn unfile(&self, key: &Key, body: &str) -> Result<()> {
+        if !self.keys().contains(key) {
+            return Ok(());
+        }
+        let ticket = self.ticket(key)?;
+        if !ticket.open || text::below_status(&ticket.description.body) != body {
+            return Err(Error::new(format!("{key} has changed since")).hint("remove it by hand"));
+        }
+        let path = self.path(&ticket.key)?;
+        fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))
+    }
+
+    /// A link may not lead a write out of `.scratch`.
+    fn holds(&self, path: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        real(path)
+            .zip(real(&self.root.join(".scratch")))
+            .is_some_and(|(it, top)| it.starts_with(top))
+    }
+
+    fn path(&self, key: &Key) -> Result<PathBuf> {
+        let path = self.root.join(key.to_string());
+        match self.holds(&path) && path.is_file() {
+            true => Ok(path),
+            false => Err(Error::new(format!("{key} is no file inside .scratch"))),
+        }
+    }
+}
+
+fn own(key: &Key, comment: Option<u64>, body: String) -> Text {
+    let place = Place { on: key.clone(), comment };
+    Text { place, body, mine: true, written: 0, handle: String::new() }
+}
+
+impl Tracker for Folder {
+    fn read(&self, key: &Key) -> Result<(Ticket, Vec<Text>)> {
+        let ticket = self.ticket(key)?;
+        let comments = text::comments(&ticket.description.body).into_iter().zip(1..);
+        let comments = comments.map(|(body, nth)| own(key, Some(nth), body)).collect();
+        Ok((ticket, comments))
+    }
+
+    fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
+        let changed = text::changed(&ticket.description.body, change).ok_or_else(|| {
+            Error::new(format!("the comment in {} has been edited", ticket.key))
+                .hint("remove it by hand")
+        })?;
+        user_file::replace(&self.path(&ticket.key)?, &changed)
+    }
+
+    fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
+        let number_of = |key: &Key| {
+            key.to_string().strip_prefix(FOLLOW_UPS)?[1..].split('-').next()?.parse().ok()
+        };
+        let number =
+            self.keys().iter().filter_map(number_of).max().unwrap_or(0_u32).saturating_add(1);
+        let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let slug: String =
+            words.take(6).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
+        let slug = if slug.is_empty() { "follow-up" } else { &slug };
+        let folder = self.root.join(FOLLOW_UPS);
+        if folder.ancestors().take(2).any(|it| it.exists() && !self.holds(it)) {
+            return Err(Error::new(format!("{FOLLOW_UPS} is no folder inside .scratch")));
+        }
+        let path = folder.join(format!("{number:02}-{slug}.md"));
+        let text = format!(
+            "# {number:02} — {title}\n\nStatus: {}\n\n{body}\n",
+            label.unwrap_or("needs-triage")
+        );
+        coda::file::create(&path, text.as_bytes())
+    }
+
+    fn filed(&self) -> Result<Vec<Ticket>> {
+        Ok(self.keys().iter().filter_map(|key| self.ticket(key).ok()).collect())
+    }
+
+    /// [`Self::filed`] has them all.
+    fn search(&self, _: &[String]) -> Result<Vec<Ticket>> {
+        Ok(Vec::new())
+    }
+}
