@@ -127,6 +127,21 @@ fn killed_at_every_step_of_a_move_between_file_systems() {
     run.ok().says("fault: copied").says("fault: original unnamed");
 }
 
+#[test]
+fn where_git_cannot_move_a_checkouts_ref_its_files_go_back() {
+    for (setup, id, lock) in [
+        ("git add draft.txt", "trunk:main", "refs/heads/main"),
+        ("git checkout -q two.txt; git switch -q two", "branch:two", "HEAD"),
+    ] {
+        let repo = messy();
+        repo.sh(setup);
+        let before = State::of(&repo);
+        repo.write(format!(".git/{lock}.lock"), "");
+        repo.wrapup(&["apply", id, "--yes", "--offline"]).exits(1).says(".lock");
+        assert_eq!(State::of(&repo), before);
+    }
+}
+
 /// Each round leaves one more block free, until the whole clean-up fits.
 #[test]
 fn the_disk_is_full() {

@@ -15,11 +15,30 @@ use crate::{
 };
 
 /// git takes an ignored file for expendable unless it is told otherwise.
-const CAREFULLY: [&str; 3] = ["--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"];
+fn switch(git: Git) -> Git {
+    git.args(["switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"])
+}
 
-/// git in a worktree whose files are to change, for which a partial clone may have to fetch.
-fn git_in(worktree: &Path) -> Git {
-    Git::at(worktree).env("GIT_NO_LAZY_FETCH", "0")
+/// Runs a git command that moves the checkout in `worktree`. git changes the files first and the ref
+/// last, and leaves them changed where it cannot write the ref, so this puts them back.
+fn move_checkout(worktree: &Path, command: impl FnOnce(Git) -> Git) -> Result<()> {
+    // A partial clone may have to fetch the files.
+    let git = || Git::at(worktree).env("GIT_NO_LAZY_FETCH", "0");
+    let head = || git().args(["rev-parse", "HEAD"]).text();
+    let staged = || git().args(["write-tree", "--missing-ok"]).text();
+    let (old_head, old_tree) = (head()?, staged()?);
+    command(git()).run().or_else(|cause| {
+        if head()? == old_head
+            && let Ok(tree) = staged()
+            && tree != old_tree
+            && git().args(["read-tree", "-m", "-u", &tree, &old_tree]).run().is_err()
+        {
+            return Err(
+                cause.hint(format!("`git read-tree -m -u {tree} {old_tree}` puts the files back"))
+            );
+        }
+        Err(cause)
+    })
 }
 
 /// Fast-forwards the local trunk.
@@ -60,7 +79,7 @@ impl LevelTrunk {
             Some(worktree) if worktree.operation.is_some() => {
                 return Err(Error::new("an operation is under way on it"));
             }
-            Some(worktree) => checked_out(git_in(&worktree.path)).run()?,
+            Some(worktree) => move_checkout(&worktree.path, checked_out)?,
             None => repo
                 .git()
                 .args(["update-ref", "-m", "wrapup", &name, &to.to_string(), &from.to_string()])
@@ -83,9 +102,7 @@ impl Act for LevelTrunk {
     }
 
     fn reverse(&self, place: &Place) -> Result<()> {
-        let back = |git: Git| {
-            git.arg("switch").args(CAREFULLY).args(["-C", &self.name, &self.from.to_string()])
-        };
+        let back = |git| switch(git).args(["-C", &self.name, &self.from.to_string()]);
         self.shift(place.repo, self.to, self.from, back)
     }
 }
@@ -111,11 +128,10 @@ impl Act for LeaveBranch {
     }
 
     fn perform(&mut self, place: &Place) -> Result<()> {
-        let switch = git_in(&self.worktree).arg("switch").args(CAREFULLY);
-        match &self.track {
-            Some(start) => switch.args(["-c", &self.trunk, start]).run()?,
-            None => switch.args(["--", &self.trunk]).run()?,
-        }
+        move_checkout(&self.worktree, |git| match &self.track {
+            Some(start) => switch(git).args(["-c", &self.trunk, start]),
+            None => switch(git).args(["--", &self.trunk]),
+        })?;
         fault::point("switched");
         self.branch.perform(place)
     }
@@ -127,11 +143,7 @@ impl Act for LeaveBranch {
         if status.branch.as_ref() == Some(&self.trunk)
             && status.changed.iter().all(|changed| changed.untracked)
         {
-            git_in(&self.worktree)
-                .arg("switch")
-                .args(CAREFULLY)
-                .args(["--", &self.branch.name])
-                .run()?;
+            move_checkout(&self.worktree, |git| switch(git).args(["--", &self.branch.name]))?;
         }
         Ok(())
     }
