@@ -27,7 +27,7 @@ fn the_local_survey_outlives_any_failure(forge: &Forge) {
         (json!({"status": 502, "raw": "<html>Bad gateway</html>"}), "502"),
         (json!({"raw": "<html>Sign in</html>"}), "JSON"),
         (json!({"body": {}}), "lacks"),
-        (json!({"body": limited}), if forge.kind == Kind::GitHub { "rate limit" } else { "lacks" }),
+        (json!({"body": limited}), "rate limit"),
         (json!({"hang": true}), "within 1 s"),
     ] {
         if fault["hang"] == true {
