@@ -63,6 +63,28 @@ fn closing_a_draft_closes_nobody_elses_record_by_that_name() {
 }
 
 #[test]
+fn what_replaces_a_draft_closes_what_that_corrected_and_nobody_elses_record() {
+    let here = repo();
+    let there = clone_of(&here, "there");
+    park(&here, "first", "first.rs");
+    here.sh(r#"draft=$(git wrapup park fix --supersedes first --draft)
+        git wrapup park --from "$draft" --next here.rs
+        git wrapup park other --next draft.rs --draft
+        git wrapup park --supersedes other --next other.rs"#);
+    assert_eq!(open(&here, "next_action"), ["here.rs", "other.rs"]);
+    here.wrapup(&["sync"]).ok();
+    park(&there, "fix", "fix there.rs");
+    park(&there, "other", "other there.rs");
+    for clone in [&there, &here] {
+        clone.wrapup(&["sync"]).ok();
+        assert_eq!(
+            open(clone, "next_action"),
+            ["fix there.rs", "here.rs", "other there.rs", "other.rs"]
+        );
+    }
+}
+
+#[test]
 fn clones_that_sync_at_once_all_get_through() {
     let first = repo();
     let clones = [clone_of(&first, "second"), clone_of(&first, "third"), first];

@@ -68,6 +68,16 @@ impl About {
 }
 
 impl Record {
+    /// What closes the record called `name`.
+    pub(crate) fn transition(name: &str, what_became: &str) -> Self {
+        Self {
+            supersedes: vec![name.to_owned()],
+            context: what_became.to_owned(),
+            next_action: format!("None here: see {name}."),
+            ..Self::default()
+        }
+    }
+
     /// Reads any text: what is missing comes back empty.
     pub fn parse(text: &str) -> Record {
         let outline = Outline::of(text);
@@ -201,14 +211,19 @@ fn yaml(values: &[String]) -> Option<String> {
     }
 }
 
-/// `text` with each predecessor that `renamed` knows a new name for replaced, and nothing else touched.
-pub(crate) fn retarget(text: &str, renamed: impl Fn(&str) -> Option<String>) -> String {
+/// `text` with each predecessor replaced by its `target`, if it has one, and nothing else touched.
+pub(crate) fn retarget(text: &str, target: impl Fn(&String) -> Option<String>) -> String {
     let mut changed = text.to_owned();
     let outline = Outline::of(text);
     for value in outline.field("supersedes").into_iter().flat_map(|field| field.values.iter().rev())
     {
-        if let Some(name) = predecessor(&value.text).and_then(|old| renamed(&old)) {
-            changed.replace_range(value.span.clone(), &front_matter::write(&name));
+        let Some(old) = predecessor(&value.text) else { continue };
+        let new = target(&old);
+        if new != Some(old) {
+            changed.replace_range(
+                value.span.clone(),
+                yaml(new.as_slice()).as_deref().unwrap_or("null"),
+            );
         }
     }
     changed

@@ -65,6 +65,6 @@ fn following(
 
 pub fn retargeted(bytes: &[u8], renamed: &Renamed) -> Option<String> {
     let (text, _) = decode(bytes);
-    Some(record::retarget(&text, |name| renamed.get(name).cloned()))
+    Some(record::retarget(&text, |name| Some(renamed.get(name).unwrap_or(name).clone())))
         .filter(|changed| *changed != text)
 }

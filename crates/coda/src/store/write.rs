@@ -83,13 +83,7 @@ impl Store {
             return Err(Error::new(format!("{} is closed already{by}", entry.name))
                 .hint("`git wrapup parked` lists the open ones"));
         }
-        let transition = Record {
-            session,
-            supersedes: vec![entry.name.clone()],
-            context: what_became.to_owned(),
-            next_action: format!("None here: see {}.", entry.name),
-            ..Record::default()
-        };
+        let transition = Record { session, ..Record::transition(&entry.name, what_became) };
         let path = writer.draft(&transition, State::Resumed)?;
         let name = self.name_of(&path)?;
         // A draft is closed by a draft. In another clone its name may be another record's.

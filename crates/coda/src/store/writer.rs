@@ -1,6 +1,7 @@
 //! The two steps of every write, drafting and committing, under the store's lock.
 
 use std::collections::HashMap;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use super::index::{Found, Index};
@@ -8,7 +9,7 @@ use super::lock::Lock;
 use super::place::Place;
 use super::{Outcome, Secrets, Source, Store, bytes, finishing, list, today};
 use crate::git::{Objects, Refs};
-use crate::record::{MAX_BYTES, Record, State, name, slug_of, state_of};
+use crate::record::{MAX_BYTES, Record, State, name, retarget, slug_of, state_of};
 use crate::{Error, Result, fault, file, secret, text};
 
 /// The store as it was when the lock was taken. It serves for one record.
@@ -111,6 +112,7 @@ impl Writer<'_> {
                 {
                     return Ok(Outcome::Held { path, question });
                 }
+                let text = self.past_drafts(&path, name, &record, text)?;
                 self.add(&path, name, &text).map_err(|cause| {
                     let draft = path.display();
                     Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
@@ -119,6 +121,37 @@ impl Writer<'_> {
             }
         }
         Ok(Outcome::Committed { name: name.to_owned(), path, record })
+    }
+
+    /// Nothing committed names a draft, since in another clone that name may be another record's.
+    /// So each draft that `record` supersedes is closed by a draft, and it takes over what they corrected.
+    fn past_drafts(
+        &self,
+        path: &Path,
+        name: &str,
+        record: &Record,
+        text: String,
+    ) -> Result<String> {
+        let drafts =
+            self.index.iter().filter(|(other, found)| *other != name && found.blob().is_none());
+        let drafts = self.store.records(drafts.collect(), &self.objects);
+        let mut replaced =
+            record.supersedes.iter().filter(|old| drafts.get(old).is_some()).peekable();
+        if replaced.peek().is_none() {
+            return Ok(text);
+        }
+        for old in replaced {
+            self.draft(
+                &Record::transition(old, &format!("Replaced by {name}.")),
+                State::Superseded,
+            )?;
+        }
+        let text = retarget(&text, |old| {
+            let line = successors(Some(old), |old| drafts.get(old)?.record.supersedes.first());
+            line.take(drafts.entries.len() + 1).find(|old| drafts.get(old).is_none()).cloned()
+        });
+        file::replace(path, text.as_bytes())?;
+        Ok(text)
     }
 
     /// Commits `text`, which is saved at `path`, with no questions.

@@ -153,6 +153,13 @@ impl Args {
             let mut given = import(file)?;
             given.supersedes.retain(|_| self.supersedes.is_none());
             record = over(given, record);
+            if store.holds(file) && self.supersedes.is_none() {
+                let records = store.list()?;
+                let source = records.find(&file.to_string_lossy()).ok();
+                let draft = source.filter(|entry| !entry.committed && entry.is_open());
+                record.supersedes =
+                    draft.map_or(record.supersedes, |draft| vec![draft.name.clone()]);
+            }
         }
         if let Some(next) = &self.next {
             (record.next_action, record.confirmed) = (next.clone(), false);
