@@ -151,22 +151,25 @@ pub fn worktrees() {
 
 pub fn scale() {
     let sandbox = Sandbox::new();
-    let mut before: Option<(Duration, f64)> = None;
-    for (branches, commits) in [(200, 2_000), (2_000, 20_000), (2_000, 200_000)] {
-        let repo =
-            history::make(&sandbox, &format!("size{commits}"), Size { branches, commits, ..USUAL });
-        let ([first, next], memory) =
-            (medians(3, [&mut || cold(&repo), &mut || warm(&repo)]), peak_megabytes(&repo));
-        let growth = before.map_or(String::new(), |(time, megabytes)| {
+    let sizes = [(200, 2_000), (2_000, 20_000), (2_000, 200_000)];
+    let repos = sizes.map(|(branches, commits)| {
+        history::make(&sandbox, &format!("size{commits}"), Size { branches, commits, ..USUAL })
+    });
+    let [small, middle, large] = &repos;
+    let first = medians(5, [&mut || cold(small), &mut || cold(middle), &mut || cold(large)]);
+    let next = medians(5, [&mut || warm(small), &mut || warm(middle), &mut || warm(large)]);
+    let memory = repos.each_ref().map(peak_megabytes);
+    for (nth, (branches, commits)) in sizes.into_iter().enumerate() {
+        let growth = nth.checked_sub(1).map_or(String::new(), |above| {
             format!(
                 "; {:.1} times the time and {:.1} times the memory of the row above",
-                first.div_duration_f64(time),
-                memory / megabytes
+                first[nth].div_duration_f64(first[above]),
+                memory[nth] / memory[above]
             )
         });
         println!(
-            "{branches} branches, {commits} commits: first survey {first:.1?} in {memory:.0} MB, next {next:.1?}{growth}"
+            "{branches} branches, {commits} commits: first survey {:.1?} in {:.0} MB, next {:.1?}{growth}",
+            first[nth], memory[nth], next[nth]
         );
-        before = Some((first, memory));
     }
 }

@@ -95,8 +95,15 @@ impl Facts {
     pub fn gather(repo: &Repo, options: &Options) -> Result<Self> {
         let refs = repo.refs()?;
         let forge = forge::begin(repo, &refs, options);
-        let (mut local, unchecked) = local::look(repo, refs, options)?;
-        let records = records::look(repo, &local);
+        let (local, listed) = std::thread::scope(|scope| {
+            let listed = scope.spawn(|| records::list(repo, &refs));
+            let local = local::look(repo, refs.clone(), options);
+            (local, listed.join().expect("listing the records does not panic"))
+        });
+        let (mut local, unchecked) = local?;
+        // A fetch may have brought more.
+        let listed = if local.refs == refs { listed } else { records::list(repo, &local.refs) };
+        let records = records::look(repo, &local, listed);
         let session = session::look(repo, &mut local, options);
         let forge = forge::finish(forge, repo, &mut local, options);
         local::inspect(&mut local);

@@ -11,6 +11,7 @@ mod repo;
 mod sieve;
 mod status;
 mod trunk;
+mod unpacked;
 
 pub use command::Git;
 pub use config::Config;

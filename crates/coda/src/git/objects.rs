@@ -6,11 +6,9 @@ use bstr::ByteSlice;
 use gix_object::{CommitRef, Exists, Find, Kind, TreeRefIter};
 use serde::{Deserialize, Serialize};
 
-use super::{ObjectId, short};
+use super::{ObjectId, short, unpacked::Unpacked};
 use crate::{Context, Error, Result};
 
-/// Room for recently unpacked objects, on which their neighbours in a pack are usually deltas.
-const DELTA_CACHE_BYTES: usize = 16 << 20;
 /// An object past this size is reported as unreadable rather than loaded.
 const LARGEST_OBJECT_BYTES: usize = 256 << 20;
 
@@ -94,9 +92,8 @@ impl Objects {
         };
         let store = gix_odb::Store::at_opts(dir, hash, &mut std::iter::empty(), options)
             .context("cannot open the object database")?;
-        let database = Arc::new(store).to_cache_arc().with_pack_cache(|| {
-            Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES))
-        });
+        let database =
+            Arc::new(store).to_cache_arc().with_pack_cache(|| Box::new(Unpacked::default()));
         Ok(Self { database, hash })
     }
 

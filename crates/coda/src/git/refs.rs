@@ -14,7 +14,7 @@ pub struct Ref {
 
 /// Branches, remote-tracking branches, the stash and `refs/wrapup/`, by full name. Tags are left
 /// out, since a repository may have many thousands.
-#[derive(Debug, Default, Clone)]
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Refs {
     by_name: BTreeMap<String, Ref>,
     /// The branch that this worktree is on, unless HEAD is detached or unborn.

@@ -4,12 +4,12 @@
 //! holds, which is more than git asks. All else is a suspect, for git to judge.
 
 use std::{
-    collections::HashMap,
     fs::{self, DirEntry},
     path::{Path, PathBuf},
 };
 
 use bstr::ByteSlice;
+use foldhash::{HashMap, HashMapExt};
 use gix_index::{Entry, State, entry::Flags};
 use rayon::prelude::*;
 
@@ -73,7 +73,7 @@ impl<'a> Folder<'a> {
 
     /// The index is sorted, so the entries of one folder stand together.
     fn children(self) -> HashMap<&'a [u8], Child<'a>> {
-        let mut children = HashMap::new();
+        let mut children = HashMap::with_capacity(self.entries.len().min(64));
         let mut rest = self.entries;
         while let Some(first) = rest.first() {
             let whole: &[u8] = first.path(self.index);

@@ -1,9 +1,8 @@
 //! Whether a version of one file holds a tip's change to it, or takes that change back.
 
-use std::{
-    borrow::Cow,
-    collections::{HashMap, HashSet},
-};
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{
     diff::Change,
@@ -54,8 +53,8 @@ impl<'a> Fit<'a> {
             index,
             work,
             paths,
-            patches: HashMap::new(),
-            origins: HashMap::new(),
+            patches: HashMap::default(),
+            origins: HashMap::default(),
             doubt: None,
             met_rename: false,
         }

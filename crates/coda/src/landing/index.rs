@@ -1,8 +1,9 @@
 //! Every version that the trunk has had of the files that matter, from one pass over its commits.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::{
     diff::Diff,
@@ -84,7 +85,7 @@ impl<'a> Index<'a> {
         let mut index = Self {
             steps,
             watched,
-            versions: HashMap::new(),
+            versions: HashMap::default(),
             gap: None,
             renames: Renames::default(),
         };

@@ -26,7 +26,8 @@ pub fn outlast(
             (witness.patch.clone(), vec![witness.path.clone()], 0);
         while let Some(name) = names.get(nth).cloned() {
             nth += 1;
-            for version in index.versions(reader, &name, 0)?.iter() {
+            // Newest first, since a pack stores an older version as a delta on a newer one.
+            for version in index.versions(reader, &name, 0)?.iter().rev() {
                 let Some(patch) = &mut patch else { return Ok(None) };
                 if patch.is_in(reader, version.entry)? {
                     return Ok(None);

@@ -14,8 +14,8 @@ use std::collections::HashMap;
 pub use action::Action;
 pub use closing::{landed, next_now, parked};
 use coda::{
-    Error,
-    git::{ObjectId, Repo},
+    Error, Result,
+    git::{ObjectId, Refs, Repo},
     store::{Records, Store},
 };
 pub use threads::{Live, record_of};
@@ -40,10 +40,14 @@ pub struct Facts {
     foremost: Option<String>,
 }
 
-pub fn look(repo: &Repo, local: &Local) -> Facts {
+/// The part of [`look`] that can run while the history is read.
+pub fn list(repo: &Repo, refs: &Refs) -> Result<Records> {
+    Store::open(repo)?.list_at(refs)
+}
+
+pub fn look(repo: &Repo, local: &Local, listed: Result<Records>) -> Facts {
     let read = || {
-        let store = Store::open(repo)?;
-        let records = store.list_at(&local.refs)?;
+        let (store, records) = (Store::open(repo)?, listed?);
         let is_any_open = records.open().next().is_some();
         Ok(Facts {
             unfinished: store.unfinished(),

@@ -1,0 +1,68 @@
+//! Recently unpacked objects, on which their neighbours in a pack are usually deltas.
+//!
+//! gitoxide's own cache allocates for each object, which is a sixth of a first survey's time.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use gix_object::Kind;
+use gix_pack::cache::DecodeEntry;
+
+const GENERATION_BYTES: usize = 8 << 20;
+
+/// When the young generation is full, the old one is forgotten and its memory used again.
+#[derive(Default)]
+pub struct Unpacked {
+    young: Generation,
+    old: Generation,
+}
+
+#[derive(Default)]
+struct Generation {
+    bytes: Vec<u8>,
+    /// By pack and offset: the object's bytes, its kind and its packed size.
+    objects: HashMap<(u32, u64), (Range<usize>, Kind, usize)>,
+}
+
+impl DecodeEntry for Unpacked {
+    fn put(&mut self, pack: u32, offset: u64, data: &[u8], kind: Kind, packed: usize) {
+        if data.len() > GENERATION_BYTES {
+            return;
+        }
+        if self.young.bytes.len() + data.len() > GENERATION_BYTES {
+            std::mem::swap(&mut self.young, &mut self.old);
+            self.young.bytes.clear();
+            self.young.objects.clear();
+        }
+        let Generation { bytes, objects } = &mut self.young;
+        objects.entry((pack, offset)).or_insert_with(|| {
+            bytes.extend_from_slice(data);
+            (bytes.len() - data.len()..bytes.len(), kind, packed)
+        });
+    }
+
+    fn get(&mut self, pack: u32, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
+        [&self.young, &self.old].into_iter().find_map(|generation| {
+            let (range, kind, packed) = generation.objects.get(&(pack, offset))?;
+            generation.bytes[range.clone()].clone_into(out);
+            Some((*kind, *packed))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_keeps_two_generations_and_never_mixes_objects_up() {
+        let object = |nth: u64| vec![nth as u8; GENERATION_BYTES / 2];
+        let (mut cache, mut out) = (Unpacked::default(), b"left over".to_vec());
+        (0..5).for_each(|nth| cache.put(7, nth, &object(nth), Kind::Blob, 9));
+        for nth in 2..5 {
+            assert_eq!(cache.get(7, nth, &mut out), Some((Kind::Blob, 9)));
+            assert!(out == object(nth));
+        }
+        assert_eq!([cache.get(7, 1, &mut out), cache.get(8, 4, &mut out)], [None, None]);
+    }
+}
