@@ -83,6 +83,15 @@ fn a_true_merge_can_be_reverted_too() {
 }
 
 #[test]
+fn a_new_branch_stays_new_when_the_commit_under_it_is_reverted_and_made_again() {
+    let repo = project();
+    advance(&repo, "file.txt", &lines(&[(5, "new")]));
+    repo.sh("git branch fresh; git revert --no-edit HEAD; git revert --no-edit HEAD");
+    advance(&repo, "file.txt", &lines(&[(5, "rewritten")]));
+    assert_in_flight(&repo, "branch:fresh", "no commits of its own");
+}
+
+#[test]
 fn a_revert_need_not_say_that_it_is_one() {
     let repo = project();
     repo.branch("work", "file.txt", &lines(&[(5, "new")]));

@@ -53,23 +53,23 @@ impl<'a> Search<'a> {
         let Some(&base) = work.bases.first().filter(|_| !work.changes.is_empty()) else {
             return Ok((work.landing.verdict.clone(), Some(Vec::new())));
         };
-        if let Verdict::Landed { how, .. } = work.landing.verdict {
+        if let Verdict::Landed { .. } = work.landing.verdict {
             // An ancestor has landed, unless a revert of it can be shown.
             let found = match self.fit.failing(Goal::Undone, base, 0) {
-                Ok(Some(_)) => self.unless_reverted(base, how).ok(),
+                Ok(Some(_)) => self.unless_reverted(base).ok(),
                 Ok(None) => Some((work.landing.verdict.clone(), Some(Vec::new()))),
                 Err(_) => None,
             };
             return Ok(found.unwrap_or((work.landing.verdict.clone(), None)));
         }
         let lacking = match self.find(Goal::Held, base)? {
-            Found::At(landed) => return self.unless_reverted(landed, How::Content),
+            Found::At(landed) => return self.unless_reverted(landed),
             lacking => lacking,
         };
         // Squashed onto a copy of the trunk that had yet to merge the base.
         let joined = history.joined(base);
         if joined != base && self.fit.failing(Goal::Held, joined, 0)?.is_none() {
-            return self.unless_reverted(joined, How::Content);
+            return self.unless_reverted(joined);
         }
         if let Some(doubt) =
             self.fit.doubt.take().or((history.last_cut() > Some(base)).then(super::shallow))
@@ -87,7 +87,7 @@ impl<'a> Search<'a> {
         Ok((Verdict::Missing { paths }, self.witnesses(Goal::Held, lacking)))
     }
 
-    fn unless_reverted(&mut self, mut landed: Rank, mut how: How) -> Result<Judged> {
+    fn unless_reverted(&mut self, mut landed: Rank) -> Result<Judged> {
         let history = self.history;
         loop {
             self.fit.doubt = None;
@@ -106,14 +106,18 @@ impl<'a> Search<'a> {
             };
             let id = |rank| history.id(rank);
             match (reverted, again, self.fit.doubt.take()) {
-                (_, Found::At(again), _) => (landed, how) = (again, How::Content),
+                (_, Found::At(again), _) => landed = again,
                 (_, _, Some(doubt)) => return Err(doubt),
                 (Found::At(reverted), lacking, None) => {
                     let verdict = Verdict::Reverted { landed: id(landed), reverted: id(reverted) };
                     return Ok((verdict, self.witnesses(Goal::Held, lacking)));
                 }
                 (standing, _, None) => {
-                    let verdict = Verdict::Landed { commit: id(landed), how };
+                    let verdict = match &self.work.landing.verdict {
+                        // An ancestor stays one, however often its changes were taken back and made again.
+                        ancestor @ Verdict::Landed { .. } => ancestor.clone(),
+                        _ => Verdict::Landed { commit: id(landed), how: How::Content },
+                    };
                     let standing = self.still_standing(standing);
                     return Ok((verdict, self.witnesses(Goal::Undone, standing)));
                 }
