@@ -92,6 +92,17 @@ fn a_new_branch_stays_new_when_the_commit_under_it_is_reverted_and_made_again() 
 }
 
 #[test]
+fn a_file_that_the_trunk_renamed_beside_the_base_was_not_deleted() {
+    let repo = project();
+    repo.branch("base", "file.txt", &lines(&[(5, "new")]));
+    repo.sh(
+        "git switch -qc work base; git rm -q file.txt; git commit -qm Delete; git switch -q main
+        git mv file.txt moved.txt; git commit -qm Move; git merge -q -m Merge base; git push -q",
+    );
+    assert_in_flight(&repo, "branch:work", "lacks its changes to file.txt");
+}
+
+#[test]
 fn a_revert_need_not_say_that_it_is_one() {
     let repo = project();
     repo.branch("work", "file.txt", &lines(&[(5, "new")]));

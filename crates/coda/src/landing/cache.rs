@@ -79,8 +79,10 @@ impl Cache {
         }
         let history = History::walk(repo, &readers[0].objects, old, &[trunk]);
         let new = history.fork(&trunk);
-        if new.cut || new.bases != [history.last()] {
-            return self.entries.clear(); // The trunk was rewritten.
+        let mut line =
+            std::iter::successors(Some(trunk), |id| history.parents(id).first().copied());
+        if new.cut || !line.any(|id| id == old) {
+            return self.entries.clear(); // The trunk was rewritten, or its line takes another way.
         }
         let steps = new.own.iter().rev().filter_map(|id| history.step(id));
         let steps: Vec<Step> =

@@ -127,15 +127,17 @@ impl<'a> Fit<'a> {
 
     /// What a file is called at a commit, after the trunk's renames since the base, and what it is.
     pub fn locate(&mut self, file: usize, rank: Rank) -> Result<(Vec<u8>, Option<Entry>)> {
-        let history = self.history;
-        let (mut path, mut since) = (self.work.changes[file].path.clone(), self.work.bases[0]);
+        let (history, base) = (self.history, self.work.bases[0]);
+        let (mut path, mut since) =
+            (self.work.changes[file].path.clone(), history.contains_up_to(base));
+        let is_between = |at: Rank| history.contains(rank, at) && !history.contains(base, at);
         loop {
             let entry = self.entry(&path, rank)?;
             if entry.is_none() {
                 let versions = self.versions(&path, since)?;
                 let mut deletions =
                     versions.iter().rev().filter(|one| one.entry.is_none() && one.rank <= rank);
-                if let Some(deleted) = deletions.find(|one| history.contains(rank, one.rank))
+                if let Some(deleted) = deletions.find(|one| is_between(one.rank))
                     && let Some(new) = self.renamed(deleted.rank, &path)?
                 {
                     (path, since) = (new, deleted.rank);

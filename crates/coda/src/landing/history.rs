@@ -199,6 +199,11 @@ impl History {
         }
     }
 
+    /// The rank up to which a commit contains every other. Off the line, that is before its own.
+    pub fn contains_up_to(&self, rank: Rank) -> Rank {
+        self.trunk[rank].reach.unwrap_or(0)
+    }
+
     /// The last trunk commit whose parents are not in this clone.
     pub fn last_cut(&self) -> Option<Rank> {
         self.last_cut

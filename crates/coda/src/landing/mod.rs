@@ -138,7 +138,9 @@ fn judge(
 
     let mut watched = Watched::default();
     for work in works.iter().flatten() {
-        work.changes.iter().for_each(|change| watched.add(&change.path, work.bases[0]));
+        for change in &work.changes {
+            watched.add(&change.path, history.contains_up_to(work.bases[0]));
+        }
     }
     let step =
         |rank| history.step(&history.id(rank)).map(|(before, after)| Step { rank, before, after });
