@@ -5,6 +5,7 @@ use std::{
     io::{Seek, Write},
     path::Path,
     process::Command,
+    time::{Duration, SystemTime},
 };
 
 use end_to_end::{Checkout, Run, Survey, binary};
@@ -64,7 +65,9 @@ impl Agent {
         payload["session_id"] = json!(self.id);
         payload["cwd"] = json!(self.cwd.path);
         payload["transcript_path"] = json!(self.cwd.sandbox.path("home/transcript.jsonl"));
+        let_the_file_clock_catch_up();
         let run = self.raw_hook(event, payload.to_string().as_bytes());
+        let_the_file_clock_catch_up();
         assert_eq!(run.stderr, "");
         run.stdout
     }
@@ -119,5 +122,14 @@ impl Agent {
             json!({"file_path": path, "content": content}),
             json!({"type": kind, "filePath": path}),
         );
+    }
+}
+
+/// Files are dated by a clock that runs a few milliseconds behind, and moves in steps. A real agent
+/// is never so quick that what it does before or after a hook is dated on the other side of it.
+fn let_the_file_clock_catch_up() {
+    let now = SystemTime::now();
+    while tempfile::tempfile().unwrap().metadata().unwrap().modified().unwrap() <= now {
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
