@@ -132,15 +132,16 @@ impl Writer<'_> {
         record: &Record,
         text: String,
     ) -> Result<String> {
-        let drafts =
-            self.index.iter().filter(|(other, found)| *other != name && found.blob().is_none());
-        let drafts = self.store.records(drafts.collect(), &self.objects);
-        let mut replaced =
-            record.supersedes.iter().filter(|old| drafts.get(old).is_some()).peekable();
-        if replaced.peek().is_none() {
+        let is_draft =
+            |(other, found): &(&String, &Found)| *other != name && found.blob().is_none();
+        let mut superseded =
+            record.supersedes.iter().filter_map(|old| self.index.get_key_value(old));
+        if !superseded.any(|old| is_draft(&old)) {
             return Ok(text);
         }
-        for old in replaced {
+        let drafts =
+            self.store.records(self.index.iter().filter(is_draft).collect(), &self.objects);
+        for old in record.supersedes.iter().filter(|old| drafts.get(old).is_some()) {
             self.draft(
                 &Record::transition(old, &format!("Replaced by {name}.")),
                 State::Superseded,
