@@ -135,7 +135,7 @@ pub trait Tracker {
     /// The tickets that the token's owner filed last, read past any search index.
     fn filed(&self) -> Result<Vec<Ticket>>;
 
-    /// Tickets that have any of these words.
+    /// Tickets that have any of these words. It may leave out those that [`Self::filed`] gives.
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>>;
 }
 
