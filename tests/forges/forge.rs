@@ -201,6 +201,18 @@ impl Forge {
         tip
     }
 
+    /// Tags a commit, pushes the tag, and waits until the forge has filed it.
+    pub fn tag(&self, name: &str, commit: &str) {
+        self.repo.git(&["tag", "-am", name, name, commit]);
+        self.repo.git(&["push", "-q", "origin", name]);
+        // Gitea files a tag in the background, and in doing so publishes any draft for it. Its API
+        // reads tags from git; this page reads what was filed.
+        let page = format!("/{}/project/releases/tag/{name}", self.me.name);
+        wait_until("the forge has filed the tag", || {
+            self.kind != Kind::Gitea || request(self.port, "GET", &page, "", &Value::Null).0 == 200
+        });
+    }
+
     pub fn pull_as(&self, user: &User, head: &str, base: &str, title: &str, body: &str) -> u64 {
         let pull = json!({"head": head, "base": base, "title": title, "body": body});
         let mut number = None;

@@ -305,17 +305,15 @@ fn checks_and_releases_follow_the_merge(forge: &Forge) {
     );
     forge.status(&merged, "deploy", "success");
 
-    forge.repo.git(&["tag", "-am", "One", "v1", &merged]);
     forge.repo.git(&["tag", "private", &merged]);
-    forge.repo.git(&["push", "-q", "origin", "v1"]);
+    forge.tag("v1", &merged);
     let survey = forge.repo.survey();
     survey.expect("ci:main", "landed", "passed");
     survey.expect("release:v1", "in-flight", "no release");
     assert_eq!(survey.find("release:private"), None);
 
     forge.api("POST", "/releases", json!({"tag_name": "v1", "name": "One"}));
-    forge.repo.git(&["tag", "-am", "Two", "v2", &merged]);
-    forge.repo.git(&["push", "-q", "origin", "v2"]);
+    forge.tag("v2", &merged);
     forge.api("POST", "/releases", json!({"tag_name": "v2", "name": "Two", "draft": true}));
     let survey = forge.repo.survey();
     survey.expect(&format!("pr:{pull}"), "landed", "released in v1");
