@@ -57,6 +57,10 @@ impl Forge {
         // A busy machine is not to be taken for a forge that hangs.
         forge.repo.git(&["config", "wrapup.forgeTimeout", "120"]);
         forge.repo.git(&["push", "-qu", "origin", "main"]);
+        // Gitea digests a push in the background. A fork made before that starts out empty.
+        wait_until("the forge has seen the first push", || {
+            kind != Kind::Gitea || forge.api("GET", "", Value::Null)["empty"] == false
+        });
         Some(forge)
     }
 
