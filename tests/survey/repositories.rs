@@ -2,7 +2,7 @@
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
-use end_to_end::{Checkout, Sandbox, tool};
+use end_to_end::{Checkout, Run, Sandbox, tool};
 
 use crate::{advance, landed, lines, project};
 
@@ -35,14 +35,18 @@ fn main_job(repo: &Checkout) {
     repo.wrapup(&["resume", "a-thread"]).ok().says("Open file.txt");
 }
 
-fn with_git(set: &str, variable: Option<(&str, &str)>) {
-    let Some(git) = tool(set, "git") else { return };
+fn project_with(set: &str, variable: Option<(&str, &str)>) -> Option<Checkout> {
+    let git = tool(set, "git")?;
     let sandbox = Sandbox::new();
     sandbox.prepend_path(git.parent().unwrap());
     variable.inspect(|(name, value)| sandbox.set_env(name, value));
     let repo = sandbox.repo("project");
     advance(&repo, "file.txt", &lines(&[]));
-    main_job(&repo);
+    Some(repo)
+}
+
+fn with_git(set: &str, variable: Option<(&str, &str)>) {
+    project_with(set, variable).inspect(main_job);
 }
 
 #[test]
@@ -55,9 +59,50 @@ fn the_newest_git() {
     with_git("git-newest", None);
 }
 
+const REFTABLE: Option<(&str, &str)> = Some(("GIT_DEFAULT_REF_FORMAT", "reftable"));
+
 #[test]
 fn reftable() {
-    with_git("git-newest", Some(("GIT_DEFAULT_REF_FORMAT", "reftable")));
+    with_git("git-newest", REFTABLE);
+}
+
+#[test]
+fn with_reftable_a_reflog_comes_back_though_undo_is_killed() {
+    let Some(repo) = project_with("git-newest", REFTABLE) else { return };
+    landed(&repo, "other");
+    landed(&repo, "work");
+    repo.git(&["switch", "-q", "work"]);
+    let dropped = repo.commit("idea.txt", "an idea", "Try an idea");
+    // A move long ago, and with no message.
+    repo.sh("git switch -q main; GIT_COMMITTER_DATE='2001-02-03 04:05' git update-ref refs/heads/work work~");
+    let logs = || repo.sh("for it in work other; do git reflog --date=unix $it --; done");
+    let before = logs();
+    for step in 1.. {
+        repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+        assert!(!repo.has_branch("work"));
+        repo.sh("git reflog expire --expire=now HEAD; git gc -q --prune=now");
+        let run =
+            Run::of(repo.wrapup_command(&["undo", "--yes"]).env("WRAPUP_FAULT", step.to_string()));
+        // One that was killed at its very end has left nothing to do.
+        repo.wrapup(&["undo", "--yes"]);
+        assert_eq!(logs(), before, "{}", run.stderr);
+        if run.code != Some(137) {
+            assert!(step > 6, "undo passed only {step} points");
+            break;
+        }
+    }
+    assert_eq!(repo.git(&["show", &format!("{dropped}:idea.txt")]), "an idea");
+}
+
+#[test]
+fn with_reftable_undo_gives_the_tip_whatever_the_reflog_says_and_moves_no_namesake() {
+    let Some(repo) = project_with("git-newest", REFTABLE) else { return };
+    let (cut, old) = (landed(&repo, "cut"), landed(&repo, "reused"));
+    repo.git(&["reflog", "delete", "cut@{0}"]);
+    repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+    repo.git(&["branch", "reused", "main"]);
+    repo.wrapup(&["undo", "--yes"]).exits(1).says(&old);
+    assert_eq!((repo.rev("cut"), repo.rev("reused")), (cut, repo.rev("main")));
 }
 
 #[test]

@@ -104,6 +104,7 @@ impl<'a> Executor<'a> {
         let repo = self.repo;
         let mut operation = Operation::new(repo, &self.lock);
         let needs = self.plan(&mut operation, chosen);
+        actions::prepare(repo, &mut operation.steps)?;
         let mut pins = BTreeSet::new();
         for nth in 0..operation.steps.len() {
             let place = operation.place(repo, nth);

@@ -9,8 +9,13 @@ use coda::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Act, Place, settings};
-use crate::{local::worktrees, stored::hex};
+use super::{Act, Place, moves, settings};
+use crate::{
+    local::{reflog::Move, worktrees},
+    stored::hex,
+};
+
+const UNDONE: &str = "wrapup: undo";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DeleteBranch {
@@ -24,11 +29,21 @@ pub struct DeleteBranch {
     /// The text of its reflog, where git keeps that in a file.
     #[serde(default)]
     reflog: String,
+    /// Its moves up to `tip`, where git does not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    moves: Vec<Move>,
 }
 
 impl DeleteBranch {
     pub fn new(name: &str, tip: ObjectId, unused: bool) -> Self {
-        Self { name: name.to_owned(), tip, unused, settings: Vec::new(), reflog: String::new() }
+        Self {
+            name: name.to_owned(),
+            tip,
+            unused,
+            settings: Vec::new(),
+            reflog: String::new(),
+            moves: Vec::new(),
+        }
     }
 
     fn reflog_file(&self, repo: &Repo) -> PathBuf {
@@ -58,7 +73,8 @@ impl Act for DeleteBranch {
     fn pins(&self) -> Vec<ObjectId> {
         // Each line begins with the commit before the move and the one after it.
         let logged = self.reflog.lines().flat_map(|line| line.split(' ').take(2));
-        logged.filter_map(|id| id.parse().ok()).chain([self.tip]).collect()
+        let moved = self.moves.iter().map(|step| step.id);
+        logged.filter_map(|id| id.parse().ok()).chain(moved).chain([self.tip]).collect()
     }
 
     fn perform(&mut self, place: &Place) -> Result<()> {
@@ -68,6 +84,22 @@ impl Act for DeleteBranch {
     fn reverse(&self, place: &Place) -> Result<()> {
         restore_all(place.repo, &[self])
     }
+}
+
+/// Notes the reflogs that [`Act::prepare`] will find no file for, in one run of git.
+pub(super) fn prepare_all(repo: &Repo, branches: Vec<&mut DeleteBranch>) -> Result<()> {
+    if repo.config.get("extensions.refstorage").is_none_or(|format| format == "files") {
+        return Ok(());
+    }
+    let mut logs = moves::of(repo, branches.iter().map(|branch| &branch.name))?;
+    for branch in branches {
+        branch.moves = logs.remove(&branch.name).unwrap_or_default();
+        // The newest entries may have been expired or deleted.
+        if let Some(last) = branch.moves.last().filter(|last| last.id != branch.tip) {
+            branch.moves.push(Move { id: branch.tip, time: last.time, message: UNDONE.into() });
+        }
+    }
+    Ok(())
 }
 
 /// All or none. git checks each tip while it holds the ref's lock.
@@ -103,7 +135,20 @@ pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> 
     Ok(())
 }
 
+fn replay_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    let moved = || branches.iter().filter(|branch| !branch.moves.is_empty());
+    if moved().next().is_none() {
+        return Ok(());
+    }
+    let (refs, made) = (repo.refs()?, moves::of(repo, moved().map(|branch| &branch.name))?);
+    moved().try_for_each(|DeleteBranch { name, moves, .. }| {
+        let made = made.get(name).map_or(&[][..], Vec::as_slice);
+        moves::replay(repo, name, refs.branch(name), made, moves)
+    })
+}
+
 pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    replay_all(repo, branches)?;
     let refs = repo.refs()?;
     if let Some(taken) = branches
         .iter()
@@ -115,7 +160,7 @@ pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()>
             taken.tip
         )));
     }
-    for (unused, message) in [(false, "wrapup: undo"), (true, "branch: Created from HEAD")] {
+    for (unused, message) in [(false, UNDONE), (true, "branch: Created from HEAD")] {
         let missing = branches
             .iter()
             .filter(|branch| branch.unused == unused && refs.branch(&branch.name).is_none());

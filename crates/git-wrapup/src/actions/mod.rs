@@ -3,6 +3,7 @@
 mod branch;
 mod changes;
 mod checkout;
+mod moves;
 mod remote_branch;
 mod settings;
 mod stash;
@@ -137,6 +138,15 @@ fn deletion(step: &Step) -> Option<&DeleteBranch> {
         Some(Action::DeleteBranch(deletion)) => Some(deletion),
         _ => None,
     }
+}
+
+/// Notes what is read for all steps at once. Each step's [`Act::prepare`] does the rest.
+pub fn prepare(repo: &Repo, steps: &mut [Step]) -> Result<()> {
+    let deletions = steps.iter_mut().filter_map(|step| match &mut step.action {
+        Some(Action::DeleteBranch(deletion)) => Some(deletion),
+        _ => None,
+    });
+    branch::prepare_all(repo, deletions.collect())
 }
 
 /// Those of the steps that have an action, grouped so that all branches go in one transaction.

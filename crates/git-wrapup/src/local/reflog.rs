@@ -6,10 +6,15 @@ use coda::{
     Result,
     git::{Git, ObjectId},
 };
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone)]
+use crate::stored::hex;
+
+/// The journal stores it, so its JSON is a stored format.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Move {
     /// Where the ref pointed afterwards.
+    #[serde(with = "hex")]
     pub id: ObjectId,
     pub time: i64,
     pub message: String,
