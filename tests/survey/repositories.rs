@@ -95,6 +95,21 @@ fn with_reftable_a_reflog_comes_back_though_undo_is_killed() {
 }
 
 #[test]
+fn with_reftable_the_reflog_of_the_branch_you_were_on_comes_back() {
+    let Some(repo) = project_with("git-newest", REFTABLE) else { return };
+    landed(&repo, "work");
+    repo.git(&["switch", "-q", "work"]);
+    repo.commit("idea.txt", "an idea", "Try an idea");
+    repo.git(&["reset", "-q", "--hard", "HEAD~"]);
+    repo.wrapup(&["apply", "branch:work", "--yes"]).ok();
+    assert!(!repo.has_branch("work"));
+    repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+    repo.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(repo.git(&["branch", "--show-current"]), "work");
+    assert_eq!(repo.git(&["show", "work@{1}:idea.txt"]), "an idea");
+}
+
+#[test]
 fn with_reftable_undo_gives_the_tip_whatever_the_reflog_says_and_moves_no_namesake() {
     let Some(repo) = project_with("git-newest", REFTABLE) else { return };
     let (cut, old) = (landed(&repo, "cut"), landed(&repo, "reused"));

@@ -143,7 +143,9 @@ fn deletion(step: &Step) -> Option<&DeleteBranch> {
 /// Notes what is read for all steps at once. Each step's [`Act::prepare`] does the rest.
 pub fn prepare(repo: &Repo, steps: &mut [Step]) -> Result<()> {
     let deletions = steps.iter_mut().filter_map(|step| match &mut step.action {
-        Some(Action::DeleteBranch(deletion)) => Some(deletion),
+        Some(Action::DeleteBranch(branch) | Action::LeaveBranch(LeaveBranch { branch, .. })) => {
+            Some(branch)
+        }
         _ => None,
     });
     branch::prepare_all(repo, deletions.collect())
