@@ -9,13 +9,11 @@ use coda::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Act, Place, moves, settings};
+use super::{Act, Place, UNDONE, moves, settings};
 use crate::{
     local::{reflog::Move, worktrees},
     stored::hex,
 };
-
-const UNDONE: &str = "wrapup: undo";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DeleteBranch {
@@ -135,20 +133,8 @@ pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> 
     Ok(())
 }
 
-fn replay_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
-    let moved = || branches.iter().filter(|branch| !branch.moves.is_empty());
-    if moved().next().is_none() {
-        return Ok(());
-    }
-    let (refs, made) = (repo.refs()?, moves::of(repo, moved().map(|branch| &branch.name))?);
-    moved().try_for_each(|DeleteBranch { name, moves, .. }| {
-        let made = made.get(name).map_or(&[][..], Vec::as_slice);
-        moves::replay(repo, name, refs.branch(name), made, moves)
-    })
-}
-
 pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
-    replay_all(repo, branches)?;
+    moves::replay(repo, branches.iter().map(|branch| (&branch.name, &branch.moves[..])))?;
     let refs = repo.refs()?;
     if let Some(taken) = branches
         .iter()

@@ -31,6 +31,9 @@ use crate::{
     records, session,
 };
 
+/// What a reflog says of a move that undo made.
+const UNDONE: &str = "wrapup: undo";
+
 /// An action with all that it was decided on, such as the tip to delete. The executor decides again
 /// and acts only if it gets an equal value. The journal stores it, so its JSON is a stored format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -24,25 +24,30 @@ pub fn of<'a>(
     Ok(logs)
 }
 
-/// Makes those of `moves` that come after `made`, which is where an interrupted undo stopped. A
-/// branch that came to `tip` in any other way is left alone.
-pub fn replay(
+/// Makes each branch's moves, going on from where an interrupted undo stopped. A branch that came to
+/// be in any other way is left alone.
+pub fn replay<'a>(
     repo: &Repo,
-    name: &str,
-    mut tip: Option<ObjectId>,
-    made: &[Move],
-    moves: &[Move],
+    branches: impl Iterator<Item = (&'a String, &'a [Move])>,
 ) -> Result<()> {
-    let is_as_left = tip == made.last().map(|step| step.id);
-    for step in moves.strip_prefix(made).filter(|_| is_as_left).unwrap_or_default() {
-        let from = tip.replace(step.id).unwrap_or(ObjectId::null(step.id.kind()));
-        repo.git()
-            .env("GIT_COMMITTER_DATE", format!("@{} +0000", step.time))
-            .args(["update-ref", "--no-deref", "--create-reflog"])
-            .args(["-m", &step.message].iter().filter(|_| !step.message.is_empty()))
-            .args([format!("refs/heads/{name}"), step.id.to_string(), from.to_string()])
-            .run()?;
-        fault::point("branch moved again");
+    let branches: Vec<_> = branches.filter(|(_, moves)| !moves.is_empty()).collect();
+    if branches.is_empty() {
+        return Ok(());
+    }
+    let (refs, mut logs) = (repo.refs()?, of(repo, branches.iter().map(|(name, _)| *name))?);
+    for (name, moves) in branches {
+        let (made, mut tip) = (logs.remove(name).unwrap_or_default(), refs.branch(name));
+        let is_as_left = tip == made.last().map(|step| step.id);
+        for step in moves.strip_prefix(&made[..]).filter(|_| is_as_left).unwrap_or_default() {
+            let from = tip.replace(step.id).unwrap_or(ObjectId::null(step.id.kind()));
+            repo.git()
+                .env("GIT_COMMITTER_DATE", format!("@{} +0000", step.time))
+                .args(["update-ref", "--no-deref", "--create-reflog"])
+                .args(["-m", &step.message].iter().filter(|_| !step.message.is_empty()))
+                .args([format!("refs/heads/{name}"), step.id.to_string(), from.to_string()])
+                .run()?;
+            fault::point("branch moved again");
+        }
     }
     Ok(())
 }

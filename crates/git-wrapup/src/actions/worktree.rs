@@ -161,7 +161,7 @@ impl Act for RemoveWorktree {
         {
             keep::bring_back(&own, &git_dir)?;
             return git_of(&git_dir)
-                .args(["update-ref", "--no-deref", "-m", "wrapup: undo", "HEAD", head])
+                .args(["update-ref", "--no-deref", "-m", super::UNDONE, "HEAD", head])
                 .run();
         }
         keep::bring_back(&own, &git_dir)
