@@ -1,13 +1,14 @@
 //! `apply`, `discard` and `undo`, killed at every step and at random moments.
 
 use std::{
+    fs::File,
     os::unix::process::CommandExt,
     process::Stdio,
     time::{Duration, Instant},
 };
 
 use end_to_end::{Checkout, Run};
-use rustix::process::{Pid, test_kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::{State, assert_sound, messy, undo_all};
 
@@ -75,24 +76,45 @@ fn kill_at_random(seed: u64, killed: &[&str]) {
         let mut child =
             repo.wrapup_command(killed).process_group(0).stdout(Stdio::null()).spawn().unwrap();
         std::thread::sleep(Duration::from_micros(rng.u64(..length)));
-        child.kill().unwrap();
+        _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
         child.wait().unwrap();
-        // A git that it started runs on by itself.
-        let patience = Instant::now();
-        while has_live_process(&repo, child.id()) && patience.elapsed() < Duration::from_secs(30) {
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        // A git that is changing refs runs on by itself, and holds this lock until it ends.
+        _ = File::open(repo.path.join(".git/wrapup/git-input")).map(|file| file.lock());
         assert_recovers(&repo, &before, &after);
     }
 }
 
-/// Orphans that nobody reaps stay in the group, dead.
-fn has_live_process(repo: &Checkout, group: u32) -> bool {
-    test_kill_process_group(Pid::from_raw(group as i32).unwrap()).is_ok()
-        && repo
-            .sh("ps -A -o pgid=,stat=")
-            .lines()
-            .any(|row| row.trim().starts_with(&format!("{group} ")) && !row.contains('Z'))
+/// git runs the hook while it holds the locks of all the branches.
+#[test]
+fn a_ref_transaction_finishes_though_the_whole_group_is_killed_and_undo_waits_for_it() {
+    let repo = messy();
+    let before = State::of(&repo);
+    let hook = "test $1 = prepared && grep -q refs/heads/two || exit 0
+        rm \"$0\"; touch .git/locked; until test -e .git/go; do sleep 0.02; done";
+    repo.script(".git/hooks/reference-transaction", hook);
+    let mut apply = repo.wrapup_command(APPLY).process_group(0).spawn().unwrap();
+    repo.wait_for(".git/locked");
+    kill_process_group(Pid::from_child(&apply), Signal::KILL).unwrap();
+    apply.wait().unwrap();
+
+    let mut undo =
+        repo.wrapup_command(UNDO).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    std::thread::sleep(Duration::from_millis(500));
+    repo.write(".git/go", "");
+    assert!(undo.wait().unwrap().success());
+    assert_eq!((State::of(&repo), repo.sh("find .git -name '*.lock'")), (before, String::new()));
+}
+
+#[test]
+fn where_locks_are_left_all_the_same_the_hint_names_each() {
+    let repo = messy();
+    let before = State::of(&repo);
+    repo.wrapup(APPLY).ok();
+    repo.sh("touch .git/refs/heads/two.lock .git/refs/heads/three.lock");
+    let hint = repo.wrapup(UNDO).exits(1).says("git has left lock files").stderr;
+    repo.sh(hint.lines().last().unwrap());
+    repo.wrapup(UNDO).ok();
+    assert_eq!(State::of(&repo), before);
 }
 
 #[test]

@@ -23,15 +23,16 @@ fn two_at_once_do_the_work_once() {
     }
 }
 
-/// git runs this hook when the clean-up pins its commits: after the last survey, before any removal.
+/// The clean-up saves the worktree's index after its last survey, and before any removal.
 #[test]
 fn a_commit_made_after_the_last_look_survives() {
     let repo = messy();
-    let hook = "#!/bin/sh\ntest $1 = committed && grep -q refs/wrapup/undo || exit 0\nrm \"$0\"; unset GIT_DIR
-        git -C ../tree commit -q --allow-empty -m Late
-        git update-ref refs/heads/two $(git commit-tree -p two -m Late two^{tree})";
-    repo.write(".git/hooks/reference-transaction", hook);
-    repo.sh("chmod +x .git/hooks/reference-transaction");
+    let shim = format!("git='{}'; case \"$*\" in *hash-object*) (rm \"$0\"; unset GIT_DIR
+        \"$git\" -C ../tree commit -q --allow-empty -m Late
+        \"$git\" update-ref refs/heads/two $(\"$git\" commit-tree -p two -m Late two^{{tree}})) </dev/null;; esac
+        exec \"$git\" \"$@\"", repo.sh("command -v git"));
+    repo.script("../home/bin/git", &shim);
+    repo.sandbox.prepend_path(&repo.sandbox.path("home/bin"));
     repo.wrapup(&["apply", "--debris", "--yes"]).exits(1);
     assert_eq!(
         repo.git(&["for-each-ref", "--format=%(refname:short) %(subject)", "refs/heads"]),

@@ -88,3 +88,13 @@ fn a_first_answer_is_not_lost_to_the_second_and_wraps_between_words() {
     assert!(said.contains("one basket,\n  then ship\n"), "{said}");
     assert!(only_record(&repo).ends_with(&format!("{first}\n\n## Next action\n\ntax.py:20\n")));
 }
+
+#[test]
+fn lines_that_are_pasted_unmarked_become_one_answer_that_waits_for_enter() {
+    let repo = one_thread();
+    let mut terminal = to_grouping(&repo);
+    terminal.at(GROUPING, ENTER).at(NEXT, "fix a.rs\nthen b.rs\n").at("> fix a.rs then b.rs", "");
+    assert_eq!(on_ref(&repo), [""; 0]);
+    terminal.at(NEXT, ENTER).at(REFLECTION, ENTER).ends(0);
+    assert_eq!(open(&repo, "next_action"), ["fix a.rs then b.rs"]);
+}

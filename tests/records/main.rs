@@ -67,8 +67,7 @@ fn work(repo: &Checkout) -> String {
 }
 
 fn hook(repo: &Checkout, name: &str, script: &str) {
-    repo.write(format!(".git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
-    repo.sh(&format!("chmod +x .git/hooks/{name}"));
+    repo.script(&format!(".git/hooks/{name}"), script);
 }
 
 /// A second clone of `repo`'s origin.

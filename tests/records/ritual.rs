@@ -220,7 +220,7 @@ fn ctrl_c_stops_it_while_a_hook_runs() {
     hook(&repo, "pre-commit", "echo > ../in-hook; exec sleep 60");
     let mut terminal = to_grouping(&repo);
     terminal.at(GROUPING, ENTER).at(NEXT, &line("fix a.rs"));
-    repo.sh("for i in $(seq 600); do test -e ../in-hook && exit; sleep 0.1; done; false");
+    repo.wait_for("../in-hook");
     let said = terminal.interrupt().ends(130).replace("\n  ", "");
     assert!(said.contains("Already written:the draft") && said.ends_with("fix-retry.md"), "{said}");
     assert_eq!(repo.git(&["diff", "--cached", "--name-only"]), "");

@@ -138,3 +138,46 @@ fn a_remote_that_is_missing_or_refuses_loses_nothing() {
     repo.wrapup(&["sync"]).exits(1).says("no remote");
     assert_eq!(open_records(&repo)[0]["only_here"], true);
 }
+
+#[test]
+fn a_silent_remote_is_given_up_on_and_does_not_keep_park_waiting() {
+    for program in ["uploadpack", "receivepack"] {
+        let repo = repo();
+        park(&repo, "first", "fix a.rs");
+        repo.script(
+            "../silent",
+            "touch ../asked; until test -e ../go; do sleep 0.02; done; exit 1",
+        );
+        repo.sh(&format!("git config remote.origin.{program} \"$PWD/../silent\"; git config wrapup.fetchTimeout 600"));
+        let mut sync =
+            repo.wrapup_command(&["sync"]).stderr(std::process::Stdio::null()).spawn().unwrap();
+        repo.wait_for("../asked");
+        park(&repo, "second", "fix b.rs");
+        assert!(sync.try_wait().unwrap().is_none());
+        repo.write("../go", "");
+        assert!(!sync.wait().unwrap().success());
+
+        repo.sh("rm ../go; git config wrapup.fetchTimeout 1");
+        repo.wrapup(&["sync"]).exits(1).says("no answer within 1 s").says("wrapup.fetchTimeout");
+        assert!(
+            end_to_end::terminal::Terminal::run(&repo, &["sync"]).ends(1).contains("no answer")
+        );
+    }
+}
+
+#[test]
+fn syncs_at_once_in_one_clone_all_get_through_and_run_no_hook() {
+    let here = repo();
+    let there = clone_of(&here, "there");
+    hook(&here, "pre-push", "exit 1");
+    for round in 0..5 {
+        park(&there, "theirs", &format!("fix {round}.rs"));
+        there.wrapup(&["sync"]).ok();
+        park(&here, "ours", &format!("fix {round}.rs"));
+        std::thread::scope(|scope| {
+            (0..3).for_each(|_| drop(scope.spawn(|| here.wrapup(&["sync"]).ok())))
+        });
+    }
+    there.wrapup(&["sync"]).ok();
+    assert_eq!((open(&here, "name").len(), open(&here, "name")), (10, open(&there, "name")));
+}

@@ -72,6 +72,20 @@ impl Checkout {
         entries.flatten().map(describe).collect()
     }
 
+    /// Writes a shell script that can be run.
+    pub fn script(&self, file: &str, body: &str) {
+        self.write(file, format!("#!/bin/sh\n{body}\n"));
+        self.sh(&format!("chmod +x '{file}'"));
+    }
+
+    /// Waits until a script has made `file`.
+    #[track_caller]
+    pub fn wait_for(&self, file: &str) {
+        self.sh(&format!(
+            "for i in $(seq 3000); do test -e '{file}' && exit; sleep 0.02; done; false"
+        ));
+    }
+
     pub fn wrapup_command(&self, args: &[&str]) -> Command {
         let mut command = self.command(binary("git-wrapup"));
         command.args(args);

@@ -44,6 +44,14 @@ impl Run {
         self
     }
 
+    /// Asserts that neither stream holds `text`.
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        let said = format!("{}{}", self.stdout, self.stderr);
+        assert!(!said.contains(text), "did not expect {text:?} in:\n{said}");
+        self
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {self:?}"))

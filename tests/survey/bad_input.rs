@@ -86,9 +86,10 @@ fn a_corrupt_journal_loses_nothing() {
     }
     repo.survey().expect("undo:1", "unverified", "damaged");
     repo.wrapup(&["undo", "--yes"]).ok().says("branch:second");
-    assert_refused(repo.wrapup(&["undo", "--yes"]), "refs/wrapup/undo/1");
-    repo.try_git(&["log", "--no-walk", "--format=%s", "refs/wrapup/undo/1^@"])
-        .says("Work on first");
+    let list = ".git/logs/refs/wrapup-kept-1";
+    assert_refused(repo.wrapup(&["undo", "--yes"]), list);
+    let listed = repo.sh(&format!("git log --no-walk --format=%s $(cut -d' ' -f2 {list})"));
+    assert!(listed.contains("Work on first"), "{listed}");
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn undo_survives_gc_and_restores_the_tip_and_the_upstream() {
     repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now; git fsck --strict");
     repo.wrapup(&["undo", "--yes"]).ok();
     assert_eq!(state(), before);
-    assert_eq!(repo.git(&["for-each-ref", "refs/wrapup/undo"]), "");
+    assert_eq!(repo.sh("find .git -name 'wrapup-kept*'"), "");
     let log = repo.wrapup(&["log", "--json"]).ok().json();
     assert_eq!(
         (&log["operations"][0]["undoes"], &log["operations"][1]["state"]),
@@ -193,11 +193,12 @@ fn what_undo_holds_becomes_debris_after_thirty_days_or_is_freed_sooner() {
     assert!(survey.find("undo:2").is_none());
     repo.wrapup(&["apply", "--debris", "--yes"]).ok().says("Nothing to clean up");
 
-    repo.wrapup(&["apply", "undo:1", "--yes"]).ok();
+    let said = repo.wrapup(&["apply", "undo:1", "--yes"]).ok().stdout;
+    assert!(said.find("(cannot be undone)").unwrap() < said.find("Done").unwrap(), "{said}");
     repo.wrapup(&["undo", "1", "--yes"]).exits(1).says("freed");
     repo.wrapup(&["free"]).exits(1);
     repo.wrapup(&["free", "--yes"]).ok().says("Freed 1 operation");
-    assert_eq!(repo.sh("find .git/wrapup -name .env; git for-each-ref refs/wrapup/undo"), "");
+    assert_eq!(repo.sh("find .git -name .env -o -name 'wrapup-kept*'"), "");
 }
 
 #[test]

@@ -1,13 +1,17 @@
 //! The survey and the clean-up, on real repositories.
 
+mod answers;
 mod bad_input;
 mod cleanup;
 mod find;
 mod keep;
+mod leaks;
+mod nested;
 mod random_histories;
 mod remotes;
 mod report;
 mod repositories;
+mod restoring;
 mod sieve;
 mod worktrees;
 
@@ -47,6 +51,28 @@ fn landed(repo: &Checkout, name: &str) -> String {
     repo.squash(name);
     tip
 }
+
+/// A worktree whose branch, `work`, has landed.
+fn finished() -> (Checkout, Checkout) {
+    let repo = project();
+    landed(&repo, "work");
+    let tree = repo.worktree("tree", "work");
+    (repo, tree)
+}
+
+/// As [`project`], with the submodule `lib`, which has a submodule `inner`.
+fn project_with_submodules() -> Checkout {
+    let repo = project();
+    repo.sandbox.init("inner");
+    repo.sandbox.init("library").sh("git submodule -q add ../inner; git commit -qm Inner");
+    repo.sh("git submodule -q add ../library lib; git commit -qm Lib; git push -q");
+    repo
+}
+
+const SWEEP: &[&str] = &["apply", "--debris", "--yes"];
+const UNDO: &[&str] = &["undo", "--yes"];
+/// The most that git can be told to forget.
+const PURGE: &str = "git reflog expire --expire=now --all; git gc -q --prune=now";
 
 #[track_caller]
 fn assert_in_flight(repo: &Checkout, id: &str, words: &str) {

@@ -4,7 +4,7 @@ use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
 use end_to_end::{Checkout, Run, Sandbox, tool};
 
-use crate::{advance, landed, lines, project};
+use crate::{PURGE, advance, landed, lines, project};
 
 /// A landed branch in a worktree, a live one, a new one and a stash go through survey and undo.
 fn main_job(repo: &Checkout) {
@@ -24,7 +24,8 @@ fn main_job(repo: &Checkout) {
     let before = (tree.snapshot(), repo.git(&["branch", "-v"]));
     repo.wrapup(&["apply", "--debris", "--yes"]).ok();
     assert!(!repo.has_branch("done") && !tree.path.exists());
-    repo.git(&["gc", "-q", "--prune=now"]);
+    assert!(!repo.git(&["log", "--all", "--format=%s"]).contains("Work on done"));
+    repo.sh(PURGE);
     repo.wrapup(&["undo", "--yes"]).ok();
     assert_eq!((tree.snapshot(), repo.git(&["branch", "-v"])), before);
     assert_eq!(tree.git(&["status", "--short", "--branch"]), "## done");
@@ -35,7 +36,7 @@ fn main_job(repo: &Checkout) {
     repo.wrapup(&["resume", "a-thread"]).ok().says("Open file.txt");
 }
 
-fn project_with(set: &str, variable: Option<(&str, &str)>) -> Option<Checkout> {
+pub fn project_with(set: &str, variable: Option<(&str, &str)>) -> Option<Checkout> {
     let git = tool(set, "git")?;
     let sandbox = Sandbox::new();
     sandbox.prepend_path(git.parent().unwrap());
@@ -59,7 +60,7 @@ fn the_newest_git() {
     with_git("git-newest", None);
 }
 
-const REFTABLE: Option<(&str, &str)> = Some(("GIT_DEFAULT_REF_FORMAT", "reftable"));
+pub const REFTABLE: Option<(&str, &str)> = Some(("GIT_DEFAULT_REF_FORMAT", "reftable"));
 
 #[test]
 fn reftable() {

@@ -1,16 +1,8 @@
 //! Every way in which a worktree can hold work.
 
-use end_to_end::{Checkout, Run, Survey};
+use end_to_end::{Run, Survey};
 
-use crate::{assert_in_flight, landed, project};
-
-/// A worktree whose branch, `work`, has landed.
-fn finished() -> (Checkout, Checkout) {
-    let repo = project();
-    landed(&repo, "work");
-    let tree = repo.worktree("tree", "work");
-    (repo, tree)
-}
+use crate::{assert_in_flight, finished, landed, project};
 
 #[test]
 fn work_of_any_kind_keeps_it_and_its_branch() {
@@ -92,39 +84,29 @@ fn a_new_one_gets_a_day() {
 }
 
 #[test]
-fn undo_restores_every_ignored_file_but_the_caches_that_were_named() {
-    let (repo, tree) = finished();
-    let outside = repo.sandbox.at("outside");
-    outside.write("precious", "precious");
-    tree.write(".env", "SECRET=hunter2");
-    tree.write("node_modules/left/index.js", [0; 5000]);
-    tree.write("build/cache/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55");
-    tree.write("build/report/CACHEDIR.TAG", "no signature");
-    tree.sh("chmod 600 .env; ln -s ../../outside build/link; ln -s ../../outside node_modules/link
-        git init -q build/nested; git -C build/nested commit -q --allow-empty -m Nested");
-    let survey = repo.survey();
-    let action = &survey.expect(&tree.id("worktree"), "debris", "")["action"];
-    assert_eq!(
-        action["summary"],
-        "remove the worktree; undo will not bring back build/cache (43 B), node_modules (5.0 kB)"
-    );
-    assert_eq!(action["undoable"], true);
-    let mut expected = tree.snapshot();
-    expected
-        .retain(|path, _| !path.starts_with("node_modules") && !path.starts_with("build/cache"));
+fn an_ignored_file_that_was_just_written_keeps_a_new_one() {
+    for file in [".env", "build/deep/out.log"] {
+        let repo = project();
+        repo.sh("GIT_COMMITTER_DATE='2020-01-01T00:00:00Z' git worktree add -q ../new");
+        let tree = repo.sandbox.at("new");
+        tree.write(file, "old");
+        repo.sh("find ../new .git/worktrees -exec touch -t 202001010000 {} +");
+        repo.survey().expect(&tree.id("worktree"), "debris", "no commits");
+        tree.write(file, "fresh");
+        assert_in_flight(&repo, &tree.id("worktree"), "last touched just now");
+        assert_in_flight(&repo, "branch:new", "last touched just now");
+    }
+}
 
+/// As git leaves things on a file system that ignores case, after `git checkout Fix/a`.
+#[test]
+fn a_branch_that_is_checked_out_under_another_spelling_stays() {
+    let repo = project();
+    landed(&repo, "fix/a");
+    repo.sh("git switch -q fix/a; git config core.ignoreCase true; git symbolic-ref HEAD refs/heads/Fix/a");
+    repo.survey().expect("branch:fix/a", "landed", "checked out here");
     repo.wrapup(&["apply", "--debris", "--yes"]).ok();
-    assert!(!tree.path.exists() && !repo.has_branch("work"));
-    assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
-    assert_eq!(repo.sh("find .git/wrapup/kept -maxdepth 0 -perm 700"), ".git/wrapup/kept");
-    assert!(!repo.sh("git cat-file --batch-all-objects --batch").contains("hunter2"));
-
-    repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
-    repo.wrapup(&["undo", "--yes"]).ok();
-    assert_eq!(tree.snapshot(), expected);
-    assert_eq!(tree.git(&["status", "--short", "--branch"]), "## work");
-    assert_eq!(outside.read("precious"), "precious");
-    repo.git(&["fsck", "--strict"]);
+    assert!(repo.has_branch("fix/a"));
 }
 
 #[test]
@@ -238,9 +220,10 @@ fn discarding_a_dirty_one_keeps_what_was_only_staged() {
 }
 
 #[test]
-fn its_own_refs_survive_gc() {
+fn its_own_refs_keep_it_and_survive_a_discard() {
     let (repo, tree) = finished();
     tree.sh("git update-ref refs/worktree/keep $(git commit-tree -m Private HEAD^{tree})");
-    repo.sh("git wrapup apply --debris --yes; test ! -e ../tree; git gc -q --prune=now; git wrapup undo --yes");
+    assert_in_flight(&repo, &tree.id("worktree"), "its ref refs/worktree/keep holds work");
+    repo.sh("git wrapup discard ../tree --yes; test ! -e ../tree; git gc -q --prune=now; git wrapup undo --yes");
     assert_eq!(tree.git(&["log", "--format=%s", "refs/worktree/keep"]), "Private");
 }

@@ -2,9 +2,12 @@
 
 use std::{fmt, io, path::Path};
 
+use crate::secret;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, worded for the person who has to deal with it.
+/// A failure, worded for the person who has to deal with it. git and servers quote the URLs that they
+/// are given, so both texts are stored with their secrets hidden.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     pub message: String,
@@ -13,12 +16,12 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None }
+        Self { message: secret::hide(message), hint: None }
     }
 
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
+        self.hint = Some(secret::hide(hint));
         self
     }
 

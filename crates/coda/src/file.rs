@@ -23,6 +23,28 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
     })
 }
 
+/// As [`create`], readable by the user alone.
+pub fn create_privately(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, bytes, PRIVATE, |file| Ok(file.persist_noclobber(path)?))
+}
+
+/// Makes an existing file readable by the user alone.
+pub fn make_private(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(PRIVATE))
+        .map_err(|cause| Error::write(path, cause))?;
+    Ok(())
+}
+
+pub fn is_private(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path
+        .metadata()
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0);
+    #[cfg(not(unix))]
+    false
+}
+
 /// For what can be made again, since a power cut may still empty it.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, USUAL, |file| {

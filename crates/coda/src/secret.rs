@@ -1,6 +1,7 @@
-//! Notices text that is shaped like a token or a key, before it is committed for good.
+//! Finds text that is shaped like a token or a key: to ask before it is committed, and to hide it
+//! in what is printed.
 
-use crate::record::Record;
+use std::ops::Range;
 
 /// A prefix, how many characters follow it at least, and what it marks.
 const PREFIXES: &[(&str, usize, &str)] = &[
@@ -27,81 +28,238 @@ const PREFIXES: &[(&str, usize, &str)] = &[
 const LABELS: [&str; 8] =
     ["password", "passwd", "secret", "token", "apikey", "api_key", "api-key", "_key"];
 
+/// A parameter of a URL is hidden if its name holds one of these, or if its value is long.
+const PARAMETERS: [&str; 7] = ["token", "key", "secret", "pass", "auth", "sig", "credential"];
+const LONG_VALUE: usize = 16;
+/// A longer user name in a URL is taken for a token.
+const LONGEST_USER: usize = 24;
+
+const HIDDEN: &str = "[hidden]";
+
+/// What a piece of text is shaped like, and that piece.
+type Match<'a> = (&'static str, &'a str);
+
 /// The question to ask before committing `text`, if there is one. It does not repeat the secret.
 pub fn question(text: &str) -> Option<String> {
-    let (what, found) = text.lines().find_map(find)?;
-    let start: String = found.chars().take(4).collect();
-    Some(format!("\"{start}…\" is shaped like {what}, and a commit is for good. Keep it?"))
+    let (what, found) = text.lines().find_map(|line| all(line).next())?;
+    let start = match PREFIXES.iter().any(|(prefix, ..)| found.starts_with(prefix)) {
+        true => format!("\"{found:.4}…\""),
+        false => place_of(found, text),
+    };
+    Some(format!("{start} is shaped like {what}, and a commit is for good. Keep it?"))
 }
 
-/// As [`question`], for the text of a record. The names of its own branches and files are no
-/// secrets, however random an agent or a build made them.
-pub fn question_about_record(text: &str) -> Option<String> {
-    question(text)?;
-    let about = Record::parse(text).about;
-    let names = [about.branches, about.worktrees, about.files].concat();
-    let odd = names.iter().filter(|name| name.split(['/', '.']).any(looks_random));
-    question(&odd.fold(text.to_owned(), |text, name| text.replace(name, "")))
-}
-
-fn find(line: &str) -> Option<(&'static str, &str)> {
-    if let Some(at) = line.find("PRIVATE KEY").filter(|_| line.contains("-----BEGIN")) {
-        return Some(("a private key", &line[at..]));
+/// Points at `found` by the words before it, since even its start would give part of it away.
+fn place_of(found: &str, text: &str) -> String {
+    let line = text[..span(text, found).start].rsplit('\n').next().unwrap_or_default();
+    let before = hide_all(line.trim_end());
+    match before.char_indices().nth_back(23).map_or(&*before, |(at, _)| &before[at..]) {
+        "" => "The start of a line".into(),
+        words => format!("What follows \"{}\"", words.trim_start()),
     }
-    let mut tokens = line.split(|c: char| !c.is_ascii_alphanumeric() && !"_-+".contains(c));
-    let by_shape = tokens.find_map(|token| {
-        let known = PREFIXES.iter().find(|(prefix, length, _)| {
-            token.strip_prefix(prefix).is_some_and(|rest| rest.len() >= *length)
-        });
-        known
-            .map(|(.., what)| *what)
-            .or(looks_random(token).then_some("a key"))
-            .map(|what| (what, token))
+}
+
+/// `text` without the login and the keys of any URL, known kinds of token, and assigned passwords.
+/// A string that only looks random stays, as it is more often a branch's or a folder's name.
+pub fn hide(text: impl Into<String>) -> String {
+    let text = text.into();
+    let spans = spans(&text, certain(&text).map(|(_, found)| found).chain(url_secrets(&text)));
+    without(text, spans)
+}
+
+/// As [`hide`], and without random strings too: all that [`question`] would ask about.
+pub fn hide_all(text: &str) -> String {
+    without(text.to_owned(), spans(text, within(text)))
+}
+
+/// Every piece of `text` that [`hide_all`] hides.
+pub fn within(text: &str) -> impl Iterator<Item = &str> {
+    all(text).map(|(_, found)| found).chain(url_secrets(text))
+}
+
+pub(crate) fn has_random_part(name: &str) -> bool {
+    name.split(['/', '.']).any(looks_random) && certain(name).next().is_none()
+}
+
+fn span(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+fn spans<'a>(text: &str, parts: impl Iterator<Item = &'a str>) -> Vec<Range<usize>> {
+    let mut spans: Vec<_> = parts.map(|part| span(text, part)).collect();
+    spans.sort_by_key(|span| span.start);
+    spans
+}
+
+/// `spans` are in order, and may overlap.
+fn without(text: String, spans: Vec<Range<usize>>) -> String {
+    if spans.is_empty() {
+        return text;
+    }
+    let (mut clean, mut end) = (String::new(), 0);
+    for span in spans {
+        if span.start >= end {
+            clean.extend([&text[end..span.start], HIDDEN]);
+        }
+        end = end.max(span.end);
+    }
+    clean + &text[end..]
+}
+
+fn all(text: &str) -> impl Iterator<Item = Match<'_>> {
+    let random = tokens(text).filter(|token| looks_random(token));
+    certain(text).chain(random.map(|token| ("a key", token)))
+}
+
+fn certain(text: &str) -> impl Iterator<Item = Match<'_>> {
+    let logins = urls(text).filter_map(login).filter_map(secret_login);
+    private_key(text)
+        .into_iter()
+        .chain(tokens(text).filter_map(prefixed))
+        .chain(logins)
+        .chain(labelled(text))
+}
+
+/// From its first header to the end of its last footer, or else of the text.
+fn private_key(text: &str) -> Option<Match<'_>> {
+    let key = &text[text.find("-----BEGIN").filter(|_| text.contains("PRIVATE KEY"))?..];
+    let footer = key.rfind("-----END").and_then(|at| Some(at + key[at..].find('\n')?));
+    Some(("a private key", &key[..footer.unwrap_or(key.len())]))
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '+'))
+}
+
+fn prefixed(token: &str) -> Option<Match<'_>> {
+    let known = PREFIXES.iter().find(|(prefix, length, _)| {
+        token.len() >= prefix.len() + length && token.starts_with(prefix)
     });
-    by_shape
-        .or_else(|| line.split_whitespace().find_map(password_in_url))
-        .or_else(|| labelled(line))
+    known.map(|(.., what)| (*what, token))
 }
 
 /// Long, and changing between capitals, small letters and digits as no name and no commit id does.
 fn looks_random(token: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
     let changes =
-        token.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+        || token.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
     let has = |is: fn(&u8) -> bool| token.bytes().any(|byte| is(&byte));
     token.len() >= 32
-        && changes * 5 >= token.len() * 2
+        && changes() * 5 >= token.len() * 2
         && has(u8::is_ascii_uppercase)
         && has(u8::is_ascii_lowercase)
         && has(u8::is_ascii_digit)
 }
 
-fn password_in_url(word: &str) -> Option<(&'static str, &str)> {
-    let authority = word.split_once("://")?.1.split('/').next()?;
-    let (login, _) = authority.rsplit_once('@')?;
-    let (_, password) = login.split_once(':')?;
-    (!password.is_empty() && !password.starts_with(['$', '<', '*', '{']))
-        .then_some(("a login with its password", login))
+/// Each URL, without its scheme and any punctuation that follows it.
+fn urls(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split("://").skip(1).filter_map(|rest| rest.split(char::is_whitespace).next());
+    words.map(|url| url.trim_end_matches(['\'', '"', '`', ':', ';', ',', '.', ')']))
+}
+
+/// What stands before a URL's host. People paste in passwords that hold `/` or `@`, unescaped.
+fn login(url: &str) -> Option<&str> {
+    let authority = url.split('/').next()?;
+    let is_port = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit());
+    let is_cut_short = !authority.contains(['@', ']'])
+        && authority.split_once(':').is_some_and(|(_, rest)| !is_port(rest));
+    Some(if is_cut_short { url } else { authority }.rsplit_once('@')?.0)
+}
+
+fn secret_login(login: &str) -> Option<Match<'_>> {
+    let is_placeholder =
+        |value: &str| value.is_empty() || value.starts_with(['$', '<', '*', '{', '[']);
+    match login.split_once(':') {
+        Some((_, password)) if !is_placeholder(password) => {
+            Some(("a login with its password", login))
+        }
+        parts => {
+            let user = parts.map_or(login, |(user, _)| user);
+            (user.len() > LONGEST_USER && !is_placeholder(user)).then_some(("a token", login))
+        }
+    }
+}
+
+/// Whatever could be a secret in a URL. A token may stand in place of the user's name.
+fn url_secrets(text: &str) -> impl Iterator<Item = &str> {
+    urls(text).flat_map(|url| {
+        let query = url.split_once('?').map_or("", |(_, query)| query);
+        let values = query.split(['&', '#']).filter_map(|parameter| {
+            let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
+            let name = name.to_ascii_lowercase();
+            let is_named = PARAMETERS.iter().any(|word| name.contains(word));
+            (!value.is_empty() && (is_named || value.len() >= LONG_VALUE)).then_some(value)
+        });
+        login(url).filter(|login| *login != "git").into_iter().chain(values)
+    })
 }
 
 /// `DB_PASSWORD=…`, `token: …` or `Bearer …`, where the value is no word, path or variable.
-fn labelled(line: &str) -> Option<(&'static str, &str)> {
-    let words: Vec<&str> = line
-        .split(|c: char| c.is_whitespace() || "=:\"'`,;".contains(c))
-        .filter(|word| !word.is_empty())
-        .collect();
-    words.windows(2).find_map(|pair| {
-        let (label, value) = (pair[0].to_ascii_lowercase(), pair[1].trim_end_matches('.'));
-        let between = &line[pair[0].as_ptr().addr() - line.as_ptr().addr() + label.len()
-            ..value.as_ptr().addr() - line.as_ptr().addr()];
-        let is_assigned =
-            between.contains(['=', ':']) && LABELS.iter().any(|ending| label.ends_with(ending));
+fn labelled(text: &str) -> impl Iterator<Item = Match<'_>> {
+    let separates =
+        |c: char| c.is_whitespace() || matches!(c, '=' | ':' | '"' | '\'' | '`' | ',' | ';');
+    let words = text.split(separates).filter(|word| !word.is_empty());
+    words.clone().zip(words.skip(1)).filter_map(|(label, value)| {
+        let value = value.trim_end_matches('.');
         let is_opaque = value.len() >= 8
             && value.contains(|c: char| c.is_ascii_digit())
             && value.contains(char::is_alphabetic)
             && !value.starts_with(['$', '<', '{'])
             && (value.len() >= 32 || !value.contains(['.', '/', '(']));
-        ((is_assigned || label == "bearer") && is_opaque)
-            .then_some(("a password or a key", pair[0]))
+        if !is_opaque {
+            return None;
+        }
+        let between = &text[span(text, label).end..span(text, value).start];
+        let label = label.to_ascii_lowercase();
+        let is_assigned =
+            between.contains(['=', ':']) && LABELS.iter().any(|ending| label.ends_with(ending));
+        ((is_assigned || label == "bearer") && !between.contains('\n'))
+            .then_some(("a password or a key", value))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_keeps_its_place_and_loses_its_secrets() {
+        for (text, clean) in [
+            ("read 'https://me:pw@host/a.git': 401", "read 'https://[hidden]@host/a.git': 401"),
+            ("for 'http://abc123@host:80': no", "for 'http://[hidden]@host:80': no"),
+            ("https://me:p/w@rd@host/a", "https://[hidden]@host/a"),
+            ("https://me:p@ss@host/a", "https://[hidden]@host/a"),
+            (
+                "'http://host/a?private_token=abc/' not",
+                "'http://host/a?private_token=[hidden]' not",
+            ),
+            ("http://h/a?p=1&t=abcdefghijklmnop.", "http://h/a?p=1&t=[hidden]."),
+            ("a://u:p@h and b://v:q@h", "a://[hidden]@h and b://[hidden]@h"),
+            ("set DB_PASSWORD=c0rrecthorse, größe", "set DB_PASSWORD=[hidden], größe"),
+        ] {
+            assert_eq!(hide(text), clean);
+            assert_eq!(hide(clean), clean);
+        }
+        for text in [
+            "ssh://git@host:2222/a",
+            "https://host:8443/@scope/name?tab=files#L3",
+            "http://[::1]:80/a@b",
+            "branch:fix@api agent/add-retry-011CUTxvPBq8oY3mKzN5Wd7e",
+        ] {
+            assert_eq!(hide(text), text);
+        }
+    }
+
+    #[test]
+    fn a_private_key_is_hidden_to_its_last_line() {
+        let key = ["-----BEGIN", "PRIVATE KEY-----\nab/cd\n-----END", "PRIVATE KEY-----"].join(" ");
+        assert_eq!(hide_all(&format!("use\n{key}\nthere")), "use\n[hidden]\nthere");
+    }
+
+    #[test]
+    fn the_question_gives_no_part_of_a_password_away() {
+        let asked = question("one\nexport DB_PASSWORD=c0rrecthorse").unwrap();
+        assert!(asked.starts_with("What follows \"export DB_PASSWORD=\" is shaped"), "{asked}");
+    }
 }

@@ -27,6 +27,13 @@ pub struct Chosen {
     pub proposal: Proposal,
 }
 
+impl Chosen {
+    /// Neither a tick nor Enter is enough for what cannot be undone, or for text that has not been shown.
+    pub fn needs_a_look(&self) -> bool {
+        !self.proposal.undoable || self.proposal.preview.is_some()
+    }
+}
+
 impl Intent {
     fn proposal(self, item: &Item) -> Option<&Proposal> {
         match self {

@@ -1,7 +1,7 @@
 //! The record of every operation, written before it acts.
 //!
 //! Operation N is `wrapup/journal/N.json`. While it can be undone it also has the folder
-//! `wrapup/kept/N`, and the ref `refs/wrapup/undo/N` keeps its commits from `git gc`.
+//! `wrapup/kept/N`, and [`pins`] keeps its commits from `git gc`.
 
 use std::{
     collections::BTreeSet,
@@ -12,15 +12,18 @@ use std::{
 use coda::{
     Context, Error, Result, fault,
     git::{ObjectId, Repo},
+    secret,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{
     actions::{Action, Place},
-    keep, stored,
+    keep, pins, stored, transaction, walk,
 };
 
 const VERSION: u32 = 1;
+/// How the name of a folder begins while it is being deleted.
+const FREED: &str = "freed";
 /// After this many seconds, what undo holds is debris itself.
 const HOLD: i64 = 30 * coda::time::DAY;
 
@@ -89,7 +92,13 @@ impl Lock {
             }
             Ok(file)
         };
-        open().map(Self).map_err(|cause| Error::write(&repo.common_dir, cause))
+        let lock = open().map(Self).map_err(|cause| Error::write(&repo.common_dir, cause))?;
+        transaction::wait(repo);
+        if repo.state_dir().join("journal").exists() {
+            // A failure leaves the old pin in place for the next try, and must not stop `free`.
+            let _ = pins::migrate(repo, |id| kept(repo, id));
+        }
+        Ok(lock)
     }
 
     fn is_held(repo: &Repo) -> bool {
@@ -122,7 +131,14 @@ pub fn holding(repo: &Repo) -> BTreeSet<u32> {
 
 pub fn read(repo: &Repo, id: u32) -> Result<Operation> {
     head(repo, id)?;
-    parse(repo, id)
+    let mut operation: Operation = parse(repo, id)?;
+    // A stored reason may quote a URL as git gave it.
+    for step in &mut operation.steps {
+        if let Outcome::Skipped(why) | Outcome::Failed(why) = &mut step.outcome {
+            *why = secret::hide(std::mem::take(why));
+        }
+    }
+    Ok(operation)
 }
 
 fn parse<T: serde::de::DeserializeOwned>(repo: &Repo, id: u32) -> Result<T> {
@@ -136,7 +152,8 @@ fn parse<T: serde::de::DeserializeOwned>(repo: &Repo, id: u32) -> Result<T> {
     serde_json::from_slice(&bytes).context(format_args!("{} is damaged", path.display())).map_err(
         |error| {
             error.hint(format!(
-                "its commits are the parents of refs/wrapup/undo/{id}, and its files are in {}",
+                "its commits are listed in {}, and its files are in {}",
+                pins::list(repo, id, &kept(repo, id)).display(),
                 kept(repo, id).display()
             ))
         },
@@ -177,18 +194,47 @@ pub fn held(repo: &Repo, now: i64) -> Vec<Held> {
 
 /// The bytes of the files that are kept for an operation.
 pub fn size(repo: &Repo, id: u32) -> u64 {
-    keep::size(&kept(repo, id))
+    walk::size(&kept(repo, id))
 }
 
 /// Lets go of all that is kept for an operation. The caller holds the lock.
 pub fn free(repo: &Repo, id: u32) -> Result<()> {
-    // Once it has lost its name, half of it is never taken for the whole.
-    let freed = repo.state_dir().join("freed");
+    // Rename before deleting, so that a half-deleted folder is never restored.
+    let freed = repo.state_dir().join(format!("{FREED}-{id}"));
     let attempt = format!("cannot free operation {id}");
     keep::delete(&freed).and_then(|()| fs::rename(kept(repo, id), &freed)).context(&attempt)?;
     fault::point("freed");
-    repo.git().args(["update-ref", "-d", &format!("refs/wrapup/undo/{id}")]).run()?;
-    keep::delete(&freed).context(&attempt)
+    let deleted = delete_freed(&freed);
+    pins::release(repo, id).and(forget_actions(repo, id)).and(deleted)
+}
+
+/// Finishes every [`free`] that was cut short. The caller holds the lock.
+pub fn finish_freeing(repo: &Repo) -> Result<()> {
+    let entries = fs::read_dir(repo.state_dir()).into_iter().flatten().flatten();
+    let freed = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(FREED));
+    let mut result = Ok(());
+    for folder in freed.map(|entry| entry.path()) {
+        let id = folder.to_string_lossy().rsplit('-').next().and_then(|id| id.parse().ok());
+        let id = id.filter(|id| !kept(repo, *id).exists());
+        result =
+            result.and(id.map_or(Ok(()), |id| pins::release(repo, id))).and(delete_freed(&folder));
+    }
+    ids(repo).difference(&holding(repo)).try_for_each(|id| forget_actions(repo, *id)).and(result)
+}
+
+fn delete_freed(folder: &Path) -> Result<()> {
+    let deleted = keep::delete(folder).context(format_args!("cannot delete {}", folder.display()));
+    deleted.map_err(|error| {
+        error.hint("it is no longer needed: delete it as the user who owns its files")
+    })
+}
+
+/// An action holds settings, reflogs and text, any of which may hold a secret. `log` needs none of it.
+fn forget_actions(repo: &Repo, id: u32) -> Result<()> {
+    let Ok(mut operation) = read(repo, id) else { return Ok(()) };
+    operation.steps.iter_mut().for_each(|step| step.action = None);
+    let is_unchanged = fs::read(path(repo, id)).ok() == serde_json::to_vec(&operation).ok();
+    if is_unchanged { Ok(()) } else { operation.save(repo) }
 }
 
 impl Operation {
@@ -218,24 +264,19 @@ impl Operation {
     }
 
     /// Makes the operation undoable, and writes it down. Nothing may be removed before this.
-    pub fn begin(&self, repo: &Repo, mut pins: BTreeSet<ObjectId>) -> Result<()> {
-        // A reflog can name a commit that is long gone.
-        let objects = repo.objects()?;
-        pins.retain(|pin| objects.has(pin));
-        if !pins.is_empty() {
-            let commit = commit(
-                repo,
-                repo.hash().empty_tree(),
-                &pins,
-                &format!("Kept for `git wrapup undo {}`", self.id),
-            )?;
-            repo.git()
-                .args(["update-ref", &format!("refs/wrapup/undo/{}", self.id), &commit.to_string()])
-                .run()?;
-        }
-        fault::point("pinned");
-        stored::private_dir(&kept(repo, self.id))?;
-        self.save(repo)
+    pub fn begin(&self, repo: &Repo, commits: BTreeSet<ObjectId>) -> Result<()> {
+        let kept = kept(repo, self.id);
+        stored::private_dir(&kept)?;
+        let begun = pins::hold(repo, self.id, &kept, commits).and_then(|()| {
+            fault::point("pinned");
+            self.save(repo)
+        });
+        begun.inspect_err(|_| drop(free(repo, self.id)))
+    }
+
+    /// Makes sure that git has the commits that it removed.
+    pub fn restore_commits(&self, repo: &Repo) -> Result<()> {
+        pins::restore(repo, &kept(repo, self.id))
     }
 
     pub fn is_whole(&self) -> bool {

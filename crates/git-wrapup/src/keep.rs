@@ -1,4 +1,4 @@
-//! Removes a file or folder so that it can come back: it is moved, never deleted.
+//! Removes a file or folder so that it can come back: it is moved, not deleted.
 //!
 //! A move across file systems is a copy and then a delete. Each copy gets its final name only when
 //! it is whole, and the original loses its name before it loses a file, so that wherever a crash
@@ -10,10 +10,32 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bytesize::ByteSize;
 use coda::{Context, Error, Result, fault};
 use walkdir::WalkDir;
 
-use crate::stored;
+use crate::{stored, walk::device};
+
+/// The most bytes that a proposal copies between file systems so that it can be undone.
+pub const MOST_COPIED: u64 = 1_000_000_000;
+
+/// Why something over [`MOST_COPIED`] is deleted.
+pub fn too_large(bytes: u64) -> String {
+    format!(
+        "{} on another file system is too much to keep for undo",
+        ByteSize(bytes).display().si()
+    )
+}
+
+/// Whether moving `path` into `folder` would be a copy. It is one between two mounts of one disk, too.
+pub fn needs_copy(path: &Path, folder: &Path) -> bool {
+    let mounts = mounts();
+    let place = |path: &Path| {
+        let mount = mounts.iter().filter(|point| path.starts_with(point)).max();
+        (mount, path.symlink_metadata().ok().map(|found| device(&found)))
+    };
+    place(path) != place(folder)
+}
 
 /// Moves `path` to `kept`, whose folder is private. A symbolic link is moved, not followed.
 pub fn put_away(path: &Path, kept: &Path) -> Result<()> {
@@ -42,26 +64,57 @@ pub fn bring_back(kept: &Path, path: &Path) -> Result<()> {
             relocate(kept, path).context(&attempt)?;
         }
     }
-    // An interrupted move may have left half of a copy.
-    [beside(path, "old"), beside(path, "new")]
-        .iter()
-        .try_for_each(|half| delete(half))
-        .context(&attempt)
+    // An interrupted move may have left half of a copy. One that resists does not spoil the undo.
+    for half in [beside(path, "old"), beside(path, "new")] {
+        let _ = delete(&half);
+    }
+    Ok(())
 }
 
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// The bytes that the files under `path` hold.
-pub fn size(path: &Path) -> u64 {
-    walk(path)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(|found| found.is_file())
-        .map(|file| file.len())
-        .sum()
+/// As [`delete`], but it deletes nothing unless it is allowed to delete everything.
+pub fn delete_whole(path: &Path) -> Result<()> {
+    check_deletable(path)
+        .and_then(|()| delete(path))
+        .context(format_args!("cannot delete {}", path.display()))
+}
+
+/// Fails at a folder of another user's, such as one that a container wrote, and at an immutable file.
+fn check_deletable(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use rustix::{
+            fs::{Access, access},
+            io::Errno,
+        };
+        let refused = |path: &Path, cause| io::Error::other(format!("{}: {cause}", path.display()));
+        let parent = path.parent().unwrap_or(path);
+        access(parent, Access::WRITE_OK).map_err(|cause| refused(parent, cause))?;
+        for entry in walk(path) {
+            let entry = entry?;
+            let is_ours = || {
+                let owner = entry
+                    .path()
+                    .symlink_metadata()
+                    .map(|it| std::os::unix::fs::MetadataExt::uid(&it));
+                owner.is_ok_and(|owner| owner == rustix::process::geteuid().as_raw())
+            };
+            let kind = entry.file_type();
+            match access(entry.path(), Access::WRITE_OK) {
+                Err(cause @ Errno::PERM) if !kind.is_symlink() => {
+                    return Err(refused(entry.path(), cause));
+                }
+                Err(cause) if kind.is_dir() && !is_ours() => {
+                    return Err(refused(entry.path(), cause));
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Deletes `path` for good. It follows no link and enters no other file system.
@@ -88,14 +141,18 @@ pub fn delete(path: &Path) -> io::Result<()> {
 /// A mount point at or under `path`. A bind mount has the device of its surroundings, so only the
 /// kernel's table shows it; on a system with no such table, [`walk`] stops at other devices.
 pub fn mount_within(path: &Path) -> Option<PathBuf> {
-    let table = fs::read("/proc/self/mounts").ok()?;
+    mounts().into_iter().find(|point| point.starts_with(path))
+}
+
+fn mounts() -> Vec<PathBuf> {
+    let table = fs::read("/proc/self/mounts").unwrap_or_default();
     String::from_utf8_lossy(&table)
         .lines()
         .filter_map(|row| row.split(' ').nth(1))
         .map(|point| {
             PathBuf::from(point.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\"))
         })
-        .find(|point| point.starts_with(path))
+        .collect()
 }
 
 fn walk(path: &Path) -> WalkDir {
@@ -122,6 +179,7 @@ fn relocate(from: &Path, to: &Path) -> io::Result<()> {
         done => return done,
     }
     let (new, old) = (beside(to, "new"), beside(from, "old"));
+    check_deletable(from)?;
     delete(&new)?;
     delete(&old)?;
     let copied = copy(from, &new).and_then(|()| match same_files(from, &new) {
@@ -133,10 +191,20 @@ fn relocate(from: &Path, to: &Path) -> io::Result<()> {
     }
     fault::point("copied");
     fs::rename(&new, to)?;
+    flush(to.parent().unwrap_or(to))?;
     fault::point("copy named");
     fs::rename(from, &old)?;
     fault::point("original unnamed");
     delete(&old)
+}
+
+/// Waits until the copy is on its disk, so that a power cut cannot take both it and the original.
+fn flush(#[cfg_attr(not(target_os = "linux"), expect(unused))] folder: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(fs::File::open(folder)?)?;
+    #[cfg(all(unix, not(target_os = "linux")))]
+    rustix::fs::sync();
+    Ok(())
 }
 
 /// `cp` keeps modes, times, links and special files, on every system that has it.

@@ -50,10 +50,6 @@ pub mod path {
     }
 }
 
-/// A path that is stored as [`path`] says, for use in a list.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StoredPath(#[serde(with = "path")] pub PathBuf);
-
 /// For `#[serde(with = "stored::hex")]`: an object id as git prints it.
 pub mod hex {
     use coda::git::ObjectId;

@@ -1,6 +1,6 @@
 //! Looks everywhere at once, then decides.
 
-use coda::{Error, Result, git::Repo};
+use coda::{Error, Result, git::Repo, secret};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -23,6 +23,14 @@ pub struct Options<'a> {
     pub shared: Option<&'a session::Shared>,
 }
 
+impl Options<'_> {
+    /// The options that keep a later command to what this survey saw.
+    pub fn flags(&self) -> String {
+        let flags = [(self.mine, " --mine"), (self.offline, " --offline")];
+        flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag).collect()
+    }
+}
+
 impl Default for Options<'_> {
     fn default() -> Self {
         Self { offline: false, mine: false, progress: &|_| {}, shared: None }
@@ -41,6 +49,9 @@ pub struct Survey {
     /// The threads as the ritual parks them.
     #[serde(skip)]
     pub live: records::Live,
+    /// With any, nothing is swept: the verdicts rest on an older fetch that nobody chose to trust.
+    #[serde(skip)]
+    pub failed_fetches: Vec<Unchecked>,
 }
 
 /// A proposed grouping of live work.
@@ -106,7 +117,7 @@ impl Facts {
         let records = records::look(repo, &local, listed);
         let session = session::look(repo, &mut local, options);
         let forge = forge::finish(forge, repo, &mut local, options);
-        local::inspect(&mut local);
+        local::inspect(repo, &mut local);
         Ok(Self { local, forge, records, session, unchecked })
     }
 
@@ -117,6 +128,7 @@ impl Facts {
             items: sort::items(&self.local),
             threads: Vec::new(),
             live: records::Live::default(),
+            failed_fetches: self.local.failed_fetches.clone(),
             unchecked: self.unchecked.clone(),
             next: Next { command: "git wrapup".into(), prompt: "/wrap-up".into() },
         };
@@ -125,6 +137,13 @@ impl Facts {
         session::sort(&self.session, &self.local, &mut survey);
         session::inherit_owners(&self.forge, &mut survey.items);
         sort::settle(&mut survey.items);
+        if !survey.failed_fetches.is_empty() {
+            survey
+                .items
+                .iter_mut()
+                .flat_map(|item| &mut item.action)
+                .for_each(|it| it.by_name = true);
+        }
         if options.mine {
             let unknown = survey.items.iter().filter(|item| item.owner == Owner::Unknown).count();
             if unknown > 0 {
@@ -139,7 +158,8 @@ impl Facts {
             }
             survey.items.retain(|item| item.owner == Owner::ThisSession);
         }
-        records::conclude(&self.records, &self.local, &mut survey);
+        records::conclude(&self.records, &self.local, options, &mut survey);
+        survey.hide_secrets();
         survey
     }
 }
@@ -175,6 +195,23 @@ impl Survey {
                 Err(Error::new(format!("{id} could be {} or {}", one.id, other.id))
                     .hint("give the whole id"))
             }
+        }
+    }
+
+    /// Reasons quote URLs, titles and file names. An id has to stay usable, and a preview has to
+    /// show what would really be written, so those two are left as they are.
+    fn hide_secrets(&mut self) {
+        let items = self.items.iter_mut().flat_map(|item| {
+            let summaries =
+                item.action.iter_mut().chain(&mut item.discard).map(|it| &mut it.summary);
+            summaries.chain(&mut item.waiting_on).chain([&mut item.reason])
+        });
+        let threads = self.threads.iter_mut().flat_map(|thread| {
+            thread.files.iter_mut().chain([&mut thread.title, &mut thread.reason])
+        });
+        let unchecked = self.unchecked.iter_mut().flat_map(|it| [&mut it.what, &mut it.why]);
+        for text in items.chain(threads).chain(unchecked) {
+            *text = secret::hide(std::mem::take(text));
         }
     }
 

@@ -45,6 +45,7 @@ pub fn undo(repo: &Repo, id: u32) -> Result<Operation> {
     let lock = Lock::take(repo, || {})?;
     let mut operation = find(repo, Some(id))?;
     let mut undo = Operation { undoes: Some(id), finished: true, ..Operation::new(repo, &lock) };
+    operation.restore_commits(repo)?;
     operation.finished = false;
     operation.save(repo)?;
     for batch in actions::batches(&operation.steps, operation.reversible(repo)) {
@@ -69,10 +70,10 @@ pub fn undo(repo: &Repo, id: u32) -> Result<Operation> {
         operation.save(repo)?;
     }
     undo.save(repo)?;
+    operation.finished = true;
+    operation.save(repo)?;
     if undo.is_whole() {
         journal::free(repo, id)?;
     }
-    operation.finished = true;
-    operation.save(repo)?;
     Ok(undo)
 }

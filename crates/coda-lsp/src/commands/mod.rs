@@ -3,7 +3,7 @@
 mod drafts;
 mod threads;
 
-use coda::{Result, secret};
+use coda::{Result, record};
 use lsp_types::{Command, ExecuteCommandParams, MessageType};
 use serde_json::{Value, json};
 
@@ -88,7 +88,7 @@ pub fn for_record(page: &Page) -> Vec<Command> {
     let mut commands = Vec::new();
     if page.is_record && standing.root.is_some() && !standing.is_committed() {
         commands.push(on(page, "Commit this draft", COMMIT));
-        if secret::question_about_record(page.text.as_str()).is_some() {
+        if record::secret_question(page.text.as_str()).is_some() {
             let arguments = vec![json!(page.document.uri), json!(ALLOW_SECRET)];
             commands.push(Command::new(COMMIT_SECRET.into(), COMMIT.into(), Some(arguments)));
         }

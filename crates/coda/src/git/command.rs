@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsStr,
+    fs::File,
     io::Write,
     path::Path,
     process::{Command, Output, Stdio},
@@ -76,8 +77,34 @@ impl Git {
         self
     }
 
+    /// Makes `file` git's standard input.
+    pub fn reading(mut self, file: File) -> Self {
+        self.command.stdin(file);
+        self
+    }
+
+    /// Makes `file` git's standard output.
+    pub fn writing(mut self, file: File) -> Self {
+        self.command.stdout(file);
+        self
+    }
+
+    /// Runs git in a session of its own. It has no terminal there, and a signal to this program's
+    /// process group does not reach it.
+    pub fn detached(mut self) -> Self {
+        #[cfg(unix)]
+        #[allow(unsafe_code)]
+        // SAFETY: setsid is async-signal-safe, and the closure touches no memory.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut self.command, || {
+                Ok(rustix::process::setsid().map(drop)?)
+            });
+        }
+        self
+    }
+
     /// For a caller that has to supervise the process itself.
-    pub fn into_command(self) -> Command {
+    pub(super) fn into_command(self) -> Command {
         self.command
     }
 

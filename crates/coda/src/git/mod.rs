@@ -5,6 +5,7 @@
 
 mod command;
 mod config;
+pub mod network;
 mod objects;
 mod refs;
 mod repo;

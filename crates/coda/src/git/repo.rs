@@ -79,6 +79,11 @@ impl Repo {
         Refs::read(self.git())
     }
 
+    /// Whether refs and reflogs are in tables, and not in a file each.
+    pub fn has_reftable(&self) -> bool {
+        self.config.get("extensions.refstorage").is_some_and(|format| format != "files")
+    }
+
     pub fn hash(&self) -> gix_hash::Kind {
         match self.config.get("extensions.objectformat") {
             Some("sha256") => gix_hash::Kind::Sha256,

@@ -62,7 +62,9 @@ impl<'a> Folder<'a> {
             match unseen.remove(name.as_encoded_bytes()) {
                 Some(Child::File(entry)) if is_as_noted(&found, entry, self.index) => {}
                 Some(Child::Folder(folder)) if found.file_type()?.is_dir() => folders.push(folder),
-                None if name == ".git" => {}
+                None if name == ".git" && self.prefix.is_empty() => {}
+                // A repository of its own in a tracked folder.
+                None if name == ".git" => return Ok(vec![here]),
                 _ => suspects.push(here.join(name)),
             }
         }

@@ -1,7 +1,7 @@
 //! Which branch finished work lands on.
 
 use super::{Config, ObjectId, Refs};
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 
@@ -40,7 +40,7 @@ impl Trunk {
         }
     }
 
-    /// Finds the trunk, and never guesses among several. `advertised` is the default branch that
+    /// Finds the trunk, and never guesses. `advertised` is the default branch that
     /// the remote named just now, if it was asked.
     pub fn find(config: &Config, refs: &Refs, advertised: Option<&str>) -> Result<Self> {
         let remote = Self::remote(config)?;
@@ -65,19 +65,27 @@ impl Trunk {
         }
         let remembered =
             || refs.get(&format!("{prefix}HEAD"))?.target.as_ref()?.strip_prefix(&prefix);
-        if let Some(trunk) = advertised.and_then(named).or_else(|| named(remembered()?)) {
+        if let (Some(name), Some(remote)) = (advertised, remote) {
+            return named(name).ok_or_else(|| {
+                let fetch =
+                    format!("git remote set-branches --add {remote} {}", text::shell_word(name));
+                Error::new(format!("the trunk is {remote}/{name}, which this clone does not fetch"))
+                    .hint(format!("run `{fetch}`, or {how}"))
+            });
+        }
+        if let Some(trunk) = remembered().and_then(named) {
             return Ok(trunk);
         }
         let mut candidates: Vec<Self> = USUAL_NAMES.into_iter().filter_map(named).collect();
-        if candidates.is_empty() {
-            candidates.extend(refs.under(&prefix).filter_map(|(name, _)| named(name)));
-        }
         let names: Vec<String> = candidates.iter().map(Self::label).collect();
         match (candidates.pop(), remote) {
             (Some(only), _) if candidates.is_empty() => Ok(only),
             (Some(_), _) => {
-                let names = crate::text::some_of(&names, 3);
-                Err(Error::new(format!("the trunk could be any of {names}")).hint(how))
+                Err(Error::new(format!("the trunk could be any of {}", names.join(", "))).hint(how))
+            }
+            // Even the only branch may be a feature, as in a single-branch clone.
+            _ if refs.under(&prefix).next().is_some() => {
+                Err(Error::new("nothing says which branch is the trunk").hint(how))
             }
             (None, Some(remote)) => Err(Error::new(format!("no branch of {remote} is known here"))
                 .hint("push the trunk there, or fetch it")),

@@ -14,6 +14,7 @@ pub use name::{State, predecessor, slug, slug_of, state_of};
 pub use outline::{Outline, Section};
 
 use crate::git::{ObjectId, Refs, Trunk};
+use crate::secret;
 
 /// Ends the next action when the person was asked again and kept their answer.
 pub const CONFIRMATION: &str =
@@ -191,6 +192,16 @@ impl Record {
         }
         text
     }
+}
+
+/// As [`secret::question`], for the text of a record. The names of its own branches and files are no
+/// secrets, however random an agent or a build made them.
+pub fn secret_question(text: &str) -> Option<String> {
+    secret::question(text)?;
+    let about = Record::parse(text).about;
+    let names = [about.branches, about.worktrees, about.files].concat();
+    let odd = names.iter().filter(|name| secret::has_random_part(name));
+    secret::question(&odd.fold(text.to_owned(), |text, name| text.replace(name, "")))
 }
 
 /// `text` without what only set it off from a section: rules and the confirmation line, at its ends.

@@ -1,10 +1,10 @@
 //! The records of a repository, and finding one by a part of its name.
 
-use std::path::PathBuf;
+use std::{borrow::Cow, path::PathBuf};
 
 use crate::git::ObjectId;
 use crate::record::{Record, State, slug_of, state_of};
-use crate::{Error, Result, text};
+use crate::{Error, Result, secret, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Records {
@@ -45,6 +45,11 @@ impl Entry {
 
     pub fn title(&self) -> String {
         self.record.title.clone().unwrap_or_else(|| slug_of(&self.name).replace('-', " "))
+    }
+
+    /// Some of its `words`, fit to print. A draft may hold a secret that nobody has chosen to keep.
+    pub fn printable<'a>(&self, words: &'a str) -> Cow<'a, str> {
+        if self.committed { words.into() } else { secret::hide_all(words).into() }
     }
 
     /// A record that supersedes this one and says all that `text` does.

@@ -11,7 +11,7 @@ use super::Store;
 use crate::{Error, Result, fault, file};
 
 const VERSION: &str = "1 ";
-/// The holder may be waiting for a commit hook, a passphrase or the network.
+/// The holder may be waiting for a commit hook or a passphrase.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) struct Lock {

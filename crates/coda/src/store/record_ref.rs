@@ -80,8 +80,8 @@ pub fn update(repo: &Repo, name: &str, new: ObjectId, old: Option<ObjectId>) -> 
     Ok(())
 }
 
-/// Removes the lock that a killed git left on one of our refs. Whoever writes them holds the store's
-/// lock, so any other holder, such as `git gc`, is gone in a moment.
+/// Removes the lock that a killed git left on one of our refs. A living holder, such as another sync
+/// or `git gc`, is gone in a moment.
 pub fn unlock(repo: &Repo, name: &str) {
     let lock = repo.common_dir.join(format!("{name}.lock"));
     for _ in 0..100 {

@@ -1,9 +1,10 @@
 //! Exchanges the record ref with a remote.
 
+use super::lock::Lock;
 use super::record_ref::{self, REMOTES};
 use super::union::Renamed;
 use super::{RECORD_REF, Store};
-use crate::git::{Git, ObjectId};
+use crate::git::{ObjectId, network};
 use crate::{Error, Result, fault};
 
 /// How often another clone may get its push in first.
@@ -42,21 +43,19 @@ impl Store {
                 Error::new(format!("{remote} is no remote here")).hint("`git remote` lists them")
             );
         }
-        let lock = self.lock()?;
-        lock.if_killed(&format!(
-            "the exchange of records with {remote} was interrupted; `git wrapup sync` finishes it"
-        ))?;
-        let git = || self.repo.git().env("GIT_TERMINAL_PROMPT", if may_prompt { "1" } else { "0" });
         let failed = |attempt: &str, cause: Error| {
+            let hint = cause.hint.as_deref().unwrap_or("try again later");
             Error::new(format!("cannot {attempt} {remote}: {cause}"))
-                .hint("the records here are safe; try again later")
+                .hint(format!("the records here are safe; {hint}"))
         };
         let tracking = format!("{REMOTES}{remote}/records");
         let mut synced = Synced { remote: remote.to_owned(), ..Synced::default() };
         let mut refused: Option<(Option<ObjectId>, Error)> = None;
         for _ in 0..ATTEMPTS {
-            self.fetch(git(), remote, &tracking)
+            self.fetch(remote, &tracking, may_prompt)
                 .map_err(|cause| failed("fetch records from", cause))?;
+            let lock = self.lock_for_sync(remote)?;
+            fault::point("fetched");
             let refs = self.repo.refs()?;
             let theirs = refs.id(&tracking);
             // Only a remote that has moved on since is worth another try.
@@ -64,13 +63,14 @@ impl Store {
                 break;
             }
             let merged = self.merge(&refs, theirs, &mut synced)?;
+            drop(lock);
             let Some(tip) = merged.filter(|tip| Some(*tip) != theirs) else { return Ok(synced) };
-            let push = git().args(["push", "--quiet", "--no-follow-tags"]);
-            let push = push.args(["--recurse-submodules=no", "--", remote]);
-            match push.arg(format!("{tip}:{RECORD_REF}")).run() {
+            match self.push(remote, tip, may_prompt) {
                 Ok(()) => {
+                    let _lock = self.lock_for_sync(remote)?;
                     fault::point("pushed");
-                    return record_ref::update(&self.repo, &tracking, tip, theirs).map(|()| synced);
+                    let noted = record_ref::update(&self.repo, &tracking, tip, theirs);
+                    return self.unless_moved(noted, &tracking, theirs).map(|()| synced);
                 }
                 Err(cause) => refused = Some((theirs, cause)),
             }
@@ -78,14 +78,57 @@ impl Store {
         Err(failed("push records to", refused.expect("only a refusal ends the loop").1))
     }
 
-    fn fetch(&self, git: Git, remote: &str, tracking: &str) -> Result<()> {
+    /// It is never held during a fetch or a push, so that `park` does not wait for the network.
+    fn lock_for_sync(&self, remote: &str) -> Result<Lock> {
+        let lock = self.lock()?;
+        lock.if_killed(&format!(
+            "the exchange of records with {remote} was interrupted; `git wrapup sync` finishes it"
+        ))?;
+        Ok(lock)
+    }
+
+    fn fetch(&self, remote: &str, tracking: &str, may_prompt: bool) -> Result<()> {
         record_ref::unlock(&self.repo, tracking);
+        let before = self.repo.refs()?.id(tracking);
         // With a pattern, a remote that has no records yet is no error.
-        git.args(["fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-filter"])
-            .args(["--refmap=", "--no-write-fetch-head", "--no-recurse-submodules"])
-            .args(["--no-auto-maintenance", "--", remote, &format!("+{RECORD_REF}*:{tracking}*")])
-            .run()?;
-        fault::point("fetched");
-        Ok(())
+        let fetched = network::run_with_login(&self.repo, may_prompt, || {
+            (self.repo.git())
+                .args([
+                    "fetch",
+                    "--quiet",
+                    "--prune",
+                    "--no-prune-tags",
+                    "--no-tags",
+                    "--no-filter",
+                ])
+                .args(["--refmap=", "--no-write-fetch-head", "--no-recurse-submodules"])
+                .args(["--no-auto-maintenance", "--", remote])
+                .arg(format!("+{RECORD_REF}*:{tracking}*"))
+        });
+        self.unless_moved(fetched.map(drop), tracking, before)
+    }
+
+    /// A `pre-push` hook is for the project's code, and its tests would outlast the time limit.
+    fn push(&self, remote: &str, tip: ObjectId, may_prompt: bool) -> Result<()> {
+        let pushed =
+            network::run_with_login(&self.repo, may_prompt, || {
+                (self.repo.git())
+                    .args(["push", "--quiet", "--no-verify", "--no-follow-tags"])
+                    .args(["--recurse-submodules=no", "--", remote, &format!("{tip}:{RECORD_REF}")])
+            });
+        pushed.map(drop)
+    }
+
+    /// Failing to write `tracking` is no error where another sync in this clone has just written it.
+    fn unless_moved(
+        &self,
+        written: Result<()>,
+        tracking: &str,
+        old: Option<ObjectId>,
+    ) -> Result<()> {
+        match written {
+            Err(_) if self.repo.refs()?.id(tracking) != old => Ok(()),
+            written => written,
+        }
     }
 }

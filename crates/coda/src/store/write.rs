@@ -98,7 +98,7 @@ impl Store {
         Ok(name.to_owned())
     }
 
-    fn name_of<'a>(&self, path: &'a Path) -> Result<&'a str> {
+    pub(super) fn name_of<'a>(&self, path: &'a Path) -> Result<&'a str> {
         let found = self.folder_of(path).map(|(_, name)| name);
         found.ok_or_else(|| Error::new(format!("{} is not a draft", path.display())))
     }

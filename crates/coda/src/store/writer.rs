@@ -9,8 +9,11 @@ use super::lock::Lock;
 use super::place::Place;
 use super::{Outcome, Secrets, Source, Store, bytes, finishing, list, today};
 use crate::git::{Objects, Refs};
-use crate::record::{MAX_BYTES, Record, State, name, retarget, slug_of, state_of};
+use crate::record::{MAX_BYTES, Record, State, name, retarget, secret_question, slug_of, state_of};
 use crate::{Error, Result, fault, file, secret, text};
+
+/// In a file name, a shorter word is not taken for a key.
+const SHORTEST_KEY: usize = 16;
 
 /// The store as it was when the lock was taken. It serves for one record.
 pub(super) struct Writer<'a> {
@@ -54,7 +57,12 @@ impl Writer<'_> {
             (None, Some(predecessor)) => slug_of(predecessor).to_owned(),
             (None, None) => name::slug(&record.next_action),
         };
-        let folder = self.store.folder(self.place_for(record));
+        let has_secret = secret_question(&text).is_some();
+        // In the working tree, `git add -A` would take the secret along.
+        let (folder, slug) = match has_secret {
+            true => (self.store.own_folder(), without_secrets(&slug, &text)),
+            false => (self.store.folder(self.place_for(record)), slug),
+        };
         // A name stays closed when its file has gone, with a branch or as a deleted draft.
         let closed = self.closed_today();
         let is_usable = |name: &String| match self.index.get(name) {
@@ -70,7 +78,8 @@ impl Writer<'_> {
         let path = folder.join(&name);
         if !self.index.contains_key(&name) {
             self.lock.if_killed(&interrupted(&path))?;
-            file::create(&path, text.as_bytes())?;
+            let create = if has_secret { file::create_privately } else { file::create };
+            create(&path, text.as_bytes())?;
             fault::point("draft written");
         }
         Ok(path)
@@ -91,7 +100,7 @@ impl Writer<'_> {
             Error::new(format!("{} is not in a folder of records", path.display()))
                 .hint("`git wrapup park --from FILE` makes a record of any file")
         })?;
-        let path = folder.join(name);
+        let mut path = folder.join(name);
         let text = super::read(&path)?;
         let record = Box::new(Record::parse(&text));
         match self.committed(name)? {
@@ -108,10 +117,13 @@ impl Writer<'_> {
             }
             None => {
                 if secrets == Secrets::Ask
-                    && let Some(question) = secret::question_about_record(&text)
+                    && let Some(question) = secret_question(&text)
                 {
+                    file::make_private(&path)?;
                     return Ok(Outcome::Held { path, question });
                 }
+                path = self.move_into_place(path, &record, &text)?;
+                let name = self.store.name_of(&path)?;
                 let text = self.past_drafts(&path, name, &record, text)?;
                 self.add(&path, name, &text).map_err(|cause| {
                     let draft = path.display();
@@ -120,7 +132,34 @@ impl Writer<'_> {
                 })?;
             }
         }
-        Ok(Outcome::Committed { name: name.to_owned(), path, record })
+        Ok(Outcome::Committed { name: self.store.name_of(&path)?.to_owned(), path, record })
+    }
+
+    /// Moves a draft that was kept out of the working tree to where records are committed, and
+    /// renames one whose name still holds a key that was taken out of its title.
+    fn move_into_place(&self, path: PathBuf, record: &Record, text: &str) -> Result<PathBuf> {
+        let name = self.store.name_of(&path)?;
+        let lower = text.to_lowercase();
+        let is_stray_key = |word: &&str| {
+            word.len() >= SHORTEST_KEY
+                && word.contains(|c: char| c.is_ascii_digit())
+                && !lower.contains(word)
+        };
+        let keys = slug_of(name).split('-').filter(is_stray_key).filter(|_| record.title.is_some());
+        let wanted = keys.fold(name.to_owned(), |name, key| name.replace(key, "hidden"));
+        let was_kept_out = path.starts_with(self.store.own_folder())
+            && file::is_private(&path)
+            && self.place_for(record) == Place::Branch;
+        if wanted == name && !was_kept_out {
+            return Ok(path);
+        }
+        let beside = path.parent().unwrap_or(&path).to_owned();
+        let folder = if was_kept_out { self.store.folder(Place::Branch) } else { beside };
+        let is_free = |other: &String| other == name || !self.index.contains_key(other);
+        let moved = folder.join(name::first_that(&wanted, is_free));
+        file::create(&moved, text.as_bytes())?;
+        std::fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))?;
+        Ok(moved)
     }
 
     /// Nothing committed names a draft, since in another clone that name may be another record's.
@@ -175,6 +214,13 @@ impl Writer<'_> {
         let name = names.find(|name| !name.starts_with('.')).unwrap_or_default();
         name.trim_end_matches(".git").to_owned()
     }
+}
+
+/// `slug` without the words that come from a secret in `text`. A file name outlasts any edit.
+fn without_secrets(slug: &str, text: &str) -> String {
+    let secrets: Vec<String> = secret::within(text).map(str::to_lowercase).collect();
+    let is_harmless = |word: &&str| !secrets.iter().any(|secret| secret.contains(word));
+    name::slug(&slug.split('-').filter(is_harmless).collect::<Vec<_>>().join(" "))
 }
 
 fn interrupted(path: &Path) -> String {

@@ -1,6 +1,6 @@
 //! Deletes local branches, and brings them back with their settings and reflogs.
 
-use std::{fs, path::PathBuf};
+use std::{collections::HashSet, fs, path::PathBuf};
 
 use coda::{
     Error, Result, fault, file,
@@ -13,6 +13,7 @@ use super::{Act, Place, UNDONE, moves, settings};
 use crate::{
     local::{reflog::Move, worktrees},
     stored::hex,
+    transaction::update_refs,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,7 +87,7 @@ impl Act for DeleteBranch {
 
 /// Notes the reflogs that [`Act::prepare`] will find no file for, in one run of git.
 pub(super) fn prepare_all(repo: &Repo, branches: Vec<&mut DeleteBranch>) -> Result<()> {
-    if repo.config.get("extensions.refstorage").is_none_or(|format| format == "files") {
+    if !repo.has_reftable() {
         return Ok(());
     }
     let mut logs = moves::of(repo, branches.iter().map(|branch| &branch.name))?;
@@ -100,27 +101,20 @@ pub(super) fn prepare_all(repo: &Repo, branches: Vec<&mut DeleteBranch>) -> Resu
     Ok(())
 }
 
-/// All or none. git checks each tip while it holds the ref's lock.
-fn transact(repo: &Repo, message: &str, commands: String) -> Result<()> {
-    repo.git()
-        .args(["update-ref", "--no-deref", "-m", message, "--stdin"])
-        .input(format!("start\n{commands}commit\n"))
-        .run()
-}
-
 pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
     // Unlike `git branch`, `update-ref` would delete a branch from under a worktree.
+    let ignores_case = repo.config.is_true("core.ignorecase") && !repo.has_reftable();
+    let key = |name: &String| if ignores_case { name.to_lowercase() } else { name.clone() };
+    let names: HashSet<String> = branches.iter().map(|branch| key(&branch.name)).collect();
     for worktree in worktrees::list(repo, &repo.refs()?)? {
-        if branches.iter().any(|branch| {
-            worktree.branch.iter().chain(&worktree.stack).any(|name| *name == branch.name)
-        }) {
+        if worktree.branch.iter().chain(&worktree.stack).any(|name| names.contains(&key(name))) {
             return Err(Error::new(format!("it is in use in {}", worktree.path.display())));
         }
     }
     let deletions = branches
         .iter()
         .map(|DeleteBranch { name, tip, .. }| format!("delete refs/heads/{name} {tip}\n"));
-    transact(repo, "wrapup: delete", deletions.collect())?;
+    update_refs(repo, "wrapup: delete", &deletions.collect::<String>())?;
     fault::point("branches deleted");
     // git leaves such a section behind too where it cannot write its settings, and it does no harm.
     let _ = settings::remove(
@@ -154,7 +148,7 @@ pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()>
             .map(|DeleteBranch { name, tip, .. }| format!("create refs/heads/{name} {tip}\n"))
             .collect();
         if !creations.is_empty() {
-            transact(repo, message, creations)?;
+            update_refs(repo, message, &creations)?;
         }
     }
     fault::point("branches restored");

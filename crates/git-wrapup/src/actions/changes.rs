@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::{Act, Place};
 use crate::{
     journal, keep,
+    local::nested,
     stored::{self, hex},
 };
 
@@ -110,6 +111,8 @@ impl Act for DiscardChanges {
                 .hint("settle that one with git, then discard the rest"));
             }
         }
+        let paths: Vec<_> = self.files.iter().map(|file| self.worktree.join(&file.path)).collect();
+        nested::check_movable(&paths, &[])?;
         let index = Git::at(&self.worktree)
             .arg("write-tree")
             .text()?

@@ -12,6 +12,7 @@ use super::{Act, DeleteBranch, Place};
 use crate::{
     local::worktrees,
     stored::{self, hex},
+    transaction,
 };
 
 /// git takes an ignored file for expendable unless it is told otherwise.
@@ -21,13 +22,13 @@ fn switch(git: Git) -> Git {
 
 /// Runs a git command that moves the checkout in `worktree`. git changes the files first and the ref
 /// last, and leaves them changed where it cannot write the ref, so this puts them back.
-fn move_checkout(worktree: &Path, command: impl FnOnce(Git) -> Git) -> Result<()> {
+fn move_checkout(repo: &Repo, worktree: &Path, command: impl FnOnce(Git) -> Git) -> Result<()> {
     // A partial clone may have to fetch the files.
     let git = || Git::at(worktree).env("GIT_NO_LAZY_FETCH", "0");
     let head = || git().args(["rev-parse", "HEAD"]).text();
     let staged = || git().args(["write-tree", "--missing-ok"]).text();
     let (old_head, old_tree) = (head()?, staged()?);
-    command(git()).run().or_else(|cause| {
+    transaction::run(repo, command(git()), "").map(drop).or_else(|cause| {
         if head()? == old_head
             && let Ok(tree) = staged()
             && tree != old_tree
@@ -79,11 +80,10 @@ impl LevelTrunk {
             Some(worktree) if worktree.operation.is_some() => {
                 return Err(Error::new("an operation is under way on it"));
             }
-            Some(worktree) => move_checkout(&worktree.path, checked_out)?,
-            None => repo
-                .git()
-                .args(["update-ref", "-m", "wrapup", &name, &to.to_string(), &from.to_string()])
-                .run()?,
+            Some(worktree) => move_checkout(repo, &worktree.path, checked_out)?,
+            None => {
+                transaction::update_refs(repo, "wrapup", &format!("update {name} {to} {from}\n"))?
+            }
         }
         match repo.refs()?.id(&name) == Some(to) {
             true => Ok(()),
@@ -128,7 +128,7 @@ impl Act for LeaveBranch {
     }
 
     fn perform(&mut self, place: &Place) -> Result<()> {
-        move_checkout(&self.worktree, |git| match &self.track {
+        move_checkout(place.repo, &self.worktree, |git| match &self.track {
             Some(start) => switch(git).args(["-c", &self.trunk, start]),
             None => switch(git).args(["--", &self.trunk]),
         })?;
@@ -143,7 +143,9 @@ impl Act for LeaveBranch {
         if status.branch.as_ref() == Some(&self.trunk)
             && status.changed.iter().all(|changed| changed.untracked)
         {
-            move_checkout(&self.worktree, |git| switch(git).args(["--", &self.branch.name]))?;
+            move_checkout(place.repo, &self.worktree, |git| {
+                switch(git).args(["--", &self.branch.name])
+            })?;
         }
         Ok(())
     }

@@ -8,7 +8,10 @@ use coda::{
     git::{ObjectId, Repo},
 };
 
-use crate::local::reflog::{self, Move};
+use crate::{
+    local::reflog::{self, Move},
+    transaction,
+};
 
 /// The moves of each of the branches, oldest first. git would not log one that goes nowhere again.
 pub fn of<'a>(
@@ -40,12 +43,13 @@ pub fn replay<'a>(
         let is_as_left = tip == made.last().map(|step| step.id);
         for step in moves.strip_prefix(&made[..]).filter(|_| is_as_left).unwrap_or_default() {
             let from = tip.replace(step.id).unwrap_or(ObjectId::null(step.id.kind()));
-            repo.git()
+            let git = repo
+                .git()
                 .env("GIT_COMMITTER_DATE", format!("@{} +0000", step.time))
                 .args(["update-ref", "--no-deref", "--create-reflog"])
                 .args(["-m", &step.message].iter().filter(|_| !step.message.is_empty()))
-                .args([format!("refs/heads/{name}"), step.id.to_string(), from.to_string()])
-                .run()?;
+                .args([format!("refs/heads/{name}"), step.id.to_string(), from.to_string()]);
+            transaction::run(repo, git, "")?;
             fault::point("branch moved again");
         }
     }

@@ -2,12 +2,12 @@
 
 use coda::{
     Result,
-    git::{ObjectId, Repo},
+    git::{ObjectId, Repo, network},
 };
 use serde::{Deserialize, Serialize};
 
 use super::{Act, Place};
-use crate::{local::network, stored::hex};
+use crate::stored::hex;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DeleteRemoteBranch {

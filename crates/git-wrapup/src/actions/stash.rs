@@ -7,7 +7,7 @@ use coda::{
 use serde::{Deserialize, Serialize};
 
 use super::{Act, Place};
-use crate::{local::reflog, stored::hex};
+use crate::{local::reflog, stored::hex, transaction};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DropStash {
@@ -17,9 +17,8 @@ pub struct DropStash {
 }
 
 fn store(repo: &Repo, id: ObjectId, message: &str) -> Result<()> {
-    repo.git()
-        .args(["update-ref", "--create-reflog", "-m", message, "refs/stash", &id.to_string()])
-        .run()
+    let git = repo.git().args(["update-ref", "--create-reflog", "-m", message, "refs/stash"]);
+    transaction::run(repo, git.arg(id.to_string()), "").map(drop)
 }
 
 impl Act for DropStash {
@@ -33,7 +32,8 @@ impl Act for DropStash {
             .iter()
             .position(|entry| entry.id == self.id)
             .ok_or_else(|| Error::new("it is no longer there"))?;
-        let said = repo.git().args(["stash", "drop", &format!("stash@{{{position}}}")]).text()?;
+        let git = repo.git().args(["stash", "drop", &format!("stash@{{{position}}}")]);
+        let said = transaction::run(repo, git, "")?;
         // git drops by position alone, and names what it dropped. If the list shifted in this very
         // moment, that was another stash, which goes straight back.
         let dropped = said

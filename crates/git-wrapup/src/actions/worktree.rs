@@ -3,10 +3,14 @@
 //! `git worktree remove` would destroy ignored files. A move keeps every byte, the index, the lock
 //! and any submodule's repository, and none of it becomes a git object.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use coda::{
-    Context, Error, Result, fault,
+    Context, Error, Result, fault, file,
     git::{Git, ObjectId, Repo},
 };
 use serde::{Deserialize, Serialize};
@@ -14,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use super::{Act, Place};
 use crate::{
     journal, keep,
-    local::{Worktree, reflog, worktrees},
-    stored::{self, StoredPath},
+    local::{Files, Worktree, nested, reflog, worktrees},
+    stored, transaction, walk,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,25 +33,26 @@ pub struct RemoveWorktree {
     head: Option<String>,
     /// False where its folder is missing or is something else, and is to be left alone.
     has_files: bool,
-    /// These are deleted, not kept.
-    caches: Vec<StoredPath>,
+    /// It is too large to keep, and is deleted.
+    #[serde(default)]
+    for_good: bool,
+    /// The survey has looked for other repositories inside it.
+    #[serde(skip)]
+    is_searched: bool,
     /// A commit that holds its index, its HEAD and all that its reflog and its own refs name.
     pin: Option<String>,
 }
 
 impl RemoveWorktree {
-    pub fn new(
-        worktree: &Worktree,
-        has_files: bool,
-        caches: impl Iterator<Item = PathBuf>,
-    ) -> Self {
+    pub fn new(worktree: &Worktree, files: Option<&Files>, for_good: bool) -> Self {
         Self {
             path: worktree.path.clone(),
             name: worktree.git_dir.file_name().unwrap_or_default().into(),
             branch: worktree.branch.clone(),
             head: worktree.head.map(|head| head.to_string()),
-            has_files,
-            caches: caches.map(StoredPath).collect(),
+            has_files: files.is_some(),
+            for_good,
+            is_searched: files.is_some_and(|files| files.is_searched),
             pin: None,
         }
     }
@@ -60,9 +65,43 @@ impl RemoveWorktree {
     fn git_dir(&self, repo: &Repo) -> PathBuf {
         repo.common_dir.join("worktrees").join(&self.name)
     }
+
+    /// git's folder goes first. Left behind by a crash, `git worktree prune` would delete it, with the
+    /// index and every submodule's repository.
+    fn put_away(&self, git_dir: &Path, kept: &Path) -> Result<()> {
+        keep::put_away(git_dir, &kept.join("git"))?;
+        fault::point("worktree forgotten");
+        if self.has_files { keep::put_away(&self.path, &kept.join("files")) } else { Ok(()) }
+    }
+
+    /// Points the worktree and its submodules at `git_dir`, which may have had to take another name.
+    fn reconnect(&self, git_dir: &Path) -> Result<()> {
+        let (own, worktrees) = (self.path.join(".git"), git_dir.parent().unwrap_or(git_dir));
+        if worktrees::pointer(&own).is_none_or(|target| target == git_dir) {
+            return Ok(());
+        }
+        let point = |file: &Path, target: &Path| {
+            file::replace(
+                file,
+                &[b"gitdir: ", target.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+            )
+        };
+        let markers = walk::list(std::slice::from_ref(&self.path), &[]).markers;
+        for file in markers.iter().filter(|marker| marker.ends_with(".git")) {
+            // A submodule's repository is in `worktrees/NAME/modules`.
+            let Some(target) = worktrees::pointer(file) else { continue };
+            let below = target.strip_prefix(worktrees).into_iter().flatten().skip(1);
+            let below: PathBuf = below.collect();
+            if below.starts_with("modules") {
+                point(file, &git_dir.join(below))?;
+            }
+        }
+        // Last, so that an undo which is cut short does all of this again.
+        point(&own, git_dir)
+    }
 }
 
-fn git_of(git_dir: &std::path::Path) -> Git {
+fn git_of(git_dir: &Path) -> Git {
     Git::at(git_dir).env("GIT_DIR", git_dir)
 }
 
@@ -74,6 +113,12 @@ impl Act for RemoveWorktree {
             return Err(Error::new("this is running inside it").hint("leave it first"));
         }
         let git_dir = self.git_dir(repo);
+        if self.has_files && !self.is_searched {
+            let linked = worktrees::list(repo, &repo.refs()?)?.into_iter().map(|other| other.path);
+            let inside = linked.filter(|other| *other != self.path);
+            let skipped: Vec<_> = inside.chain([self.path.join(".git")]).collect();
+            nested::check_movable(&[self.path.clone(), git_dir.clone()], &skipped)?;
+        }
         let tree = git_of(&git_dir)
             .arg("write-tree")
             .text()?
@@ -85,17 +130,11 @@ impl Act for RemoveWorktree {
             .map(|step| step.id)
             .collect();
         commits.extend(self.head.iter().filter_map(|head| head.parse::<ObjectId>().ok()));
-        let own_refs = [
-            "for-each-ref",
-            "--format=%(objecttype) %(objectname)",
-            "refs/worktree",
-            "refs/bisect",
-            "refs/rewritten",
-        ];
-        for row in git_of(&git_dir).args(own_refs).text()?.lines() {
-            let commit = row.strip_prefix("commit ").and_then(|id| id.parse().ok());
+        for (name, id) in worktrees::own_refs(&git_dir)? {
+            let is_commit = git_of(&git_dir).args(["cat-file", "-t", &id]).text()? == "commit";
+            let commit = id.parse().ok().filter(|_| is_commit);
             commits.insert(
-                commit.ok_or_else(|| Error::new(format!("a ref of its own holds the {row}")))?,
+                commit.ok_or_else(|| Error::new(format!("its ref {name} names no commit")))?,
             );
         }
         self.pin = Some(
@@ -109,21 +148,21 @@ impl Act for RemoveWorktree {
         self.pin.iter().filter_map(|pin| pin.parse().ok()).collect()
     }
 
-    fn perform(&mut self, Place { repo, kept }: &Place) -> Result<()> {
+    fn perform(&mut self, place: &Place) -> Result<()> {
+        let Place { repo, kept } = place;
         let git_dir = self.git_dir(repo);
         let head = git_of(&git_dir).args(["rev-parse", "--verify", "HEAD"]).text().ok();
         if head != self.head || self.has_files != worktrees::stands_at(&self.path, &git_dir) {
             return Err(Error::new("it changed since the survey"));
         }
-        if self.has_files {
-            for StoredPath(cache) in &self.caches {
-                keep::delete(&self.path.join(cache))
-                    .context(format_args!("cannot delete {}", cache.display()))?;
-            }
-            keep::put_away(&self.path, &kept.join("files"))?;
-            fault::point("worktree moved");
+        if self.for_good {
+            keep::delete_whole(&self.path)?;
+            keep::delete_whole(&git_dir)?;
+        } else if let Err(cause) = self.put_away(&git_dir, kept) {
+            // Whatever cannot be put back now stays kept, for undo.
+            let _ = self.reverse(place).map(|()| keep::delete(kept));
+            return Err(cause);
         }
-        keep::put_away(&git_dir, &kept.join("git"))?;
         // git removes this folder with its last worktree, and its absence spares the survey a look.
         let _ = fs::remove_dir(repo.common_dir.join("worktrees"));
         Ok(())
@@ -131,6 +170,13 @@ impl Act for RemoveWorktree {
 
     fn reverse(&self, Place { repo, kept }: &Place) -> Result<()> {
         let (files, own) = (kept.join("files"), kept.join("git"));
+        let refs = repo.refs()?;
+        let others = worktrees::list(repo, &refs)?;
+        // git would take one of two entries for the same folder for a duplicate, and prune it.
+        if keep::exists(&own) && others.iter().any(|other| other.path == self.path) {
+            return Err(Error::new(format!("git now has another worktree at {}", self.path.display()))
+                .hint("use `git worktree move` on it, or `git worktree remove` if its folder is gone; then undo again"));
+        }
         if self.has_files {
             keep::bring_back(&files, &self.path)?;
             fault::point("worktree back");
@@ -139,31 +185,24 @@ impl Act for RemoveWorktree {
             return Ok(());
         }
         let mut git_dir = self.git_dir(repo);
-        if keep::exists(&git_dir) {
-            // A newer worktree has taken its name.
-            while keep::exists(&git_dir) {
-                git_dir.as_mut_os_string().push("1");
-            }
-            if self.has_files {
-                let (file, pointer) = (
-                    self.path.join(".git"),
-                    [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat(),
-                );
-                fs::write(&file, pointer).map_err(|cause| Error::write(&file, cause))?;
-            }
+        // A newer worktree may have taken its name.
+        while keep::exists(&git_dir) {
+            git_dir.as_mut_os_string().push("1");
         }
+        if self.has_files {
+            self.reconnect(&git_dir)?;
+            fault::point("worktree reconnected");
+        }
+        keep::bring_back(&own, &git_dir)?;
         // If its branch has moved on, or is checked out elsewhere now, it returns detached at the
         // commit that its files belong to.
-        let refs = repo.refs()?;
         if let (Some(branch), Some(head)) = (&self.branch, &self.head)
             && (refs.branch(branch) != head.parse().ok()
-                || worktrees::list(repo, &refs)?.iter().any(|other| other.branch == self.branch))
+                || others.iter().any(|other| other.branch == self.branch))
         {
-            keep::bring_back(&own, &git_dir)?;
-            return git_of(&git_dir)
-                .args(["update-ref", "--no-deref", "-m", super::UNDONE, "HEAD", head])
-                .run();
+            let git = git_of(&git_dir).args(["update-ref", "--no-deref", "-m", super::UNDONE]);
+            transaction::run(repo, git.args(["HEAD", head]), "")?;
         }
-        keep::bring_back(&own, &git_dir)
+        Ok(())
     }
 }

@@ -2,11 +2,12 @@
 
 use std::{collections::HashSet, process::ExitCode};
 
-use coda::{Error, Result};
+use coda::{Error, Result, text};
 use git_wrapup::{
     executor::{self, Chosen, Intent},
     item::State,
     journal::{Outcome, Step},
+    survey::Unchecked,
 };
 use serde_json::{Value, json};
 
@@ -76,32 +77,37 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
     } else if stops || !how.yes {
         output::json(&plan.json());
     }
+    plan.warn(how);
     if stops {
         plan.print_left(how);
-        return Ok(output::status(plan.declined.is_empty()));
+        return Ok(output::status(plan.is_whole()));
     }
     if how.json && !how.yes {
         return Err(Error::new("nothing was done").hint("add --yes to confirm"));
     }
-    let is_harmless = |one: &Chosen| one.proposal.undoable && one.proposal.preview.is_none();
-    if !output::confirm(how.yes, "Go ahead?", plan.chosen.iter().all(is_harmless))? {
+    if !output::confirm(how.yes, "Go ahead?", !plan.chosen.iter().any(Chosen::needs_a_look))? {
         return Ok(ExitCode::FAILURE);
     }
 
     let done = ground.carry_out(&plan.chosen, how.scope)?;
     let taken: Vec<Step> = done.iter().flat_map(|done| done.steps.clone()).collect();
-    let undo: Vec<String> = done.iter().filter_map(Done::undo_command).collect();
     if how.json {
         let steps: Vec<Value> = taken.iter().chain(&plan.declined).map(steps::json).collect();
         let own = done.iter().find(|done| done.elsewhere.is_none()).and_then(|own| own.operation);
-        output::json(&json!({"operation": own, "steps": steps, "undo": undo}));
+        let undo: Vec<String> = done.iter().filter_map(Done::undo_command).collect();
+        let free: Vec<String> = done.iter().filter_map(Done::free_command).collect();
+        let kept: u64 = done.iter().map(|done| done.kept_bytes).sum();
+        output::json(
+            &json!({"operation": own, "steps": steps, "undo": undo, "kept_bytes": kept, "free": free}),
+        );
+        done.iter().for_each(|done| steps::print_locks(&done.locks));
     } else {
         steps::print(&taken);
-        undo.iter().for_each(|command| steps::print_undo(command));
+        done.iter().for_each(steps::print_aftermath);
     }
     plan.print_left(how);
     let all_done = taken.iter().all(|step| step.outcome == Outcome::Done);
-    Ok(output::status(all_done && plan.declined.is_empty()))
+    Ok(output::status(all_done && plan.is_whole()))
 }
 
 struct Plan {
@@ -112,6 +118,8 @@ struct Plan {
     cautions: Vec<(String, String)>,
     /// Ids of the debris that `--debris` does not take, with what is proposed for each.
     left: Vec<(String, String)>,
+    /// The fetches whose failure keeps `--debris` from taking anything in their repositories.
+    failed_fetches: Vec<Unchecked>,
 }
 
 impl Plan {
@@ -129,21 +137,42 @@ impl Plan {
                 ground.cautions(one).into_iter().map(|caution| (one.id.clone(), caution))
             })
             .collect();
-        let mut left = Vec::new();
-        if debris {
+        let (mut left, mut failed_fetches) = (Vec::new(), Vec::new());
+        if let Some(survey) = ground.for_sweep(scope).filter(|_| debris) {
+            failed_fetches.clone_from(&survey.failed_fetches);
             let mut taken: HashSet<String> = chosen.iter().map(|one| one.id.clone()).collect();
-            chosen
-                .extend(ground.swept(scope).into_iter().filter(|one| taken.insert(one.id.clone())));
+            chosen.extend(
+                executor::swept(survey).into_iter().filter(|one| taken.insert(one.id.clone())),
+            );
             let finished = ground.survey().items.iter().filter(|item| {
                 matches!(item.state, State::Debris | State::Landed) && !taken.contains(&item.id)
             });
             left.extend(
                 finished.filter_map(|item| {
-                    Some((item.id.clone(), item.action.as_ref()?.summary.clone()))
+                    Some((item.id.clone(), steps::in_full(item.action.as_ref()?)))
                 }),
             );
         }
-        Ok(Self { chosen, declined, cautions, left })
+        Ok(Self { chosen, declined, cautions, left, failed_fetches })
+    }
+
+    /// Whether it holds all that was asked for.
+    fn is_whole(&self) -> bool {
+        self.declined.is_empty() && self.failed_fetches.is_empty()
+    }
+
+    /// What has to be said beforehand, also to a reader of JSON.
+    fn warn(&self, how: &How) {
+        for Unchecked { what, why, .. } in &self.failed_fetches {
+            output::aside(text::line(&format!("error: {what}: {why}")));
+        }
+        for one in self.chosen.iter().filter(|one| how.json && how.yes && !one.proposal.undoable) {
+            output::aside(text::line(&format!(
+                "warning: {}: {}",
+                one.id,
+                steps::in_full(&one.proposal)
+            )));
+        }
     }
 
     fn json(&self) -> Value {
@@ -163,11 +192,11 @@ impl Plan {
     fn print(&self, in_full: bool) {
         steps::print(&self.declined);
         steps::print_rows(&self.cautions, usize::MAX);
-        // What is written anywhere is shown first, even with --yes.
-        if in_full || self.chosen.iter().any(|one| one.proposal.preview.is_some()) {
+        // What is written anywhere, or cannot come back, is shown first, even with --yes.
+        if in_full || self.chosen.iter().any(Chosen::needs_a_look) {
             steps::print_plan(&self.chosen);
         }
-        if self.chosen.is_empty() && self.declined.is_empty() {
+        if self.chosen.is_empty() && self.is_whole() {
             say("Nothing to clean up.");
         }
     }

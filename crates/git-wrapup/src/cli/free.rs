@@ -28,11 +28,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     ids.retain(|id| args.operations.is_empty() || args.operations.contains(id));
     if ids.is_empty() {
+        if !journal::ids(&repo).is_empty() {
+            let _lock = Lock::take(&repo, || {})?;
+            journal::finish_freeing(&repo)?;
+        }
         say("Nothing is kept for undo.");
         return Ok(ExitCode::SUCCESS);
     }
     let size = ByteSize(ids.iter().map(|id| journal::size(&repo, *id)).sum()).display().si();
     let what = format!("{} ({size} of files)", text::count(ids.len(), "operation"));
+    if args.yes {
+        say(format_args!("Freeing {what}. This cannot be undone."));
+    }
     if !output::confirm(
         args.yes,
         &format!("Free {what}? They can then no longer be undone."),
@@ -41,7 +48,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let _lock = Lock::take(&repo, || {})?;
-    ids.iter().try_for_each(|id| journal::free(&repo, *id))?;
+    // One that cannot be deleted does not keep the others.
+    let freed: Vec<_> = ids.iter().map(|id| journal::free(&repo, *id)).collect();
+    freed.into_iter().collect::<Result<()>>().and(journal::finish_freeing(&repo))?;
     say(format_args!("Freed {what}."));
     Ok(ExitCode::SUCCESS)
 }

@@ -4,6 +4,7 @@ mod apply;
 mod complete;
 mod doctor;
 mod free;
+mod keys;
 mod log;
 mod manual;
 mod output;
@@ -15,10 +16,11 @@ mod steps;
 mod survey;
 mod undo;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, sync::OnceLock};
 
 use clap::{CommandFactory, Parser};
 use coda::{Result, git::Repo};
+use git_wrapup::survey::Options;
 
 /// Give a working session a good ending.
 ///
@@ -47,6 +49,14 @@ pub struct Scope {
     /// Every repository that this session touched, or that is registered
     #[arg(long)]
     all: bool,
+}
+
+impl Scope {
+    /// The options that keep a suggested command to what this one covered.
+    fn flags(self) -> String {
+        let options = Options { offline: self.offline, mine: self.mine, ..Options::default() };
+        format!("{}{}", if self.all { " --all" } else { "" }, options.flags())
+    }
 }
 
 #[derive(clap::Subcommand)]
@@ -84,23 +94,40 @@ pub fn main() -> ExitCode {
     if let Some(status) = sessions::run_as_hook() {
         return status;
     }
-    let status = match Cli::try_parse().map(run) {
-        Ok(Ok(status)) => return status,
-        Ok(Err(error)) => {
-            output::error(&error);
-            1
-        }
-        Err(usage) => {
-            let _ = usage.print();
-            usage.exit_code() as u8
-        }
-    };
+    let outcome = Cli::try_parse().map_or_else(|usage| Ok(print_usage(&usage)), run);
+    let outcome = outcome.and_then(|status| output::written().map(|()| status));
+    let status = outcome.inspect_err(output::error).unwrap_or(ExitCode::FAILURE);
+    if status == ExitCode::SUCCESS {
+        return status;
+    }
     // An agent takes any other status from a hook for a reason to stop.
     let typed = Cli::command().ignore_errors(true).try_get_matches();
     if typed.is_ok_and(|typed| typed.subcommand_name() == Some("hook")) {
         ExitCode::SUCCESS
     } else {
-        status.into()
+        status
+    }
+}
+
+fn print_usage(usage: &clap::Error) -> ExitCode {
+    let printed = usage.print();
+    if !usage.use_stderr() {
+        output::note(printed);
+    }
+    (usage.exit_code() as u8).into()
+}
+
+/// Where `-C` has led, if it was given.
+static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+/// A `git wrapup …` command to suggest, so that it acts on this repository from the person's folder.
+fn suggested(command: &str) -> String {
+    match FOLDER.get() {
+        Some(folder) => {
+            let folder = coda::text::shell_word(&folder.to_string_lossy());
+            command.replacen("git wrapup", &format!("git -C {folder} wrapup"), 1)
+        }
+        None => command.to_owned(),
     }
 }
 
@@ -110,6 +137,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
             coda::Error::new(format!("cannot change to {}: {cause}", directory.display()))
                 .hint("give -C a folder that exists")
         })?;
+    }
+    if !cli.directory.is_empty() {
+        _ = std::env::current_dir().map(|folder| FOLDER.set(folder));
     }
     match cli.command {
         Some(Command::Survey(args)) => survey::run(args),

@@ -2,22 +2,43 @@
 
 use std::{
     fmt::Display,
-    io::{IsTerminal, Write},
+    io::{self, IsTerminal, Write},
+    sync::OnceLock,
 };
 
 use anstyle::{AnsiColor, Style};
 use coda::{Error, text};
+use console::Key;
+
+use super::keys::{Cancelled, Input, Keys};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
+/// Why standard output could not be written.
+static FAILURE: OnceLock<String> = OnceLock::new();
+
 /// Prints `text` and a line break. Styles are dropped where there is no terminal, or `NO_COLOR` is
 /// set. Pass other people's words through `coda::text` first.
 ///
-/// A reader that has gone away is no reason to stop half-way through a clean-up, so a failed write
-/// is not an error.
+/// A failed write is no reason to stop half-way through a clean-up, so it is left for [`written`].
 pub fn say(text: impl Display) {
-    let _ = anstream::stdout().write_all(format!("{text}\n").as_bytes());
+    note(anstream::stdout().write_all(format!("{text}\n").as_bytes()));
+}
+
+/// Remembers a failed write. A closed pipe is none: its reader has all that it wants.
+pub fn note(write: io::Result<()>) {
+    if let Some(cause) = write.err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+        FAILURE.get_or_init(|| cause.to_string());
+    }
+}
+
+/// Fails if anything that was printed so far has been lost.
+pub fn written() -> coda::Result<()> {
+    FAILURE.get().map_or(Ok(()), |cause| {
+        Err(Error::new(format!("cannot write to standard output: {cause}"))
+            .hint("send it somewhere else; `git wrapup log` lists any clean-up that was done"))
+    })
 }
 
 /// As [`say`], on standard error.
@@ -27,7 +48,7 @@ pub fn aside(text: impl Display) {
 
 pub fn json(value: &impl serde::Serialize) {
     let text = serde_json::to_string_pretty(value).expect("our own types serialise");
-    let _ = std::io::stdout().write_all((text + "\n").as_bytes());
+    note(io::stdout().write_all((text + "\n").as_bytes()));
 }
 
 /// One `error:` line and one `hint:` line.
@@ -80,6 +101,7 @@ pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(&str) + Sync)) -> T) -> T {
 /// Whether to go on. With `--yes`, always; on a terminal, if the person says so; elsewhere, never.
 /// Enter alone says yes only to what can be undone.
 pub fn confirm(yes: bool, question: &str, undoable: bool) -> coda::Result<bool> {
+    written()?;
     if yes {
         return Ok(true);
     }
@@ -87,16 +109,37 @@ pub fn confirm(yes: bool, question: &str, undoable: bool) -> coda::Result<bool> 
         return Err(Error::new("nothing was done, as there is no terminal to ask on")
             .hint("add --yes to confirm"));
     }
-    print!("{question} {} ", if undoable { "[Y/n]" } else { "[y/N]" });
-    let mut answer = String::new();
-    let read = std::io::stdout().flush().and_then(|()| std::io::stdin().read_line(&mut answer));
-    let answer = answer.trim().to_lowercase();
-    let agreed = read.is_ok_and(|bytes| bytes > 0)
-        && (answer == "y" || answer == "yes" || (answer.is_empty() && undoable));
+    let answer = typed(&format!("{question} {} ", if undoable { "[Y/n]" } else { "[y/N]" }));
+    say("");
+    let agreed = answer.is_ok_and(|answer| {
+        let answer = answer.trim().to_lowercase();
+        answer == "y" || answer == "yes" || (answer.is_empty() && undoable)
+    });
     if !agreed {
         say("Nothing was done.");
     }
     Ok(agreed)
+}
+
+/// What the person types after `question`, up to Enter.
+fn typed(question: &str) -> Result<String, Cancelled> {
+    let mut keys = Keys::take(
+        |input| matches!(input, Input::Key(Key::Char(letter)) if "yesno".contains(letter.to_ascii_lowercase())),
+    )?;
+    let show = |text: &str| _ = console::Term::stdout().write_str(text);
+    show(question);
+    let mut answer = String::new();
+    loop {
+        match keys.next()? {
+            Input::Key(Key::Enter) => return Ok(answer),
+            Input::Key(Key::Backspace) if answer.pop().is_some() => show("\x08 \x08"),
+            Input::Key(Key::Char(letter)) if !letter.is_control() => {
+                answer.push(letter);
+                show(letter.encode_utf8(&mut [0; 4]));
+            }
+            _ => {}
+        }
+    }
 }
 
 pub fn status(done: bool) -> std::process::ExitCode {

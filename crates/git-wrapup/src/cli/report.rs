@@ -8,7 +8,11 @@ use git_wrapup::{
     survey::Survey,
 };
 
-use super::output::{self, BOLD, DIM, say};
+use super::{
+    Scope,
+    output::{self, BOLD, DIM, say},
+    steps, suggested,
+};
 
 /// A longer group is folded to this many lines, one of which counts the rest.
 pub const MOST_LINES: usize = 10;
@@ -25,24 +29,22 @@ const GROUPS: [(State, &str, AnsiColor); 6] = [
 ];
 
 /// The whole report. With `full`, nothing is folded or cut.
-pub fn print(survey: &Survey, full: bool) {
-    groups(survey, full);
+pub fn print(survey: &Survey, scope: Scope, full: bool) {
+    groups(survey, scope, full);
     if !executor::swept(survey).is_empty() && !survey.next.command.contains("--debris") {
-        let all = if survey.items.iter().any(|item| item.repo.is_some()) { " --all" } else { "" };
-        say(format_args!(
-            "{DIM}`git wrapup apply --debris{all}` cleans up what can be undone.{DIM:#}"
-        ));
+        let sweep = suggested(&format!("git wrapup apply --debris{}", scope.flags()));
+        say(format_args!("{DIM}`{sweep}` cleans up what can be undone.{DIM:#}"));
     }
     say(text::line(&survey.next.command));
     say(text::line(&survey.next.prompt));
 }
 
 /// The report without its closing lines.
-pub fn items(survey: &Survey) {
-    groups(survey, false);
+pub fn items(survey: &Survey, scope: Scope) {
+    groups(survey, scope, false);
 }
 
-fn groups(survey: &Survey, full: bool) {
+fn groups(survey: &Survey, scope: Scope, full: bool) {
     let width = output::width().filter(|_| !full);
     for (state, heading, colour) in GROUPS {
         let mut items: Vec<&Item> =
@@ -78,12 +80,13 @@ fn groups(survey: &Survey, full: bool) {
                 .action
                 .as_ref()
                 .filter(|action| width.is_none() || action.summary != "delete the branch");
-            row(&item.id, column, &reason, action.map(|action| action.summary.as_str()), width);
+            row(&item.id, column, &reason, action.map(steps::in_full).as_deref(), width);
         }
         if shown < items.len() {
             say(format_args!(
-                "  {DIM}… and {} more (`git wrapup survey --full`){DIM:#}",
-                items.len() - shown
+                "  {DIM}… and {} more (`git wrapup survey --full{}`){DIM:#}",
+                items.len() - shown,
+                scope.flags()
             ));
         }
         say("");

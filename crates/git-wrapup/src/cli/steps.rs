@@ -1,27 +1,32 @@
 //! Shows what is about to be done, and what was.
 
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
 use coda::text;
 use git_wrapup::{
     executor::Chosen,
+    item::Proposal,
     journal::{Outcome, Step},
 };
 use serde_json::{Value, json};
 
 use super::{
-    output::{BOLD, DIM, say},
+    output::{BOLD, DIM, aside, say},
     report::{self, MOST_LINES},
+    sessions::across::Done,
 };
+
+/// A proposal's summary, with the warning that it may need.
+pub fn in_full(proposal: &Proposal) -> String {
+    format!("{}{}", proposal.summary, if proposal.undoable { "" } else { " (cannot be undone)" })
+}
 
 /// Every choice, unfolded: nothing is confirmed unseen.
 pub fn print_plan(chosen: &[Chosen]) {
     let column = report::id_column(chosen.iter().map(|one| one.id.as_str()));
     for Chosen { id, proposal, .. } in chosen {
-        let finality = if proposal.undoable || proposal.summary.contains("cannot be undone") {
-            ""
-        } else {
-            " (cannot be undone)"
-        };
-        report::row(id, column, &format!("{}{finality}", proposal.summary), None, None);
+        report::row(id, column, &in_full(proposal), None, None);
         for line in proposal.preview.iter().flat_map(|preview| preview.lines()) {
             say(format_args!("    {DIM}│{DIM:#} {}", text::line(line)));
         }
@@ -50,8 +55,37 @@ pub fn print(steps: &[Step]) {
     }
 }
 
-pub fn print_undo(command: &str) {
-    say(format_args!("{DIM}`{command}` brings it back.{DIM:#}"));
+/// What undo brings back and what it does not, and how much is kept for it.
+pub fn print_aftermath(done: &Done) {
+    let for_good = done.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done);
+    let for_good: Vec<_> = for_good.map(|step| text::line(&step.item)).collect();
+    let lost = text::some_of(&for_good, 3);
+    let note = |words: String| say(format_args!("{DIM}{words}{DIM:#}"));
+    match (done.undo_command(), for_good.is_empty()) {
+        (Some(undo), true) => note(format!("`{undo}` brings it back.")),
+        (Some(undo), false) => {
+            note(format!("{lost} cannot be brought back. `{undo}` brings back the rest."))
+        }
+        (None, false) => note(format!("{lost} cannot be brought back.")),
+        (None, true) => {}
+    }
+    if let Some(free) = done.free_command().filter(|_| done.kept_bytes > 0) {
+        let size = ByteSize(done.kept_bytes).display().si();
+        note(format!("Undo keeps {size} on disk; `{free}` deletes that."));
+    }
+    print_locks(&done.locks);
+}
+
+/// After a failure, names every lock. git's own message names only the first.
+pub fn print_locks(locks: &[PathBuf]) {
+    if !locks.is_empty() {
+        let files: Vec<_> =
+            locks.iter().map(|lock| text::shell_word(&lock.to_string_lossy())).collect();
+        aside(format_args!(
+            "hint: git has left lock files. If no git is running here, remove them and try again:\n  rm {}",
+            files.join(" ")
+        ));
+    }
 }
 
 pub fn print_rows(rows: &[(String, String)], most: usize) {

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use coda::{Result, git::Repo, text};
+use coda::{Result, git::Repo, secret, text};
 use git_wrapup::survey::{Options, Survey};
 
 use super::{
@@ -63,14 +63,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         output::json(&settings.into_generator().into_root_schema_for::<Survey>());
         return Ok(ExitCode::SUCCESS);
     }
-    let survey = match args.scope.all {
+    let mut survey = match args.scope.all {
         true => across::take(super::repo().ok().as_ref(), args.scope)?.merged(),
         false => take(&super::repo()?, args.scope)?,
     };
+    survey.next.command = super::suggested(&survey.next.command);
     if args.json {
         output::json(&survey);
     } else {
-        report::print(&survey, args.full);
+        report::print(&survey, args.scope, args.full);
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -88,7 +89,7 @@ pub fn explain(args: Explain) -> Result<ExitCode> {
     say(format_args!("{}\n", text::line(&item.reason)));
     item.repo.iter().for_each(|repo| say(format_args!("In {}:", text::line(repo))));
     for proof in &item.proof {
-        say(text::line(&proof.says));
+        say(text::line(&secret::hide(&proof.says)));
         proof
             .command
             .iter()

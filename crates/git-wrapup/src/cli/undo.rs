@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use coda::{Result, text};
-use git_wrapup::{journal::Outcome, undo};
+use git_wrapup::{journal::Outcome, transaction, undo};
 
 use super::{
     log::when,
@@ -33,24 +33,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let rows: Vec<_> = steps.map(|step| (step.item.clone(), step.summary.clone())).collect();
         steps::print_rows(&rows, usize::MAX);
     }
+    for step in
+        operation.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done)
+    {
+        say(format_args!("{} cannot be brought back.", text::line(&step.item)));
+    }
     if !output::confirm(args.yes, "Undo it?", true)? {
         return Ok(ExitCode::FAILURE);
     }
     let undone = output::with_progress(|progress| {
         progress("restoring");
         undo::undo(&repo, operation.id)
-    })?;
+    });
+    let name_locks = || steps::print_locks(&transaction::lock_files(&repo));
+    let undone = undone.inspect_err(|_| name_locks())?;
     steps::print(&undone.steps);
-    for step in
-        operation.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done)
-    {
-        say(format_args!("{} cannot be brought back.", text::line(&step.item)));
-    }
     if !undone.is_whole() {
         say(format_args!(
             "{DIM}The rest is still kept; `git wrapup undo {}` tries again.{DIM:#}",
             operation.id
         ));
+        name_locks();
     }
     Ok(output::status(undone.is_whole()))
 }

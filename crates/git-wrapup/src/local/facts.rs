@@ -8,6 +8,9 @@ use coda::{
     landing::{How, Landing, Verdict},
 };
 
+/// How long a branch or worktree with no commits of its own is left alone, in seconds.
+pub const GRACE: i64 = coda::time::DAY;
+
 #[derive(Debug)]
 pub struct Local {
     pub now: i64,
@@ -16,6 +19,8 @@ pub struct Local {
     pub trunk: Result<Trunk>,
     /// Whether the trunk's tip was seen at its source just now.
     pub trunk_observed: bool,
+    /// With any, these facts may be out of date.
+    pub failed_fetches: Vec<crate::survey::Unchecked>,
     /// The local copy of the trunk, where it differs from the remote's.
     pub local_trunk: Option<LocalTrunk>,
     /// Every local branch but the trunk.
@@ -133,14 +138,18 @@ pub struct Files {
     pub changed: Vec<Changed>,
     /// A folder that is ignored as a whole is one entry.
     pub ignored: Vec<PathBuf>,
-    /// The index is known to mark no file as `skip-worktree` or `assume-unchanged`.
-    pub unmarked: bool,
+    /// The paths outside which it is exactly its HEAD, if the index can tell. It then marks no file
+    /// as `skip-worktree` or `assume-unchanged`.
+    pub suspects: Option<Vec<PathBuf>>,
     /// Edits that those marks hide from the status.
     pub hidden: Vec<PathBuf>,
-    /// Ignored folders that can be built again, with their sizes. Undo does not keep them. They are
-    /// looked for only in a worktree whose work has landed.
-    pub caches: Vec<(PathBuf, u64)>,
     pub mount: Option<PathBuf>,
+    /// It would otherwise be debris, so the two fields below were looked for.
+    pub is_searched: bool,
+    /// Work that a repository inside it has, or a ref of its own.
+    pub inner_work: Option<String>,
+    /// Its size, if that is too much to copy from its file system to the git directory's.
+    pub too_large: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -168,6 +177,26 @@ impl Tip {
             Verdict::Reverted { .. } => None,
             _ => self.landing.landed_as().or(self.merged.as_ref().map(|merged| merged.commit)),
         }
+    }
+}
+
+impl Branch {
+    /// When it was last touched, if it has no commits of its own.
+    pub fn unused_in(&self, worktree: Option<&Worktree>) -> Option<i64> {
+        let worktree = worktree.filter(|worktree| !worktree.is_main);
+        // A bare repository keeps no reflog of its own, but a commit in a worktree would start one.
+        let unlogged = !self.has_reflog && self.tip.is_on_line() && worktree.is_some();
+        let since = self.unused_since.or(unlogged.then_some(0))?;
+        Some(since.max(worktree.map_or(0, |worktree| worktree.touched)))
+    }
+}
+
+impl Worktree {
+    /// When it was last touched, if no commit was made in it. `branch` is the one that it is on.
+    pub fn unused_since(&self, branch: Option<&Branch>) -> Option<i64> {
+        branch
+            .and_then(|branch| branch.unused_in(Some(self)))
+            .or(self.unused.then_some(self.touched))
     }
 }
 

@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use coda::{
-    Result,
-    git::{ObjectId, Refs, Repo, Trunk},
+    Error, Result,
+    git::{ObjectId, Refs, Repo, Trunk, network},
 };
 
-use super::network;
 use crate::survey::Unchecked;
 
 /// What one remote said.
@@ -56,9 +55,11 @@ pub fn fetch(repo: &Repo, unchecked: &mut Vec<Unchecked>) -> Result<(Live, Refs)
         {
             let listing = listing.join().expect("listing does not panic");
             let listed = listing.map(|listing| drop(live.0.insert(remote.to_owned(), listing)));
-            if let Err(mut cause) = listed.and(download.join().expect("fetching does not panic")) {
-                cause.message = format!("the fetch failed, so the last one stands in: {cause}");
-                unchecked.push(Unchecked::failed(format!("remote {remote}"), &cause));
+            if let Err(cause) = listed.and(download.join().expect("fetching does not panic")) {
+                let failed = Error::new(format!("the fetch failed: {}", cause.with_hint())).hint(
+                    "so nothing is ticked or taken by --debris, unless --offline says to trust the last fetch",
+                );
+                unchecked.push(Unchecked::failed(format!("remote {remote}"), &failed));
             }
         }
     });
@@ -123,6 +124,6 @@ fn prune(repo: &Repo, live: &Live, refs: &Refs) -> bool {
             }
         }
     }
-    !deletions.is_empty()
-        && repo.git().args(["update-ref", "--no-deref", "--stdin"]).input(deletions).run().is_ok()
+    let git = repo.git().detached().args(["update-ref", "--no-deref", "--stdin"]);
+    !deletions.is_empty() && git.input(deletions).run().is_ok()
 }

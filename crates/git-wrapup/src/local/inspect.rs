@@ -1,114 +1,100 @@
 //! The closer look that a worktree gets before it can be called debris.
 
-use std::{
-    fs,
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
 use coda::{
     Result,
-    git::{self, Git},
+    git::{Git, Repo},
 };
-use walkdir::WalkDir;
+use rayon::prelude::*;
 
-use super::Files;
-use crate::keep;
+use super::{
+    Branch, Contents, GRACE, Local, Tip, Worktree, hidden, nested::Nested, reflog, worktrees,
+};
+use crate::{keep, walk};
 
-/// How a file that marks its folder as a cache begins: <https://bford.info/cachedir/>.
-const CACHE_SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55";
-const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// Looks closer at each clean worktree whose work has landed, on whatever proof.
+pub fn inspect(repo: &Repo, local: &mut Local) {
+    let (branches, now) = (&local.branches, local.now);
+    let paths: Vec<PathBuf> = local.worktrees.iter().map(|one| one.path.clone()).collect();
+    let linked = local.worktrees.iter_mut().filter(|worktree| !worktree.is_main);
+    let finished = linked.filter_map(|worktree| {
+        let branch = branches.iter().find(|branch| Some(&branch.name) == worktree.branch.as_ref());
+        branch.map(|branch| &branch.tip).or(worktree.detached.as_ref())?.landed_as()?;
+        Some((worktree, branch))
+    });
+    let finished: Vec<_> = finished.collect();
+    if finished.is_empty() {
+        return;
+    }
+    finished.into_par_iter().for_each(|(worktree, branch)| {
+        if let Err(cause) = look(repo, worktree, branch, &paths, now) {
+            worktree.contents = Contents::Unreadable(cause);
+        }
+    });
+}
 
-pub fn inspect(top: &Path, files: &mut Files) -> Result<()> {
-    if !files.unmarked {
-        files.hidden = hidden_edits(top)?;
+fn look(
+    repo: &Repo,
+    worktree: &mut Worktree,
+    branch: Option<&Branch>,
+    all: &[PathBuf],
+    now: i64,
+) -> Result<()> {
+    if !matches!(&worktree.contents, Contents::Read(files) if files.changed.is_empty()) {
+        return Ok(());
+    }
+    if worktree.detached.as_ref().is_some_and(Tip::is_on_line) {
+        let log = reflog::read(Git::at(&worktree.path), &["HEAD"])?;
+        worktree.unused = !log.values().flatten().any(|step| step.message.starts_with("commit"));
+    }
+    let unused_since = worktree.unused_since(branch);
+    let (top, git_dir) = (&worktree.path, &worktree.git_dir);
+    let Contents::Read(files) = &mut worktree.contents else { return Ok(()) };
+    if files.suspects.is_none() {
+        files.hidden = hidden::edits(top)?;
     }
     files.mount = keep::mount_within(top);
-    let caches = if files.mount.is_none() { caches(top, &files.ignored) } else { Vec::new() };
-    if !caches.is_empty() {
-        let tracked = Git::at(top).args(["ls-files", "-z"]).bytes()?;
-        let is_tracked =
-            |folder: &Path| tracked.split_str("\0").any(|path| git::path(path).starts_with(folder));
-        let sized = |cache: PathBuf| (cache.clone(), keep::size(&top.join(cache)));
-        files.caches = caches.into_iter().filter(|cache| !is_tracked(cache)).map(sized).collect();
+    let stays_anyway = !files.hidden.is_empty()
+        || files.mount.is_some()
+        || worktree.operation.is_some()
+        || (worktree.lock.is_some() && !worktree.lock_is_callers)
+        || branch.is_some_and(|branch| branch.long_lived.is_some())
+        || unused_since.is_some_and(|since| now - since <= GRACE);
+    if stays_anyway {
+        return Ok(());
     }
+
+    // Outside the suspects there are only committed files, unless all of it has to be copied.
+    let is_far = keep::needs_copy(top, &repo.common_dir);
+    let mut roots: Vec<PathBuf> = match files.suspects.as_ref().filter(|_| !is_far) {
+        Some(suspects) => {
+            suspects.iter().map(|path| top.join(path).components().collect()).collect()
+        }
+        None => vec![top.clone()],
+    };
+    roots.push(git_dir.join("modules"));
+    // A worktree of this repository is an item of its own.
+    let others = all.iter().filter(|other| *other != top && other.starts_with(top)).cloned();
+    let skipped: Vec<PathBuf> = others.chain([top.join(".git")]).collect();
+    let walk = if is_far || unused_since.is_some() { walk::measure } else { walk::list };
+    let tally = walk(&roots, &skipped);
+    if unused_since.is_some() {
+        worktree.touched = worktree.touched.max(tally.modified);
+    }
+    files.too_large = Some(tally.bytes).filter(|bytes| is_far && *bytes > keep::MOST_COPIED);
+    let own = [top, git_dir].map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.clone()));
+    files.inner_work = ref_with_work(top, git_dir)?.or_else(|| Nested::new(&own, &tally).work());
+    files.is_searched = true;
     Ok(())
 }
 
-fn hidden_edits(top: &Path) -> Result<Vec<PathBuf>> {
-    // Each row is `TAG MODE ID STAGE` and a path. `S` is skip-worktree; lower case, assume-unchanged.
-    let index = Git::at(top).args(["ls-files", "-v", "--stage", "-z"]).bytes()?;
-    let rows = index.split_str("\0").filter_map(|row| row.split_once_str("\t"));
-    let mut edited = Vec::new();
-    let mut files = Vec::new();
-    for (about, path) in rows.filter(|(about, _)| about[0] == b'S' || about[0].is_ascii_lowercase())
-    {
-        let path = git::path(path);
-        match top.join(&path).symlink_metadata() {
-            // A sparse checkout leaves such files out.
-            Err(_) if about[0].eq_ignore_ascii_case(&b'S') => {}
-            Ok(found) if found.is_file() => {
-                files.push((path, about.split_str(" ").nth(2).unwrap_or_default()))
-            }
-            Ok(found) if found.is_symlink() && about[2..].starts_with(b"120000") => {
-                let target = fs::read_link(top.join(&path)).unwrap_or_default();
-                let id = Git::at(top)
-                    .args(["hash-object", "--stdin"])
-                    .input(target.as_os_str().as_encoded_bytes())
-                    .text()?;
-                edited.extend((!about.contains_str(id)).then_some(path));
-            }
-            _ => edited.push(path),
+fn ref_with_work(top: &Path, git_dir: &Path) -> Result<Option<String>> {
+    for (name, id) in worktrees::own_refs(git_dir)? {
+        let git = Git::at(top).args(["rev-list", "-1", "--objects", &id]);
+        if !git.args(["--not", "--branches", "--remotes", "--tags", "--"]).bytes()?.is_empty() {
+            return Ok(Some(format!("its ref {name} holds work that no branch has")));
         }
     }
-    for batch in files.chunks(500) {
-        let ids = Git::at(top)
-            .args(["hash-object", "--"])
-            .args(batch.iter().map(|(path, _)| path))
-            .bytes()?;
-        edited.extend(
-            batch
-                .iter()
-                .zip(ids.lines())
-                .filter(|((_, id), now)| id != now)
-                .map(|((path, _), _)| path.clone()),
-        );
-    }
-    Ok(edited)
-}
-
-/// The outermost folders, among or inside the ignored ones, that can be built again.
-fn caches(top: &Path, ignored: &[PathBuf]) -> Vec<PathBuf> {
-    // A cache that ignores itself from within is listed file by file.
-    let tagged =
-        ignored.iter().filter(|path| path.ends_with(CACHE_TAG)).filter_map(|tag| tag.parent());
-    let mut caches: Vec<PathBuf> = tagged
-        .filter(|folder| folder.parent().is_some() && is_cache(&top.join(folder)))
-        .map(Path::to_owned)
-        .collect();
-    for path in ignored {
-        let mut walk = WalkDir::new(top.join(path)).follow_root_links(false).into_iter();
-        while let Some(entry) = walk.next() {
-            if let Ok(entry) = entry
-                && entry.file_type().is_dir()
-                && is_cache(entry.path())
-            {
-                caches.extend(entry.path().strip_prefix(top).map(Path::to_owned));
-                walk.skip_current_dir();
-            }
-        }
-    }
-    caches.sort();
-    caches.dedup_by(|inner, outer| inner.starts_with(outer));
-    caches
-}
-
-fn is_cache(folder: &Path) -> bool {
-    let tag = folder.join(CACHE_TAG);
-    let mut start = [0; CACHE_SIGNATURE.len()];
-    folder.ends_with("node_modules")
-        || (tag.is_file()
-            && fs::File::open(tag).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *CACHE_SIGNATURE)
+    Ok(None)
 }

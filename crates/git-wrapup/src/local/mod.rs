@@ -3,20 +3,22 @@
 mod branches;
 mod facts;
 mod fetch;
+mod hidden;
 mod inspect;
 mod long_lived;
-pub(crate) mod network;
+pub(crate) mod nested;
 pub mod reflog;
 mod tips;
 pub(crate) mod worktrees;
 
 use coda::{
     Result,
-    git::{Git, Objects, Refs, Repo, Trunk},
+    git::{Objects, Refs, Repo, Trunk},
     landing::{self, Subject},
     text,
 };
 pub use facts::*;
+pub use inspect::inspect;
 use rayon::prelude::*;
 
 use self::{branches::Branches, fetch::Live, tips::Tips};
@@ -47,40 +49,6 @@ pub fn look(repo: &Repo, refs: Refs, options: &Options) -> Result<(Local, Vec<Un
     Ok((local, unchecked))
 }
 
-/// Looks closer at each clean worktree whose work has landed, on whatever proof.
-pub fn inspect(local: &mut Local) {
-    let branches = &local.branches;
-    let has_landed = |worktree: &Worktree| {
-        let branch = branches.iter().find(|branch| Some(&branch.name) == worktree.branch.as_ref());
-        branch
-            .map(|branch| &branch.tip)
-            .or(worktree.detached.as_ref())
-            .is_some_and(|tip| tip.landed_as().is_some())
-    };
-    let mut finished: Vec<_> =
-        local.worktrees.iter_mut().filter(|one| !one.is_main && has_landed(one)).collect();
-    if finished.is_empty() {
-        return;
-    }
-    finished.par_iter_mut().for_each(|worktree| {
-        let Contents::Read(files) = &mut worktree.contents else { return };
-        if !files.changed.is_empty() {
-            return;
-        }
-        let looked = inspect::inspect(&worktree.path, files).and_then(|()| {
-            if worktree.detached.as_ref().is_some_and(Tip::is_on_line) {
-                let log = reflog::read(Git::at(&worktree.path), &["HEAD"])?;
-                worktree.unused =
-                    !log.values().flatten().any(|step| step.message.starts_with("commit"));
-            }
-            Ok(())
-        });
-        if let Err(cause) = looked {
-            worktree.contents = Contents::Unreadable(cause);
-        }
-    });
-}
-
 fn look_at_history(
     repo: &Repo,
     objects: &Objects,
@@ -100,6 +68,7 @@ fn look_at_history(
         );
         (Live::default(), refs)
     };
+    let failed_fetches = unchecked.iter().filter(|unchecked| !unchecked.routine).cloned().collect();
     let remote = Trunk::remote(&repo.config).ok().flatten();
     let advertised = remote.and_then(|remote| live.0.get(remote)?.default_branch.as_deref());
     let trunk = Trunk::find(&repo.config, &refs, advertised);
@@ -149,6 +118,7 @@ fn look_at_history(
     let local = Local {
         now,
         trunk_observed,
+        failed_fetches,
         local_trunk,
         branches,
         remote_branches,

@@ -15,7 +15,7 @@ use coda::{
 
 use super::{Contents, Files, Worktree};
 
-/// How many changed files are asked when they were last written.
+/// How many changed files, and how many ignored ones, are asked when they were last written.
 const MOST_DATED: usize = 200;
 
 /// Every worktree but a bare repository's, with nothing read from inside it yet.
@@ -57,9 +57,21 @@ pub fn list(repo: &Repo, refs: &Refs) -> Result<Vec<Worktree>> {
         worktree.branch =
             text("branch refs/heads/").or_else(|| branch_set_aside(&worktree.git_dir, refs));
         worktree.lock = text("locked");
+        respell(&mut worktree, repo, refs);
         worktrees.push(worktree);
     }
     Ok(worktrees)
+}
+
+/// A file system that ignores case lets `git checkout Fix/a` check out the branch `fix/a`.
+fn respell(worktree: &mut Worktree, repo: &Repo, refs: &Refs) {
+    let ignores_case = worktree.head.is_some() || repo.config.is_true("core.ignorecase");
+    let unknown =
+        worktree.branch.as_ref().filter(|name| ignores_case && refs.branch(name).is_none());
+    let Some(typed) = unknown.map(|name| name.to_lowercase()) else { return };
+    if let Some((name, tip)) = refs.branches().find(|(name, _)| name.to_lowercase() == typed) {
+        (worktree.branch, worktree.head) = (Some(name.to_owned()), Some(tip));
+    }
 }
 
 fn blank(repo: &Repo, path: PathBuf, git_dir: PathBuf) -> Worktree {
@@ -87,7 +99,7 @@ fn blank(repo: &Repo, path: PathBuf, git_dir: PathBuf) -> Worktree {
 }
 
 /// Where a file of git's own, such as `.git` or `gitdir`, points. The path may be relative.
-fn pointer(file: &Path) -> Option<PathBuf> {
+pub fn pointer(file: &Path) -> Option<PathBuf> {
     let bytes = fs::read(file).ok()?;
     let target = git::path(
         bytes.strip_prefix(b"gitdir: ").unwrap_or(&bytes).trim_end_with(|c| c == '\n' || c == '\r'),
@@ -139,6 +151,8 @@ pub fn read(
         vec![path.clone(), git_dir.join("index"), git_dir.join("HEAD"), git_dir.join("logs/HEAD")];
     if let Contents::Read(files) = &contents {
         dated.extend(files.changed.iter().take(MOST_DATED).map(|changed| path.join(&changed.path)));
+        let ignored = files.ignored.iter().filter(|_| !worktree.is_main);
+        dated.extend(ignored.take(MOST_DATED).map(|ignored| path.join(ignored)));
     }
     let modified = |path: &PathBuf| {
         jiff::Timestamp::try_from(path.symlink_metadata().ok()?.modified().ok()?).ok()
@@ -167,5 +181,21 @@ fn files(
     let inside: Vec<&Path> =
         all.iter().filter_map(|other| other.path.strip_prefix(top).ok()).collect();
     changed.retain(|changed| !(changed.untracked && inside.contains(&changed.path.as_path())));
-    Ok(Files { changed, ignored, unmarked: suspects.is_some(), ..Files::default() })
+    Ok(Files { changed, ignored, suspects, ..Files::default() })
+}
+
+/// The refs that belong to one linked worktree alone, and the object that each names.
+pub fn own_refs(git_dir: &Path) -> Result<Vec<(String, String)>> {
+    // They are files in this folder. With reftable it is never empty.
+    if fs::read_dir(git_dir.join("refs")).into_iter().flatten().next().is_none() {
+        return Ok(Vec::new());
+    }
+    let git = Git::at(git_dir).env("GIT_DIR", git_dir);
+    let git = git.args(["for-each-ref", "--format=%(refname) %(objectname)"]);
+    let listed = git.args(["refs/worktree", "refs/bisect", "refs/rewritten"]).text()?;
+    Ok(listed
+        .lines()
+        .filter_map(|row| row.split_once(' '))
+        .map(|(a, b)| (a.into(), b.into()))
+        .collect())
 }

@@ -29,14 +29,21 @@ pub(super) fn foremost(records: &Records, refs: &Refs) -> Option<String> {
     Some(open.take_while(|entry| entry.name.get(..10) == date).max_by_key(rank)?.name.clone())
 }
 
-/// The closing lines, given what has been parked or closed since `items` were surveyed.
+/// The closing lines, given what has been parked or closed since `items` were surveyed. They suggest
+/// no sweep: the debris that is left was never shown, or the person chose to leave it.
 pub fn next_now(repo: &Repo, items: &[Item]) -> Result<Next> {
     let refs = repo.refs()?;
     let records = Store::open(repo).and_then(|store| store.list_at(&refs)).unwrap_or_default();
-    Ok(next(&records, foremost(&records, &refs).as_deref(), items))
+    Ok(next(&records, foremost(&records, &refs).as_deref(), items, None))
 }
 
-pub(super) fn next(records: &Records, foremost: Option<&str>, items: &[Item]) -> Next {
+/// `sweep` is the command to suggest if no record is open.
+pub(super) fn next(
+    records: &Records,
+    foremost: Option<&str>,
+    items: &[Item],
+    sweep: Option<String>,
+) -> Next {
     let landed =
         items.iter().filter(|item| item.kind == Kind::Record && item.state == State::Landed);
     let landed: HashSet<&str> = landed.map(Item::name).collect();
@@ -56,9 +63,7 @@ pub(super) fn next(records: &Records, foremost: Option<&str>, items: &[Item]) ->
         true => "/wrap-up".into(),
         false => format!("/wrap-up check on {}", text::some_of(&waiting, 3)),
     };
-    let command =
-        if items.iter().any(Item::is_swept) { "git wrapup apply --debris" } else { "git wrapup" };
-    Next { command: command.into(), prompt }
+    Next { command: sweep.unwrap_or("git wrapup".into()), prompt }
 }
 
 /// A name is anybody's text, and must not read as more of the command or the prompt.

@@ -36,7 +36,8 @@ pub fn gone_and_landed(
 }
 
 pub fn of(facts: &Facts, entry: &Entry, local: &Local) -> Item {
-    let next = entry.record.next_action.split_whitespace().collect::<Vec<_>>().join(" ");
+    let next =
+        entry.printable(&entry.record.next_action).split_whitespace().collect::<Vec<_>>().join(" ");
     let reason = match (entry.committed, next.is_empty()) {
         (true, _) => format!("next: {next}"),
         (false, false) => format!("a draft, not committed; next: {next}"),

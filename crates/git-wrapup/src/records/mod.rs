@@ -23,7 +23,7 @@ pub use threads::{Live, record_of};
 use crate::{
     item::{Evidence, Item, Kind, State},
     local::Local,
-    survey::{Survey, Thread, Unchecked},
+    survey::{Options, Survey, Thread, Unchecked},
 };
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ pub fn sort(facts: &Facts, local: &Local, survey: &mut Survey) {
 }
 
 /// Pure. Once the items are final, sets the threads and the closing lines.
-pub fn conclude(facts: &Facts, local: &Local, survey: &mut Survey) {
+pub fn conclude(facts: &Facts, local: &Local, options: &Options, survey: &mut Survey) {
     survey.live = threads::propose(&facts.records, local, &survey.items);
     let threads = survey.live.threads.iter().cloned().map(|thread| Thread {
         title: thread.title,
@@ -89,7 +89,9 @@ pub fn conclude(facts: &Facts, local: &Local, survey: &mut Survey) {
         evidence: Evidence::Asked,
     });
     survey.threads = threads.collect();
-    survey.next = closing::next(&facts.records, facts.foremost.as_deref(), &survey.items);
+    let is_any_swept = !crate::executor::swept(survey).is_empty();
+    let sweep = is_any_swept.then(|| format!("git wrapup apply --debris{}", options.flags()));
+    survey.next = closing::next(&facts.records, facts.foremost.as_deref(), &survey.items, sweep);
 }
 
 /// What a record's `session:` says.

@@ -42,6 +42,11 @@ pub enum Action {
         /// A folder's time of birth, which a move across file systems loses.
         born: Option<Timestamp>,
     },
+    /// Scratch that is too large to keep.
+    Delete {
+        #[serde(with = "stored::path")]
+        path: PathBuf,
+    },
     Write(Writing),
     /// A note goes to the tracker: as a new issue with this title, or else as a comment.
     Publish {
@@ -102,6 +107,7 @@ impl Act for Action {
                 Engine::at(host.clone())?.remove_image(id, tags)
             }
             Self::PutAway { path, .. } => keep::put_away(path, &place.kept.join("files")),
+            Self::Delete { path } => keep::delete_whole(path),
             Self::Write(writing) => writing.perform(place),
             Self::Publish { note, write, .. } => {
                 write.perform(place)?;
@@ -117,9 +123,10 @@ impl Act for Action {
 
     fn reverse(&self, place: &Place) -> Result<()> {
         match self {
-            Self::Stop { .. } | Self::RemoveContainer { .. } | Self::RemoveImage { .. } => {
-                Err(Error::new("this cannot be undone"))
-            }
+            Self::Stop { .. }
+            | Self::RemoveContainer { .. }
+            | Self::RemoveImage { .. }
+            | Self::Delete { .. } => Err(Error::new("this cannot be undone")),
             Self::PutAway { path, born } => {
                 let was_away = !keep::exists(path);
                 keep::bring_back(&place.kept.join("files"), path)?;

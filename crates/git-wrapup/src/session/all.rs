@@ -165,6 +165,7 @@ impl All {
             items: items.collect(),
             threads: Vec::new(),
             live: Default::default(),
+            failed_fetches: Vec::new(),
             unchecked: self.broken.clone(),
             next: self.next(),
         };
@@ -174,6 +175,12 @@ impl All {
                 thread.title = part.mentioning(&thread.title);
                 merged.threads.push(thread);
             }
+            merged.failed_fetches.extend(
+                part.survey.failed_fetches.iter().map(|failed| Unchecked {
+                    what: part.mentioning(&failed.what),
+                    ..failed.clone()
+                }),
+            );
             for unchecked in &part.survey.unchecked {
                 let is_alike =
                     |other: &Unchecked| other.what == unchecked.what && other.why == unchecked.why;

@@ -19,7 +19,6 @@ mod published;
 mod scratch;
 pub mod setup;
 mod shared;
-mod site;
 pub mod track;
 mod witness;
 
@@ -44,6 +43,7 @@ use crate::{
     forge,
     item::{Item, Kind, Owner, State},
     local::Local,
+    site,
     survey::{Options, Survey},
 };
 

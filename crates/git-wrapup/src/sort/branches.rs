@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use coda::{git::ObjectId, landing::Verdict, text};
 
-use super::{GRACE, keep_live, tip};
+use super::{keep_live, tip};
 use crate::{
     actions::{Action, DeleteBranch, DeleteRemoteBranch, LeaveBranch},
     item::{Evidence, Item, Kind, Proposal, State},
-    local::{Branch, Contents, Local, Pushed, RemoteBranch, Worktree},
+    local::{Branch, Contents, GRACE, Local, Pushed, RemoteBranch, Worktree},
 };
 
 pub fn items(local: &Local) -> Vec<Item> {
@@ -52,15 +52,6 @@ pub fn items(local: &Local) -> Vec<Item> {
     items
 }
 
-/// When a branch with no commits of its own was last touched.
-pub fn unused_since(branch: &Branch, worktree: Option<&Worktree>) -> Option<i64> {
-    let worktree = worktree.filter(|worktree| !worktree.is_main);
-    // A bare repository keeps no reflog of its own, but a commit in a worktree would start one.
-    let unlogged = !branch.has_reflog && branch.tip.is_on_line() && worktree.is_some();
-    let since = branch.unused_since.or(unlogged.then_some(0))?;
-    Some(since.max(worktree.map_or(0, |worktree| worktree.touched)))
-}
-
 /// Rewrites the verdict on something that was made from the trunk and never got a commit.
 pub fn mark_unused(item: &mut Item, now: i64, since: i64) {
     item.state = if now - since > GRACE { State::Debris } else { State::InFlight };
@@ -81,7 +72,7 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
     }
     let worktree = local.worktrees.iter().find(|worktree| worktree.branch.as_ref() == Some(name));
     let mut item = tip::item(local, Kind::Branch, name, tip);
-    let unused = unused_since(branch, worktree);
+    let unused = branch.unused_in(worktree);
     if let Some(since) = unused {
         mark_unused(&mut item, local.now, since);
         let log = format!("git reflog {}", text::shell_word(&format!("refs/heads/{name}")));

@@ -40,7 +40,7 @@ pub fn held(local: &Local) -> impl Iterator<Item = Item> {
         Held::Unreadable { id, ref cause } => Item::new(Kind::Undo, id, State::Unverified, cause.to_string()),
         Held::Expired { id, time, size } => {
             let reason = format!("what was cleaned up {} is still kept for undo ({})", text::ago(local.now - time), ByteSize(size).display().si());
-            let free = Proposal::new("free it; this cannot be undone", Action::Free(Free { id })).by_name();
+            let free = Proposal::new("free it", Action::Free(Free { id })).by_name();
             Item { action: Some(Proposal { undoable: false, ..free }), ..Item::new(Kind::Undo, id, State::Debris, reason) }
         }
     })

@@ -13,9 +13,6 @@ use crate::{
     local::Local,
 };
 
-/// How long a branch or worktree with no commits of its own is left alone, in seconds.
-const GRACE: i64 = coda::time::DAY;
-
 pub fn items(local: &Local) -> Vec<Item> {
     let mut items: Vec<Item> = trunk::item(local).into_iter().collect();
     items.extend(local.worktrees.iter().flat_map(|worktree| worktrees::items(local, worktree)));

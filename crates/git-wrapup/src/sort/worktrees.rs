@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use bytesize::ByteSize;
 use coda::{git::short, text};
 
 use super::{branches, tip};
 use crate::{
     actions::{Action, DiscardChanges, RemoveWorktree},
     item::{Evidence, Item, Kind, Proposal, State},
+    keep,
     local::{Contents, Files, Local, Worktree},
 };
 
@@ -118,8 +118,7 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
         }
         None => Item::new(Kind::Worktree, &name, State::InFlight, "the trunk"),
     };
-    let unused = branch.and_then(|branch| branches::unused_since(branch, Some(worktree)));
-    if let Some(since) = unused.or(worktree.unused.then_some(worktree.touched)) {
+    if let Some(since) = worktree.unused_since(branch) {
         branches::mark_unused(&mut item, local.now, since);
     }
     item.reason =
@@ -141,8 +140,10 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
         Contents::Replaced => Err("something else now stands at its path".into()),
         Contents::Unreadable(cause) => Err(format!("git status failed: {cause}")),
     };
-    let removal = removal(local, worktree, files.as_ref().ok().copied());
-    item.discard = Some(removal.clone()).filter(|_| lock.is_none() && worktree.operation.is_none());
+    let read = files.as_ref().ok().copied();
+    held.extend(read.and_then(|files| files.inner_work.clone()));
+    let can_be_dropped = lock.is_none() && worktree.operation.is_none();
+    item.discard = can_be_dropped.then(|| removal(local, worktree, read, None));
     match files {
         Err(why) => {
             (item.state, item.evidence) = (State::Unverified, Evidence::Observed);
@@ -155,29 +156,29 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
         Ok(Files { mount: Some(mount), .. }) => {
             item.hold(format_args!("{} is a mount point", mount.display()))
         }
-        Ok(_) => match branch.and_then(|branch| branch.long_lived) {
+        Ok(files) => match branch.and_then(|branch| branch.long_lived) {
             Some(why) => item.hold(why),
-            None => item.action = Some(removal).filter(|_| item.state == State::Debris),
+            None if item.state == State::Debris => {
+                item.action = Some(removal(local, worktree, read, files.too_large))
+            }
+            None => {}
         },
     }
     Some(item)
 }
 
-fn removal(local: &Local, worktree: &Worktree, files: Option<&Files>) -> Proposal {
-    let caches = files.map_or(&[][..], |files| &files.caches);
-    let mut summary = if files.is_some() {
-        "remove the worktree"
-    } else {
-        "forget the worktree, touching no file"
-    }
-    .to_owned();
-    if !caches.is_empty() {
-        let sized: Vec<String> = caches
-            .iter()
-            .map(|(path, size)| format!("{} ({})", path.display(), ByteSize(*size).display().si()))
-            .collect();
-        summary = format!("{summary}; undo will not bring back {}", sized.join(", "));
-    }
+/// With `too_large`, its files are deleted. Otherwise they are kept, however long that takes.
+fn removal(
+    local: &Local,
+    worktree: &Worktree,
+    files: Option<&Files>,
+    too_large: Option<u64>,
+) -> Proposal {
+    let mut summary = match (files, too_large) {
+        (None, _) => "forget the worktree, touching no file".into(),
+        (_, None) => "remove the worktree".into(),
+        (_, Some(bytes)) => format!("delete the worktree, as {}", keep::too_large(bytes)),
+    };
     if worktree.is_current {
         let elsewhere =
             local.worktrees.iter().find(|other| other.is_main).map(|main| main.path.as_path());
@@ -193,10 +194,10 @@ fn removal(local: &Local, worktree: &Worktree, files: Option<&Files>) -> Proposa
         .worktrees
         .iter()
         .filter(|other| other.path != worktree.path && other.path.starts_with(&worktree.path));
-    let action =
-        RemoveWorktree::new(worktree, files.is_some(), caches.iter().map(|(path, _)| path.clone()));
+    let action = RemoveWorktree::new(worktree, files, too_large.is_some());
     Proposal {
-        by_name: worktree.is_current,
+        undoable: too_large.is_none(),
+        by_name: worktree.is_current || too_large.is_some(),
         needs: inside.map(|other| Kind::Worktree.id(other.path.display())).collect(),
         ..Proposal::new(summary, Action::RemoveWorktree(action))
     }

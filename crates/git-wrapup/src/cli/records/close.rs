@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         output::say(saved_in(&repo, &store.reflect(&reflection)?));
     }
     end_session(&repo)?;
-    print_next(&survey.next);
+    print_next(&records::next_now(&repo, &survey.items)?);
     Ok(ExitCode::SUCCESS)
 }
 

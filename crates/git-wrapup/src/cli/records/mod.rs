@@ -68,7 +68,9 @@ fn open() -> Result<(Repo, Store)> {
 fn open_records() -> clap_complete::engine::ArgValueCandidates {
     super::complete::candidates(|repo| {
         let records = Store::open(repo).and_then(|store| store.list()).ok()?;
-        let described = |entry: &Entry| (entry.name.clone(), entry.record.next_action.clone());
+        let described = |entry: &Entry| {
+            (entry.name.clone(), entry.printable(&entry.record.next_action).into_owned())
+        };
         Some(records.open().map(described).collect())
     })
 }

@@ -24,8 +24,8 @@ pub struct Listed<'a> {
     name: &'a str,
     path: Cow<'a, str>,
     title: String,
-    next_action: &'a str,
-    context: &'a str,
+    next_action: Cow<'a, str>,
+    context: Cow<'a, str>,
     confirmed: bool,
     created: Option<&'a str>,
     branches: &'a [String],
@@ -40,9 +40,9 @@ impl<'a> From<&'a Entry> for Listed<'a> {
         Self {
             name: &entry.name,
             path: entry.path.to_string_lossy(),
-            title: entry.title(),
-            next_action: &record.next_action,
-            context: &record.context,
+            title: entry.printable(&entry.title()).into_owned(),
+            next_action: entry.printable(&record.next_action),
+            context: entry.printable(&record.context),
             confirmed: record.confirmed,
             created: record.created.as_deref(),
             branches: &record.about.branches,
@@ -87,7 +87,8 @@ fn listing(records: &Records) -> String {
     for entry in records.open() {
         let mark = if entry.committed { "" } else { " (draft)" };
         _ = writeln!(said, "{bold}{}{bold:#}{dim}{mark}{dim:#}", text::line(&entry.name));
-        let next = Some(entry.record.next_action.as_str()).filter(|next| !next.is_empty());
+        let next = entry.printable(&entry.record.next_action);
+        let next = Some(&*next).filter(|next| !next.is_empty());
         for line in next.unwrap_or("(no next action is written yet)").lines() {
             said.extend(["  ", &text::line(line), "\n"]);
         }

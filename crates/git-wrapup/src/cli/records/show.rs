@@ -41,6 +41,7 @@ pub fn run(args: Args, then: Then) -> Result<ExitCode> {
     if !args.json {
         print(entry, &store.text(entry)?, &since);
     }
+    output::written()?;
     let closed_by = match then {
         Then::Close => Some(store.resume(entry, records::session_id(&repo))?),
         Then::Leave => entry.closed_by.clone(),
@@ -72,7 +73,7 @@ fn print(entry: &Entry, saved: &str, since: &Since) {
     output::say(format_args!(
         "{BOLD}{}{BOLD:#}{mark}\n\n{}",
         text::line(&entry.name),
-        text::lines(body.trim())
+        text::lines(&entry.printable(body.trim()))
     ));
     if !since.changes.is_empty() {
         output::say(format_args!("\n{BOLD}Since then{BOLD:#}"));

@@ -27,8 +27,8 @@ use crate::cli::{
 /// Takes what was done out of the surveys. If the working directory went, returns the command that leaves it.
 pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
     let mut chosen = choose(&all.merged())?;
-    if chosen.iter().any(needs_a_look) && !is_confirmed(all, &chosen)? {
-        chosen.retain(|one| !needs_a_look(one));
+    if chosen.iter().any(Chosen::needs_a_look) && !is_confirmed(all, &chosen)? {
+        chosen.retain(|one| !one.needs_a_look());
     }
     if chosen.is_empty() {
         return Ok(None);
@@ -102,7 +102,7 @@ fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
     if !freed.is_empty() {
         summary = format!("{summary}, and remove {}", text::some_of(&freed, 4));
     }
-    if !proposal.undoable && !summary.contains("cannot be undone") {
+    if !proposal.undoable {
         summary = format!("(cannot be undone) {summary}");
     }
     let detail = match freed.is_empty() && item.kind == Kind::Branch {
@@ -124,13 +124,8 @@ fn brief(item: &Item) -> String {
     }
 }
 
-/// A tick is not enough for what cannot be undone, or for text that has not been shown.
-fn needs_a_look(one: &Chosen) -> bool {
-    !one.proposal.undoable || one.proposal.preview.is_some()
-}
-
 fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
-    for one in chosen.iter().filter(|one| needs_a_look(one)) {
+    for one in chosen.iter().filter(|one| one.needs_a_look()) {
         steps::print_plan(std::slice::from_ref(one));
         if let (Action::Session(action), Some((part, _))) =
             (&one.proposal.action, all.find(&one.id))
@@ -157,7 +152,7 @@ fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<String> {
         operations.iter().flat_map(|operation| operation.steps.clone()).collect();
     let undo: Vec<String> = operations.iter().filter_map(Done::undo_command).collect();
     steps::print(&steps);
-    undo.iter().for_each(|command| steps::print_undo(command));
+    operations.iter().for_each(steps::print_aftermath);
 
     let done: Vec<&String> =
         steps.iter().filter(|step| step.outcome == Outcome::Done).map(|step| &step.item).collect();

@@ -1,7 +1,7 @@
 //! Shows the proposed threads. Enter accepts them; the person can merge, split, rename or skip.
 
 use coda::{
-    text,
+    secret, text,
     thread::{Thread, Work},
 };
 
@@ -49,8 +49,8 @@ fn listing(threads: &[Thread]) -> Vec<String> {
     let mut rows =
         vec![format!("The live work looks like {}:", text::count(threads.len(), "thread"))];
     for (thread, number) in threads.iter().zip(1..).take(SHOWN) {
-        rows.push(fit(&format!("  {number}. {}", text::line(&thread.title))));
-        rows.push(fit(&format!("     {}", text::line(&thread.reason))));
+        rows.push(fit(&format!("  {number}. {}", text::line(&secret::hide(&thread.title)))));
+        rows.push(fit(&format!("     {}", text::line(&secret::hide(&thread.reason)))));
     }
     if threads.len() > SHOWN {
         rows.push(format!("  and {} more", threads.len() - SHOWN));
@@ -83,7 +83,7 @@ fn split(threads: &mut Vec<Thread>) -> Asked<()> {
 
 fn rename(threads: &mut [Thread]) -> Asked<()> {
     for at in choose(threads, "Which do you want to rename?", "renames")? {
-        let title = Line::holding(&text::line(&threads[at].title))
+        let title = Line::open("", &text::line(&threads[at].title))?
             .ask("Enter keeps this title · Ctrl-U clears · Esc stops")?;
         if !title.is_empty() {
             threads[at].title = title;

@@ -4,14 +4,16 @@ use console::{Key, measure_text_width, style};
 
 use super::{
     Asked,
-    keys::{Input, Keys},
     layout::{Frame, fit, height, width},
 };
-use crate::cli::output;
+use crate::cli::{
+    keys::{Input, Keys},
+    output,
+};
 
 /// A line of text being typed.
-#[derive(Default)]
 pub struct Line {
+    keys: Keys,
     text: Vec<char>,
     at: usize,
 }
@@ -22,8 +24,18 @@ pub enum Ended {
 }
 
 impl Line {
-    pub fn holding(text: &str) -> Line {
-        Line { text: text.chars().collect(), at: text.chars().count() }
+    /// Shows `question`, unless it is empty, and begins its answer with `text`.
+    pub fn open(question: &str, text: &str) -> Asked<Line> {
+        let keys = Keys::take(|_| true)?;
+        if !question.is_empty() {
+            output::say(question);
+        }
+        Ok(Line { keys, text: text.chars().collect(), at: text.chars().count() })
+    }
+
+    /// Gives the terminal to another program while `run` lasts.
+    pub fn lend<T>(&self, run: impl FnOnce() -> T) -> T {
+        self.keys.lend(run)
     }
 
     pub fn text(&self) -> String {
@@ -38,7 +50,6 @@ impl Line {
 
     /// Takes typing until Enter, which leaves the answer on the screen, or Tab.
     pub fn edit(&mut self, help: &str) -> Asked<Ended> {
-        let keys = Keys::take();
         let mut frame = Frame::default();
         loop {
             let (rows, (row, column)) = self.layout();
@@ -47,7 +58,7 @@ impl Line {
             let mut shown: Vec<String> = rows.iter().skip(top).take(room).cloned().collect();
             shown.push(style(fit(&format!("  {help}"))).dim().to_string());
             frame.draw(&shown, Some((row - top, column)));
-            match keys.next()? {
+            match self.keys.next()? {
                 Input::Key(Key::Enter) => {
                     drop(frame);
                     output::say(rows.join("\n").trim_end());

@@ -2,7 +2,6 @@
 
 mod clean_up;
 mod grouping;
-mod keys;
 pub(super) mod layout;
 mod line;
 pub(super) mod next_action;
@@ -24,6 +23,7 @@ use git_wrapup::{
 
 use super::{
     Scope,
+    keys::Cancelled,
     output::{self, BOLD},
     records::close,
     report,
@@ -39,6 +39,12 @@ pub enum Stop {
 }
 
 type Asked<T> = Result<T, Stop>;
+
+impl From<Cancelled> for Stop {
+    fn from(_: Cancelled) -> Self {
+        Self::Told
+    }
+}
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
@@ -66,7 +72,7 @@ fn steps(scope: Scope) -> Asked<()> {
     let mut way_out = None;
     if has_questions(&all) {
         heading("1. Survey");
-        show(&all);
+        show(&all, scope);
         if notes::offer(&all.parts[0].repo)? {
             all = look(scope)?;
         }
@@ -85,7 +91,7 @@ fn steps(scope: Scope) -> Asked<()> {
             all.parts.swap(0, at);
         }
     } else {
-        say_all_is_done(&all);
+        say_all_is_done(&all, scope);
     }
     let _written = written::list();
     for part in &all.parts {
@@ -131,8 +137,8 @@ fn worth_showing(all: &All) -> Survey {
     survey
 }
 
-fn show(all: &All) {
-    report::items(&worth_showing(all));
+fn show(all: &All, scope: Scope) {
+    report::items(&worth_showing(all), scope);
     if let Some(older) = older_work(all) {
         output::say(layout::fit(&older));
     }
@@ -147,12 +153,12 @@ fn older_work(all: &All) -> Option<String> {
 }
 
 /// One line, unless something is pending or could not be checked.
-fn say_all_is_done(all: &All) {
+fn say_all_is_done(all: &All, scope: Scope) {
     let survey = worth_showing(all);
     let is_quiet = survey.items.iter().all(|item| item.state == State::Landed)
         && survey.unchecked.iter().all(|unchecked| unchecked.routine);
     if !is_quiet {
-        return show(all);
+        return show(all, scope);
     }
     let names: Vec<&String> = survey.unchecked.iter().map(|unchecked| &unchecked.what).collect();
     let unchecked =

@@ -16,20 +16,18 @@ use crate::cli::output;
 pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
     let mut first = record.next_action.trim().to_owned();
     if first.is_empty() {
-        output::say("What is the next action?");
-        first = answer(repo, record, "")?;
+        first = answer(repo, record, "What is the next action?", "")?;
     }
     record.next_action.clone_from(&first);
     if anchor::has_anchor(&first) {
         return Ok(true);
     }
-    output::say(wrapped("", anchor::QUESTION));
     let enter = if first.is_empty() {
         "Enter leaves it unparked · "
     } else {
         "Enter keeps what you wrote · "
     };
-    let second = answer(repo, record, enter)?;
+    let second = answer(repo, record, &wrapped("", anchor::QUESTION), enter)?;
     let words = |text: &str| text.trim_end_matches(['.', '!']).to_lowercase();
     record.confirmed = !first.is_empty() && (second.is_empty() || words(&second) == words(&first));
     if !second.is_empty() {
@@ -44,10 +42,10 @@ pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
 }
 
 /// Words that may be left unwritten. Any that are shaped like a secret get the question, and can be typed again.
-pub fn own_words() -> Asked<Option<String>> {
-    let words = Line::default().ask("Enter alone writes nothing · Esc stops")?;
+pub fn own_words(question: &str) -> Asked<Option<String>> {
+    let words = Line::open(question, "")?.ask("Enter alone writes nothing · Esc stops")?;
     match secret::question(&words) {
-        Some(question) if !keeps_secret(&question)? => own_words(),
+        Some(question) if !keeps_secret(&question)? => own_words(""),
         _ => Ok(Some(words).filter(|words| !words.is_empty())),
     }
 }
@@ -61,11 +59,11 @@ pub fn keeps_secret(question: &str) -> Asked<bool> {
     Ok(prompt::key(&rows, "yn")? == Some('y'))
 }
 
-fn answer(repo: &Repo, record: &mut Record, enter: &str) -> Asked<String> {
+fn answer(repo: &Repo, record: &mut Record, question: &str, enter: &str) -> Asked<String> {
     let help = format!("{enter}Tab edits the context · Esc stops");
-    let mut line = Line::default();
+    let mut line = Line::open(question, "")?;
     while let Ended::Tab = line.edit(&help)? {
-        match edited(repo, &record.context) {
+        match line.lend(|| edited(repo, &record.context)) {
             Ok(context) if context.is_empty() => {}
             Ok(context) => record.context = context,
             Err(error) => output::error(&error),

@@ -20,8 +20,7 @@ pub fn offer(repo: &Repo) -> Asked<bool> {
             'd' => (Kind::Decision, "What was decided?"),
             _ => (Kind::Finding, "What did you find that belongs to other work?"),
         };
-        output::say(question);
-        let Some(words) = next_action::own_words()? else { continue };
+        let Some(words) = next_action::own_words(question)? else { continue };
         let added = written::noting(|list| {
             note::add(repo, kind, &words, None).inspect(|id| list.push(id.clone()))
         });

@@ -1,13 +1,13 @@
 //! Asks with a list to tick, or for one key.
 
-use coda::text;
+use coda::{secret, text};
 use console::{Key, style};
 
 use super::{
     Asked,
-    keys::{Input, Keys},
     layout::{self, Frame, fit, width, wrap},
 };
+use crate::cli::keys::{Input, Keys};
 
 const DETAIL_ROWS: usize = 3;
 
@@ -21,7 +21,8 @@ pub struct Row {
 impl Row {
     /// `label` and `detail` may be anybody's text.
     pub fn new(label: &str, detail: &str, ticked: bool) -> Self {
-        Self { label: text::line(label).into(), detail: text::line(detail).into(), ticked }
+        let [label, detail] = [label, detail].map(|text| secret::hide(text::line(text)));
+        Self { label, detail, ticked }
     }
 
     fn details(&self) -> impl Iterator<Item = String> {
@@ -37,7 +38,10 @@ fn aside(row: &str) -> String {
 
 /// Returns whether each row ended up ticked. `enter` says what Enter would do with that many ticks.
 pub fn tick(question: &str, rows: &[Row], enter: impl Fn(usize) -> String) -> Asked<Vec<bool>> {
-    let keys = Keys::take();
+    let mut keys = Keys::take(|input| match input {
+        Input::Key(Key::Char(letter)) => " xanjk".contains(*letter),
+        other => matches!(other, Input::Key(_)),
+    })?;
     let mut frame = Frame::default();
     let mut ticked: Vec<bool> = rows.iter().map(|row| row.ticked).collect();
     let (mut at, mut top, last) = (0usize, 0usize, rows.len() - 1);
@@ -79,7 +83,8 @@ pub fn tick(question: &str, rows: &[Row], enter: impl Fn(usize) -> String) -> As
 
 /// Shows `rows` until Enter (`None`) or one of `letters` is pressed.
 pub fn key(rows: &[String], letters: &str) -> Asked<Option<char>> {
-    let keys = Keys::take();
+    // One key answers, so that several at once are a paste.
+    let mut keys = Keys::take(|_| false)?;
     let mut frame = Frame::default();
     let room = layout::height().max(2) - 1;
     let rows: Vec<String> = rows.iter().flat_map(|row| wrap(row, width())).collect();

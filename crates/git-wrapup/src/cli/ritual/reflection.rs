@@ -13,8 +13,7 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
         for event in part.survey.items.iter().filter(|item| item.kind == Kind::Event) {
             // The fact is stated and no sentence is offered. Only the person's own words are recorded.
             output::say(wrapped("Noted earlier: ", &format!("{}.", event.reason)));
-            output::say("Anything you want to record about it?");
-            reflection.words.extend(own_words()?);
+            reflection.words.extend(own_words("Anything you want to record about it?")?);
         }
         reflection.landed = records::landed(&part.repo, &part.survey.items);
         all.landed.extend_from_slice(&reflection.landed);
@@ -22,8 +21,7 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
         all.closed.extend_from_slice(&reflection.closed);
     }
     close::print_summary(&all);
-    output::say("Anything you want to write down about the session?");
-    reflections[0].words.extend(own_words()?);
+    reflections[0].words.extend(own_words("Anything you want to write down about the session?")?);
 
     for (part, reflection) in
         parts.iter().zip(reflections).filter(|(_, reflection)| !reflection.is_empty())

@@ -5,8 +5,8 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use super::{keys, layout::wrapped};
-use crate::cli::output;
+use super::layout::wrapped;
+use crate::cli::{keys, output};
 
 /// As a shell reports a command that Ctrl-C ended.
 const STOPPED: i32 = 130;

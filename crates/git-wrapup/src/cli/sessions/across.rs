@@ -1,20 +1,21 @@
 //! Takes ids to the repositories that they are in. Each has its own executor, lock and journal.
 
-use std::thread;
+use std::{path::PathBuf, thread};
 
 use coda::{Error, Result, git::Repo, text};
 use git_wrapup::{
     actions::Action,
-    executor::{self, Chosen, Executor},
-    journal::{Operation, Outcome, Step},
+    executor::{Chosen, Executor},
+    journal::{self, Operation, Outcome, Step},
     session::{
         self,
         all::{All, Part},
     },
     survey::{Options, Survey},
+    transaction,
 };
 
-use crate::cli::{Scope, survey};
+use crate::cli::{Scope, suggested, survey};
 
 /// What ids are looked up in: this repository, and the others if it lacks one or `--all` is given.
 pub enum Ground<'a> {
@@ -60,16 +61,13 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// What `--debris` sweeps: another repository's debris only with `--all`.
-    pub fn swept(&self, scope: Scope) -> Vec<Chosen> {
+    /// The survey that `--debris` sweeps from: it has other repositories only with `--all`.
+    pub fn for_sweep(&self, scope: Scope) -> Option<&Survey> {
         match self {
-            Self::Across(all, _) if !scope.all => all
-                .parts
-                .iter()
-                .filter(|part| part.label.is_none())
-                .flat_map(|own| executor::swept(&own.survey))
-                .collect(),
-            _ => executor::swept(self.survey()),
+            Self::Across(all, _) if !scope.all => {
+                all.parts.iter().find(|part| part.label.is_none()).map(|own| &own.survey)
+            }
+            _ => Some(self.survey()),
         }
     }
 
@@ -86,18 +84,19 @@ impl<'a> Ground<'a> {
 
     pub fn carry_out(self, chosen: &[Chosen], scope: Scope) -> Result<Vec<Done>> {
         survey::with_options(scope, |options| {
-            let executor = match self {
-                Self::Locked(_, executor) => executor,
-                Self::Here(repo, _) => Executor::begin(repo, options)?,
+            let (repo, executor) = match self {
+                Self::Locked(repo, executor) => (repo, executor),
+                Self::Here(repo, _) => (repo, Executor::begin(repo, options)?),
                 Self::Across(all, _) => return Ok(carry_out(&all, chosen, options)),
             };
             (options.progress)("cleaning up");
-            Ok(vec![executor.carry_out(chosen)?.into()])
+            Ok(vec![Done::new(repo, executor.carry_out(chosen)?)])
         })
     }
 }
 
 /// What was done in one repository.
+#[derive(Default)]
 pub struct Done {
     /// With the ids of the merged survey.
     pub steps: Vec<Step>,
@@ -105,18 +104,46 @@ pub struct Done {
     pub operation: Option<u32>,
     /// The repository, unless it is the one that the command runs in.
     pub elsewhere: Option<String>,
+    /// Also set where a step failed half-way.
+    is_undoable: bool,
+    /// The size of the files that are kept for undo.
+    pub kept_bytes: u64,
+    /// git's lock files, if a step failed.
+    pub locks: Vec<PathBuf>,
 }
 
 impl Done {
+    fn new(repo: &Repo, operation: Operation) -> Self {
+        let attempted = operation.steps.iter().any(|step| step.action.is_some());
+        let is_undoable = !operation.reversible(repo).is_empty();
+        let has_failed =
+            operation.steps.iter().any(|step| matches!(step.outcome, Outcome::Failed(_)));
+        Self {
+            operation: attempted.then_some(operation.id),
+            elsewhere: None,
+            is_undoable,
+            kept_bytes: if is_undoable { journal::size(repo, operation.id) } else { 0 },
+            locks: if has_failed { transaction::lock_files(repo) } else { Vec::new() },
+            steps: operation.steps,
+        }
+    }
+
     pub fn undo_command(&self) -> Option<String> {
-        let is_undoable =
-            self.steps.iter().any(|step| step.undoable && step.outcome == Outcome::Done);
-        let operation = self.operation.filter(|_| is_undoable)?;
-        let folder = self
-            .elsewhere
-            .as_ref()
-            .map_or(String::new(), |folder| format!("-C {} ", text::shell_word(folder)));
-        Some(format!("git {folder}wrapup undo {operation}"))
+        self.command("undo")
+    }
+
+    pub fn free_command(&self) -> Option<String> {
+        self.command("free")
+    }
+
+    fn command(&self, verb: &str) -> Option<String> {
+        let operation = self.operation.filter(|_| self.is_undoable)?;
+        Some(match &self.elsewhere {
+            Some(folder) => {
+                format!("git -C {} wrapup {verb} {operation}", text::shell_word(folder))
+            }
+            None => suggested(&format!("git wrapup {verb} {operation}")),
+        })
     }
 }
 
@@ -158,7 +185,7 @@ fn in_part(part: &Part, chosen: &[Chosen], options: &Options) -> Done {
     let mut done = match Executor::begin(&part.repo, options)
         .and_then(|executor| executor.carry_out(chosen))
     {
-        Ok(operation) => Done::from(operation),
+        Ok(operation) => Done::new(&part.repo, operation),
         Err(error) => {
             let failed = |one: &Chosen| Step {
                 landed_as: None,
@@ -168,21 +195,10 @@ fn in_part(part: &Part, chosen: &[Chosen], options: &Options) -> Done {
                 outcome: Outcome::Failed(error.with_hint()),
                 action: None,
             };
-            Done { steps: chosen.iter().map(failed).collect(), operation: None, elsewhere: None }
+            Done { steps: chosen.iter().map(failed).collect(), ..Done::default() }
         }
     };
     done.steps.iter_mut().for_each(|step| step.item = part.id(&step.item));
     done.elsewhere = part.label.as_ref().map(|_| part.repo.root().display().to_string());
     done
-}
-
-impl From<Operation> for Done {
-    fn from(operation: Operation) -> Self {
-        let attempted = operation.steps.iter().any(|step| step.action.is_some());
-        Self {
-            operation: attempted.then_some(operation.id),
-            steps: operation.steps,
-            elsewhere: None,
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::mpsc, thread, time::Duration};
 
-use coda::{git::Repo, store::Store, text};
+use coda::{git::Repo, secret, store::Store, text};
 
 use crate::{
     item::{Item, Kind, Owner, State},
@@ -34,7 +34,8 @@ fn records(repo: &Repo) -> Option<Vec<String>> {
     let open = records.open().count();
     let mut room = MAX_RECORD_BYTES;
     let rows = records.open().map_while(|entry| {
-        let action = entry.record.next_action.split_whitespace().collect::<Vec<_>>().join(" ");
+        let action = secret::hide(entry.printable(&entry.record.next_action));
+        let action = action.split_whitespace().collect::<Vec<_>>().join(" ");
         let action = action
             .char_indices()
             .nth(MAX_ACTION_CHARS)

@@ -3,31 +3,30 @@
 mod birth;
 mod bounds;
 mod claims;
-mod clone;
 mod handoff;
 mod sort;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 pub use birth::{folder_birth, restore_birth};
 pub use bounds::{Bounds, remote_objection};
 use claims::PathClaim;
-use coda::git::{Git, Repo};
+use coda::git::Repo;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 pub use sort::sort;
 
 use super::{
-    dated,
     ledger::Claim,
     shared::Memo,
     site::Site,
     witness::{Standing, Witness},
 };
-use crate::{keep, local::Local};
+use crate::{
+    keep,
+    local::{Local, nested::Nested},
+    walk::{self, Tally},
+};
 
 /// A path that is throwaway.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,11 +71,7 @@ enum Purpose {
 #[derive(Debug, Clone)]
 struct Contents {
     is_folder: bool,
-    size: u64,
-    /// The latest change to anything in it.
-    modified: i64,
-    /// The repositories and worktrees in it.
-    clones: Vec<Site>,
+    tally: Tally,
 }
 
 /// What has been looked into so far.
@@ -96,6 +91,8 @@ struct Found {
     obstacle: Option<String>,
     /// Why it may no longer be throwaway.
     doubt: Option<String>,
+    /// It is too much to copy from its file system to the git directory's.
+    is_too_large: bool,
 }
 
 #[derive(Debug, Default)]
@@ -134,12 +131,15 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness], known: &Known) ->
         let contents = known.contents.get(path.clone(), || Contents::read(path));
         if let Purpose::Scratch(scratch) = &purpose {
             folder = if contents.is_folder { Some(path) } else { folder };
-            if scratch.origin == Origin::Pad && contents.size == 0 {
+            if scratch.origin == Origin::Pad && contents.tally.bytes == 0 {
                 continue;
             }
         }
         let (path, witness) = (path.clone(), *witness);
-        let mut found = Found { path, purpose, witness, contents, obstacle: None, doubt: None };
+        let is_too_large =
+            contents.tally.bytes > keep::MOST_COPIED && keep::needs_copy(&path, &repo.common_dir);
+        let mut found =
+            Found { path, purpose, witness, contents, obstacle: None, doubt: None, is_too_large };
         if !matches!(found.purpose, Purpose::Written) {
             let objection = bounds.objection(&found.path, Some(&site));
             found.obstacle = (objection.or_else(|| remote_objection(&found.path, repo)))
@@ -148,7 +148,7 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness], known: &Known) ->
                 .or_else(|| found.detour())
                 .or_else(|| found.part_of_repository());
             found.doubt = (found.change(&witnesses[witness]).map(str::to_owned))
-                .or_else(|| known.work.get(found.path.clone(), || found.own_work()));
+                .or_else(|| known.work.get(found.path.clone(), || found.nested().work()));
         }
         all.push(found);
     }
@@ -157,17 +157,8 @@ pub fn look(repo: &Repo, local: &Local, witnesses: &[Witness], known: &Known) ->
 
 impl Contents {
     fn read(path: &Path) -> Self {
-        let is_folder = fs::symlink_metadata(path).is_ok_and(|found| found.is_dir());
-        let (mut size, mut modified, mut clones) = (0, 0, Vec::new());
-        let walk = walkdir::WalkDir::new(path).follow_root_links(false).same_file_system(is_folder);
-        for entry in walk.into_iter().flatten() {
-            if let Ok(found) = entry.metadata() {
-                size += if found.is_file() { found.len() } else { 0 };
-                modified = modified.max(dated(found.modified()).map_or(0, |time| time.as_second()));
-            }
-            clones.extend(clone::marked_by(entry.path()));
-        }
-        Self { is_folder, size, modified, clones }
+        let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
+        Self { is_folder, tally: walk::measure(&[path.to_owned()], &[]) }
     }
 }
 
@@ -196,16 +187,13 @@ impl Found {
         })
     }
 
-    fn own_work(&self) -> Option<String> {
-        self.contents.clones.iter().find_map(|site| {
-            let work = clone::own_work(site, &self.path)?;
-            Some(format!("the repository {} {work}", site.root.display()))
-        })
+    fn nested(&self) -> Nested<'_> {
+        Nested::new(std::slice::from_ref(&self.path), &self.contents.tally)
     }
 
     fn part_of_repository(&self) -> Option<String> {
-        match self.contents.clones.iter().find(|site| !site.common_dir.starts_with(&self.path)) {
-            Some(worktree) => Some(format!("it holds the worktree {}", worktree.root.display())),
+        match self.nested().foreign_worktree() {
+            Some(worktree) => Some(format!("it holds the worktree {}", worktree.display())),
             None => Some(format!("git tracks it in {}", tracking(&self.path)?.root.display())),
         }
     }
@@ -219,7 +207,10 @@ impl Found {
             _ => self.contents.is_folder,
         };
         let is_changed = witness.standing == Standing::Over
-            && witness.session.quiet_since().is_some_and(|quiet| self.contents.modified > quiet);
+            && witness
+                .session
+                .quiet_since()
+                .is_some_and(|quiet| self.contents.tally.modified > quiet);
         (is_replaced.then_some("it has been replaced since"))
             .or(is_changed.then_some("it has been changed since that session ended"))
     }
@@ -227,9 +218,5 @@ impl Found {
 
 /// The repository around `path` that tracks it or anything in it, or that cannot say.
 pub fn tracking(path: &Path) -> Option<Site> {
-    Site::holding(path.parent()?).filter(|site| {
-        let listed =
-            Git::at(&site.root).args(["--literal-pathspecs", "ls-files", "--"]).arg(path).bytes();
-        !listed.is_ok_and(|files| files.is_empty())
-    })
+    Site::holding(path.parent()?).filter(|site| site.tracks(path).unwrap_or(true))
 }

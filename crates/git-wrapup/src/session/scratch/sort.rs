@@ -5,7 +5,8 @@ use coda::text;
 
 use super::{Facts, Found, Origin, Purpose};
 use crate::{
-    item::{Evidence, Item, Kind, State},
+    item::{Evidence, Item, Kind, Proposal, State},
+    keep,
     session::{Action, keep_in_flight, process, witness::Witness},
     survey::Survey,
 };
@@ -18,8 +19,11 @@ pub fn sort(facts: &Facts, witnesses: &[Witness], processes: &process::Facts, su
 
 impl Found {
     fn item(&self, witness: &Witness, processes: &process::Facts, all: &[Found]) -> Item {
-        let (name, size, who) =
-            (self.path.display(), ByteSize(self.contents.size).display().si(), witness.name());
+        let (name, size, who) = (
+            self.path.display(),
+            ByteSize(self.contents.tally.bytes).display().si(),
+            witness.name(),
+        );
         let noun = if self.contents.is_folder { "folder" } else { "file" };
         let mut item = match &self.purpose {
             Purpose::Written => {
@@ -34,7 +38,7 @@ impl Found {
                 Item::new(Kind::Path, name, State::Debris, reason)
             }
         };
-        (item.owner, item.touched) = (witness.owner(), Some(self.contents.modified));
+        (item.owner, item.touched) = (witness.owner(), Some(self.contents.tally.modified));
         item.prove(
             item.reason.clone(),
             Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
@@ -43,19 +47,32 @@ impl Found {
             return item;
         }
 
-        let mut removal = Action::PutAway { path: self.path.clone(), born: None }
-            .undoable(format!("remove the {noun}"));
         let users = processes.inside(&self.path);
         let names = text::some_of(&users.iter().map(|(name, _)| name).collect::<Vec<_>>(), 2);
         let handoffs = all.iter().filter(|other| matches!(other.purpose, Purpose::Handoff(_)));
         let within = handoffs.filter(|it| it.path != self.path && it.path.starts_with(&self.path));
-        removal.needs.extend(users.iter().filter_map(|(_, id)| id.clone()));
-        removal.needs.extend(within.map(|handoff| Kind::Handoff.id(handoff.path.display())));
-        if !users.is_empty() {
-            removal.summary += &format!(", once {names} has stopped");
-            removal.by_name = true;
+        let mut needs: Vec<String> = users.iter().filter_map(|(_, id)| id.clone()).collect();
+        needs.extend(within.map(|handoff| Kind::Handoff.id(handoff.path.display())));
+        let in_turn = |mut proposal: Proposal| {
+            if !users.is_empty() {
+                proposal.summary += &format!(", once {names} has stopped");
+                proposal.by_name = true;
+            }
+            Proposal { needs: needs.clone(), ..proposal }
+        };
+        let path = || self.path.clone();
+        let removal = in_turn(
+            Action::PutAway { path: path(), born: None }.undoable(format!("remove the {noun}")),
+        );
+        let deletion = || {
+            let why = keep::too_large(self.contents.tally.bytes);
+            in_turn(
+                Action::Delete { path: path() }.for_good(format!("delete the {noun}, as {why}")),
+            )
+        };
+        if item.state == State::Debris {
+            item.action = Some(if self.is_too_large { deletion() } else { removal.clone() });
         }
-        item.action = Some(removal.clone()).filter(|_| item.state == State::Debris);
         if let Some(doubt) = &self.doubt {
             // What has landed is not what a handoff now says.
             item.landed_as = None;

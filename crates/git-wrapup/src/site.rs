@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use coda::git::Repo;
+use coda::git::{Git, Repo};
 use serde::{Deserialize, Serialize};
 
 /// One worktree of a repository.
@@ -59,6 +59,12 @@ impl Site {
 
     pub fn is_linked(&self) -> bool {
         self.git_dir != self.common_dir
+    }
+
+    /// Whether git tracks `path`, or anything in it.
+    pub fn tracks(&self, path: &Path) -> coda::Result<bool> {
+        let git = Git::at(&self.root).args(["-c", "core.fsmonitor=false", "--literal-pathspecs"]);
+        Ok(!git.args(["ls-files", "--"]).arg(path).bytes()?.is_empty())
     }
 
     /// The repository's main worktree, which outlasts the linked ones.

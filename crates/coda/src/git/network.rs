@@ -1,0 +1,66 @@
+//! Runs git against a remote, always with a time limit.
+
+use std::{process::Output, sync::mpsc, time::Duration};
+
+use super::{Git, Repo};
+use crate::{Context, Error, Result};
+
+const DEFAULT_SECONDS: u64 = 10;
+/// Added to the limit while a person may be typing a password.
+const TYPING_SECONDS: u64 = 120;
+
+/// Standard output, or why the remote did not answer. Nothing is asked of anybody.
+pub fn run(repo: &Repo, git: Git) -> Result<String> {
+    stdout(within(timeout(repo)?, without_prompts(git))?)
+}
+
+/// As [`run`], but git may use the person's askpass program, or with `on_terminal` ask there.
+pub fn run_with_login(repo: &Repo, on_terminal: bool, git: impl Fn() -> Git) -> Result<String> {
+    let seconds = timeout(repo)?;
+    if !on_terminal {
+        return stdout(within(seconds, git().detached())?);
+    }
+    // The first try shows that the remote answers, so that a silent one gets no extra time.
+    stdout(within(seconds, without_prompts(git()))?).or_else(|_| {
+        let asking = git().env("GIT_TERMINAL_PROMPT", "1");
+        stdout(within(seconds.saturating_add(TYPING_SECONDS), asking)?)
+    })
+}
+
+fn timeout(repo: &Repo) -> Result<u64> {
+    let set = repo.config.get("wrapup.fetchtimeout");
+    set.map_or(Ok(DEFAULT_SECONDS), str::parse)
+        .context("wrapup.fetchTimeout is no number of seconds")
+}
+
+/// ssh asks on the terminal itself, whatever its standard input is, so it must have none.
+fn without_prompts(git: Git) -> Git {
+    git.env("GIT_ASKPASS", "")
+        .env("SSH_ASKPASS_REQUIRE", "never")
+        .env("GCM_INTERACTIVE", "never")
+        .detached()
+}
+
+fn within(seconds: u64, git: Git) -> Result<Output> {
+    let child = git.into_command().spawn().context("cannot run git")?;
+    #[cfg(unix)]
+    let pid = rustix::process::Pid::from_child(&child);
+    let (finished, result) = mpsc::channel();
+    std::thread::spawn(move || finished.send(child.wait_with_output()));
+    let Ok(output) = result.recv_timeout(Duration::from_secs(seconds)) else {
+        // On SIGTERM git removes its lock files. Only a detached git leads a process group.
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(pid, rustix::process::Signal::TERM)
+            .or_else(|_| rustix::process::kill_process(pid, rustix::process::Signal::TERM));
+        return Err(Error::new(format!("no answer within {seconds} s"))
+            .hint("if the remote is only slow, raise wrapup.fetchTimeout"));
+    };
+    output.context("cannot run git")
+}
+
+fn stdout(output: Output) -> Result<String> {
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => Err(Git::complaint(&output.stderr)),
+    }
+}

@@ -1,0 +1,168 @@
+//! Repositories inside a worktree or a scratch folder, and the work that only they have.
+
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use coda::{
+    Error, Result,
+    git::{self, Git, ObjectId, Status},
+};
+use rayon::prelude::*;
+
+use super::{hidden, reflog};
+use crate::{
+    site::Site,
+    walk::{self, Tally},
+};
+
+/// Refs that hold no work of anybody's here, or that are judged by themselves.
+const NOT_BRANCHES: [&str; 3] = ["refs/tags/*", "refs/prefetch/*", "refs/stash"];
+
+/// The repositories that a walk found in some folders, which go or stay together.
+pub struct Nested<'a> {
+    folders: &'a [PathBuf],
+    tally: &'a Tally,
+    repositories: Vec<Site>,
+}
+
+impl<'a> Nested<'a> {
+    pub fn new(folders: &'a [PathBuf], tally: &'a Tally) -> Self {
+        let named = |name: &'a str| {
+            let markers = tally.markers.iter().filter(move |marker| marker.ends_with(name));
+            markers.filter_map(|marker| marker.parent())
+        };
+        let mut repositories: Vec<Site> = named(".git").filter_map(Site::at).collect();
+        let known: HashSet<PathBuf> = repositories.iter().map(|it| it.common_dir.clone()).collect();
+        // A bare repository, or that of a submodule which is not checked out.
+        for folder in
+            named("HEAD").filter(|folder| !known.contains(*folder) && is_repository(folder))
+        {
+            let (root, git_dir) = (folder.to_owned(), folder.to_owned());
+            repositories.push(Site { root, git_dir, common_dir: folder.to_owned() });
+        }
+        Self { folders, tally, repositories }
+    }
+
+    /// A worktree whose repository is elsewhere. Once it is moved, that repository would prune it.
+    pub fn foreign_worktree(&self) -> Option<&Path> {
+        let foreign = self.repositories.iter().find(|site| !self.is_inside(&site.common_dir));
+        foreign.map(|site| site.root.as_path())
+    }
+
+    /// Why the folders may hold the only copy of some work.
+    pub fn work(&self) -> Option<String> {
+        let in_repository = |site: &Site| {
+            let work = self.work_in(site).unwrap_or(Some("cannot be read"))?;
+            Some(format!("the repository {} {work}", site.root.display()))
+        };
+        let orphan = || self.tally.markers.iter().find(|marker| points_nowhere(marker))?.parent();
+        (self.foreign_worktree().map(|path| format!("it holds the worktree {}", path.display())))
+            .or_else(|| self.repositories.par_iter().find_map_first(in_repository))
+            .or_else(|| Some(format!("the repository of {} is missing", orphan()?.display())))
+            .or_else(|| {
+                Some(format!("{} cannot be read", self.tally.unreadable.as_ref()?.display()))
+            })
+    }
+
+    fn is_inside(&self, path: &Path) -> bool {
+        self.folders.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// The end of a sentence that begins with the repository.
+    fn work_in(&self, site: &Site) -> Result<Option<&'static str>> {
+        let mut linked =
+            fs::read_dir(site.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let is_elsewhere = |git_dir: &Path| {
+            let link = fs::read_to_string(git_dir.join("gitdir"));
+            link.and_then(|link| git_dir.join(link.trim_end()).canonicalize())
+                .is_ok_and(|link| !self.is_inside(&link))
+        };
+        if linked.any(|entry| is_elsewhere(&entry.path())) {
+            return Ok(Some("has a worktree elsewhere"));
+        }
+        // One run of git settles the usual case, in which a remote has everything.
+        if !unpushed(site, &["-1", "--all"])?.is_empty() {
+            let excluded = NOT_BRANCHES.map(|pattern| format!("--exclude={pattern}"));
+            let branches = [&excluded.each_ref().map(String::as_str)[..], &["-1", "--glob=refs/*"]];
+            if !unpushed(site, &branches.concat())?.is_empty() || has_loose_commits(site)? {
+                return Ok(Some("has commits that are not pushed"));
+            }
+            if !unpushed(site, &["-1", "refs/stash"])?.is_empty() {
+                return Ok(Some("has a stash"));
+            }
+        }
+        let has_changes = site.root != site.git_dir
+            && (git::operation(&site.git_dir).is_some()
+                || !Status::read(git_in(site))?.changed.is_empty()
+                || !hidden::edits(&site.root)?.is_empty());
+        Ok(has_changes.then_some("has uncommitted changes"))
+    }
+}
+
+/// Fails if moving `folders` would take another repository's worktree along.
+pub fn check_movable(folders: &[PathBuf], skipped: &[PathBuf]) -> Result<()> {
+    match Nested::new(folders, &walk::list(folders, skipped)).foreign_worktree() {
+        Some(path) => {
+            Err(Error::new(format!("{} is a worktree of another repository", path.display()))
+                .hint("move it out first, with `git worktree move` in that repository"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// One that git tracks, such as a test's fixture, is only files.
+fn is_repository(folder: &Path) -> bool {
+    let is_tracked = |around: Site| around.tracks(&folder.join("HEAD")).unwrap_or(false);
+    ["objects", "refs"].iter().all(|name| folder.join(name).is_dir())
+        && !Site::holding(folder).is_some_and(is_tracked)
+}
+
+fn points_nowhere(marker: &Path) -> bool {
+    marker.ends_with(".git")
+        && marker.is_file()
+        && fs::read(marker).is_ok_and(|pointer| pointer.starts_with(b"gitdir: "))
+        && marker.parent().and_then(Site::at).is_none()
+}
+
+/// Looking must leave no daemon in the folder.
+fn git_in(site: &Site) -> Git {
+    let git = Git::at(&site.root).args(["-c", "core.fsmonitor=false"]);
+    match site.root == site.git_dir {
+        // A submodule's settings may name a folder that is gone, at which git would give up.
+        true => git.env("GIT_DIR", &site.git_dir).env("GIT_WORK_TREE", &site.git_dir),
+        false => git,
+    }
+}
+
+fn commits(git: Git) -> Result<HashSet<ObjectId>> {
+    Ok(git.text()?.lines().filter_map(|id| id.parse().ok()).collect())
+}
+
+/// The commits of `revisions` that no remote-tracking branch has.
+fn unpushed(site: &Site, revisions: &[&str]) -> Result<HashSet<ObjectId>> {
+    let git = git_in(site).args(["rev-list", "--ignore-missing"]).args(revisions);
+    commits(git.args(["--not", "--remotes", "--"]))
+}
+
+/// Whether HEAD or a tag holds commits that were not fetched. Package managers and submodules check
+/// out tags and single commits that no branch of the remote need have.
+fn has_loose_commits(site: &Site) -> Result<bool> {
+    let loose = unpushed(site, &["HEAD", "--tags"])?;
+    if loose.is_empty() {
+        return Ok(false);
+    }
+    let log = reflog::read(git_in(site), &["HEAD"])?;
+    let was_made_here = log.values().flatten().any(|step| {
+        let is_a_visit =
+            ["clone", "checkout", "reset"].iter().any(|it| step.message.starts_with(it));
+        !is_a_visit && loose.contains(&step.id)
+    });
+    let fetched = fs::read_to_string(site.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+    let head = unpushed(site, &["-1", "HEAD", "--not", "--tags", "--not"])?;
+    Ok(was_made_here
+        || head.iter().any(|head| !fetched.contains(&head.to_string()))
+        || git_in(site).arg("remote").text()?.is_empty())
+}

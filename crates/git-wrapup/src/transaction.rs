@@ -1,0 +1,63 @@
+//! Runs the git commands of a clean-up that take git's locks, so that each finishes once it has
+//! begun. An agent's timeout kills the whole process group, and a killed git leaves its locks behind.
+
+use std::{
+    fs::{self, File},
+    io::{Seek, Write},
+    path::PathBuf,
+};
+
+use coda::{
+    Error, Result,
+    git::{Git, Repo},
+};
+use walkdir::WalkDir;
+
+/// git's standard input. git inherits our lock on it, which so lasts for as long as git runs.
+fn input_file(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("git-input")
+}
+
+/// Returns what git printed. The caller holds the clean-up's lock.
+pub(crate) fn run(repo: &Repo, git: Git, input: &str) -> Result<String> {
+    let path = input_file(repo);
+    let open = || {
+        let mut file =
+            File::options().read(true).write(true).create(true).truncate(true).open(&path)?;
+        file.lock()?;
+        file.write_all(input.as_bytes())?;
+        file.rewind()?;
+        Ok((file.try_clone()?, file))
+    };
+    let (inherited, file) = open().map_err(|cause| Error::write(&path, cause))?;
+    let printed = git.detached().reading(inherited).text();
+    // Also for anything that git has left running.
+    let _ = file.unlock().and_then(|()| fs::remove_file(&path));
+    printed
+}
+
+/// All or none of `git update-ref`'s `commands`. git checks each old value while it holds the ref's lock.
+pub(crate) fn update_refs(repo: &Repo, message: &str, commands: &str) -> Result<()> {
+    let git = repo.git().args(["update-ref", "--no-deref", "-m", message, "--stdin"]);
+    run(repo, git, &format!("start\n{commands}commit\n")).map(drop)
+}
+
+/// Waits for a git that has outlived a killed clean-up. Undo must not look before it has acted.
+pub(crate) fn wait(repo: &Repo) {
+    let _ = File::open(input_file(repo)).and_then(|file| file.lock());
+}
+
+/// The lock files that stand in the way of refs, settings and checkouts.
+pub fn lock_files(repo: &Repo) -> Vec<PathBuf> {
+    let worktrees = fs::read_dir(repo.common_dir.join("worktrees")).into_iter().flatten().flatten();
+    let git_dirs = worktrees.map(|entry| entry.path()).chain([repo.common_dir.clone()]);
+    let walks = git_dirs.flat_map(|dir| {
+        [
+            WalkDir::new(dir.join("refs")),
+            WalkDir::new(dir.join("reftable")),
+            WalkDir::new(dir).max_depth(1),
+        ]
+    });
+    let files = walks.flatten().flatten().map(|entry| entry.into_path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "lock")).collect()
+}

@@ -1,0 +1,140 @@
+//! No secret is printed, left behind or made pushable.
+
+use std::{
+    io::{Read, Write},
+    net::TcpListener,
+};
+
+use end_to_end::{Checkout, TOKEN};
+
+use crate::{
+    PURGE, SWEEP, UNDO, landed, project,
+    repositories::{REFTABLE, project_with},
+};
+
+/// Nothing about its shape gives it away.
+const PASSWORD: &str = "opensesame";
+
+/// The address of a server that answers every request with `status`.
+fn refusing(status: u16) -> String {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap().to_string();
+    let reply = format!(
+        "HTTP/1.1 {status} No\r\nWWW-Authenticate: Basic\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+    );
+    std::thread::spawn(move || {
+        for mut stream in server.incoming().flatten() {
+            let _ = stream.read(&mut [0; 4096]).and_then(|_| stream.write_all(reply.as_bytes()));
+        }
+    });
+    address
+}
+
+fn files_with(repo: &Checkout, text: &str) -> String {
+    repo.sh(&format!("grep -rl {text} .git/wrapup || true"))
+}
+
+#[test]
+fn no_command_repeats_the_secret_in_a_remotes_url() {
+    for url in [
+        format!("http://{PASSWORD}@{}/app.git", refusing(401)),
+        format!("http://me:{PASSWORD}@{}/app.git", refusing(500)),
+        format!("http://{}/app.git?private_token={PASSWORD}", refusing(404)),
+    ] {
+        let repo = project();
+        landed(&repo, "work");
+        repo.sh(&format!("git push -q origin work; git remote set-url origin '{url}'; git config wrapup.forge none"));
+        let delete = &["apply", "remote-branch:origin/work", "--yes", "--offline"][..];
+        for command in [
+            &["survey"][..],
+            &["survey", "--json"],
+            &["doctor"],
+            &["sync"],
+            &["sync", &url],
+            SWEEP,
+            delete,
+            &["log", "1"],
+            UNDO,
+        ] {
+            repo.wrapup(command).never_says(PASSWORD).says("127.0.0.1");
+        }
+        assert_eq!(files_with(&repo, PASSWORD), "");
+    }
+}
+
+#[test]
+fn a_branchs_own_url_is_not_printed_and_leaves_the_journal_with_free_or_undo() {
+    for end in [&["free", "--yes"], UNDO] {
+        let repo = project();
+        repo.branch("work", "new.txt", "new");
+        let url = format!("https://me:{PASSWORD}@host.test/fork.git");
+        repo.sh(&format!(
+            "git config branch.work.remote {url}; git config branch.work.merge refs/heads/work"
+        ));
+        for command in [&["survey", "--json"][..], &["explain", "work"]] {
+            repo.wrapup(command).ok().says("host.test/fork.git").never_says(PASSWORD);
+        }
+        repo.wrapup(&["discard", "work", "--yes"]).ok();
+        assert_eq!(
+            repo.sh("find .git/wrapup/journal -type f -perm 600"),
+            files_with(&repo, PASSWORD)
+        );
+        repo.wrapup(end).ok();
+        assert_eq!(files_with(&repo, PASSWORD), "");
+        repo.wrapup(&["log", "1"]).ok().says("branch:work");
+    }
+}
+
+#[test]
+fn free_also_clears_a_journal_that_the_first_release_freed() {
+    let repo = project();
+    let journal = include_str!("journal-1.json").replace("TIP", &repo.rev("HEAD"));
+    let url = format!("http://{PASSWORD}@host.test");
+    repo.write(
+        ".git/wrapup/journal/1.json",
+        journal.replace("origin", &url).replace("it changed", &url),
+    );
+    repo.wrapup(&["log", "--json"]).ok().never_says(PASSWORD);
+    repo.wrapup(&["free"]).ok();
+    assert_eq!(files_with(&repo, PASSWORD), "");
+    repo.wrapup(&["log"]).ok().says("freed");
+}
+
+#[test]
+fn a_token_in_a_subject_a_stash_or_a_files_name_is_not_printed() {
+    let repo = project();
+    repo.sh(&format!(
+        "git switch -qc work; echo x > x; git add x; git commit -qm 'Try {TOKEN}'
+        echo y > x; git stash push -qm 'with {TOKEN}'; touch 'report?private_token={TOKEN}'"
+    ));
+    let stash = repo.rev("stash");
+    for command in
+        [&["survey"][..], &["survey", "--json"], &["explain", "work"], &["explain", &stash]]
+    {
+        repo.wrapup(command).ok().never_says(&TOKEN[4..20]).says("[hidden]");
+    }
+}
+
+#[test]
+fn what_undo_keeps_is_in_no_mirror_and_no_log_and_outlasts_gc() {
+    for (git, variable) in [("git-oldest", None), ("git-newest", None), ("git-newest", REFTABLE)] {
+        let Some(repo) = project_with(git, variable) else { return };
+        let amended = repo.branch("work", "key", TOKEN);
+        repo.worktree("tree", "work")
+            .sh("git rm -q key; echo x > x; git add x; git commit -q --amend -m Work");
+        repo.squash("work");
+        let refs =
+            repo.git(&["for-each-ref", "--format=%(refname)", "refs/remotes", "refs/heads/main"]);
+        repo.wrapup(SWEEP).ok();
+
+        repo.sh("git init -q --bare ../backup.git; git push -q --mirror ../backup.git");
+        let backup = repo.sandbox.at("backup.git");
+        assert_eq!(backup.git(&["for-each-ref", "--format=%(refname)"]), refs);
+        assert!(!backup.sh("git cat-file --batch-all-objects --batch").contains(TOKEN));
+        assert_eq!(repo.git(&["rev-list", "--all", "--objects", "--not", "main"]), "");
+
+        repo.sh(PURGE);
+        repo.wrapup(UNDO).ok();
+        assert_eq!(repo.git(&["show", &format!("{amended}:key")]), TOKEN);
+    }
+}
