@@ -179,3 +179,17 @@ fn an_operation_of_the_first_release_is_hidden_by_the_next_clean_up_and_still_un
         assert_eq!(repo.git(&["for-each-ref", "refs/wrapup"]), "");
     }
 }
+
+#[test]
+fn a_reftable_clone_without_trees_can_discard_and_undo() {
+    let Some(repo) = project_with("git-newest", REFTABLE) else { return };
+    repo.branch("work", "folder/new.txt", "new");
+    repo.sh("git push -q origin work; git -C ../project.git config uploadpack.allowFilter true
+        git clone -q --filter=tree:0 file://$PWD/../project.git ../partial");
+    let partial = repo.sandbox.at("partial");
+    partial.sh(&format!(
+        "git branch -q work origin/work; git wrapup discard branch:work --yes; {PURGE}"
+    ));
+    partial.wrapup(UNDO).ok();
+    assert_eq!(partial.git(&["show", "work:folder/new.txt"]), "new");
+}

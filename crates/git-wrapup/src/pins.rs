@@ -64,7 +64,7 @@ fn pack(repo: &Repo, id: u32, kept: &Path, commits: &BTreeSet<ObjectId>) -> Resu
     let failed = |cause| Error::write(kept, cause);
     let pack = tempfile::NamedTempFile::new_in(kept).map_err(failed)?;
     let git = repo.git().args(["pack-objects", "--quiet", "--revs", "--stdout", "--window=0"]);
-    git.arg("--missing=allow-any")
+    git.arg("--exclude-promisor-objects")
         .input(revisions)
         .writing(pack.reopen().map_err(failed)?)
         .run()?;
