@@ -80,6 +80,8 @@ fn kill_at_random(seed: u64, killed: &[&str]) {
         child.wait().unwrap();
         // A git that is changing refs runs on by itself, and holds this lock until it ends.
         _ = File::open(repo.path.join(".git/wrapup/git-input")).map(|file| file.lock());
+        // The program itself holds this one, between two renames, and nothing can outlive it there.
+        _ = std::fs::remove_file(repo.path.join(".git/config.lock"));
         assert_recovers(&repo, &before, &after);
     }
 }

@@ -102,12 +102,6 @@ impl Terminal {
         self
     }
 
-    /// Leaves a gap before the next key, as a person would.
-    pub fn pause(&mut self) -> &mut Self {
-        std::thread::sleep(Duration::from_millis(500));
-        self
-    }
-
     /// Wipes the screen, so that only what is drawn from now on is seen.
     pub fn forget_screen(&mut self) -> &mut Self {
         self.parser.process(b"\x1b[2J");

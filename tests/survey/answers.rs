@@ -54,6 +54,13 @@ fn what_was_typed_or_pasted_before_a_question_does_not_answer_it() {
 }
 
 #[test]
+fn after_an_early_no_enter_alone_is_no_yes() {
+    let repo = with_debris();
+    typed_ahead(&repo, &["apply", "--debris"], "n").at("Go ahead? [y/N]", ENTER).ends(1);
+    assert_untouched(&repo);
+}
+
+#[test]
 fn an_early_esc_still_stops() {
     let repo = with_debris();
     assert!(typed_ahead(&repo, &[], ESC).ends(130).contains("Stopped."));
@@ -70,11 +77,8 @@ fn a_paste_answers_no_open_question_whether_or_not_the_terminal_marks_it() {
         ritual.at(NOTES, ENTER).at("Enter does 1 of 2", "").forget_screen().press(&paste);
         ritual.at("Enter does 1 of 2", ESC).ends(130);
 
-        Terminal::run(&repo, &["apply", "--debris"])
-            .at("Go ahead?", &paste)
-            .pause()
-            .press(ESC)
-            .ends(1);
+        let mut asking = Terminal::run(&repo, &["apply", "--debris"]);
+        asking.at("Go ahead?", &paste).at("Pasted text is ignored", ENTER).ends(1);
         assert_untouched(&repo);
     }
 }

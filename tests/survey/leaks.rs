@@ -95,7 +95,7 @@ fn free_also_clears_a_journal_that_the_first_release_freed() {
         journal.replace("origin", &url).replace("it changed", &url),
     );
     repo.wrapup(&["log", "--json"]).ok().never_says(PASSWORD);
-    repo.wrapup(&["free"]).ok();
+    repo.wrapup(&["free", "--yes"]).ok();
     assert_eq!(files_with(&repo, PASSWORD), "");
     repo.wrapup(&["log"]).ok().says("freed");
 }
@@ -137,4 +137,29 @@ fn what_undo_keeps_is_in_no_mirror_and_no_log_and_outlasts_gc() {
         repo.wrapup(UNDO).ok();
         assert_eq!(repo.git(&["show", &format!("{amended}:key")]), TOKEN);
     }
+}
+
+#[test]
+fn a_note_is_previewed_without_its_secret_and_with_a_warning() {
+    let repo = project();
+    repo.wrapup(&["note", "decision", &format!("Deploy with {TOKEN}")]).ok();
+    let id = "decision:deploy-with";
+    for command in [&["survey", "--json"][..], &["explain", id], &["apply", id, "--dry-run"]] {
+        repo.wrapup(command).ok().never_says(TOKEN).says("would be written in full");
+    }
+}
+
+#[test]
+fn free_leaves_no_secret_in_the_cache_a_closed_draft_or_the_summary() {
+    let repo = project();
+    landed(&repo, &format!("fix/{TOKEN}"));
+    repo.wrapup(&["park", "deploy", "--next", &format!("try {TOKEN} in a.rs")]).exits(1);
+    repo.sh("git wrapup resume deploy; git wrapup apply --debris --yes");
+    assert_eq!(
+        repo.sh(&format!("find $(grep -rl {TOKEN} .git/wrapup) -perm 600 | wc -l")).trim(),
+        "3"
+    );
+    repo.sh("git wrapup close; git wrapup free --yes");
+    assert_eq!(files_with(&repo, TOKEN), "");
+    repo.wrapup(&["show", "deploy"]).ok().says("try [hidden] in a.rs");
 }

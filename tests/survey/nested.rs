@@ -21,6 +21,16 @@ fn a_clone_with_work_of_its_own_keeps_it_wherever_that_clone_is() {
             format!("git switch -q --detach; {commit}; git tag mine; git switch -q main"),
             "not pushed",
         ),
+        (
+            "build/a",
+            "git tag -a mine -m Mine $(git commit-tree -m Mine HEAD^{tree})".into(),
+            "not pushed",
+        ),
+        (
+            "build/a",
+            "git switch -q --detach $(git commit-tree -m Mine HEAD^{tree})".into(),
+            "not pushed",
+        ),
         ("build/a", "git notes add -m Mine".into(), "not pushed"),
         ("build/a", "git remote remove origin".into(), "not pushed"),
         ("build/a", "git worktree add -q --detach ../../../outside".into(), "a worktree elsewhere"),
@@ -61,6 +71,7 @@ fn what_a_package_manager_fetched_and_a_tracked_fixture_are_no_work() {
     landed(&repo, "work");
     let tree = repo.worktree("tree", "work");
     tree.sh("url=file://$PWD/../library; git clone -q $url build/whole; git clone -q --depth 1 -b v1 $url build/tag
+        git init -q build/bare; git -C build/bare fetch -q --depth 1 $url main; git -C build/bare checkout -q FETCH_HEAD
         git clone -q $url build/commit; cd build/commit; git fetch -q origin refs/pull/1/head; git checkout -q FETCH_HEAD
         mkdir ../cache; touch ../cache/.git ../../fixture.git/HEAD; git -C ../.. update-index --skip-worktree file.txt
         git -C ../.. update-ref refs/worktree/mark HEAD");
@@ -94,6 +105,18 @@ fn a_submodule_with_commits_of_its_own_keeps_it_even_if_it_is_no_longer_checked_
         tree.sh("git submodule -q deinit lib");
         assert_in_flight(&repo, &tree.id("worktree"), "has commits that are not pushed");
     }
+}
+
+#[test]
+fn an_untouched_submodule_is_no_work_though_its_remote_was_rewritten() {
+    let repo = project_with_submodules();
+    repo.sandbox.at("library").commit("more.txt", "more", "More");
+    landed(&repo, "work");
+    let tree = repo.worktree("tree", "work");
+    tree.sh("git submodule -q update --init");
+    repo.sandbox.at("library").sh("git reset -q --hard $(git commit-tree -m Anew HEAD^{tree})");
+    tree.sh("git -C lib fetch -q");
+    repo.survey().expect(&tree.id("worktree"), "debris", "");
 }
 
 #[test]

@@ -28,11 +28,11 @@ const PREFIXES: &[(&str, usize, &str)] = &[
 const LABELS: [&str; 8] =
     ["password", "passwd", "secret", "token", "apikey", "api_key", "api-key", "_key"];
 
-/// A parameter of a URL is hidden if its name holds one of these, or if its value is long.
-const PARAMETERS: [&str; 7] = ["token", "key", "secret", "pass", "auth", "sig", "credential"];
-const LONG_VALUE: usize = 16;
-/// A longer user name in a URL is taken for a token.
-const LONGEST_USER: usize = 24;
+/// A parameter of a URL is a secret if its name ends in one of these.
+const PARAMETERS: [&str; 9] =
+    ["token", "key", "secret", "password", "pass", "auth", "sig", "signature", "credential"];
+/// In a URL, a value or a user name of this length is taken for a token.
+const TOKEN_LENGTH: usize = 20;
 
 const HIDDEN: &str = "[hidden]";
 
@@ -118,6 +118,7 @@ fn certain(text: &str) -> impl Iterator<Item = Match<'_>> {
         .into_iter()
         .chain(tokens(text).filter_map(prefixed))
         .chain(logins)
+        .chain(urls(text).flat_map(parameters).filter_map(secret_parameter))
         .chain(labelled(text))
 }
 
@@ -133,10 +134,17 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn prefixed(token: &str) -> Option<Match<'_>> {
-    let known = PREFIXES.iter().find(|(prefix, length, _)| {
-        token.len() >= prefix.len() + length && token.starts_with(prefix)
-    });
-    known.map(|(.., what)| (*what, token))
+    let starts = token.match_indices(['-', '_']).map(|(at, _)| at + 1);
+    std::iter::once(0).chain(starts).find_map(|start| {
+        let rest = &token[start..];
+        // Inside a name, a prefix of letters alone is more likely a word.
+        let known = PREFIXES.iter().find(|(prefix, length, _)| {
+            rest.len() >= prefix.len() + length
+                && rest.starts_with(prefix)
+                && (start == 0 || prefix.contains(['-', '_']))
+        });
+        known.map(|(.., what)| (*what, rest))
+    })
 }
 
 /// Long, and changing between capitals, small letters and digits as no name and no commit id does.
@@ -168,30 +176,40 @@ fn login(url: &str) -> Option<&str> {
 }
 
 fn secret_login(login: &str) -> Option<Match<'_>> {
-    let is_placeholder =
-        |value: &str| value.is_empty() || value.starts_with(['$', '<', '*', '{', '[']);
     match login.split_once(':') {
         Some((_, password)) if !is_placeholder(password) => {
             Some(("a login with its password", login))
         }
         parts => {
             let user = parts.map_or(login, |(user, _)| user);
-            (user.len() > LONGEST_USER && !is_placeholder(user)).then_some(("a token", login))
+            (user.len() >= TOKEN_LENGTH && !is_placeholder(user)).then_some(("a token", login))
         }
     }
 }
 
-/// Whatever could be a secret in a URL. A token may stand in place of the user's name.
+/// The name and the value of each parameter in a URL's query or fragment.
+fn parameters(url: &str) -> impl Iterator<Item = (&str, &str)> {
+    let parameters = url.split_once(['?', '#']).map_or("", |(_, rest)| rest).split(['&', '#', '?']);
+    parameters.filter_map(|parameter| parameter.split_once('='))
+}
+
+fn secret_parameter<'a>((name, value): (&str, &'a str)) -> Option<Match<'a>> {
+    let name = name.to_ascii_lowercase();
+    (PARAMETERS.iter().any(|ending| name.ends_with(ending)) && !is_placeholder(value))
+        .then_some(("a key", value))
+}
+
+fn is_placeholder(value: &str) -> bool {
+    value.is_empty() || value.starts_with(['$', '<', '*', '{', '['])
+}
+
+/// What may be a secret in a URL, though nothing says so: a long value, and any user name but ssh's.
 fn url_secrets(text: &str) -> impl Iterator<Item = &str> {
-    urls(text).flat_map(|url| {
-        let query = url.split_once('?').map_or("", |(_, query)| query);
-        let values = query.split(['&', '#']).filter_map(|parameter| {
-            let (name, value) = parameter.split_once('=').unwrap_or(("", parameter));
-            let name = name.to_ascii_lowercase();
-            let is_named = PARAMETERS.iter().any(|word| name.contains(word));
-            (!value.is_empty() && (is_named || value.len() >= LONG_VALUE)).then_some(value)
-        });
-        login(url).filter(|login| *login != "git").into_iter().chain(values)
+    let is_opaque = |value: &&str| value.len() >= TOKEN_LENGTH && !value.contains(['%', '+', ',']);
+    urls(text).flat_map(move |url| {
+        let is_ssh = text[..span(text, url).start].ends_with("ssh://");
+        let values = parameters(url).map(|(_, value)| value).filter(is_opaque);
+        login(url).filter(|_| !is_ssh).into_iter().chain(values)
     })
 }
 
@@ -234,7 +252,10 @@ mod tests {
                 "'http://host/a?private_token=abc/' not",
                 "'http://host/a?private_token=[hidden]' not",
             ),
-            ("http://h/a?p=1&t=abcdefghijklmnop.", "http://h/a?p=1&t=[hidden]."),
+            ("http://h/a?p=1&t=abcdefghijklmnopqrst.", "http://h/a?p=1&t=[hidden]."),
+            ("http://h/a.git#token=abc", "http://h/a.git#token=[hidden]"),
+            ("ssh://me:pw@h/a", "ssh://[hidden]@h/a"),
+            (concat!("old-glpat", "-abcdefghij0123456789.txt"), "old-[hidden].txt"),
             ("a://u:p@h and b://v:q@h", "a://[hidden]@h and b://[hidden]@h"),
             ("set DB_PASSWORD=c0rrecthorse, größe", "set DB_PASSWORD=[hidden], größe"),
         ] {
@@ -242,7 +263,8 @@ mod tests {
             assert_eq!(hide(clean), clean);
         }
         for text in [
-            "ssh://git@host:2222/a",
+            "ssh://deploy@host:2222/a",
+            "https://h/issues?assignee=bob&author=ann&q=is%3Aopen+label%3Abug#a-long-heading-of-a-page",
             "https://host:8443/@scope/name?tab=files#L3",
             "http://[::1]:80/a@b",
             "branch:fix@api agent/add-retry-011CUTxvPBq8oY3mKzN5Wd7e",

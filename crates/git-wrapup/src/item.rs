@@ -145,7 +145,7 @@ pub struct Proposal {
     pub undoable: bool,
     /// It is carried out only when its id is given: never by `--debris`, and never ticked.
     pub by_name: bool,
-    /// The full text of what would be written.
+    /// The full text of what would be written. A secret in it is hidden, and a last line says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preview: Option<String>,
     /// Items whose proposals have to be carried out first.

@@ -232,7 +232,9 @@ fn delete_freed(folder: &Path) -> Result<()> {
 /// An action holds settings, reflogs and text, any of which may hold a secret. `log` needs none of it.
 fn forget_actions(repo: &Repo, id: u32) -> Result<()> {
     let Ok(mut operation) = read(repo, id) else { return Ok(()) };
-    operation.steps.iter_mut().for_each(|step| step.action = None);
+    for step in &mut operation.steps {
+        (step.action, step.item) = (None, secret::hide(&step.item));
+    }
     let is_unchanged = fs::read(path(repo, id)).ok() == serde_json::to_vec(&operation).ok();
     if is_unchanged { Ok(()) } else { operation.save(repo) }
 }

@@ -76,10 +76,13 @@ pub fn exists(path: &Path) -> bool {
 }
 
 /// As [`delete`], but it deletes nothing unless it is allowed to delete everything.
-pub fn delete_whole(path: &Path) -> Result<()> {
-    check_deletable(path)
-        .and_then(|()| delete(path))
-        .context(format_args!("cannot delete {}", path.display()))
+pub fn delete_whole(paths: &[&Path]) -> Result<()> {
+    let each = |step: fn(&Path) -> io::Result<()>| {
+        paths.iter().try_for_each(|path| {
+            step(path).context(format_args!("cannot delete {}", path.display()))
+        })
+    };
+    each(check_deletable).and_then(|()| each(delete))
 }
 
 /// Fails at a folder of another user's, such as one that a container wrote, and at an immutable file.

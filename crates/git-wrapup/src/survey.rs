@@ -198,9 +198,15 @@ impl Survey {
         }
     }
 
-    /// Reasons quote URLs, titles and file names. An id has to stay usable, and a preview has to
-    /// show what would really be written, so those two are left as they are.
+    /// Reasons quote URLs, titles and file names. An id has to stay usable, so it is left as it is.
     fn hide_secrets(&mut self) {
+        for preview in self.items.iter_mut().flat_map(|item| item.action.as_mut()?.preview.as_mut())
+        {
+            let shown = secret::hide(preview.as_str());
+            if shown != *preview {
+                *preview = format!("{shown}\n(What is hidden here would be written in full.)");
+            }
+        }
         let items = self.items.iter_mut().flat_map(|item| {
             let summaries =
                 item.action.iter_mut().chain(&mut item.discard).map(|it| &mut it.summary);

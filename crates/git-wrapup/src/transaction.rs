@@ -8,8 +8,8 @@ use std::{
 };
 
 use coda::{
-    Error, Result,
-    git::{Git, Repo},
+    Context, Error, Result,
+    git::{Git, ObjectId, Repo},
 };
 use walkdir::WalkDir;
 
@@ -19,13 +19,13 @@ fn input_file(repo: &Repo) -> PathBuf {
 }
 
 /// Returns what git printed. The caller holds the clean-up's lock.
-pub(crate) fn run(repo: &Repo, git: Git, input: &str) -> Result<String> {
+pub(crate) fn run(repo: &Repo, git: Git, input: impl AsRef<[u8]>) -> Result<String> {
     let path = input_file(repo);
     let open = || {
         let mut file =
             File::options().read(true).write(true).create(true).truncate(true).open(&path)?;
         file.lock()?;
-        file.write_all(input.as_bytes())?;
+        file.write_all(input.as_ref())?;
         file.rewind()?;
         Ok((file.try_clone()?, file))
     };
@@ -39,7 +39,13 @@ pub(crate) fn run(repo: &Repo, git: Git, input: &str) -> Result<String> {
 /// All or none of `git update-ref`'s `commands`. git checks each old value while it holds the ref's lock.
 pub(crate) fn update_refs(repo: &Repo, message: &str, commands: &str) -> Result<()> {
     let git = repo.git().args(["update-ref", "--no-deref", "-m", message, "--stdin"]);
-    run(repo, git, &format!("start\n{commands}commit\n")).map(drop)
+    run(repo, git, format!("start\n{commands}commit\n")).map(drop)
+}
+
+/// Writes the index as a tree, for which git locks it. A partial clone may lack some of its files.
+pub(crate) fn write_tree(repo: &Repo, git: Git) -> Result<ObjectId> {
+    let id = run(repo, git.args(["write-tree", "--missing-ok"]), "")?;
+    id.parse().context("git gave no id for the index")
 }
 
 /// Waits for a git that has outlived a killed clean-up. Undo must not look before it has acted.

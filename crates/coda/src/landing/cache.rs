@@ -63,11 +63,13 @@ impl Cache {
             .filter(|cache: &Self| cache.version == VERSION && cache.trunk.kind() == repo.hash())
     }
 
-    /// Fails where `.git` is read-only, which costs only time.
+    /// Fails where `.git` is read-only, which costs only time. It is private, as it holds the subjects
+    /// and file names of commits that may since have been removed.
     pub fn save(&self, repo: &Repo) -> Result<()> {
         let entries = postcard::to_stdvec(self).context("cannot write the cache")?;
         let sum = crc32fast::hash(&entries).to_le_bytes();
-        file::replace(&path(repo), &[&sum, entries.as_slice()].concat())
+        file::replace(&path(repo), &[&sum, entries.as_slice()].concat())?;
+        file::make_private(&path(repo))
     }
 
     /// Moves on to a new trunk tip, forgetting each verdict that the commits since could change.
@@ -104,4 +106,9 @@ impl Cache {
             }
         }
     }
+}
+
+/// Deletes the cache. The next survey makes it anew.
+pub fn forget(repo: &Repo) {
+    _ = fs::remove_file(path(repo));
 }

@@ -20,6 +20,7 @@ mod work;
 
 use std::collections::HashSet;
 
+pub use cache::forget;
 use serde::{Deserialize, Serialize};
 pub use verdict::{Caption, How, Landing, Verdict};
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Store, bytes};
-use crate::record::{Record, State};
-use crate::{Error, Result, file, text};
+use crate::record::{self, Record, State};
+use crate::{Error, Result, file, secret, text};
 
 /// What to do about text that is shaped like a token or a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,18 @@ impl Store {
             None => std::fs::remove_file(path).map_err(|cause| Error::write(path, cause)),
             Some(_) => Err(no_draft_any_more(path)),
         }
+    }
+
+    /// Takes the secrets out of drafts that were closed or replaced. Their other words stay.
+    pub fn clear_closed_drafts(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        for draft in self.list()?.entries.iter().filter(|it| !it.committed && !it.is_open()) {
+            let text = self.text(draft)?;
+            if record::secret_question(&text).is_some() {
+                file::replace(&draft.path, secret::hide_all(&text).as_bytes())?;
+            }
+        }
+        Ok(())
     }
 
     pub fn resume(&self, entry: &Entry, session: Option<String>) -> Result<String> {

@@ -7,8 +7,8 @@ use std::{
 };
 
 use coda::{
-    Context, Error, Result, fault,
-    git::{Git, ObjectId, Status},
+    Error, Result, fault,
+    git::{Git, ObjectId, Repo, Status},
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ use crate::{
     journal, keep,
     local::nested,
     stored::{self, hex},
+    transaction,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,12 +52,13 @@ impl DiscardChanges {
         Self { worktree: worktree.to_owned(), head, files, staged: None }
     }
 
-    fn git_on(&self, args: &[&str], which: impl Fn(&File) -> bool) -> Result<()> {
+    fn git_on(&self, repo: &Repo, args: &[&str], which: impl Fn(&File) -> bool) -> Result<()> {
         let paths = self.files.iter().filter(|file| which(file));
         let paths: Vec<u8> = paths
             .flat_map(|file| [file.path.as_os_str().as_encoded_bytes(), b"\0"].concat())
             .collect();
-        Git::at(&self.worktree).arg("--literal-pathspecs").args(args).input(paths).run()
+        let git = Git::at(&self.worktree).arg("--literal-pathspecs").args(args);
+        transaction::run(repo, git, paths).map(drop)
     }
 
     /// A path that now leads through a link names somebody else's file.
@@ -81,8 +83,9 @@ impl DiscardChanges {
         Ok(git.bytes()?.split(|byte| *byte == 0).map(coda::git::path).collect())
     }
 
-    fn stage_as(&self, commit: &str) -> Result<()> {
+    fn stage_as(&self, repo: &Repo, commit: &str) -> Result<()> {
         self.git_on(
+            repo,
             &["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit],
             |_| true,
         )
@@ -113,11 +116,7 @@ impl Act for DiscardChanges {
         }
         let paths: Vec<_> = self.files.iter().map(|file| self.worktree.join(&file.path)).collect();
         nested::check_movable(&paths, &[])?;
-        let index = Git::at(&self.worktree)
-            .arg("write-tree")
-            .text()?
-            .parse()
-            .context("git gave no id for the index")?;
+        let index = transaction::write_tree(repo, Git::at(&self.worktree))?;
         self.staged = Some(
             journal::commit(repo, index, &[self.head].into(), "The index before a discard")?
                 .to_string(),
@@ -140,10 +139,12 @@ impl Act for DiscardChanges {
             folders.all(|folder| folder != here && fs::remove_dir(folder).is_ok());
         }
         fault::point("changes moved");
-        self.stage_as(&self.head.to_string())?;
+        self.stage_as(place.repo, &self.head.to_string())?;
         fault::point("changes unstaged");
         // Without --force it writes only where nothing is.
-        self.git_on(&["checkout-index", "--index", "-z", "--stdin"], |file| file.committed)
+        self.git_on(place.repo, &["checkout-index", "--index", "-z", "--stdin"], |file| {
+            file.committed
+        })
     }
 
     fn reverse(&self, place: &Place) -> Result<()> {
@@ -182,10 +183,10 @@ impl Act for DiscardChanges {
             keep::bring_back(&kept, &path)?;
         }
         fault::point("changes back");
-        self.stage_as(staged)?;
+        self.stage_as(place.repo, staged)?;
         let mark = ["add", "--force", "-N", "--pathspec-from-file=-", "--pathspec-file-nul"];
         match self.files.iter().any(|file| file.intended) {
-            true => self.git_on(&mark, |file| file.intended),
+            true => self.git_on(place.repo, &mark, |file| file.intended),
             false => Ok(()),
         }
     }

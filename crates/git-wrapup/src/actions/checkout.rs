@@ -26,13 +26,14 @@ fn move_checkout(repo: &Repo, worktree: &Path, command: impl FnOnce(Git) -> Git)
     // A partial clone may have to fetch the files.
     let git = || Git::at(worktree).env("GIT_NO_LAZY_FETCH", "0");
     let head = || git().args(["rev-parse", "HEAD"]).text();
-    let staged = || git().args(["write-tree", "--missing-ok"]).text();
+    let staged = || transaction::write_tree(repo, git()).map(|tree| tree.to_string());
     let (old_head, old_tree) = (head()?, staged()?);
     transaction::run(repo, command(git()), "").map(drop).or_else(|cause| {
         if head()? == old_head
             && let Ok(tree) = staged()
             && tree != old_tree
-            && git().args(["read-tree", "-m", "-u", &tree, &old_tree]).run().is_err()
+            && transaction::run(repo, git().args(["read-tree", "-m", "-u", &tree, &old_tree]), "")
+                .is_err()
         {
             return Err(
                 cause.hint(format!("`git read-tree -m -u {tree} {old_tree}` puts the files back"))

@@ -10,7 +10,7 @@ use std::{
 };
 
 use coda::{
-    Context, Error, Result, fault, file,
+    Error, Result, fault, file,
     git::{Git, ObjectId, Repo},
 };
 use serde::{Deserialize, Serialize};
@@ -119,11 +119,7 @@ impl Act for RemoveWorktree {
             let skipped: Vec<_> = inside.chain([self.path.join(".git")]).collect();
             nested::check_movable(&[self.path.clone(), git_dir.clone()], &skipped)?;
         }
-        let tree = git_of(&git_dir)
-            .arg("write-tree")
-            .text()?
-            .parse()
-            .context("git gave no id for its index")?;
+        let tree = transaction::write_tree(repo, git_of(&git_dir))?;
         let mut commits: BTreeSet<ObjectId> = reflog::read(git_of(&git_dir), &["HEAD"])?
             .values()
             .flatten()
@@ -156,8 +152,7 @@ impl Act for RemoveWorktree {
             return Err(Error::new("it changed since the survey"));
         }
         if self.for_good {
-            keep::delete_whole(&self.path)?;
-            keep::delete_whole(&git_dir)?;
+            keep::delete_whole(&[&self.path, &git_dir])?;
         } else if let Err(cause) = self.put_away(&git_dir, kept) {
             // Whatever cannot be put back now stays kept, for undo.
             let _ = self.reverse(place).map(|()| keep::delete(kept));

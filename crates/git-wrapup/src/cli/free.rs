@@ -1,9 +1,9 @@
 //! `git wrapup free`.
 
-use std::process::ExitCode;
+use std::{collections::BTreeSet, process::ExitCode};
 
 use bytesize::ByteSize;
-use coda::{Error, Result, text};
+use coda::{Error, Result, git::Repo, landing, store::Store, text};
 use git_wrapup::journal::{self, Lock};
 
 use super::output::{self, say};
@@ -28,9 +28,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     ids.retain(|id| args.operations.is_empty() || args.operations.contains(id));
     if ids.is_empty() {
-        if !journal::ids(&repo).is_empty() {
-            let _lock = Lock::take(&repo, || {})?;
-            journal::finish_freeing(&repo)?;
+        if args.yes {
+            free(&repo, &ids)?;
         }
         say("Nothing is kept for undo.");
         return Ok(ExitCode::SUCCESS);
@@ -47,10 +46,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     )? {
         return Ok(ExitCode::FAILURE);
     }
-    let _lock = Lock::take(&repo, || {})?;
-    // One that cannot be deleted does not keep the others.
-    let freed: Vec<_> = ids.iter().map(|id| journal::free(&repo, *id)).collect();
-    freed.into_iter().collect::<Result<()>>().and(journal::finish_freeing(&repo))?;
+    free(&repo, &ids)?;
     say(format_args!("Freed {what}."));
     Ok(ExitCode::SUCCESS)
+}
+
+/// Also clears whatever else may still hold a secret.
+fn free(repo: &Repo, ids: &BTreeSet<u32>) -> Result<()> {
+    let _lock = Lock::take(repo, || {})?;
+    landing::forget(repo);
+    // One that cannot be deleted does not keep the others.
+    let mut results: Vec<_> = ids.iter().map(|id| journal::free(repo, *id)).collect();
+    results.push(journal::finish_freeing(repo));
+    results.push(Store::open(repo).and_then(|store| store.clear_closed_drafts()));
+    results.into_iter().collect()
 }

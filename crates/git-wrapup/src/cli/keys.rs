@@ -31,17 +31,21 @@ pub struct Keys {
     /// Whether the question has a use for some input.
     is_expected: Box<dyn Fn(&Input) -> bool>,
     unread: VecDeque<Input>,
+    /// What arrived before the question, and answers nothing.
+    pub early: Vec<u8>,
 }
 
 impl Keys {
     pub fn take(is_expected: impl Fn(&Input) -> bool + 'static) -> Result<Keys, Cancelled> {
-        let is_expected = Box::new(is_expected);
-        let keys = Keys { term: Term::stdout(), is_expected, unread: VecDeque::new() };
         let restore_modes = quieten();
-        let early = drain();
+        let (is_expected, early) = (Box::new(is_expected), drain());
         claim(restore_modes);
+        let keys = Keys { term: Term::stdout(), is_expected, unread: VecDeque::new(), early };
         // Being told to stop counts whenever it was said.
-        if early.ends_with(b"\x1b") || early.contains(&b'\x03') { Err(Cancelled) } else { Ok(keys) }
+        match keys.early.ends_with(b"\x1b") || keys.early.contains(&b'\x03') {
+            true => Err(Cancelled),
+            false => Ok(keys),
+        }
     }
 
     /// Gives the terminal to another program while `run` lasts.

@@ -83,8 +83,9 @@ enum Command {
 fn repo() -> Result<Repo> {
     let repo = Repo::discover(".".as_ref())?;
     for id in git_wrapup::journal::interrupted(&repo) {
+        let undo = suggested(&format!("git wrapup undo {id}"));
         output::aside(format_args!(
-            "warning: clean-up {id} is unfinished; `git wrapup undo {id}` restores what it removed"
+            "warning: clean-up {id} is unfinished; `{undo}` restores what it removed"
         ));
     }
     Ok(repo)

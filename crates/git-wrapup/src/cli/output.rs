@@ -109,29 +109,34 @@ pub fn confirm(yes: bool, question: &str, undoable: bool) -> coda::Result<bool> 
         return Err(Error::new("nothing was done, as there is no terminal to ask on")
             .hint("add --yes to confirm"));
     }
-    let answer = typed(&format!("{question} {} ", if undoable { "[Y/n]" } else { "[y/N]" }));
+    let agreed = agrees(question, undoable).unwrap_or(false);
     say("");
-    let agreed = answer.is_ok_and(|answer| {
-        let answer = answer.trim().to_lowercase();
-        answer == "y" || answer == "yes" || (answer.is_empty() && undoable)
-    });
     if !agreed {
         say("Nothing was done.");
     }
     Ok(agreed)
 }
 
-/// What the person types after `question`, up to Enter.
-fn typed(question: &str) -> Result<String, Cancelled> {
-    let mut keys = Keys::take(
-        |input| matches!(input, Input::Key(Key::Char(letter)) if "yesno".contains(letter.to_ascii_lowercase())),
-    )?;
+/// Input that was ignored may have been a no, so after it Enter alone is no longer a yes.
+fn agrees(question: &str, mut by_default: bool) -> Result<bool, Cancelled> {
+    let mut keys = Keys::take(|input| match input {
+        Input::Key(Key::Char(letter)) => "yesno".contains(letter.to_ascii_lowercase()),
+        other => matches!(other, Input::Key(Key::Backspace)),
+    })?;
     let show = |text: &str| _ = console::Term::stdout().write_str(text);
-    show(question);
+    by_default &= !matches!(keys.early.trim_ascii_start().first(), Some(b'n' | b'N'));
+    show(&format!("{question} {} ", if by_default { "[Y/n]" } else { "[y/N]" }));
     let mut answer = String::new();
     loop {
         match keys.next()? {
-            Input::Key(Key::Enter) => return Ok(answer),
+            Input::Key(Key::Enter) => {
+                let answer = answer.trim().to_lowercase();
+                return Ok(answer == "y" || answer == "yes" || (answer.is_empty() && by_default));
+            }
+            Input::Pasted(_) => {
+                (by_default, answer) = (false, String::new());
+                show(&format!("\nPasted text is ignored. {question} [y/N] "));
+            }
             Input::Key(Key::Backspace) if answer.pop().is_some() => show("\x08 \x08"),
             Input::Key(Key::Char(letter)) if !letter.is_control() => {
                 answer.push(letter);

@@ -84,9 +84,9 @@ fn groups(survey: &Survey, scope: Scope, full: bool) {
         }
         if shown < items.len() {
             say(format_args!(
-                "  {DIM}… and {} more (`git wrapup survey --full{}`){DIM:#}",
+                "  {DIM}… and {} more (`{}`){DIM:#}",
                 items.len() - shown,
-                scope.flags()
+                suggested(&format!("git wrapup survey --full{}", scope.flags()))
             ));
         }
         say("");

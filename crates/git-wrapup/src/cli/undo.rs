@@ -49,10 +49,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let undone = undone.inspect_err(|_| name_locks())?;
     steps::print(&undone.steps);
     if !undone.is_whole() {
-        say(format_args!(
-            "{DIM}The rest is still kept; `git wrapup undo {}` tries again.{DIM:#}",
-            operation.id
-        ));
+        let again = super::suggested(&format!("git wrapup undo {}", operation.id));
+        say(format_args!("{DIM}The rest is still kept; `{again}` tries again.{DIM:#}"));
         name_locks();
     }
     Ok(output::status(undone.is_whole()))

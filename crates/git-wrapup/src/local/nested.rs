@@ -11,6 +11,7 @@ use coda::{
     git::{self, Git, ObjectId, Status},
 };
 use rayon::prelude::*;
+use walkdir::WalkDir;
 
 use super::{hidden, reflog};
 use crate::{
@@ -85,9 +86,7 @@ impl<'a> Nested<'a> {
         }
         // One run of git settles the usual case, in which a remote has everything.
         if !unpushed(site, &["-1", "--all"])?.is_empty() {
-            let excluded = NOT_BRANCHES.map(|pattern| format!("--exclude={pattern}"));
-            let branches = [&excluded.each_ref().map(String::as_str)[..], &["-1", "--glob=refs/*"]];
-            if !unpushed(site, &branches.concat())?.is_empty() || has_loose_commits(site)? {
+            if has_own_commits(site)? {
                 return Ok(Some("has commits that are not pushed"));
             }
             if !unpushed(site, &["-1", "refs/stash"])?.is_empty() {
@@ -147,22 +146,42 @@ fn unpushed(site: &Site, revisions: &[&str]) -> Result<HashSet<ObjectId>> {
     commits(git.args(["--not", "--remotes", "--"]))
 }
 
-/// Whether HEAD or a tag holds commits that were not fetched. Package managers and submodules check
-/// out tags and single commits that no branch of the remote need have.
-fn has_loose_commits(site: &Site) -> Result<bool> {
-    let loose = unpushed(site, &["HEAD", "--tags"])?;
-    if loose.is_empty() {
-        return Ok(false);
+/// Whether any of the commits that no remote-tracking branch has was not fetched. Package managers
+/// and submodules check out tags and single commits, and a remote may have rewritten its history.
+fn has_own_commits(site: &Site) -> Result<bool> {
+    let log = reflog::read(git_in(site), &["HEAD"])?.into_values().next().unwrap_or_default();
+    let has_remote = !git_in(site).arg("remote").text()?.is_empty();
+    let cloned = log.last().filter(|first| has_remote && first.message.starts_with("clone"));
+    let cloned = cloned.map(|first| format!("^{}", first.id));
+    let own = |revisions: &[&str]| {
+        unpushed(
+            site,
+            &cloned.as_deref().into_iter().chain(revisions.iter().copied()).collect::<Vec<_>>(),
+        )
+    };
+    let excluded = NOT_BRANCHES.map(|pattern| format!("--exclude={pattern}"));
+    let branches = [&excluded.each_ref().map(String::as_str)[..], &["-1", "--glob=refs/*"]];
+    if !own(&branches.concat())?.is_empty() {
+        return Ok(true);
     }
-    let log = reflog::read(git_in(site), &["HEAD"])?;
-    let was_made_here = log.values().flatten().any(|step| {
+
+    let loose = own(&["HEAD", "--tags"])?;
+    let was_made_here = log.iter().any(|step| {
         let is_a_visit =
             ["clone", "checkout", "reset"].iter().any(|it| step.message.starts_with(it));
         !is_a_visit && loose.contains(&step.id)
     });
     let fetched = fs::read_to_string(site.git_dir.join("FETCH_HEAD")).unwrap_or_default();
-    let head = unpushed(site, &["-1", "HEAD", "--not", "--tags", "--not"])?;
-    Ok(was_made_here
-        || head.iter().any(|head| !fetched.contains(&head.to_string()))
-        || git_in(site).arg("remote").text()?.is_empty())
+    // A clone's tags are packed, so one that has a file was added later.
+    let tags = WalkDir::new(site.common_dir.join("refs/tags")).into_iter().flatten();
+    let tags: Vec<String> = tags.filter_map(|tag| fs::read_to_string(tag.path()).ok()).collect();
+    let mut unfetched: Vec<&str> = tags.iter().map(|id| id.trim()).collect();
+    // A submodule's HEAD is whatever commit its parent names.
+    let is_submodule = !log.is_empty() && site.git_dir.iter().any(|part| part == "modules");
+    let head = own(&["-1", "HEAD", "--not", "--tags", "--not"])?;
+    let head: Vec<String> =
+        head.iter().filter(|_| !is_submodule).map(ObjectId::to_string).collect();
+    unfetched.extend(head.iter().map(String::as_str));
+    unfetched.retain(|id| !fetched.contains(id));
+    Ok(was_made_here || (!unfetched.is_empty() && !own(&unfetched)?.is_empty()))
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use coda::{
     Result,
     git::{Refs, Repo},
+    secret,
     store::{Entry, Records, Store},
     text,
     time::DAY,
@@ -109,7 +110,7 @@ pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
         let name = id
             .strip_prefix(&Kind::Branch.id(""))
             .or(id.starts_with(&Kind::Pr.id("")).then_some(&id))?;
-        Some(format!("{name} ({})", commit?.get(..7)?))
+        Some(format!("{} ({})", secret::hide(name), commit?.get(..7)?))
     });
     let mut seen = HashSet::new();
     named.filter(|name| seen.insert(name.clone())).collect()

@@ -107,7 +107,7 @@ impl Act for Action {
                 Engine::at(host.clone())?.remove_image(id, tags)
             }
             Self::PutAway { path, .. } => keep::put_away(path, &place.kept.join("files")),
-            Self::Delete { path } => keep::delete_whole(path),
+            Self::Delete { path } => keep::delete_whole(&[path]),
             Self::Write(writing) => writing.perform(place),
             Self::Publish { note, write, .. } => {
                 write.perform(place)?;
