@@ -77,21 +77,26 @@ fn gigabytes_on_the_same_file_system_are_moved() {
     assert_eq!(tree.path.join("build/big").metadata().unwrap().len(), 3 << 30);
 }
 
+/// One package belongs to another user, as when a container installed it. Only root can arrange
+/// that; for anybody else, the whole disk is read-only.
 #[test]
 fn a_removal_that_cannot_finish_deletes_nothing() {
     for size in ["1M", "3G"] {
         let repo = project();
         landed(&repo, "work");
+        let tree = repo.worktree("disk/tree", "work");
+        tree.sh(&format!("for n in 1 2 3 4 5 6 7 8; do mkdir -p node_modules/$n; echo $n > node_modules/$n/a; done
+            truncate -s {size} .env; test $(id -u) != 0 || chown -R 12345 node_modules/4"));
+        let access = if rustix::process::geteuid().is_root() { "rw" } else { "ro" };
+        let files = || repo.sh("find ../disk | sort");
+        let before = files();
         let script = format!(
-            "mkdir ../disk; mount -t tmpfs none ../disk; git worktree add -q ../disk/tree work; cd ../disk/tree
-            for n in 1 2 3 4 5 6 7 8; do mkdir -p node_modules/$n; echo $n > node_modules/$n/a; done
-            truncate -s {size} .env; mount -o remount,ro ..; before=$(find .. | sort); cd ../../project
-            git wrapup apply ../disk/tree --yes && exit 1
-            cd ../disk/tree; test \"$(find .. | sort)\" = \"$before\"; git status -sb; cd ../../project
-            git wrapup free"
+            "mount --bind -o {access} ../disk ../disk; git wrapup apply ../disk/tree --yes"
         );
         let Some(run) = repo.with_own_mounts(&script) else { return };
-        run.ok().says("Read-only file system").says("## work").says("Nothing is kept");
+        run.exits(1).says("Failed");
+        assert_eq!((files(), tree.sh("git status -sb")), (before, "## work".into()));
+        repo.wrapup(&["free"]).ok().says("Nothing is kept");
     }
 }
 
