@@ -24,6 +24,7 @@ fn a_secret_is_known_by_its_shape() {
         "psql postgres://app:hunter2@db/x".into(),
         "open https://host.test/a?X-Amz-Signature=0123456789abcdef".into(),
         "clone https://0123456789abcdef0123@host.test/a".into(),
+        "psql postgres://app:[hunter2@db/x".into(),
         "export DB_PASSWORD='c0rrecthorse'".into(),
         "Authorization: Bearer a1b2c3d4e5f6".into(),
         "use Zq8xT2mVb7LpR4sKd9WnY3cHf6JgA1eU5".into(),

@@ -5,7 +5,10 @@ use std::{
     net::TcpListener,
 };
 
-use end_to_end::{Checkout, TOKEN};
+use end_to_end::{
+    Checkout, TOKEN,
+    terminal::{ENTER, Terminal},
+};
 
 use crate::{
     PURGE, SWEEP, UNDO, landed, project,
@@ -162,4 +165,14 @@ fn free_leaves_no_secret_in_the_cache_a_closed_draft_or_the_summary() {
     repo.sh("git wrapup close; git wrapup free --yes");
     assert_eq!(files_with(&repo, TOKEN), "");
     repo.wrapup(&["show", "deploy"]).ok().says("try [hidden] in a.rs");
+}
+
+#[test]
+fn the_ritual_shows_no_token_of_a_thread_that_is_skipped() {
+    let repo = project();
+    repo.sh(&format!("echo x >> file.txt; git stash push -qm 'with {TOKEN}'"));
+    let mut ritual = Terminal::run(&repo, &[]);
+    ritual.at("d decision", ENTER).at("Enter accepts", "x");
+    let said = ritual.at("about the session", ENTER).ends(0);
+    assert!(said.contains("Left unparked") && !said.contains(&TOKEN[4..20]), "{said}");
 }

@@ -31,6 +31,11 @@ fn a_clone_with_work_of_its_own_keeps_it_wherever_that_clone_is() {
             "git switch -q --detach $(git commit-tree -m Mine HEAD^{tree})".into(),
             "not pushed",
         ),
+        (
+            "build/modules/a",
+            "git switch -q --detach $(git commit-tree -m Mine HEAD^{tree})".into(),
+            "not pushed",
+        ),
         ("build/a", "git notes add -m Mine".into(), "not pushed"),
         ("build/a", "git remote remove origin".into(), "not pushed"),
         ("build/a", "git worktree add -q --detach ../../../outside".into(), "a worktree elsewhere"),

@@ -165,3 +165,15 @@ fn levelling_overwrites_no_ignored_file_and_merges_nothing() {
     repo.commit("local.txt", "local", "Local");
     assert_in_flight(&repo, "trunk:main", "diverged from origin/main: 1 ahead, 1 behind");
 }
+
+#[test]
+fn a_trunk_that_is_another_name_for_a_branch_stays_one_when_it_is_fast_forwarded() {
+    let repo = project();
+    let new = advance(&repo, "new.txt", "new");
+    repo.sh("git switch -q --detach; git branch stable main~; git symbolic-ref refs/heads/main refs/heads/stable");
+    repo.wrapup(&["apply", "trunk:main", "--yes"]).ok();
+    assert_eq!(
+        repo.sh("git symbolic-ref refs/heads/main; git rev-parse stable"),
+        format!("refs/heads/stable\n{new}")
+    );
+}

@@ -200,7 +200,7 @@ fn secret_parameter<'a>((name, value): (&str, &'a str)) -> Option<Match<'a>> {
 }
 
 fn is_placeholder(value: &str) -> bool {
-    value.is_empty() || value.starts_with(['$', '<', '*', '{', '['])
+    value.is_empty() || value.starts_with(['$', '<', '*', '{']) || value.starts_with(HIDDEN)
 }
 
 /// What may be a secret in a URL, though nothing says so: a long value, and any user name but ssh's.

@@ -83,7 +83,9 @@ impl LevelTrunk {
             }
             Some(worktree) => move_checkout(repo, &worktree.path, checked_out)?,
             None => {
-                transaction::update_refs(repo, "wrapup", &format!("update {name} {to} {from}\n"))?
+                // Unlike `update_refs`, this follows a trunk that is another name for a branch.
+                let git = repo.git().args(["update-ref", "-m", "wrapup", &name]);
+                transaction::run(repo, git.args([to.to_string(), from.to_string()]), "")?;
             }
         }
         match repo.refs()?.id(&name) == Some(to) {

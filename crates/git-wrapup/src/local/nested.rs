@@ -177,7 +177,10 @@ fn has_own_commits(site: &Site) -> Result<bool> {
     let tags: Vec<String> = tags.filter_map(|tag| fs::read_to_string(tag.path()).ok()).collect();
     let mut unfetched: Vec<&str> = tags.iter().map(|id| id.trim()).collect();
     // A submodule's HEAD is whatever commit its parent names.
-    let is_submodule = !log.is_empty() && site.git_dir.iter().any(|part| part == "modules");
+    let is_submodule = !log.is_empty()
+        && !site.is_linked()
+        && !site.git_dir.ends_with(".git")
+        && site.git_dir.iter().any(|part| part == "modules");
     let head = own(&["-1", "HEAD", "--not", "--tags", "--not"])?;
     let head: Vec<String> =
         head.iter().filter(|_| !is_submodule).map(ObjectId::to_string).collect();

@@ -1,7 +1,7 @@
 //! Shows the proposed threads. Enter accepts them; the person can merge, split, rename or skip.
 
 use coda::{
-    secret, text,
+    text,
     thread::{Thread, Work},
 };
 
@@ -49,8 +49,8 @@ fn listing(threads: &[Thread]) -> Vec<String> {
     let mut rows =
         vec![format!("The live work looks like {}:", text::count(threads.len(), "thread"))];
     for (thread, number) in threads.iter().zip(1..).take(SHOWN) {
-        rows.push(fit(&format!("  {number}. {}", text::line(&secret::hide(&thread.title)))));
-        rows.push(fit(&format!("     {}", text::line(&secret::hide(&thread.reason)))));
+        rows.push(fit(&format!("  {number}. {}", text::line(&thread.title))));
+        rows.push(fit(&format!("     {}", text::line(&thread.reason))));
     }
     if threads.len() > SHOWN {
         rows.push(format!("  and {} more", threads.len() - SHOWN));

@@ -2,7 +2,7 @@
 //!
 //! No row is ever wider than the terminal, so that redrawing can count on rows not wrapping.
 
-use coda::text;
+use coda::{secret, text};
 use console::{Term, truncate_str};
 
 use crate::cli::output;
@@ -15,8 +15,9 @@ pub fn height() -> usize {
     Term::stdout().size().0.into()
 }
 
+/// Secrets are hidden first, as one that was cut short would no longer be recognised.
 pub fn fit(row: &str) -> String {
-    truncate_str(row, width(), "…").into_owned()
+    truncate_str(&secret::hide(row), width(), "…").into_owned()
 }
 
 /// Breaks at spaces only, so that a file name stays whole wherever it fits on a row.
@@ -30,7 +31,7 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
 
 /// Anybody's `text` after `label`, wrapped to the terminal under its own first letter.
 pub fn wrapped(label: &str, text: &str) -> String {
-    let text = text::line(text);
+    let text = secret::hide(text::line(text));
     if !output::is_interactive() {
         return format!("{label}{text}");
     }

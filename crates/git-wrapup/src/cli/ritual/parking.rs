@@ -4,7 +4,6 @@ use std::{collections::HashSet, path::Path};
 
 use coda::{
     record::Record,
-    secret,
     store::{self, Entry, Outcome, Reflection, Secrets, Store},
     text,
     thread::Thread,
@@ -45,14 +44,13 @@ pub fn run(part: &mut Part) -> Asked<Reflection> {
 fn park(part: &Part, store: &Store, thread: &Thread) -> Asked<Option<String>> {
     let session = records::session_id(&part.repo);
     let mut record = Record { session, ..thread.record(&part.repo) };
-    heading(&format!("\n{}", fit(&text::line(&secret::hide(&thread.title)))));
-    let context = secret::hide(&record.context);
-    let facts = context.lines().filter(|line| !line.is_empty() && !line.ends_with(':'));
+    heading(&format!("\n{}", fit(&text::line(&thread.title))));
+    let facts = record.context.lines().filter(|line| !line.is_empty() && !line.ends_with(':'));
     for line in facts.take(CONTEXT_LINES) {
         output::say(format_args!("{DIM}{}{DIM:#}", fit(&format!("  {}", text::line(line)))));
     }
     if !next_action::complete(&part.repo, &mut record)? {
-        output::say(wrapped("Left unparked: ", &secret::hide(&thread.title)));
+        output::say(wrapped("Left unparked: ", &thread.title));
         return Ok(None);
     }
     let draft = written::noting(|written| {

@@ -21,8 +21,7 @@ pub struct Row {
 impl Row {
     /// `label` and `detail` may be anybody's text.
     pub fn new(label: &str, detail: &str, ticked: bool) -> Self {
-        let [label, detail] = [label, detail].map(|text| secret::hide(text::line(text)));
-        Self { label, detail, ticked }
+        Self { label: text::line(label).into(), detail: secret::hide(text::line(detail)), ticked }
     }
 
     fn details(&self) -> impl Iterator<Item = String> {
