@@ -76,20 +76,12 @@ pub fn choose(survey: &Survey, ids: &[String], intent: Intent) -> Result<(Vec<Ch
     Ok((chosen, declined))
 }
 
-/// The debris that is local and can be undone, and needs nothing that is not.
+/// The proposals for [`Survey::swept`].
 pub fn swept(survey: &Survey) -> Vec<Chosen> {
     let chosen = |item: &Item| {
         Some(Chosen { id: item.id.clone(), intent: Intent::Apply, proposal: item.action.clone()? })
     };
-    let mut swept: Vec<Chosen> =
-        survey.items.iter().filter(|item| item.is_swept()).filter_map(chosen).collect();
-    loop {
-        let ids: HashSet<String> = swept.iter().map(|one| one.id.clone()).collect();
-        swept.retain(|one| one.proposal.needs.iter().all(|need| ids.contains(need)));
-        if swept.len() == ids.len() {
-            return swept;
-        }
-    }
+    survey.swept().into_iter().filter_map(chosen).collect()
 }
 
 /// Holds the lock, and a survey that was taken under it.

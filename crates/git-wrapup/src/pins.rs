@@ -21,7 +21,7 @@ use crate::transaction;
 /// The latest time that git has. `git reflog expire` drops only what is earlier, even with `--expire=now`.
 const END_OF_TIME: u64 = u64::MAX;
 const PACK: &str = "commits.pack";
-/// The journal's first version pinned commits with a ref in here.
+/// The first release pinned commits with a ref in here.
 const VISIBLE_PINS: &str = "refs/wrapup/undo/";
 
 /// git pushes no ref that is directly in `refs/`.

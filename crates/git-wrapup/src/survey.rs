@@ -1,5 +1,7 @@
 //! Looks everywhere at once, then decides.
 
+use std::collections::HashSet;
+
 use coda::{Error, Result, git::Repo, secret};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -194,6 +196,20 @@ impl Survey {
             [one, other, ..] => {
                 Err(Error::new(format!("{id} could be {} or {}", one.id, other.id))
                     .hint("give the whole id"))
+            }
+        }
+    }
+
+    /// The debris that is local and can be undone, and needs nothing that is not.
+    pub fn swept(&self) -> Vec<&Item> {
+        let mut swept: Vec<&Item> = self.items.iter().filter(|item| item.is_swept()).collect();
+        loop {
+            let ids: HashSet<&String> = swept.iter().map(|item| &item.id).collect();
+            swept.retain(|item| {
+                item.action.iter().flat_map(|it| &it.needs).all(|need| ids.contains(need))
+            });
+            if swept.len() == ids.len() {
+                return swept;
             }
         }
     }

@@ -42,11 +42,16 @@ pub fn device(#[cfg_attr(not(unix), expect(unused))] file: &Metadata) -> u64 {
     0
 }
 
+/// When a file last changed, in seconds since 1970.
+pub fn modified(file: &Metadata) -> i64 {
+    let time = file.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
+    time.map_or(0, |time| time.as_second())
+}
+
 impl Tally {
     fn count(&mut self, file: &Metadata) {
-        let modified = file.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
         self.bytes += if file.is_file() { file.len() } else { 0 };
-        self.modified = self.modified.max(modified.map_or(0, |time| time.as_second()));
+        self.modified = self.modified.max(modified(file));
     }
 
     fn add(&mut self, other: Self) {

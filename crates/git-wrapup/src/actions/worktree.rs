@@ -115,8 +115,7 @@ impl Act for RemoveWorktree {
         let git_dir = self.git_dir(repo);
         if self.has_files && !self.is_searched {
             let linked = worktrees::list(repo, &repo.refs()?)?.into_iter().map(|other| other.path);
-            let inside = linked.filter(|other| *other != self.path);
-            let skipped: Vec<_> = inside.chain([self.path.join(".git")]).collect();
+            let skipped = nested::skipped_in(&self.path, &linked.collect::<Vec<_>>());
             nested::check_movable(&[self.path.clone(), git_dir.clone()], &skipped)?;
         }
         let tree = transaction::write_tree(repo, git_of(&git_dir))?;

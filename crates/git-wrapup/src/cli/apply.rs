@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{
     Scope,
     output::{self, DIM, say},
-    report::MOST_LINES,
+    report::{MOST_LINES, summary_with_warning},
     sessions::across::{Done, Ground},
     steps,
 };
@@ -147,11 +147,9 @@ impl Plan {
             let finished = ground.survey().items.iter().filter(|item| {
                 matches!(item.state, State::Debris | State::Landed) && !taken.contains(&item.id)
             });
-            left.extend(
-                finished.filter_map(|item| {
-                    Some((item.id.clone(), steps::in_full(item.action.as_ref()?)))
-                }),
-            );
+            left.extend(finished.filter_map(|item| {
+                Some((item.id.clone(), summary_with_warning(item.action.as_ref()?)))
+            }));
         }
         Ok(Self { chosen, declined, cautions, left, failed_fetches })
     }
@@ -170,7 +168,7 @@ impl Plan {
             output::aside(text::line(&format!(
                 "warning: {}: {}",
                 one.id,
-                steps::in_full(&one.proposal)
+                summary_with_warning(&one.proposal)
             )));
         }
     }

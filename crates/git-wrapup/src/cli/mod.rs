@@ -95,12 +95,13 @@ pub fn main() -> ExitCode {
     if let Some(status) = sessions::run_as_hook() {
         return status;
     }
-    let outcome = Cli::try_parse().map_or_else(|usage| Ok(print_usage(&usage)), run);
-    let outcome = outcome.and_then(|status| output::written().map(|()| status));
-    let status = outcome.inspect_err(output::error).unwrap_or(ExitCode::FAILURE);
-    if status == ExitCode::SUCCESS {
-        return status;
-    }
+    let status = match Cli::try_parse() {
+        Ok(cli) => match checked(run(cli)) {
+            Ok(status) => return status,
+            Err(status) => status,
+        },
+        Err(usage) => checked(Ok(print_usage(&usage))).unwrap_or_else(|status| status),
+    };
     // An agent takes any other status from a hook for a reason to stop.
     let typed = Cli::command().ignore_errors(true).try_get_matches();
     if typed.is_ok_and(|typed| typed.subcommand_name() == Some("hook")) {
@@ -108,6 +109,12 @@ pub fn main() -> ExitCode {
     } else {
         status
     }
+}
+
+/// A command's status, or a failure that has now been reported. Lost output is one.
+fn checked(outcome: Result<ExitCode>) -> Result<ExitCode, ExitCode> {
+    let outcome = outcome.and_then(|status| output::written().map(|()| status));
+    outcome.inspect_err(output::error).or(Err(ExitCode::FAILURE))
 }
 
 fn print_usage(usage: &clap::Error) -> ExitCode {

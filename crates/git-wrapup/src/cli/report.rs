@@ -3,15 +3,14 @@
 use anstyle::AnsiColor;
 use coda::text;
 use git_wrapup::{
-    executor,
-    item::{Evidence, Item, State},
+    item::{Evidence, Item, Proposal, State},
     survey::Survey,
 };
 
 use super::{
     Scope,
     output::{self, BOLD, DIM, say},
-    steps, suggested,
+    suggested,
 };
 
 /// A longer group is folded to this many lines, one of which counts the rest.
@@ -31,7 +30,7 @@ const GROUPS: [(State, &str, AnsiColor); 6] = [
 /// The whole report. With `full`, nothing is folded or cut.
 pub fn print(survey: &Survey, scope: Scope, full: bool) {
     groups(survey, scope, full);
-    if !executor::swept(survey).is_empty() && !survey.next.command.contains("--debris") {
+    if !survey.swept().is_empty() && !survey.next.command.contains("--debris") {
         let sweep = suggested(&format!("git wrapup apply --debris{}", scope.flags()));
         say(format_args!("{DIM}`{sweep}` cleans up what can be undone.{DIM:#}"));
     }
@@ -80,7 +79,7 @@ fn groups(survey: &Survey, scope: Scope, full: bool) {
                 .action
                 .as_ref()
                 .filter(|action| width.is_none() || action.summary != "delete the branch");
-            row(&item.id, column, &reason, action.map(steps::in_full).as_deref(), width);
+            row(&item.id, column, &reason, action.map(summary_with_warning).as_deref(), width);
         }
         if shown < items.len() {
             say(format_args!(
@@ -116,6 +115,10 @@ fn groups(survey: &Survey, scope: Scope, full: bool) {
             text::line(&unchecked.why)
         ));
     }
+}
+
+pub fn summary_with_warning(proposal: &Proposal) -> String {
+    format!("{}{}", proposal.summary, if proposal.undoable { "" } else { " (cannot be undone)" })
 }
 
 /// The width that lines up what follows these ids.

@@ -6,7 +6,6 @@ use bytesize::ByteSize;
 use coda::text;
 use git_wrapup::{
     executor::Chosen,
-    item::Proposal,
     journal::{Outcome, Step},
 };
 use serde_json::{Value, json};
@@ -17,16 +16,11 @@ use super::{
     sessions::across::Done,
 };
 
-/// A proposal's summary, with the warning that it may need.
-pub fn in_full(proposal: &Proposal) -> String {
-    format!("{}{}", proposal.summary, if proposal.undoable { "" } else { " (cannot be undone)" })
-}
-
 /// Every choice, unfolded: nothing is confirmed unseen.
 pub fn print_plan(chosen: &[Chosen]) {
     let column = report::id_column(chosen.iter().map(|one| one.id.as_str()));
     for Chosen { id, proposal, .. } in chosen {
-        report::row(id, column, &in_full(proposal), None, None);
+        report::row(id, column, &report::summary_with_warning(proposal), None, None);
         for line in proposal.preview.iter().flat_map(|preview| preview.lines()) {
             say(format_args!("    {DIM}│{DIM:#} {}", text::line(line)));
         }

@@ -9,7 +9,9 @@ use coda::{
 use rayon::prelude::*;
 
 use super::{
-    Branch, Contents, GRACE, Local, Tip, Worktree, hidden, nested::Nested, reflog, worktrees,
+    Branch, Contents, GRACE, Local, Tip, Worktree, hidden,
+    nested::{self, Nested},
+    reflog, worktrees,
 };
 use crate::{keep, walk};
 
@@ -74,11 +76,8 @@ fn look(
         None => vec![top.clone()],
     };
     roots.push(git_dir.join("modules"));
-    // A worktree of this repository is an item of its own.
-    let others = all.iter().filter(|other| *other != top && other.starts_with(top)).cloned();
-    let skipped: Vec<PathBuf> = others.chain([top.join(".git")]).collect();
     let walk = if is_far || unused_since.is_some() { walk::measure } else { walk::list };
-    let tally = walk(&roots, &skipped);
+    let tally = walk(&roots, &nested::skipped_in(top, all));
     if unused_since.is_some() {
         worktree.touched = worktree.touched.max(tally.modified);
     }

@@ -101,6 +101,13 @@ impl<'a> Nested<'a> {
     }
 }
 
+/// What a search of the worktree at `top` leaves out: its own `.git`, and those of its repository's
+/// `worktrees` that are inside it, which are items of their own.
+pub fn skipped_in(top: &Path, worktrees: &[PathBuf]) -> Vec<PathBuf> {
+    let inside = worktrees.iter().filter(|other| *other != top && other.starts_with(top));
+    inside.cloned().chain([top.join(".git")]).collect()
+}
+
 /// Fails if moving `folders` would take another repository's worktree along.
 pub fn check_movable(folders: &[PathBuf], skipped: &[PathBuf]) -> Result<()> {
     match Nested::new(folders, &walk::list(folders, skipped)).foreign_worktree() {
@@ -136,14 +143,11 @@ fn git_in(site: &Site) -> Git {
     }
 }
 
-fn commits(git: Git) -> Result<HashSet<ObjectId>> {
-    Ok(git.text()?.lines().filter_map(|id| id.parse().ok()).collect())
-}
-
 /// The commits of `revisions` that no remote-tracking branch has.
 fn unpushed(site: &Site, revisions: &[&str]) -> Result<HashSet<ObjectId>> {
     let git = git_in(site).args(["rev-list", "--ignore-missing"]).args(revisions);
-    commits(git.args(["--not", "--remotes", "--"]))
+    let listed = git.args(["--not", "--remotes", "--"]).text()?;
+    Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
 }
 
 /// Whether any of the commits that no remote-tracking branch has was not fetched. Package managers

@@ -154,10 +154,8 @@ pub fn read(
         let ignored = files.ignored.iter().filter(|_| !worktree.is_main);
         dated.extend(ignored.take(MOST_DATED).map(|ignored| path.join(ignored)));
     }
-    let modified = |path: &PathBuf| {
-        jiff::Timestamp::try_from(path.symlink_metadata().ok()?.modified().ok()?).ok()
-    };
-    (contents, dated.iter().filter_map(modified).max().map_or(0, |time| time.as_second()))
+    let found = dated.iter().filter_map(|path| path.symlink_metadata().ok());
+    (contents, found.map(|file| crate::walk::modified(&file)).max().unwrap_or(0))
 }
 
 fn files(

@@ -89,7 +89,7 @@ pub fn conclude(facts: &Facts, local: &Local, options: &Options, survey: &mut Su
         evidence: Evidence::Asked,
     });
     survey.threads = threads.collect();
-    let is_any_swept = !crate::executor::swept(survey).is_empty();
+    let is_any_swept = !survey.swept().is_empty();
     let sweep = is_any_swept.then(|| format!("git wrapup apply --debris{}", options.flags()));
     survey.next = closing::next(&facts.records, facts.foremost.as_deref(), &survey.items, sweep);
 }

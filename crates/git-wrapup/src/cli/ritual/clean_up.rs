@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use coda::{git::Repo, text};
 use git_wrapup::{
     actions::Action,
-    executor::{self, Chosen, Intent},
+    executor::{Chosen, Intent},
     item::{Item, Kind},
     journal::{Outcome, Step},
     session::all::{All, Part},
@@ -59,7 +59,7 @@ fn leave(part: &mut Part) -> coda::Result<String> {
 }
 
 fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
-    let swept: HashSet<String> = executor::swept(survey).into_iter().map(|one| one.id).collect();
+    let swept: HashSet<&String> = survey.swept().into_iter().map(|item| &item.id).collect();
     let proposed = survey.items.iter().filter(|item| item.action.is_some());
     // What only a record still keeps has no row of its own: it goes when that record's row is ticked.
     let (followers, mut listed): (Vec<&Item>, Vec<&Item>) = proposed.partition(|item| {
