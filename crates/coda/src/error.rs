@@ -1,28 +1,61 @@
 //! The one error type: what went wrong, and the way forward.
 
-use std::{fmt, io, path::Path};
+use std::{fmt, io, path::Path, sync::Arc};
 
 use crate::secret;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+type Source = dyn std::error::Error + Send + Sync;
+
+/// What code may branch on. The texts of an error are only for people.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Something optional is not set up here: an engine, a forge, a token. It holds nothing.
+    Absent,
+    /// No answer came within the time limit.
+    Timeout,
+    Failed,
+}
 
 /// A failure, worded for the person who has to deal with it. git and servers quote the URLs that they
 /// are given, so both texts are stored with their secrets hidden.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Error {
+    pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
+    source: Option<Arc<Source>>,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: secret::hide(message), hint: None }
+        Self { kind: ErrorKind::Failed, message: secret::hide(message), hint: None, source: None }
+    }
+
+    /// The failure of `attempt`. If the cause is an error of ours, its kind and hint carry over.
+    pub fn caused(attempt: impl fmt::Display, cause: impl Into<Box<Source>>) -> Self {
+        let cause: Arc<Source> = cause.into().into();
+        let mut error = Self::new(format!("{attempt}: {cause}"));
+        if let Some(ours) = cause.downcast_ref::<Self>() {
+            (error.kind, error.hint) = (ours.kind, ours.hint.clone());
+        }
+        Self { source: Some(cause), ..error }
     }
 
     #[must_use]
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(secret::hide(hint));
-        self
+    pub fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(secret::hide(hint)), ..self }
+    }
+
+    /// Adds `hint` unless the error has one.
+    #[must_use]
+    pub fn or_hint(self, hint: impl Into<String>) -> Self {
+        if self.hint.is_some() { self } else { self.hint(hint) }
     }
 
     /// The message and the hint, for a place that has room for one line.
@@ -33,12 +66,12 @@ impl Error {
     /// A failed write to `path`. In an agent's sandbox the usual cause is a read-only `.git`, so
     /// the hint says what to allow.
     pub fn write(path: &Path, cause: io::Error) -> Self {
-        let error = Self::new(format!("cannot write {}: {cause}", path.display()));
-        match cause.kind() {
+        let (kind, path) = (cause.kind(), path.display());
+        let error = Self::caused(format_args!("cannot write {path}"), cause);
+        match kind {
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
                 error.hint(format!(
-                    "allow writing to {} (in a sandbox, add the git directory to its writable roots)",
-                    path.display()
+                    "allow writing to {path} (in a sandbox, add the git directory to its writable roots)"
                 ))
             }
             io::ErrorKind::StorageFull => error.hint("free some space on that disk, then try again"),
@@ -53,15 +86,19 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.as_deref().map(|source| source as _)
+    }
+}
 
 /// Says what was being attempted when some other error happened.
 pub trait Context<T> {
     fn context(self, attempt: impl fmt::Display) -> Result<T>;
 }
 
-impl<T, E: fmt::Display> Context<T> for std::result::Result<T, E> {
+impl<T, E: Into<Box<Source>>> Context<T> for std::result::Result<T, E> {
     fn context(self, attempt: impl fmt::Display) -> Result<T> {
-        self.map_err(|cause| Error::new(format!("{attempt}: {cause}")))
+        self.map_err(|cause| Error::caused(attempt, cause))
     }
 }

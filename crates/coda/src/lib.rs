@@ -16,4 +16,4 @@ pub mod text;
 pub mod thread;
 pub mod time;
 
-pub use error::{Context, Error, Result};
+pub use error::{Context, Error, ErrorKind, Result};

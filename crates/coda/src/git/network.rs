@@ -3,7 +3,7 @@
 use std::{process::Output, sync::mpsc, time::Duration};
 
 use super::{Git, Repo};
-use crate::{Context, Error, Result};
+use crate::{Context, Error, ErrorKind, Result};
 
 const DEFAULT_SECONDS: u64 = 10;
 /// Added to the limit while a person may be typing a password.
@@ -53,6 +53,7 @@ fn within(seconds: u64, git: Git) -> Result<Output> {
         let _ = rustix::process::kill_process_group(pid, rustix::process::Signal::TERM)
             .or_else(|_| rustix::process::kill_process(pid, rustix::process::Signal::TERM));
         return Err(Error::new(format!("no answer within {seconds} s"))
+            .of_kind(ErrorKind::Timeout)
             .hint("if the remote is only slow, raise wrapup.fetchTimeout"));
     };
     output.context("cannot run git")

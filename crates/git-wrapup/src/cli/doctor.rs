@@ -46,7 +46,7 @@ pub fn run() -> ExitCode {
     for (what, finding) in findings {
         let (colour, mark) =
             if finding.is_ok() { (AnsiColor::Green, "ok") } else { (AnsiColor::Yellow, "--") };
-        let (style, Error { message, hint }) =
+        let (style, Error { message, hint, .. }) =
             (colour.on_default(), finding.map_or_else(|error| error, Error::new));
         say(format_args!("{style}{mark}{style:#}  {what:<11} {}", text::line(&message)));
         hint.iter()

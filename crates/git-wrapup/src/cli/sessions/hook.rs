@@ -17,10 +17,9 @@ pub fn run(event: &str) {
     match answer(event) {
         Ok(Some(answer)) => output::say(answer),
         Ok(None) => {}
-        Err(error) => output::error(&Error {
-            hint: error.hint.or(Some("an agent runs this; see `git wrapup setup -h`".into())),
-            ..error
-        }),
+        Err(error) => {
+            output::error(&error.or_hint("an agent runs this; see `git wrapup setup -h`"))
+        }
     }
 }
 

@@ -73,8 +73,8 @@ fn lasting(link: &Link, branch: &Branch, objects: &Objects) -> Option<ObjectId> 
         return Some(tip);
     }
     let on_trunk = shown(link, &landed, objects).ok().flatten().filter(|_| !link.is_history);
-    let is_same =
-        on_trunk.is_some() && (link.path.is_empty() || shown(link, &tip, objects) == Ok(on_trunk));
+    let is_same = on_trunk.is_some()
+        && (link.path.is_empty() || shown(link, &tip, objects).ok() == Some(on_trunk));
     match branch.contained_in() {
         Some(_) if !is_same => Some(tip),
         _ => (is_same || on_trunk.is_some() && !link.has_lines()).then_some(landed),

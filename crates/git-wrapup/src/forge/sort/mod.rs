@@ -56,7 +56,7 @@ fn failures(facts: &Facts) -> Vec<Unchecked> {
         let topic = question.topic();
         if !named.contains(&topic) {
             named.push(topic);
-            match causes.iter_mut().find(|(cause, _)| *cause == error) {
+            match causes.iter_mut().find(|(cause, _)| cause.message == error.message) {
                 Some((_, topics)) => topics.push(topic),
                 None => causes.push((error, vec![topic])),
             }

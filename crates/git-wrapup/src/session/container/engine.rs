@@ -100,7 +100,7 @@ impl Engine {
             Ok(Err(failure)) => {
                 let first: &dyn std::error::Error = &failure;
                 let root = std::iter::successors(Some(first), |error| error.source()).last();
-                Err(root.unwrap_or(first)).context("cannot reach the engine")
+                Err(root.unwrap_or(first).to_string()).context("cannot reach the engine")
             }
             Err(_) => {
                 Err(Error::new(format!("the engine did not answer within {} s", limit.as_secs())))

@@ -128,10 +128,9 @@ impl Seen {
 
 /// The claim on the container or image that `track` was given by name or id.
 pub fn claimable(kind: Kind, name: &str) -> Result<(Claim, String)> {
-    let stock = Engine::find().and_then(|engine| engine.stock()).map_err(|error| Error {
-        hint: error.hint.or(Some("start Docker or Podman, or set DOCKER_HOST".into())),
-        ..error
-    })?;
+    let stock = Engine::find()
+        .and_then(|engine| engine.stock())
+        .map_err(|error| error.or_hint("start Docker or Podman, or set DOCKER_HOST"))?;
     let found = if kind == Kind::Container {
         let found = stock.containers.iter().find(|one| one.is_called(name));
         found.map(|one| (Claim::Container(one.id.clone()), kind.id(&one.name)))

@@ -133,10 +133,7 @@ impl Plan {
     ) -> Result<()> {
         let before = read(&path)?;
         let found = before.as_deref().unwrap_or_default();
-        let Edited { text, entries } = edit(found, direction).map_err(|error| Error {
-            message: format!("{}: {}", path.display(), error.message),
-            ..error
-        })?;
+        let Edited { text, entries } = edit(found, direction).context(path.display())?;
         if text != found {
             self.changes.push(Change { path, before, after: Some(text), entries });
         }

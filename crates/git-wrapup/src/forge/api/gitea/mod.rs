@@ -55,7 +55,7 @@ impl Gitea {
             Question::Releases => self.releases()?,
             Question::PullsNamed(name) => self.pulls_named(name)?,
             Question::PullsWith(id) => {
-                self.pulls(|pull| pull["head"]["sha"].commit() == Ok(*id))?
+                self.pulls(|pull| pull["head"]["sha"].commit().ok() == Some(*id))?
             }
             Question::CommitsOf(number) => vec![Fact::Commits(*number, self.commits(*number)?)],
             Question::Progress(number) => self.progress(*number)?,
