@@ -121,6 +121,7 @@ fn offline_no_remote_branch_is_proposed(forge: &Forge) {
 
 #[test]
 fn a_link_that_search_has_yet_to_find_holds() {
+    end_to_end::snapshot_output();
     for forge in [Kind::GitHub, Kind::GitLab].into_iter().filter_map(Forge::new) {
         forge.arrange(json!({"searchLags": true}));
         forge.landed("work", "");
@@ -167,6 +168,7 @@ fn gitea_s_search_finds_a_link_that_newer_text_has_buried() {
 
 #[test]
 fn a_github_ruleset_protects_too() {
+    end_to_end::snapshot_output();
     let Some(forge) = Forge::new(Kind::GitHub) else { return };
     forge.landed("kept", "");
     forge.landed("signed", "");

@@ -30,6 +30,7 @@ fn titles(repo: &Checkout) -> Vec<String> {
 
 #[test]
 fn once_its_work_has_landed_a_record_can_go_and_take_the_rest() {
+    end_to_end::snapshot_output();
     let repo = repo();
     let (worktree, record) = parked_in_worktree(&repo);
     assert!(repo.survey().expect(&record, "in-flight", "finish src/retry.rs")["action"].is_null());
@@ -122,6 +123,7 @@ fn a_record_outlives_its_merged_and_deleted_branch() {
 
 #[test]
 fn a_record_keeps_its_stash() {
+    end_to_end::snapshot_output();
     let repo = repo();
     repo.sh("echo idea >> README.md; git stash -qm idea");
     let thread = repo.survey().0["threads"][0].clone();
@@ -149,6 +151,7 @@ fn where_records_cannot_be_read_nothing_that_they_might_name_is_proposed() {
 
 #[test]
 fn live_work_groups_by_worktree_branch_folder_and_test() {
+    end_to_end::snapshot_output();
     let repo = repo();
     old_branch(&repo, "ancient");
     repo.branch("fix/retry", "retry.rs", "x\n");

@@ -41,6 +41,7 @@ fn with_no_start_the_owner_is_unknown_and_all_else_works() {
 
 #[test]
 fn start_tells_what_was_there_from_what_the_session_made() {
+    end_to_end::snapshot_output();
     let repo = Sandbox::new().repo("app");
     repo.branch("old", "old.txt", "old");
     repo.branch("continued", "continued.txt", "one");

@@ -17,6 +17,7 @@ fn register(repo: &Checkout, path: &str) {
 
 #[test]
 fn touched_and_registered_repositories_make_one_report_whose_ids_apply_takes() {
+    end_to_end::snapshot_output();
     let sandbox = Sandbox::new();
     let [here, touched, registered, namesake, stranger] =
         ["app", "api", "home/lib", "vendor/lib", "stranger"]

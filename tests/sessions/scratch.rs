@@ -191,6 +191,7 @@ fn a_scratch_folder_goes_only_with_the_process_that_works_in_it() {
 
 #[test]
 fn a_handoff_is_in_flight_until_its_work_has_landed() {
+    end_to_end::snapshot_output();
     let (repo, agent) = session();
     let (by_hook, by_name) =
         (repo.sandbox.at("tmp/handoff-retry.md"), repo.sandbox.at("home/next.md"));

@@ -22,6 +22,7 @@ impl Run {
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         };
         assert!(!run.stderr.contains("panicked at"), "{}", run.stderr);
+        crate::transcript::add(command, &run);
         run
     }
 

@@ -14,9 +14,17 @@ use crate::{Checkout, binary};
 /// Holds `home/`, `tmp/` and whatever the test makes, and goes when its last clone does.
 #[derive(Clone)]
 pub struct Sandbox {
-    _folder: Arc<tempfile::TempDir>,
+    _folder: Arc<Folder>,
     root: PathBuf,
     env: Arc<Mutex<Vec<(OsString, OsString)>>>,
+}
+
+struct Folder(#[expect(dead_code, reason = "deleted when dropped")] tempfile::TempDir);
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        crate::transcript::check();
+    }
 }
 
 impl Default for Sandbox {
@@ -29,7 +37,7 @@ impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("wrapup").tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let sandbox = Self { _folder: Arc::new(folder), root, env: Arc::default() };
+        let sandbox = Self { _folder: Arc::new(Folder(folder)), root, env: Arc::default() };
         fs::create_dir(sandbox.path("home")).unwrap();
         fs::create_dir(sandbox.path("tmp")).unwrap();
         let settings = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n\

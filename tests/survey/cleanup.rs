@@ -76,6 +76,7 @@ fn a_name_that_was_used_again_is_not_taken_back() {
 
 #[test]
 fn a_named_operation_is_undone_out_of_order() {
+    end_to_end::snapshot_output();
     let repo = project();
     for name in ["first", "second"] {
         repo.branch(name, "new.txt", name);
@@ -141,6 +142,7 @@ fn a_stash_is_dropped_by_its_commit_although_the_list_shifted() {
 
 #[test]
 fn discarded_changes_come_back_as_they_were() {
+    end_to_end::snapshot_output();
     let repo = project();
     repo.sh("echo staged >> file.txt; git add .; echo edited >> file.txt; rm README.md; mkdir new; echo hunter2 > 'new/a *'; echo x > .env; echo soon > marked; git add -N marked");
     let state = || (repo.snapshot(), repo.sh("git status --short; git diff --cached"));

@@ -27,6 +27,7 @@ fn long_lists_fold_and_the_prompt_comes_last() {
 
 #[test]
 fn the_commands_that_explain_prints_check_the_proof() {
+    end_to_end::snapshot_output();
     let repo = project();
     repo.branch("work", "file.txt", &lines(&[(5, "new")]));
     crate::advance(&repo, "file.txt", &lines(&[(20, "drift")]));

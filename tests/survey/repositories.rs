@@ -206,6 +206,7 @@ fn a_partial_clone_is_unverified_and_downloads_nothing() {
 
 #[test]
 fn a_bare_repository_with_worktrees() {
+    end_to_end::snapshot_output();
     let bare = clone(&published(), "--bare");
     let [_, done, _] =
         ["main", "done", "live"].map(|name| bare.worktree(&format!("{name}-tree"), name));

@@ -72,6 +72,7 @@ fn a_submodule_keeps_it_while_dirty_and_survives_undo() {
 
 #[test]
 fn a_new_one_gets_a_day() {
+    end_to_end::snapshot_output();
     let repo = project();
     repo.sh("export GIT_COMMITTER_DATE='2020-01-01T00:00:00Z'; git worktree add -q ../named; git worktree add -q --detach ../detached");
     let ids = ["named", "detached"].map(|name| repo.sandbox.at(name).id("worktree"));
