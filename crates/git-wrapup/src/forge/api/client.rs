@@ -5,17 +5,19 @@ use std::{
     time::{Duration, Instant},
 };
 
-use coda::{Context, Error, Result};
+use coda::{Context, Error, ErrorKind, Result, secret};
+use rayon::prelude::*;
 use reqwest::{Method, StatusCode, header::HeaderMap};
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::json::Json;
+use super::reply::{List, lacks, remove_null_fields};
 use crate::forge::site::{Kind, Site, Token};
 
 pub struct Client {
     pub site: Site,
     pub token: Token,
-    patience: Duration,
+    timeout: Duration,
     deadline: Mutex<Option<Instant>>,
     /// A refusal that any further request would only make worse.
     halted: OnceLock<Error>,
@@ -23,20 +25,51 @@ pub struct Client {
     runtime: Option<tokio::runtime::Runtime>,
 }
 
-struct Reply {
+struct Response {
     status: StatusCode,
     headers: HeaderMap,
     body: String,
 }
 
-impl Reply {
+impl Response {
     fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 }
 
+/// The first pages of a list.
+pub struct Pages<T> {
+    pub entries: Vec<T>,
+    pub complete: bool,
+}
+
+/// It may hold both data and errors. Each field of `data` is decoded by itself, so that a broken
+/// one costs no other.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct GraphReply {
+    pub data: Value,
+    pub errors: List<ServerError>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ServerError {
+    pub r#type: String,
+    /// The names and indices that lead to the field that failed.
+    path: Vec<Value>,
+    message: Option<String>,
+}
+
+impl ServerError {
+    /// The `nth` step of its path, if that is a name.
+    pub fn step(&self, nth: usize) -> Option<&str> {
+        self.path.get(nth)?.as_str()
+    }
+}
+
 impl Client {
-    pub fn new(site: &Site, token: Token, patience: Duration) -> Result<Self> {
+    pub fn new(site: &Site, token: Token, timeout: Duration) -> Result<Self> {
         let attempt = "cannot set up HTTP";
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().context(attempt)?;
@@ -53,7 +86,7 @@ impl Client {
         Ok(Self {
             site: site.clone(),
             token,
-            patience,
+            timeout,
             deadline: Mutex::default(),
             halted: OnceLock::new(),
             http: builder.build().context(attempt)?,
@@ -61,132 +94,178 @@ impl Client {
         })
     }
 
-    /// Has all requests from now on end within `time`.
+    /// Sets the deadline of all further requests to `time` from now.
     pub fn allow(&self, time: Duration) {
         *self.deadline.lock().expect("nothing panics with it") = Some(Instant::now() + time);
     }
 
-    /// The whole reply to a GraphQL document: it may hold both data and errors.
-    pub fn graphql(&self, query: &str, variables: Value) -> Result<Value> {
-        self.send(Method::POST, "/graphql", Some(json!({"query": query, "variables": variables})))
-    }
-
-    /// As [`Self::graphql`], where only a whole answer will do.
-    pub fn data(&self, query: &str, variables: Value) -> Result<Value> {
-        let mut reply = self.graphql(query, variables)?;
-        let error = reply["errors"].each().next().map(|error| self.objection(error));
-        error.map_or_else(|| Ok(reply["data"].take()), Err)
-    }
-
-    /// One entry of a GraphQL reply's `errors`.
-    pub fn objection(&self, error: &Value) -> Error {
-        match error["type"].as_str() {
-            Some("RATE_LIMITED" | "RATE_LIMIT") => self.rate_limited(None),
-            Some("NOT_FOUND") => self.said(error).hint(self.access()),
-            Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => self.said(error).hint(self.scopes()),
-            _ => self.said(error),
+    /// The path of a repository in the REST API.
+    pub fn root(&self, slug: &str) -> String {
+        match self.site.kind {
+            Kind::GitLab => format!("/v4/projects/{}", escaped(slug)),
+            _ => format!("/v1/repos/{slug}"),
         }
     }
 
-    pub fn send(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
-        self.accept(self.request(method, path, body)?)
+    pub fn graphql(&self, query: &str, variables: Value) -> Result<GraphReply> {
+        let body = json!({"query": query, "variables": variables});
+        self.accept(self.request(Method::POST, "/graphql", Some(body))?)
     }
 
-    pub fn get(&self, path: &str) -> Result<Value> {
-        self.send(Method::GET, path, None)
+    /// One field of a GraphQL reply that has no errors.
+    pub fn field<T: DeserializeOwned>(&self, name: &str, query: &str, input: Value) -> Result<T> {
+        let GraphReply { data, errors } = self.graphql(query, input)?;
+        let error = errors.present().next();
+        error.map_or_else(|| self.decode(&data[name]), |error| Err(self.explain(error)))
+    }
+
+    pub fn decode<T: DeserializeOwned>(&self, json: &Value) -> Result<T> {
+        // The cause is not kept as a source, because it quotes the reply.
+        let unexpected = |cause| format!("the expected form: {}", self.quote(&format!("{cause}")));
+        T::deserialize(json).map_err(|cause: serde_json::Error| lacks(&unexpected(cause)))
+    }
+
+    pub fn explain(&self, error: &ServerError) -> Error {
+        let said = self.said(error.message.as_deref().unwrap_or_default());
+        match &*error.r#type {
+            "RATE_LIMITED" | "RATE_LIMIT" => self.rate_limited(None),
+            "NOT_FOUND" => said.hint(self.access()),
+            "FORBIDDEN" | "INSUFFICIENT_SCOPES" => said.hint(self.scopes()),
+            _ => said,
+        }
+    }
+
+    pub fn write(&self, method: Method, path: &str, body: Value) -> Result<()> {
+        self.accept::<Value>(self.request(method, path, Some(body))?).map(drop)
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Result<()> {
+        self.write(Method::POST, path, body)
+    }
+
+    pub fn delete(&self, path: &str) -> Result<()> {
+        self.accept::<Value>(self.request(Method::DELETE, path, None)?).map(drop)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.accept(self.request(Method::GET, path, None)?)
     }
 
     /// `None` where the forge has no such thing.
-    pub fn find(&self, path: &str) -> Result<Option<Value>> {
+    pub fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
         let reply = self.request(Method::GET, path, None)?;
         (reply.status != StatusCode::NOT_FOUND).then(|| self.accept(reply)).transpose()
     }
 
-    /// The entries on the first `most` pages of a list, and whether those are all. `path` has a
-    /// query. The next page is asked for by number, so that no reply can steer the token elsewhere.
-    pub fn pages(&self, path: &str, most: usize) -> Result<(Vec<Value>, bool)> {
+    /// The first page of a list.
+    pub fn list<T: DeserializeOwned + Default>(&self, path: &str) -> Result<Vec<T>> {
+        self.get::<List<T>>(path)?.required()
+    }
+
+    /// Up to `most` pages of a list. `path` has a query. The next page is asked for by number, so
+    /// that no reply can steer the token elsewhere.
+    pub fn pages<T: DeserializeOwned + Default>(
+        &self,
+        path: &str,
+        most: usize,
+    ) -> Result<Pages<T>> {
         let mut entries = Vec::new();
         for page in 1..=most {
             let reply = self.request(Method::GET, &format!("{path}&page={page}"), None)?;
             let linked = reply.header("link").map(|link| link.contains("rel=\"next\""));
             let total = reply.header("x-total-count").and_then(|total| total.parse::<usize>().ok());
-            let page = self.accept(reply)?;
-            entries.extend_from_slice(page.list()?);
+            let before = entries.len();
+            entries.extend(self.accept::<List<T>>(reply)?.required()?);
             let more = linked.or(total.map(|total| entries.len() < total)).unwrap_or(false);
-            if !more || page.list()?.is_empty() {
-                return Ok((entries, true));
+            if !more || entries.len() == before {
+                return Ok(Pages { entries, complete: true });
             }
         }
-        Ok((entries, false))
+        Ok(Pages { entries, complete: false })
     }
 
     /// As [`Self::pages`], where part of the list would mislead.
-    pub fn all(&self, path: &str, most: usize) -> Result<Vec<Value>> {
-        match self.pages(path, most)? {
-            (entries, true) => Ok(entries),
-            (entries, false) => {
-                Err(Error::new(format!("the answer has more than {} entries", entries.len())))
-            }
+    pub fn all<T: DeserializeOwned + Default>(&self, path: &str, most: usize) -> Result<Vec<T>> {
+        let Pages { entries, complete } = self.pages(path, most)?;
+        match complete {
+            true => Ok(entries),
+            false => Err(Error::new(format!("the answer has more than {} entries", entries.len()))),
         }
     }
 
-    fn request(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply> {
+    /// A `path` that does not start with `/` is relative to the repository.
+    fn request(&self, method: Method, path: &str, body: Option<Value>) -> Result<Response> {
         if let Some(refusal) = self.halted.get() {
             return Err(refusal.clone());
         }
         let deadline = *self.deadline.lock().expect("nothing panics with it");
         let time =
-            deadline.map_or(Some(self.patience), |at| at.checked_duration_since(Instant::now()));
-        let url = format!("{}{path}", self.site.api());
-        let request = self.http.request(method, url).bearer_auth(self.token.secret());
-        let mut request = request.timeout(time.ok_or_else(|| self.late())?);
+            deadline.map_or(Some(self.timeout), |at| at.checked_duration_since(Instant::now()));
+        let path = match path {
+            "" => self.root(&self.site.slug),
+            _ if path.starts_with('/') => path.to_owned(),
+            _ => format!("{}/{path}", self.root(&self.site.slug)),
+        };
+        let request = self.http.request(method.clone(), self.site.api() + &path);
+        let request = request.bearer_auth(self.token.secret());
+        let mut request = request.timeout(time.ok_or_else(|| self.timed_out())?);
         if let Some(body) = &body {
             request = request.json(body);
         }
         let exchange = async {
             let response = request.send().await?;
             let (status, headers) = (response.status(), response.headers().clone());
-            Ok(Reply { status, headers, body: response.text().await? })
+            Ok(Response { status, headers, body: response.text().await? })
         };
         let runtime = self.runtime.as_ref().expect("it is there until the drop");
-        runtime.block_on(exchange).map_err(|failure| self.unreached(&failure))
+        let started = Instant::now();
+        let reply = runtime.block_on(exchange);
+        let status = reply.as_ref().ok().map(|reply| reply.status.as_u16());
+        tracing::debug!(status, time = ?started.elapsed(), "{method} {path}");
+        reply.map_err(|failure| self.unreachable(failure))
     }
 
-    fn late(&self) -> Error {
-        let (host, seconds) = (self.site.host(), self.patience.as_secs_f32());
+    fn timed_out(&self) -> Error {
+        let (host, seconds) = (self.site.host(), self.timeout.as_secs_f32());
         Error::new(format!("{host} did not answer within {seconds} s"))
+            .of_kind(ErrorKind::Timeout)
             .hint("try again, or allow more seconds with `git config wrapup.forgeTimeout 30`")
     }
 
-    fn unreached(&self, failure: &reqwest::Error) -> Error {
+    fn unreachable(&self, failure: reqwest::Error) -> Error {
         if failure.is_timeout() {
-            return self.late();
+            return self.timed_out();
         }
-        let mut cause: &dyn std::error::Error = failure;
+        let mut cause: &dyn std::error::Error = &failure;
         while let Some(deeper) = cause.source() {
             cause = deeper;
         }
-        Error::new(format!("cannot reach {}: {cause}", self.site.host()))
-            .hint("check the network, or use --offline")
+        // Only the deepest cause says what happened, so the message has that one.
+        let attempt = format!("cannot reach {}", self.site.host());
+        let message = secret::hide(format!("{attempt}: {cause}"));
+        let mut error = Error::caused(attempt, failure);
+        error.message = message;
+        error.hint("check the network, or use --offline")
     }
 
-    fn accept(&self, reply: Reply) -> Result<Value> {
+    fn accept<T: DeserializeOwned>(&self, reply: Response) -> Result<T> {
         let (host, status) = (self.site.host(), reply.status);
-        let json = serde_json::from_str::<Value>(&reply.body);
         let wait = reply.header("retry-after").and_then(|seconds| seconds.parse().ok());
         let spent =
             reply.header("x-ratelimit-remaining") == Some("0") || reply.body.contains("rate limit");
-        let refusal = || match &json {
-            Ok(json) if json["message"].is_string() => self.said(json),
+        let refusal = || match serde_json::from_str(&reply.body) {
+            Ok(ServerError { message: Some(message), .. }) => self.said(&message),
             _ => Error::new(format!("{host} answered {status}")),
         };
         Err(match status.as_u16() {
-            204 => return Ok(Value::Null),
+            204 => return self.decode(&Value::Null),
             200..300 => {
-                return json.map_err(|_| {
+                let mut json = serde_json::from_str(&reply.body).map_err(|_| {
                     Error::new(format!("{host} did not answer in JSON"))
                         .hint("check wrapup.forge, and whether a sign-in page is in the way")
-                });
+                })?;
+                remove_null_fields(&mut json);
+                return self.decode(&json);
             }
             300..=399 => Error::new(format!("{host} redirects, and a token follows no redirect"))
                 .hint("if the repository has moved, update the remote's URL"),
@@ -213,11 +292,13 @@ impl Client {
         self.halted.get_or_init(|| error).clone()
     }
 
-    /// The server's own words, which may quote the request.
-    fn said(&self, error: &Value) -> Error {
-        let message = error["message"].text().replace(self.token.secret(), "[token]");
-        let message: String = coda::text::line(&message).chars().take(200).collect();
-        Error::new(format!("{} says: {message}", self.site.host()))
+    fn said(&self, message: &str) -> Error {
+        Error::new(format!("{} says: {}", self.site.host(), self.quote(message)))
+    }
+
+    /// Makes the server's own words safe to print. They may repeat the request.
+    fn quote(&self, words: &str) -> String {
+        coda::text::line(&words.replace(self.token.secret(), "[token]")).chars().take(200).collect()
     }
 
     fn access(&self) -> String {
@@ -248,4 +329,29 @@ pub fn escaped(text: &str) -> String {
     use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// What to search for to find links to a branch. A name that is one plain word would match too much
+/// by itself, and is looked for after each of `views`.
+pub fn search_terms(name: &str, views: &[&str]) -> Vec<String> {
+    let in_url = escaped(name).replace("%2F", "/");
+    if name.chars().all(|c| c.is_ascii_alphanumeric()) {
+        views.iter().map(|view| format!("{view}/{name}")).collect()
+    } else if in_url == name {
+        vec![in_url]
+    } else {
+        vec![name.replace('"', " "), in_url]
+    }
+}
+
+/// Runs jobs that wait on the network, on threads that the landing proof does not need.
+pub fn in_parallel<T: Send, R: Send, C: FromIterator<R>>(
+    jobs: Vec<T>,
+    job: impl Fn(T) -> R + Sync + Send,
+) -> C {
+    const CONNECTIONS: usize = 8;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.len().clamp(1, CONNECTIONS));
+    let pool = pool.build().expect("threads can be started");
+    let results: Vec<R> = pool.install(|| jobs.into_par_iter().with_max_len(1).map(job).collect());
+    results.into_iter().collect()
 }

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use coda::{Error, Result, git::Repo};
+use coda::{Error, ErrorKind, Result, git::Repo};
 
 use super::{
     Site,
@@ -39,9 +39,9 @@ impl Token {
         &self.secret
     }
 
-    pub fn find(repo: &Repo, site: &Site, patience: Duration) -> Result<Self> {
+    pub fn find(repo: &Repo, site: &Site, timeout: Duration) -> Result<Self> {
         let found = in_variables(site, &variable, || vouches(repo, site));
-        let Some((source, secret)) = found.or_else(|| logged_in(site, patience)) else {
+        let Some((source, secret)) = found.or_else(|| logged_in(site, timeout)) else {
             return Err(missing(site));
         };
         let secret = secret.trim().to_owned();
@@ -88,7 +88,7 @@ fn vouches(repo: &Repo, site: &Site) -> bool {
 }
 
 /// What the forge's own command line has stored for this host.
-fn logged_in(site: &Site, patience: Duration) -> Option<(&'static str, String)> {
+fn logged_in(site: &Site, timeout: Duration) -> Option<(&'static str, String)> {
     let (source, program, args): (_, _, &[&str]) = match site.kind {
         Kind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname"]),
         // For a host that it does not know, glab would give its default token.
@@ -116,7 +116,7 @@ fn logged_in(site: &Site, patience: Duration) -> Option<(&'static str, String)> 
         sender.send(stdout.read_to_string(&mut text).map(|_| text))
     });
     // A locked keyring can keep it waiting for ever.
-    let printed = printed.recv_timeout(patience);
+    let printed = printed.recv_timeout(timeout);
     if printed.is_err() {
         let _ = child.kill();
     }
@@ -146,7 +146,7 @@ fn missing(site: &Site) -> Error {
         (_, Kind::GitLab) => format!("run `glab auth login --hostname {host}`, or {set}"),
         (_, Kind::Gitea) => set,
     };
-    Error::new(format!("there is no token for {host}")).hint(hint)
+    Error::new(format!("there is no token for {host}")).of_kind(ErrorKind::Absent).hint(hint)
 }
 
 #[cfg(test)]

@@ -1,63 +1,55 @@
 //! Gitea and Forgejo, through their REST API.
 
-mod issues;
-mod pulls;
 mod replies;
 mod tracker;
 
 use std::{sync::OnceLock, time::Duration};
 
 use coda::{Result, git::ObjectId};
-use serde_json::Value;
 
-use self::pulls::Listed;
-use super::{Among, Answer, Fact, Forge, Question, client::Client, json::Json, once, side_by_side};
-use crate::forge::model::{Check, Outcome, Release};
+use self::replies::{Activity, PullRequest, Ref, Status, Statuses};
+use super::{
+    client::{Client, Pages, escaped, in_parallel, search_terms},
+    interface::{Among, Answer, Fact, Forge, Question},
+    reply::{self, List},
+    rest::{Post, Rest, once},
+};
+use crate::forge::{
+    address::Address,
+    model::{Guard, Hosted, Key, LATELY, Pull, Stage, Text, Ticket},
+};
+
+const OPEN_PAGES: usize = 6;
+const CLOSED_PAGES: usize = 2;
 
 pub struct Gitea {
-    client: Client,
-    root: String,
-    me: OnceLock<Result<String>>,
-    repository: OnceLock<Result<Value>>,
-    open: OnceLock<Result<Listed>>,
-    closed: OnceLock<Result<Listed>>,
+    rest: Rest,
+    /// There is no filter by head, so the open and the latest closed pull requests are listed once.
+    open: OnceLock<Result<Pages<PullRequest>>>,
+    closed: OnceLock<Result<Pages<PullRequest>>>,
 }
 
 impl Gitea {
     pub fn new(client: Client) -> Self {
-        Self {
-            root: format!("/v1/repos/{}", client.site.slug),
-            client,
-            me: OnceLock::new(),
-            repository: OnceLock::new(),
-            open: OnceLock::new(),
-            closed: OnceLock::new(),
-        }
-    }
-
-    fn me(&self) -> Result<&String> {
-        once(&self.me, || Ok(self.client.get("/v1/user")?["login"].text()))
-    }
-
-    fn repository(&self) -> Result<&Value> {
-        once(&self.repository, || self.client.get(&self.root))
+        Self { rest: Rest::new(client, "/v1/user"), open: OnceLock::new(), closed: OnceLock::new() }
     }
 
     fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
+        let rest = &self.rest;
         Ok(match question {
-            Question::Repository => vec![Fact::Repository {
-                default_branch: self.repository()?["default_branch"].text(),
-                fork_of: self.repository()?["parent"]["full_name"].as_str().map(str::to_owned),
-            }],
+            Question::Repository => vec![rest.repository_fact()?],
             Question::MyOpenPulls => self.my_pulls(true)?,
             Question::MyLatestPulls => self.my_pulls(false)?,
             Question::MyLatestComments => self.my_comments()?,
-            Question::Releases => self.releases()?,
+            Question::Releases if rest.repository()?.has_releases == Some(false) => Vec::new(),
+            Question::Releases => rest.releases("releases?limit=50", "tags?limit=50")?,
             Question::PullsNamed(name) => self.pulls_named(name)?,
-            Question::PullsWith(id) => {
-                self.pulls(|pull| pull["head"]["sha"].commit().ok() == Some(*id))?
+            Question::PullsWith(id) => self.pulls(|head| head.commit().ok() == Some(*id))?,
+            Question::CommitsOf(number) => {
+                let path =
+                    format!("pulls/{number}/commits?verification=false&files=false&limit=50");
+                vec![Fact::Commits(*number, rest.commits(&path)?)]
             }
-            Question::CommitsOf(number) => vec![Fact::Commits(*number, self.commits(*number)?)],
             Question::Progress(number) => self.progress(*number)?,
             Question::Checks(id) => vec![self.checks(*id)?],
             Question::About(key) => Vec::from_iter(self.about(key.number())?),
@@ -69,35 +61,84 @@ impl Gitea {
         })
     }
 
-    fn releases(&self) -> Result<Vec<Fact>> {
-        if self.repository()?["has_releases"] == false {
-            return Ok(Vec::new());
-        }
-        let releases = self.client.get(&format!("{}/releases?limit=50", self.root))?;
-        let tags = self.client.get(&format!("{}/tags?limit=50", self.root))?;
-        let release = |it: &Value| {
-            Fact::Release(Release { tag: it["tag_name"].text(), draft: it["draft"].is_true() })
+    fn listed(&self, open: bool) -> Result<&Pages<PullRequest>> {
+        let (cell, state, pages) = match open {
+            true => (&self.open, "open", OPEN_PAGES),
+            false => (&self.closed, "closed", CLOSED_PAGES),
         };
-        let tag =
-            |it: &Value| Some(Fact::Tag(it["name"].text(), it["commit"]["sha"].commit().ok()?));
-        Ok(releases.list()?.iter().map(release).chain(tags.each().filter_map(tag)).collect())
+        once(cell, || {
+            if self.rest.repository()?.has_pull_requests == Some(false) {
+                return Ok(Pages { entries: Vec::new(), complete: true });
+            }
+            let path = format!("pulls?state={state}&sort=recentupdate&limit=50");
+            let mut pulls = self.rest.pages::<PullRequest>(&path, pages)?;
+            // A pull request whose commits are lost has an empty head, and says nothing of a branch.
+            pulls.entries.retain(|pull| pull.head.sha.as_ref().is_none_or(|sha| !sha.0.is_empty()));
+            Ok(pulls)
+        })
+    }
+
+    fn pull(&self, request: &PullRequest) -> Result<Fact> {
+        let PullRequest { post, head, base, merged, .. } = request;
+        let (ticket, commit) =
+            (self.rest.ticket(post, Key::Pull)?, post.merge_commit_sha.required());
+        let mut pull = Pull {
+            author: post.author().to_owned(),
+            branch: head.label.clone(),
+            base: base.name.clone(),
+            ..reply::pull(ticket, head.commit()?, commit.ok(), *merged)
+        };
+        // While its branch exists, a merged pull request may be given that branch's present tip as
+        // its head, which would pass for proof of whatever was pushed later. Its own ref stays put.
+        let own = format!("refs/pull/{}/head", pull.number);
+        if pull.stage == Stage::Merged && head.name != own {
+            let refs: List<Ref> = self.rest.find(&format!("git/{own}"))?.unwrap_or_default();
+            let head = refs.present().find(|it| it.name == own).map(Ref::commit);
+            pull.head = head.and_then(Result::ok).unwrap_or(ObjectId::null(pull.head.kind()));
+        }
+        Ok(Fact::Pull(pull))
+    }
+
+    fn pulls(&self, has_head: impl Fn(&Ref) -> bool) -> Result<Vec<Fact>> {
+        let all = self.listed(true)?.entries.iter().chain(&self.listed(false)?.entries);
+        all.filter(|pull| has_head(&pull.head)).map(|pull| self.pull(pull)).collect()
+    }
+
+    fn pulls_named(&self, name: &str) -> Result<Vec<Fact>> {
+        let facts = self.pulls(|head| head.label == name)?;
+        if !facts.is_empty() || self.listed(true)?.complete && self.listed(false)?.complete {
+            return Ok(facts);
+        }
+        let base = escaped(&self.rest.repository()?.default_branch);
+        let pull = self.rest.find(&format!("pulls/{base}/{}", escaped(name)))?;
+        pull.iter().map(|pull| self.pull(pull)).collect()
+    }
+
+    fn my_pulls(&self, open: bool) -> Result<Vec<Fact>> {
+        let (me, since) = (self.rest.me()?, jiff::Timestamp::now().as_second() - LATELY);
+        let is_wanted = |PullRequest { post, .. }: &&PullRequest| {
+            !me.is_empty()
+                && post.author() == me
+                && (open || post.closed_at.seconds() >= Some(since))
+        };
+        let mine = self.listed(open)?.entries.iter().filter(is_wanted).collect();
+        in_parallel(mine, |pull| self.pull(pull))
+    }
+
+    fn progress(&self, number: u64) -> Result<Vec<Fact>> {
+        let pull: PullRequest = self.rest.get(&format!("pulls/{number}"))?;
+        let reviews = self.rest.all(&format!("pulls/{number}/reviews?limit=50"), 10)?;
+        let base = self.rest.branch(&format!("branches/{}", escaped(&pull.base.name)))?;
+        let progress = replies::progress(&pull, &reviews, &base);
+        Ok(vec![self.checks(pull.head.commit()?)?, Fact::Progress(number, progress)])
     }
 
     fn checks(&self, id: ObjectId) -> Result<Fact> {
-        let mut checks: Vec<Check> = Vec::new();
+        let mut checks = Vec::new();
         for page in 1..=10 {
-            let status = self
-                .client
-                .get(&format!("{}/commits/{id}/status?limit=50&page={page}", self.root))?;
-            let before = checks.len();
-            checks.extend(status["statuses"].each().map(|status| Check {
-                name: status["context"].text(),
-                outcome: match status["status"].as_str() {
-                    Some("pending") => Outcome::Pending,
-                    Some("error" | "failure") => Outcome::Failed,
-                    _ => Outcome::Passed,
-                },
-            }));
+            let (path, before) =
+                (format!("commits/{id}/status?limit=50&page={page}"), checks.len());
+            checks.extend(self.rest.get::<Statuses>(&path)?.statuses.present().map(Status::check));
             // Older servers do not say how many there are, and any may have smaller pages.
             if checks.len() == before {
                 break;
@@ -105,22 +146,96 @@ impl Gitea {
         }
         Ok(Fact::Checks(id, checks))
     }
+
+    fn guard(&self, Hosted { slug, name }: &Hosted) -> Result<Guard> {
+        let (root, in_url) = (self.rest.root(slug), escaped(name));
+        let protected = self.rest.branch(&format!("{root}/branches/{in_url}"))?.protected;
+        let open = if *slug == self.rest.site.slug && self.listed(true)?.complete {
+            &self.listed(true)?.entries
+        } else {
+            // Older servers ignore this filter.
+            &self.rest.all(&format!("{root}/pulls?state=open&limit=50&base_branch={in_url}"), 20)?
+        };
+        let based = open.iter().filter(|pull| pull.base.name == *name);
+        let base_of = based.map(|pull| pull.post.number.required()).collect::<Result<_>>()?;
+        Ok(Guard { protected, base_of })
+    }
+
+    fn ticket(&self, issue: &Post) -> Result<Ticket> {
+        self.rest.ticket(issue, if issue.pull_request.is_some() { Key::Pull } else { Key::Issue })
+    }
+
+    fn about(&self, number: u64) -> Result<Option<Fact>> {
+        let fact = |issue: Post| match issue.pull_request {
+            None => self.ticket(&issue).map(Fact::Ticket),
+            Some(_) => self.pull(&self.rest.get(&format!("pulls/{number}"))?),
+        };
+        self.rest.find(&format!("issues/{number}"))?.map(fact).transpose()
+    }
+
+    /// The first page of them.
+    fn issues(&self, filter: &str) -> Result<Vec<Ticket>> {
+        let issues = self.rest.list(&format!("issues?state=all&limit=50&{filter}"))?;
+        issues.iter().map(|issue| self.ticket(issue)).collect()
+    }
+
+    /// This list has no pages.
+    fn comments(&self, key: &Key) -> Result<Vec<Text>> {
+        let comments = self.rest.list(&format!("issues/{}/comments", key.number()))?;
+        comments.iter().map(|comment| self.rest.comment(comment, key.clone())).collect()
+    }
+
+    /// In a list across issues, only a comment's URL says what it is on.
+    fn listed_comment(&self, comment: &Post) -> Result<Option<Text>> {
+        let place = Address::parse(&comment.html_url).and_then(Address::place);
+        place.filter(|it| it.comment.is_some()).map(|it| self.rest.text(comment, it)).transpose()
+    }
+
+    fn my_comments(&self) -> Result<Vec<Fact>> {
+        let me = self.rest.me()?;
+        let feed = format!("/v1/users/{me}/activities/feeds?only-performed-by=true&limit=50");
+        let mut facts = Vec::new();
+        for Activity { repo_id, comment } in self.rest.pages(&feed, 2)?.entries {
+            if repo_id == self.rest.repository()?.id {
+                // The feed leaves out a comment's author.
+                let comment = self.listed_comment(&comment)?;
+                facts.extend(comment.map(|comment| Fact::Text(Text { mine: true, ..comment })));
+            }
+        }
+        Ok(facts)
+    }
+
+    fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
+        let mut facts: Vec<_> = names.iter().cloned().map(Fact::Searched).collect();
+        for term in names.iter().flat_map(|name| search_terms(name, &["branch"])) {
+            let path = format!("issues?state=all&limit=50&q={}", escaped(&term));
+            for hit in self.rest.all(&path, 4)? {
+                let hit = self.ticket(&hit)?;
+                facts.extend([Fact::Ask(Question::Comments(hit.key)), Fact::Text(hit.description)]);
+            }
+        }
+        Ok(facts)
+    }
+
+    fn latest_text(&self) -> Result<Vec<Fact>> {
+        let since = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(15);
+        let since = format!("since={}", since.strftime("%FT%TZ"));
+        let mut texts: Vec<_> = self.issues(&since)?.into_iter().map(|it| it.description).collect();
+        for comment in self.rest.pages(&format!("issues/comments?limit=50&{since}"), 2)?.entries {
+            texts.extend(self.listed_comment(&comment)?);
+        }
+        Ok(texts.into_iter().map(Fact::Text).collect())
+    }
 }
 
 impl Forge for Gitea {
     fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer> {
-        self.client.allow(time);
-        side_by_side(questions, |question| {
-            let facts = self.answer(&question);
-            (question, facts)
-        })
+        self.rest.allow(time);
+        in_parallel(questions, |question| (question.clone(), self.answer(&question)))
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {
-        names
-            .iter()
-            .take(200)
-            .map(|name| Question::Search(vec![name.clone()], Among::All))
-            .collect()
+        let search = |name: &String| Question::Search(vec![name.clone()], Among::All);
+        names.iter().take(200).map(search).collect()
     }
 }

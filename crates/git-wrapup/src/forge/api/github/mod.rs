@@ -7,13 +7,13 @@ mod tracker;
 use std::time::Duration;
 
 use coda::{Error, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use self::replies::Named;
 use super::{
-    Among, Answer, Fact, Forge, Question,
-    client::Client,
-    json::{Json, lacks},
-    side_by_side,
+    client::{Client, GraphReply, ServerError, in_parallel},
+    interface::{Among, Answer, Fact, Forge, Question},
+    reply::lacks,
 };
 
 /// GitHub ends a query after ten seconds, so none carries more than this many look-ups.
@@ -43,19 +43,18 @@ impl GitHub {
         let query = queries::document(&fields.chain([here]).collect::<String>());
         let mut reply = self.client.graphql(&query, json!({}));
         // A team's name takes the scope read:org, without which GitHub refuses the whole query.
-        let is_refused =
-            reply.as_ref().is_ok_and(|it| it["errors"][0]["type"] == "INSUFFICIENT_SCOPES");
+        let first_error = reply.as_ref().ok().and_then(|reply| reply.errors.present().next());
+        let is_refused = first_error.is_some_and(|error| error.r#type == "INSUFFICIENT_SCOPES");
         if is_refused && query.contains(queries::TEAM) {
             reply = self.client.graphql(&query.replace(queries::TEAM, ""), json!({}));
         }
         // A failure in a field that may not be null, such as a search, takes all the data with it.
         // The questions that were not at fault are then asked again.
-        let errors =
-            reply.iter().filter(|it| it["data"].is_null()).flat_map(|it| it["errors"].each());
-        let at_fault: Vec<String> = errors.map(|error| error["path"][0].text()).collect();
+        let errors = reply.iter().filter(|it| it.data.is_null()).flat_map(|it| it.errors.present());
+        let at_fault: Vec<&str> = errors.filter_map(|error| error.step(0)).collect();
         let aliased = questions.into_iter().enumerate().map(|(n, it)| (format!("q{n}"), it));
         let (mut answered, mut again): (Vec<_>, Vec<_>) =
-            aliased.partition(|(alias, _)| at_fault.contains(alias));
+            aliased.partition(|(alias, _)| at_fault.contains(&&**alias));
         if answered.is_empty() {
             answered = std::mem::take(&mut again);
         }
@@ -69,29 +68,32 @@ impl GitHub {
         answered.into_iter().map(answer).chain(again.into_iter().flatten()).collect()
     }
 
-    /// Errors come with HTTP 200, beside the data that they leave standing.
-    fn facts(&self, reply: &Value, alias: &str, question: &Question) -> Result<Vec<Fact>> {
-        let (data, here) = (&reply["data"][alias], &reply["data"]["here"]["nameWithOwner"]);
-        let harmless = |error: &Value| match question {
+    /// Errors come with HTTP 200, beside the data that they do not affect.
+    fn facts(&self, reply: &GraphReply, alias: &str, question: &Question) -> Result<Vec<Fact>> {
+        let (data, client) = (&reply.data[alias], &self.client);
+        let harmless = |error: &ServerError| match question {
             // A number that someone wrote need not be an issue's.
-            Question::About(_) => error["type"] == "NOT_FOUND" && !data.is_null(),
+            Question::About(_) => error.r#type == "NOT_FOUND" && !data.is_null(),
             // These span all repositories, also those that the token may not see.
             Question::MyLatestPulls | Question::MyLatestComments => {
-                error["type"] == "FORBIDDEN" && error["path"][2] == "nodes"
+                error.r#type == "FORBIDDEN" && error.step(2) == Some("nodes")
             }
             _ => false,
         };
-        let concerns = |error: &&Value| match error["path"][0].as_str() {
-            Some(path) if reply["data"].is_object() => {
-                path == "here" || path == alias && !harmless(error)
+        let concerns = |error: &&ServerError| match error.step(0) {
+            Some(field) if reply.data.is_object() => {
+                field == "here" || field == alias && !harmless(error)
             }
             _ => true,
         };
-        match reply["errors"].each().find(concerns) {
-            Some(error) => Err(self.client.objection(error)),
-            None if data.is_null() || here.is_null() => Err(lacks("an answer")),
-            None => replies::facts(question, data, here),
+        if let Some(error) = reply.errors.present().find(concerns) {
+            return Err(client.explain(error));
         }
+        let here = client.decode::<Named>(&reply.data["here"]).unwrap_or_default().name;
+        if data.is_null() || here.is_empty() {
+            return Err(lacks("an answer"));
+        }
+        replies::facts(question, client.decode(data)?, &here)
     }
 }
 
@@ -109,7 +111,8 @@ impl Forge for GitHub {
         for (n, question) in questions.into_iter().enumerate() {
             batches[n % requests].push(question);
         }
-        side_by_side(batches, |batch| self.batch(batch)).into_iter().flatten().collect()
+        let answers: Vec<_> = in_parallel(batches, |batch| self.batch(batch));
+        answers.into_iter().flatten().collect()
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {

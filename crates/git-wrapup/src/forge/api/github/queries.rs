@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use crate::forge::{
-    api::{Among, Question, search_terms},
+    api::{
+        client::search_terms,
+        interface::{Among, Question},
+    },
     model::Hosted,
 };
 

@@ -1,240 +1,337 @@
-//! Turns GitHub's answers into facts.
+//! GitHub's answers, and the facts in them. A type has the fields of every query that it serves.
 
 use coda::{Result, git::ObjectId};
-use serde_json::Value;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::forge::{
     address::Address,
-    api::{Among, Fact, Question, json::Json},
-    model::{Check, Guard, Key, Outcome, Place, Progress, Pull, Release, Stage, Text, Ticket},
+    api::{
+        interface::{Among, Fact, Question},
+        reply::{self, CommitId, Connection, Number, PageInfo, Release, Time},
+    },
+    model::{Check, Guard, Key, Outcome, Place, Progress, Pull, Text, Ticket},
 };
 
+/// The answer to one question: a repository, the viewer or a search.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Root {
+    pub id: Option<String>,
+    pub label: Option<Post>,
+    pub issues: Connection<Post>,
+    pub issue_or_pull_request: Post,
+    #[serde(flatten)]
+    pub hits: Connection<Post>,
+    default_branch_ref: Named,
+    parent: Option<Named>,
+    pull_requests: Connection<Post>,
+    pull_request: MergeStatus,
+    issue_comments: Connection<Post>,
+    releases: Connection<Release>,
+    refs: Connection<Ref>,
+    r#ref: Ref,
+    object: Object,
+}
+
+/// A user, a team, a repository, a label or a kind of rule.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Named {
+    #[serde(alias = "login", alias = "slug", alias = "nameWithOwner", alias = "type")]
+    pub name: String,
+    viewer_permission: String,
+}
+
+/// An issue, a pull request or a comment.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Post {
+    pub id: String,
+    repository: Named,
+    full_database_id: Number,
+    number: Number,
+    title: String,
+    url: String,
+    body: String,
+    author: Named,
+    viewer_did_author: bool,
+    created_at: Time,
+    closed_at: Time,
+    state: String,
+    state_reason: String,
+    labels: Connection<Named>,
+    pub comments: Connection<Post>,
+    /// Only a pull request has it.
+    pull_state: Option<String>,
+    head_ref_oid: CommitId,
+    head_ref_name: String,
+    base_ref_name: String,
+    merge_commit: Object,
+    closing_issues_references: Connection<Post>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Ref {
+    name: String,
+    target: Object,
+    ref_update_rule: Option<IgnoredAny>,
+    rules: Connection<Named>,
+}
+
+/// A commit, or what leads to one: an annotated tag, or an entry in a pull request's commits.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Object {
+    oid: CommitId,
+    #[serde(alias = "target")]
+    commit: Option<Box<Object>>,
+    associated_pull_requests: Connection<Post>,
+    status_check_rollup: Rollup,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Rollup {
+    contexts: Connection<CheckRun>,
+}
+
+/// With the aliases, a commit's status too.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CheckRun {
+    #[serde(alias = "context")]
+    name: String,
+    #[serde(alias = "state")]
+    conclusion: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct MergeStatus {
+    head_ref_oid: CommitId,
+    commits: Connection<Object>,
+    is_draft: bool,
+    mergeable: String,
+    merge_state_status: String,
+    review_decision: String,
+    is_in_merge_queue: bool,
+    auto_merge_request: Option<IgnoredAny>,
+    repository: Named,
+    review_requests: Connection<Review>,
+    latest_opinionated_reviews: Connection<Review>,
+}
+
+/// A review, or a request for one.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Review {
+    state: String,
+    #[serde(alias = "requestedReviewer")]
+    author: Named,
+}
+
 /// `here` is the repository's name: what GitHub finds in any other is left out.
-pub fn facts(question: &Question, data: &Value, here: &Value) -> Result<Vec<Fact>> {
-    let mut reader = Reader { facts: Vec::new(), here };
-    reader.read(question.first(), data)?;
-    Ok(reader.facts)
+pub fn facts(question: &Question, root: Root, here: &str) -> Result<Vec<Fact>> {
+    let mut collector = Collector { facts: Vec::new(), here };
+    collector.read(question.first(), root)?;
+    Ok(collector.facts)
 }
 
-struct Reader<'a> {
+struct Collector<'a> {
     facts: Vec<Fact>,
-    here: &'a Value,
+    here: &'a str,
 }
 
-impl Reader<'_> {
-    fn read(&mut self, question: &Question, data: &Value) -> Result<()> {
+impl Collector<'_> {
+    fn read(&mut self, question: &Question, root: Root) -> Result<()> {
         match question {
             Question::Repository => self.facts.push(Fact::Repository {
-                default_branch: data["defaultBranchRef"]["name"].text(),
-                fork_of: data["parent"]["nameWithOwner"].as_str().map(str::to_owned),
+                default_branch: root.default_branch_ref.name,
+                fork_of: root.parent.map(|parent| parent.name),
             }),
-            Question::MyOpenPulls => {
-                self.threads(data)?;
-                self.turn_page(question, data);
-            }
-            Question::MyLatestPulls | Question::PullsNamed(_) => {
-                self.threads(&data["pullRequests"])?
-            }
-            Question::MyLatestComments => {
-                for comment in data["issueComments"]["nodes"].list()? {
-                    let place = Address::parse(&comment["url"].text()).and_then(Address::place);
-                    if let Some(place) = place.filter(|_| self.is_here(comment)) {
-                        self.facts.push(Fact::Text(text(comment, place)));
-                    }
-                }
-            }
-            Question::Releases => self.releases(data)?,
-            Question::PullsWith(_) => {
-                for node in nodes(&data["object"]["associatedPullRequests"]) {
-                    self.thread(node)?;
-                }
-            }
-            Question::CommitsOf(number) => {
-                let commits = &data["pullRequest"]["commits"];
-                let ids =
-                    commits["nodes"].list()?.iter().map(|node| node["commit"]["oid"].commit());
-                self.facts.push(Fact::Commits(*number, ids.collect::<Result<_>>()?));
-                self.turn_page(question, commits);
-            }
-            Question::Progress(number) => {
-                let pull = &data["pullRequest"];
-                self.checks(pull["headRefOid"].commit()?, &pull["commits"]["nodes"][0]["commit"]);
-                self.facts.push(Fact::Progress(*number, progress(pull)));
-            }
-            Question::Checks(id) => self.checks(*id, &data["object"]),
-            Question::About(_) | Question::Comments(_) => {
-                self.thread(&data["issueOrPullRequest"])?
-            }
-            Question::Guard(branch) => self.facts.push(Fact::Guard(branch.clone(), guard(data)?)),
-            Question::Search(names, among) => {
-                self.threads(data)?;
-                match (self.turn_page(question, data), among) {
-                    (true, _) => {}
-                    (_, Among::Issues) => {
+            Question::MyOpenPulls | Question::Search(..) => {
+                self.posts(&root.hits.nodes.required()?)?;
+                match (self.turn_page(question, &root.hits.page_info), question) {
+                    (false, Question::Search(names, Among::Issues)) => {
                         self.facts.push(Fact::Ask(Question::Search(names.clone(), Among::Pulls)))
                     }
-                    _ => self.facts.extend(names.iter().cloned().map(Fact::Searched)),
+                    (false, Question::Search(names, _)) => {
+                        self.facts.extend(names.iter().cloned().map(Fact::Searched))
+                    }
+                    _ => {}
                 }
             }
+            Question::MyLatestPulls | Question::PullsNamed(_) => {
+                self.posts(&root.pull_requests.nodes.required()?)?
+            }
+            Question::MyLatestComments => {
+                for comment in root.issue_comments.nodes.required()? {
+                    let place = Address::parse(&comment.url).and_then(Address::place);
+                    let place = place.filter(|_| self.is_here(&comment));
+                    self.facts.extend(place.map(|place| Fact::Text(comment.text(place))));
+                }
+            }
+            Question::Releases => {
+                self.facts.extend(root.releases.nodes.required()?.into_iter().map(Fact::from));
+                for tag in root.refs.nodes.present() {
+                    self.facts
+                        .push(Fact::Tag(tag.name.clone(), tag.target.commit().oid.required()?));
+                }
+            }
+            Question::PullsWith(_) => {
+                self.posts(root.object.associated_pull_requests.nodes.present())?
+            }
+            Question::CommitsOf(number) => {
+                let Connection { nodes, page_info } = root.pull_request.commits;
+                let ids = nodes.required()?.into_iter().map(|it| it.commit().oid.required());
+                self.facts.push(Fact::Commits(*number, ids.collect::<Result<_>>()?));
+                self.turn_page(question, &page_info);
+            }
+            Question::Progress(number) => {
+                let pull = root.pull_request;
+                let head = pull.commits.nodes.present().next().unwrap_or(&root.object);
+                self.checks(pull.head_ref_oid.required()?, head.commit());
+                self.facts.push(Fact::Progress(*number, pull.progress()));
+            }
+            Question::Checks(id) => self.checks(*id, &root.object),
+            Question::About(_) | Question::Comments(_) => {
+                self.posts([&root.issue_or_pull_request])?
+            }
+            Question::Guard(branch) => {
+                let keeps =
+                    |it: &Named| matches!(&*it.name, "DELETION" | "UPDATE" | "PULL_REQUEST");
+                let Ref { ref_update_rule, rules, .. } = root.r#ref;
+                let protected = ref_update_rule.is_some() || rules.nodes.present().any(keeps);
+                let base_of = numbers(&root.pull_requests.nodes.required()?)?;
+                self.facts.push(Fact::Guard(branch.clone(), Guard { protected, base_of }));
+            }
             Question::LatestText => {
-                self.threads(&data["issues"])?;
-                self.threads(&data["pullRequests"])?;
+                self.posts(&root.issues.nodes.required()?)?;
+                self.posts(&root.pull_requests.nodes.required()?)?;
             }
             Question::More(..) => unreachable!("a page is of a first question"),
         }
         Ok(())
     }
 
-    fn releases(&mut self, repository: &Value) -> Result<()> {
-        for release in repository["releases"]["nodes"].list()? {
-            let (tag, draft) = (release["tagName"].text(), release["isDraft"].is_true());
-            self.facts.push(Fact::Release(Release { tag, draft }));
-        }
-        for tag in nodes(&repository["refs"]) {
-            let target = &tag["target"];
-            let commit = target["target"]["oid"].commit().or(target["oid"].commit())?;
-            self.facts.push(Fact::Tag(tag["name"].text(), commit));
+    fn is_here(&self, post: &Post) -> bool {
+        !self.here.is_empty() && post.repository.name == self.here
+    }
+
+    /// Asks for the next page, and says whether there is one.
+    fn turn_page(&mut self, question: &Question, page: &PageInfo) -> bool {
+        let Some(cursor) = page.next() else { return false };
+        self.facts.push(Fact::Ask(Question::More(Box::new(question.clone()), cursor)));
+        true
+    }
+
+    /// Issues or pull requests, with whatever comments came with them.
+    fn posts<'a>(&mut self, posts: impl IntoIterator<Item = &'a Post>) -> Result<()> {
+        for post in posts {
+            if !self.is_here(post) {
+                continue;
+            }
+            let ticket = post.ticket()?;
+            self.facts.extend(post.comments(&ticket.key)?.into_iter().map(Fact::Text));
+            self.turn_page(&Question::Comments(ticket.key.clone()), &post.comments.page_info);
+            self.facts.push(match ticket.key {
+                Key::Pull(_) => Fact::Pull(self.pull(post, ticket)?),
+                _ => Fact::Ticket(ticket),
+            });
         }
         Ok(())
     }
 
-    fn is_here(&self, node: &Value) -> bool {
-        !self.here.is_null() && node["repository"]["nameWithOwner"] == *self.here
+    fn pull(&self, post: &Post, ticket: Ticket) -> Result<Pull> {
+        let (head, commit) = (post.head_ref_oid.required()?, post.merge_commit.oid.required());
+        let closes = post.closing_issues_references.nodes.present().filter(|it| self.is_here(it));
+        Ok(Pull {
+            author: post.author.name.clone(),
+            branch: post.head_ref_name.clone(),
+            base: post.base_ref_name.clone(),
+            closes: numbers(closes)?,
+            ..reply::pull(ticket, head, commit.ok(), post.pull_state.as_deref() == Some("MERGED"))
+        })
     }
 
-    /// Asks for the next page of `connection`, if it has one.
-    fn turn_page(&mut self, question: &Question, connection: &Value) -> bool {
-        let page = &connection["pageInfo"];
-        let more = page["hasNextPage"].is_true();
-        if more {
-            self.facts.push(Fact::Ask(Question::More(
-                Box::new(question.clone()),
-                page["endCursor"].text(),
-            )));
-        }
-        more
-    }
-
-    fn threads(&mut self, connection: &Value) -> Result<()> {
-        connection["nodes"].list()?.iter().try_for_each(|node| self.thread(node))
-    }
-
-    /// An issue or a pull request, with whatever comments came with it.
-    fn thread(&mut self, node: &Value) -> Result<()> {
-        if !self.is_here(node) {
-            return Ok(());
-        }
-        let ticket = ticket(node)?;
-        let key = ticket.key.clone();
-        for comment in nodes(&node["comments"]) {
-            let place =
-                Place { on: key.clone(), comment: Some(comment["fullDatabaseId"].number()?) };
-            self.facts.push(Fact::Text(text(comment, place)));
-        }
-        self.turn_page(&Question::Comments(key.clone()), &node["comments"]);
-        let closes = nodes(&node["closingIssuesReferences"]).filter(|issue| self.is_here(issue));
-        let fact = match key {
-            Key::Pull(number) => Fact::Pull(Pull {
-                number,
-                stage: match node["pullState"].as_str() {
-                    Some("OPEN") => Stage::Open,
-                    Some("MERGED") => Stage::Merged,
-                    _ => Stage::Closed,
-                },
-                author: node["author"]["login"].text(),
-                head: node["headRefOid"].commit()?,
-                branch: node["headRefName"].text(),
-                base: node["baseRefName"].text(),
-                merged_as: node["mergeCommit"]["oid"].commit().ok(),
-                closes: closes.map(|issue| issue["number"].number()).collect::<Result<_>>()?,
-                ended: ticket.closed,
-                title: ticket.title,
-                url: ticket.url,
-                description: ticket.description,
-            }),
-            _ => Fact::Ticket(ticket),
-        };
-        self.facts.push(fact);
-        Ok(())
-    }
-
-    fn checks(&mut self, id: ObjectId, commit: &Value) {
-        let contexts = &commit["statusCheckRollup"]["contexts"];
-        let check = |node: &Value| Check {
-            name: node["name"].text() + &node["context"].text(),
-            outcome: match node["conclusion"].as_str().or(node["state"].as_str()) {
-                Some("SUCCESS" | "NEUTRAL" | "SKIPPED" | "STALE") => Outcome::Passed,
-                Some("PENDING" | "EXPECTED") | None => Outcome::Pending,
-                Some(_) => Outcome::Failed,
+    fn checks(&mut self, id: ObjectId, commit: &Object) {
+        let contexts = &commit.status_check_rollup.contexts;
+        let check = |run: &CheckRun| Check {
+            name: run.name.clone(),
+            outcome: match &*run.conclusion {
+                "SUCCESS" | "NEUTRAL" | "SKIPPED" | "STALE" => Outcome::Passed,
+                "PENDING" | "EXPECTED" | "" => Outcome::Pending,
+                _ => Outcome::Failed,
             },
         };
-        self.facts.push(Fact::Checks(id, nodes(contexts).map(check).collect()));
-        self.turn_page(&Question::Checks(id), contexts);
+        self.facts.push(Fact::Checks(id, contexts.nodes.present().map(check).collect()));
+        self.turn_page(&Question::Checks(id), &contexts.page_info);
     }
 }
 
-pub fn nodes(connection: &Value) -> impl Iterator<Item = &Value> {
-    connection["nodes"].each()
+fn numbers<'a>(posts: impl IntoIterator<Item = &'a Post>) -> Result<Vec<u64>> {
+    posts.into_iter().map(|post| post.number.required()).collect()
 }
 
-/// An issue, or what a pull request has in common with one.
-pub fn ticket(node: &Value) -> Result<Ticket> {
-    let number = node["number"].number()?;
-    let key = if node["pullState"].is_null() { Key::Issue(number) } else { Key::Pull(number) };
-    Ok(Ticket {
-        title: node["title"].text(),
-        url: node["url"].text(),
-        open: node["state"] == "OPEN" || node["pullState"] == "OPEN",
-        reopened: node["stateReason"] == "REOPENED",
-        closed: node["closedAt"].time(),
-        labels: nodes(&node["labels"]).map(|label| label["name"].text()).collect(),
-        description: text(node, Place { on: key.clone(), comment: None }),
-        key,
-    })
-}
-
-fn text(node: &Value, place: Place) -> Text {
-    Text {
-        place,
-        body: node["body"].text(),
-        mine: node["viewerDidAuthor"].is_true(),
-        written: node["createdAt"].time().unwrap_or_default(),
-        handle: node["id"].text(),
+impl Object {
+    fn commit(&self) -> &Self {
+        self.commit.as_deref().unwrap_or(self)
     }
 }
 
-fn guard(repository: &Value) -> Result<Guard> {
-    let keeps =
-        |rule: &Value| ["DELETION", "UPDATE", "PULL_REQUEST"].contains(&&*rule["type"].text());
-    let (branch, based) = (&repository["ref"], repository["pullRequests"]["nodes"].list()?);
-    Ok(Guard {
-        protected: !branch["refUpdateRule"].is_null() || nodes(&branch["rules"]).any(keeps),
-        base_of: based.iter().map(|pull| pull["number"].number()).collect::<Result<_>>()?,
-    })
+impl Post {
+    /// An issue, or what a pull request has in common with one.
+    pub fn ticket(&self) -> Result<Ticket> {
+        let number = self.number.required()?;
+        let key = if self.pull_state.is_some() { Key::Pull(number) } else { Key::Issue(number) };
+        Ok(Ticket {
+            title: self.title.clone(),
+            url: self.url.clone(),
+            open: self.pull_state.as_ref().unwrap_or(&self.state) == "OPEN",
+            reopened: self.state_reason == "REOPENED",
+            closed: self.closed_at.seconds(),
+            labels: self.labels.nodes.present().map(|label| label.name.clone()).collect(),
+            description: self.text(Place { on: key.clone(), comment: None }),
+            key,
+        })
+    }
+
+    pub fn comments(&self, on: &Key) -> Result<Vec<Text>> {
+        let text = |comment: &Post| {
+            let id = comment.full_database_id.required()?;
+            Ok(comment.text(Place { on: on.clone(), comment: Some(id) }))
+        };
+        self.comments.nodes.present().map(text).collect()
+    }
+
+    fn text(&self, place: Place) -> Text {
+        let (mine, written) =
+            (self.viewer_did_author, self.created_at.seconds().unwrap_or_default());
+        Text { place, body: self.body.clone(), mine, written, handle: self.id.clone() }
+    }
 }
 
-fn progress(pull: &Value) -> Progress {
-    let reviewer = |request: &Value| {
-        let who = &request["requestedReviewer"];
-        who["login"].as_str().or(who["slug"].as_str()).unwrap_or("a team").to_owned()
-    };
-    let reviewers: Vec<String> = nodes(&pull["reviewRequests"]).map(reviewer).collect();
-    let objections =
-        nodes(&pull["latestOpinionatedReviews"]).filter(|it| it["state"] == "CHANGES_REQUESTED");
-    Progress {
-        draft: pull["isDraft"].is_true(),
-        conflict: pull["mergeable"] == "CONFLICTING",
-        unmergeable: false,
-        behind: pull["mergeStateStatus"] == "BEHIND",
-        queued: pull["isInMergeQueue"].is_true(),
-        automatic: !pull["autoMergeRequest"].is_null(),
-        changes_requested_by: objections.map(|review| review["author"]["login"].text()).collect(),
-        reviewers,
-        needs_approval: pull["reviewDecision"] == "REVIEW_REQUIRED",
-        blocked: pull["mergeStateStatus"] == "BLOCKED",
-        needs_maintainer: matches!(
-            pull["repository"]["viewerPermission"].as_str(),
-            Some("READ" | "TRIAGE")
-        ),
+impl MergeStatus {
+    fn progress(&self) -> Progress {
+        let reviewer = |request: &Review| match &*request.author.name {
+            "" => "a team".to_owned(),
+            name => name.to_owned(),
+        };
+        let reviews = self.latest_opinionated_reviews.nodes.present();
+        let objections = reviews.filter(|review| review.state == "CHANGES_REQUESTED");
+        Progress {
+            draft: self.is_draft,
+            conflict: self.mergeable == "CONFLICTING",
+            unmergeable: false,
+            behind: self.merge_state_status == "BEHIND",
+            queued: self.is_in_merge_queue,
+            automatic: self.auto_merge_request.is_some(),
+            changes_requested_by: objections.map(|review| review.author.name.clone()).collect(),
+            reviewers: self.review_requests.nodes.present().map(reviewer).collect(),
+            needs_approval: self.review_decision == "REVIEW_REQUIRED",
+            blocked: self.merge_state_status == "BLOCKED",
+            needs_maintainer: matches!(&*self.repository.viewer_permission, "READ" | "TRIAGE"),
+        }
     }
 }

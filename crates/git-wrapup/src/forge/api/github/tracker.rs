@@ -1,24 +1,25 @@
 //! GitHub's issues. What is written travels in variables, never in the document.
 
 use coda::{Error, Result};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
     GitHub,
     queries::{document, field, quoted, repository},
-    replies::{facts, nodes, ticket},
+    replies::{Named, Post, Root},
 };
 use crate::forge::{
-    api::{Change, Fact, Question, Tracker, json::Json},
+    api::interface::{Change, Question, Tracker},
     model::{Key, Text, Ticket},
 };
 
 impl GitHub {
-    fn query(&self, field: &str) -> Result<Value> {
-        Ok(self.client.data(&document(&format!("it: {field}\n")), json!({}))?["it"].take())
+    fn query<T: DeserializeOwned>(&self, field: &str) -> Result<T> {
+        self.client.field("it", &document(&format!("it: {field}\n")), json!({}))
     }
 
-    fn here(&self, fields: &str) -> Result<Value> {
+    fn here(&self, fields: &str) -> Result<Root> {
         self.query(&format!("{} {{ {fields} }}", repository(&self.client.site.slug)))
     }
 
@@ -27,13 +28,13 @@ impl GitHub {
         let mutation = format!(
             "mutation($input: {kind}Input!) {{ {name}(input: $input) {{ clientMutationId }} }}"
         );
-        self.client.data(&mutation, json!({"input": input})).map(drop)
+        self.client.field::<Value>(name, &mutation, json!({"input": input})).map(drop)
     }
 
     /// The ids of the repository and, if it has one of that name, of a label.
-    fn ids(&self, label: &str) -> Result<(Value, Vec<Value>)> {
+    fn ids(&self, label: &str) -> Result<(Option<String>, Vec<String>)> {
         let ids = self.here(&format!("id label(name: {}) {{ id }}", quoted(label)))?;
-        Ok((ids["id"].clone(), ids["label"].get("id").cloned().into_iter().collect()))
+        Ok((ids.id, ids.label.into_iter().map(|label| label.id).collect()))
     }
 }
 
@@ -43,20 +44,14 @@ impl Tracker for GitHub {
         let mut comments = Vec::new();
         let mut question = Question::Comments(key.clone());
         for _ in 0..PAGES {
-            let data = self.query(&field(&self.client.site.slug, &question))?;
-            let node = &data["issueOrPullRequest"];
-            let mut next = None;
-            for fact in facts(&question, &data, &node["repository"]["nameWithOwner"])? {
-                match fact {
-                    Fact::Text(comment) => comments.push(comment),
-                    Fact::Ask(more) => next = Some(more),
-                    _ => {}
-                }
-            }
-            match next {
-                Some(more) => question = more,
-                None => return Ok((ticket(node)?, comments)),
-            }
+            let root: Root = self.query(&field(&self.client.site.slug, &question))?;
+            let post = root.issue_or_pull_request;
+            let ticket = post.ticket()?;
+            comments.extend(post.comments(&ticket.key)?);
+            let Some(cursor) = post.comments.page_info.next() else {
+                return Ok((ticket, comments));
+            };
+            question = Question::More(Box::new(Question::Comments(ticket.key)), cursor);
         }
         Err(Error::new(format!("{key} has more than {} comments", comments.len())))
     }
@@ -101,20 +96,20 @@ impl Tracker for GitHub {
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
-        let me = quoted(&self.query("viewer { login }")?["login"].text());
-        let issues = self.here(&format!(
+        let me = quoted(&self.query::<Named>("viewer { login }")?.name);
+        let root = self.here(&format!(
             "issues(first: 50, filterBy: {{createdBy: {me}}}, orderBy: {{field: CREATED_AT, direction: DESC}}) \
              {{ nodes {{ ...Ticket }} }}"
         ))?;
-        issues["issues"]["nodes"].list()?.iter().map(ticket).collect()
+        root.issues.nodes.required()?.iter().map(Post::ticket).collect()
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
         let query =
             quoted(&format!("repo:{} is:issue {}", self.client.site.slug, words.join(" OR ")));
-        let hits = self.query(&format!(
+        let root: Root = self.query(&format!(
             "search(type: ISSUE, query: {query}, first: 50) {{ nodes {{ ...Ticket }} }}"
         ))?;
-        nodes(&hits).map(ticket).collect()
+        root.hits.nodes.present().map(Post::ticket).collect()
     }
 }

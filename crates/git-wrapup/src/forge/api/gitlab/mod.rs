@@ -1,108 +1,153 @@
 //! GitLab, through its REST API, and GraphQL where that saves requests.
 
-mod pulls;
 mod replies;
 mod tracker;
 
-use std::{sync::OnceLock, time::Duration};
+use std::time::Duration;
 
-use coda::Result;
-use serde_json::Value;
+use coda::{Error, Result, git::ObjectId};
+use serde_json::{Value, json};
 
+use self::replies::{Event, Job, MergeRequest, Note, Project};
 use super::{
-    Among, Answer, Fact, Forge, Question,
-    client::{Client, escaped},
-    json::Json,
-    once, search_terms, side_by_side,
+    client::{Client, escaped, in_parallel, search_terms},
+    interface::{Among, Answer, Fact, Forge, Question},
+    reply::{self, List},
+    rest::{Post, Rest},
 };
-use crate::forge::model::{Key, Release, Text};
+use crate::forge::model::{Guard, Hosted, Key, Pull, Text};
 
 /// A term takes three of the 30 searches that a minute allows, and `apply` searches again.
 const TERMS: usize = 4;
 
+const BY_BRANCH: &str = "query($path: ID!, $names: [String!], $after: String) { project(fullPath: $path) { \
+    mergeRequests(sourceBranches: $names, first: 100, after: $after) { \
+    pageInfo { hasNextPage endCursor } nodes { iid } } } }";
+const PROGRESS: &str = "query($path: ID!, $iid: String!) { project(fullPath: $path) { mergeRequest(iid: $iid) { \
+    draft conflicts diffHeadSha detailedMergeStatus autoMergeEnabled autoMergeStrategy userPermissions { canMerge } \
+    reviewers { nodes { username mergeRequestInteraction { reviewState } } } \
+    headPipeline { status jobs(retried: false) { nodes { name status allowFailure } } } } } }";
+
+/// A list's name in a path, and the keys of its entries.
+type Collection = (&'static str, fn(u64) -> Key);
+const COLLECTIONS: [Collection; 2] = [("issues", Key::Issue), ("merge_requests", Key::Pull)];
+
 pub struct GitLab {
-    client: Client,
-    root: String,
-    me: OnceLock<Result<String>>,
-    project: OnceLock<Result<Value>>,
+    rest: Rest,
 }
 
 impl GitLab {
     pub fn new(client: Client) -> Self {
-        let root = format!("/v4/projects/{}", escaped(&client.site.slug));
-        Self { client, root, me: OnceLock::new(), project: OnceLock::new() }
-    }
-
-    fn me(&self) -> Result<&String> {
-        once(&self.me, || Ok(self.client.get("/v4/user")?["username"].text()))
-    }
-
-    fn project(&self) -> Result<&Value> {
-        once(&self.project, || self.client.get(&self.root))
-    }
-
-    fn path(&self, key: &Key) -> String {
-        let kind = if matches!(key, Key::Pull(_)) { "merge_requests" } else { "issues" };
-        format!("{}/{kind}/{}", self.root, key.number())
+        Self { rest: Rest::new(client, "/v4/user") }
     }
 
     fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
+        let rest = &self.rest;
         Ok(match question {
-            Question::Repository => {
-                let project = self.project()?;
-                let parent = project["forked_from_project"]["path_with_namespace"].as_str();
-                let default_branch = project["default_branch"].text();
-                vec![Fact::Repository { default_branch, fork_of: parent.map(str::to_owned) }]
-            }
+            Question::Repository => vec![rest.repository_fact()?],
             Question::MyOpenPulls => self.pulls("scope=created_by_me&state=opened", 3)?,
             Question::MyLatestPulls => self.pulls("scope=created_by_me&order_by=updated_at", 1)?,
-            Question::MyLatestComments => self.latest_comments("/v4")?,
-            Question::Releases => self.releases()?,
+            Question::MyLatestComments => self.latest_comments("/v4/events")?,
+            Question::Releases => {
+                rest.releases("releases?per_page=50", "repository/tags?per_page=50")?
+            }
             Question::PullsNamed(name) => self.pulls_named(&[name])?,
             Question::PullsWith(id) => self.pulls_with(id)?,
-            Question::CommitsOf(number) => vec![Fact::Commits(*number, self.commits(*number)?)],
-            Question::Progress(number) => self.progress(*number)?,
-            Question::Checks(id) => vec![Fact::Checks(*id, self.checks(id)?)],
-            Question::About(key) => Vec::from_iter(self.about(key)?),
+            Question::CommitsOf(number) => {
+                let path = format!("merge_requests/{number}/commits?per_page=100");
+                vec![Fact::Commits(*number, rest.commits(&path)?)]
+            }
+            Question::Progress(number) => {
+                let pull =
+                    self.project(PROGRESS, json!({"iid": number.to_string()}))?.merge_request;
+                let checks = Fact::Checks(pull.diff_head_sha.required()?, pull.checks());
+                vec![checks, Fact::Progress(*number, pull.progress())]
+            }
+            Question::Checks(id) => {
+                let jobs =
+                    rest.all(&format!("repository/commits/{id}/statuses?per_page=100"), 10)?;
+                vec![Fact::Checks(*id, jobs.iter().filter_map(Job::check).collect())]
+            }
+            Question::About(key @ Key::Pull(_)) => self.pull_facts(&rest.find(&path(key))?)?,
+            Question::About(key) => match rest.find(&path(key))? {
+                Some(issue) => vec![Fact::Ticket(rest.ticket(&issue, Key::Issue)?)],
+                None => Vec::new(),
+            },
             Question::Guard(branch) => vec![Fact::Guard(branch.clone(), self.guard(branch)?)],
             Question::Search(names, _) => self.links(names)?,
             Question::LatestText => self.latest_text()?,
-            Question::Comments(_) | Question::More(..) => {
-                unreachable!("no answer from GitLab asks these")
-            }
+            Question::Comments(_) | Question::More(..) => unreachable!("GitLab never asks these"),
         })
     }
 
-    /// GitLab has no drafts; a release dated in the future comes nearest.
-    fn releases(&self) -> Result<Vec<Fact>> {
-        let releases = self.client.get(&format!("{}/releases?per_page=50", self.root))?;
-        let tags = self.client.get(&format!("{}/repository/tags?per_page=50", self.root))?;
-        let release = |it: &Value| {
-            Fact::Release(Release {
-                tag: it["tag_name"].text(),
-                draft: it["upcoming_release"].is_true(),
-            })
-        };
-        let tag =
-            |it: &Value| Some(Fact::Tag(it["name"].text(), it["commit"]["id"].commit().ok()?));
-        Ok(releases.list()?.iter().map(release).chain(tags.each().filter_map(tag)).collect())
+    fn project(&self, query: &str, mut variables: Value) -> Result<Project> {
+        variables["path"] = self.rest.site.slug.as_str().into();
+        self.rest.field("project", query, variables)
     }
 
-    fn about(&self, key: &Key) -> Result<Option<Fact>> {
-        match (self.client.find(&self.path(key))?, key) {
-            (Some(pull), Key::Pull(_)) => self.pull(&pull),
-            (Some(issue), _) => Ok(Some(Fact::Ticket(self.ticket(&issue, Key::Issue)?))),
-            (None, _) => Ok(None),
+    /// A merge request that has no commits is left out.
+    fn pull_facts<'a>(&self, all: impl IntoIterator<Item = &'a MergeRequest>) -> Result<Vec<Fact>> {
+        let mut facts = Vec::new();
+        for request @ MergeRequest { post, .. } in all {
+            let ticket = self.rest.ticket(post, Key::Pull)?;
+            let Ok(head) = request.sha.required() else { continue };
+            let commit = post.merge_commit_sha.required().or(request.squash_commit_sha.required());
+            facts.push(Fact::Pull(Pull {
+                author: post.author().to_owned(),
+                branch: request.source_branch.clone(),
+                base: request.target_branch.clone(),
+                // A fast-forward makes no merge commit.
+                ..reply::pull(ticket, head, commit.ok().or(Some(head)), post.state == "merged")
+            }));
         }
+        Ok(facts)
     }
 
-    /// Few names are searched for one by one. For many, all links to the project's files are read,
-    /// and where those are too many the first names have to do.
+    fn pulls(&self, filter: &str, pages: usize) -> Result<Vec<Fact>> {
+        let path = format!("merge_requests?per_page=100&{filter}");
+        self.pull_facts(&self.rest.pages(&path, pages)?.entries)
+    }
+
+    /// GraphQL finds them by many names at once, but only REST has the commit of a squash.
+    fn pulls_named(&self, names: &[&String]) -> Result<Vec<Fact>> {
+        let (mut facts, mut after) = (Vec::new(), None);
+        for _ in 0..10 {
+            let page =
+                self.project(BY_BRANCH, json!({"names": names, "after": after}))?.merge_requests;
+            let filter = |it: Post| Ok(format!("iids[]={}", it.number.required()?));
+            let iids =
+                page.nodes.required()?.into_iter().map(filter).collect::<Result<Vec<_>>>()?;
+            if !iids.is_empty() {
+                facts.extend(self.pulls(&iids.join("&"), 1)?);
+            }
+            let Some(cursor) = page.page_info.next() else { break };
+            after = Some(cursor);
+        }
+        Ok(facts)
+    }
+
+    fn pulls_with(&self, id: &ObjectId) -> Result<Vec<Fact>> {
+        let path = format!("repository/commits/{id}/merge_requests");
+        let pulls: List<MergeRequest> = self.rest.find(&path)?.unwrap_or_default();
+        let here = self.rest.repository()?.id;
+        self.pull_facts(pulls.present().filter(|pull| pull.project_id == here))
+    }
+
+    fn guard(&self, Hosted { slug, name }: &Hosted) -> Result<Guard> {
+        let (root, name) = (self.rest.root(slug), escaped(name));
+        let protected = self.rest.branch(&format!("{root}/repository/branches/{name}"))?.protected;
+        let path = format!("{root}/merge_requests?state=opened&target_branch={name}");
+        let based = self.rest.list::<Post>(&path)?.into_iter().map(|pull| pull.number.required());
+        Ok(Guard { protected, base_of: based.collect::<Result<_>>()? })
+    }
+
+    /// A few names are searched for one by one. For many, all links to the project's files are
+    /// read. If those are too many, only the first names are searched for.
     fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
         let search = |terms: Vec<String>, names: &[String]| {
-            let hits = side_by_side(terms, |term| self.texts_with(&term));
-            let hits = hits.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
-            Ok(hits.map(Fact::Text).chain(names.iter().cloned().map(Fact::Searched)).collect())
+            let hits: Result<Vec<_>> = in_parallel(terms, |term| self.texts_with(&term));
+            let texts = hits?.into_iter().flatten().map(Fact::Text);
+            Ok(texts.chain(names.iter().cloned().map(Fact::Searched)).collect())
         };
         let first = &names[..names.len().min(TERMS)];
         let by_name =
@@ -111,72 +156,67 @@ impl GitLab {
             return by_name();
         }
         let views = ["tree", "blob", "raw", "commits"].map(|view| format!("/-/{view}/"));
-        search(views.into(), names).or_else(|_: coda::Error| by_name())
+        search(views.into(), names).or_else(|_: Error| by_name())
     }
 
     fn texts_with(&self, term: &str) -> Result<Vec<Text>> {
-        let hits = |scope| {
-            let term = escaped(&format!("\"{term}\""));
-            self.client
-                .all(&format!("{}/search?scope={scope}&search={term}&per_page=100", self.root), 2)
-        };
+        let term = escaped(&format!("\"{term}\""));
+        let path = |scope| format!("search?scope={scope}&search={term}&per_page=100");
         let mut texts = Vec::new();
-        for (kind, key) in KINDS {
-            for hit in hits(kind)? {
-                texts.push(self.ticket(&hit, key)?.description);
+        for (scope, key) in COLLECTIONS {
+            for hit in self.rest.all(&path(scope), 2)? {
+                texts.push(self.rest.ticket(&hit, key)?.description);
             }
         }
-        for note in hits("notes")? {
-            texts.extend(self.note(&note)?);
-        }
+        texts.extend(self.notes(self.rest.all(&path("notes"), 2)?)?);
         Ok(texts)
     }
 
     fn latest_text(&self) -> Result<Vec<Fact>> {
-        let mut facts = self.latest_comments(&self.root)?;
-        for (kind, key) in KINDS {
-            let path = format!("{}/{kind}?order_by=updated_at&per_page=20", self.root);
-            for it in self.client.get(&path)?.list()? {
-                facts.push(Fact::Text(self.ticket(it, key)?.description));
+        let mut facts = self.latest_comments("events")?;
+        for (name, key) in COLLECTIONS {
+            for post in self.rest.list(&format!("{name}?order_by=updated_at&per_page=20"))? {
+                facts.push(Fact::Text(self.rest.ticket(&post, key)?.description));
             }
         }
         Ok(facts)
     }
 
-    fn latest_comments(&self, whose: &str) -> Result<Vec<Fact>> {
-        let mut facts = Vec::new();
-        for event in
-            self.client.get(&format!("{whose}/events?action=commented&per_page=100"))?.list()?
-        {
-            if event["project_id"] == self.project()?["id"] {
-                facts.extend(self.note(&event["note"])?.map(Fact::Text));
-            }
+    fn latest_comments(&self, events: &str) -> Result<Vec<Fact>> {
+        let events = self.rest.list::<Event>(&format!("{events}?action=commented&per_page=100"))?;
+        let here = self.rest.repository()?.id;
+        let notes = events.into_iter().filter(|it| it.project_id == here).map(|it| it.note);
+        Ok(self.notes(notes)?.into_iter().map(Fact::Text).collect())
+    }
+
+    /// Leaves out what GitLab wrote itself, and notes on commits and snippets.
+    fn notes(&self, notes: impl IntoIterator<Item = Note>) -> Result<Vec<Text>> {
+        let mut texts = Vec::new();
+        for note in notes.into_iter().filter(|note| !note.system) {
+            let key = match &*note.noteable_type {
+                "Issue" => Key::Issue,
+                "MergeRequest" => Key::Pull,
+                _ => continue,
+            };
+            texts.push(self.rest.comment(&note.post, key(note.noteable_iid.required()?))?);
         }
-        Ok(facts)
+        Ok(texts)
     }
 }
 
-type Kind = (&'static str, fn(u64) -> Key);
-const KINDS: [Kind; 2] = [("issues", Key::Issue), ("merge_requests", Key::Pull)];
-
 impl Forge for GitLab {
     fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer> {
-        self.client.allow(time);
-        let (named, rest): (Vec<_>, Vec<_>) =
+        self.rest.allow(time);
+        let (named, others): (Vec<_>, Vec<_>) =
             questions.into_iter().partition(|it| name(it).is_some());
-        let jobs = named.chunks(50).chain(rest.chunks(1)).collect();
-        let answers = side_by_side(jobs, |job: &[Question]| {
+        let jobs = named.chunks(50).chain(others.chunks(1)).collect();
+        let answers: Vec<Vec<_>> = in_parallel(jobs, |job: &[Question]| {
             let names: Vec<_> = job.iter().filter_map(name).collect();
             let mut facts =
                 if names.is_empty() { self.answer(&job[0]) } else { self.pulls_named(&names) };
             // The first question of a batch carries the facts of all.
-            let share = |question: &Question| {
-                (
-                    question.clone(),
-                    facts.as_mut().map(std::mem::take).map_err(|error| error.clone()),
-                )
-            };
-            job.iter().map(share).collect::<Vec<_>>()
+            let mut take = || facts.as_mut().map(std::mem::take).map_err(|error| error.clone());
+            job.iter().map(|question| (question.clone(), take())).collect()
         });
         answers.into_iter().flatten().collect()
     }
@@ -184,6 +224,11 @@ impl Forge for GitLab {
     fn searches(&self, names: &[String]) -> Vec<Question> {
         vec![Question::Search(names.to_vec(), Among::All)]
     }
+}
+
+fn path(key: &Key) -> String {
+    let collection = if matches!(key, Key::Pull(_)) { "merge_requests" } else { "issues" };
+    format!("{collection}/{}", key.number())
 }
 
 fn name(question: &Question) -> Option<&String> {

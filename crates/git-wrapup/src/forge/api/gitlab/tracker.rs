@@ -4,66 +4,53 @@ use coda::Result;
 use reqwest::Method;
 use serde_json::json;
 
-use super::{GitLab, TERMS};
+use super::{GitLab, TERMS, path};
 use crate::forge::{
     api::{
-        Change, Tracker,
-        client::escaped,
-        json::{Json, lacks},
-        side_by_side,
+        client::{escaped, in_parallel},
+        interface::{Change, Tracker},
+        reply::lacks,
     },
     model::{Key, Text, Ticket},
 };
 
 impl GitLab {
     fn issues(&self, filter: &str) -> Result<Vec<Ticket>> {
-        let issues = self.client.get(&format!("{}/issues?per_page=50&{filter}", self.root))?;
-        issues.list()?.iter().map(|issue| self.ticket(issue, Key::Issue)).collect()
+        let issues = self.rest.list(&format!("issues?per_page=50&{filter}"))?;
+        issues.iter().map(|issue| self.rest.ticket(issue, Key::Issue)).collect()
     }
 }
 
 impl Tracker for GitLab {
     fn read(&self, key: &Key) -> Result<(Ticket, Vec<Text>)> {
-        let path = self.path(key);
-        let kind = if matches!(key, Key::Pull(_)) { Key::Pull } else { Key::Issue };
-        let notes = self.client.all(&format!("{path}/notes?sort=asc&per_page=100"), 50)?;
+        let path = path(key);
         let notes =
-            notes.iter().filter_map(|note| self.note(note).transpose()).collect::<Result<_>>()?;
-        Ok((self.ticket(&self.client.get(&path)?, kind)?, notes))
+            self.notes(self.rest.all(&format!("{path}/notes?sort=asc&per_page=100"), 50)?)?;
+        let kind = if matches!(key, Key::Pull(_)) { Key::Pull } else { Key::Issue };
+        Ok((self.rest.ticket(&self.rest.get(&path)?, kind)?, notes))
     }
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
-        let path = self.path(&ticket.key);
-        let put = |path: &str, body| self.client.send(Method::PUT, path, Some(body));
+        let (rest, path) = (&self.rest, path(&ticket.key));
+        let put = |path: &str, body| rest.write(Method::PUT, path, body);
         let note = |text: &Text| text.place.comment.map(|id| format!("{path}/notes/{id}"));
         match change {
-            Change::Open(open) => {
-                put(&path, json!({"state_event": if open { "reopen" } else { "close" }}))
-            }
+            Change::Open(true) => put(&path, json!({"state_event": "reopen"})),
+            Change::Open(false) => put(&path, json!({"state_event": "close"})),
             Change::Label { name, present: true } => put(&path, json!({"add_labels": name})),
             Change::Label { name, present: false } => put(&path, json!({"remove_labels": name})),
-            Change::Comment(body) => self.client.send(
-                Method::POST,
-                &format!("{path}/notes"),
-                Some(json!({"body": body})),
-            ),
-            Change::Uncomment(text) => self.client.send(
-                Method::DELETE,
-                &note(&text).ok_or_else(|| lacks("the note"))?,
-                None,
-            ),
+            Change::Comment(body) => rest.post(&format!("{path}/notes"), json!({"body": body})),
+            Change::Uncomment(text) => rest.delete(&note(&text).ok_or_else(|| lacks("the note"))?),
             Change::Edit(text, body) => match note(&text) {
                 Some(note) => put(&note, json!({"body": body})),
                 None => put(&path, json!({"description": body})),
             },
         }
-        .map(drop)
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
-        let issue =
-            json!({"title": title, "description": body, "labels": label.unwrap_or_default()});
-        self.client.send(Method::POST, &format!("{}/issues", self.root), Some(issue)).map(drop)
+        let labels = label.unwrap_or_default();
+        self.rest.post("issues", json!({"title": title, "description": body, "labels": labels}))
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
@@ -71,10 +58,8 @@ impl Tracker for GitLab {
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
-        let words = words.iter().take(TERMS).collect();
-        let hits = side_by_side(words, |word: &String| {
-            self.issues(&format!("in=title&search={}", escaped(word)))
-        });
-        Ok(hits.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        let with = |word: &String| self.issues(&format!("in=title&search={}", escaped(word)));
+        let hits: Result<Vec<_>> = in_parallel(words.iter().take(TERMS).collect(), with);
+        Ok(hits?.concat())
     }
 }

@@ -11,7 +11,7 @@ use std::{
 use coda::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Tracker};
+use super::interface::{Change, Tracker};
 use crate::{
     forge::model::{Key, Place, Text, Ticket},
     stored, user_file,
@@ -30,7 +30,7 @@ pub struct Folder {
 
 impl Folder {
     /// The status that closing a ticket gives it.
-    pub const RESOLVED: &str = "resolved";
+    pub const RESOLVED: &str = text::RESOLVED;
 
     pub fn keys(&self) -> Vec<Key> {
         let names = |dir: &str| {

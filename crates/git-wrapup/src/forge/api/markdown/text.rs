@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Folder;
-use crate::{forge::api::Change, user_file::line_ending};
+use crate::{forge::api::interface::Change, user_file::line_ending};
 
+pub const RESOLVED: &str = "resolved";
 pub const COMMENTS: &str = "## Comments";
 const FINISHED: [&str; 16] = [
     "resolved",
@@ -57,9 +57,9 @@ pub fn changed(body: &str, change: Change<'_>) -> Option<String> {
     let eol = line_ending(body);
     let heading = format!("{eol}{COMMENTS}{eol}");
     Some(match change {
-        Change::Open(false) => with_status(body, Folder::RESOLVED, eol),
+        Change::Open(false) => with_status(body, RESOLVED, eol),
         // Only a ticket that had no status is opened so: the line that closing added goes.
-        Change::Open(true) => body.replacen(&status_line(Folder::RESOLVED, eol), "", 1),
+        Change::Open(true) => body.replacen(&status_line(RESOLVED, eol), "", 1),
         Change::Label { name, present } => with_status(body, if present { name } else { "" }, eol),
         Change::Comment(text) if body.contains(COMMENTS) => format!("{body}{}", entry(text, eol)),
         Change::Comment(text) => format!("{body}{heading}{}", entry(text, eol)),

@@ -1,0 +1,193 @@
+//! What the REST APIs of Gitea and GitLab have in common. Where they differ only in a field's name,
+//! GitLab's name is the alias.
+
+use std::{ops::Deref, sync::OnceLock};
+
+use coda::{Error, Result, git::ObjectId};
+use serde::{Deserialize, de::IgnoredAny};
+
+use super::{
+    client::Client,
+    interface::Fact,
+    reply::{CommitId, List, Number, Release, Time},
+};
+use crate::forge::model::{Key, Place, Text, Ticket};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Repository {
+    pub id: Option<u64>,
+    pub default_branch: String,
+    #[serde(alias = "path_with_namespace")]
+    full_name: Option<String>,
+    #[serde(alias = "forked_from_project")]
+    parent: Option<Box<Repository>>,
+    pub has_releases: Option<bool>,
+    pub has_pull_requests: Option<bool>,
+}
+
+/// An issue, a pull request or a comment.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Post {
+    pub id: Number,
+    #[serde(alias = "iid")]
+    pub number: Number,
+    title: String,
+    #[serde(alias = "description")]
+    body: String,
+    #[serde(alias = "web_url")]
+    pub html_url: String,
+    pub state: String,
+    labels: List<Label>,
+    created_at: Time,
+    pub closed_at: Time,
+    merged_at: Time,
+    pub merge_commit_sha: CommitId,
+    /// Gitea's author. No alias, because GitLab has a `user` too, with another meaning.
+    user: User,
+    author: User,
+    /// Gitea sets it on an issue that is a pull request.
+    pub pull_request: Option<IgnoredAny>,
+}
+
+impl Post {
+    /// Empty for a deleted account.
+    pub fn author(&self) -> &str {
+        self.author.name().or(self.user.name()).unwrap_or_default()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct User {
+    login: Option<String>,
+    username: Option<String>,
+}
+
+impl User {
+    pub fn name(&self) -> Option<&str> {
+        self.login.as_deref().or(self.username.as_deref())
+    }
+}
+
+/// GitLab gives a label's name alone.
+#[derive(Default, Deserialize)]
+#[serde(untagged)]
+enum Label {
+    Name(String),
+    Object(Named),
+    #[default]
+    Null,
+}
+
+/// A label, a team or a tag.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Named {
+    pub id: Number,
+    pub name: String,
+    commit: Commit,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Commit {
+    #[serde(alias = "id")]
+    pub sha: CommitId,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Branch {
+    pub protected: bool,
+    pub required_approvals: i64,
+    pub user_can_merge: Option<bool>,
+}
+
+/// A client that asks only once for the token's owner and for the repository.
+pub struct Rest {
+    client: Client,
+    user_path: &'static str,
+    me: OnceLock<Result<User>>,
+    repository: OnceLock<Result<Repository>>,
+}
+
+impl Deref for Rest {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Rest {
+    pub fn new(client: Client, user_path: &'static str) -> Self {
+        Self { client, user_path, me: OnceLock::new(), repository: OnceLock::new() }
+    }
+
+    pub fn me(&self) -> Result<&str> {
+        Ok(once(&self.me, || self.get(self.user_path))?.name().unwrap_or_default())
+    }
+
+    pub fn is_mine(&self, post: &Post) -> Result<bool> {
+        Ok(post.author() == self.me()? && !post.author().is_empty())
+    }
+
+    pub fn repository(&self) -> Result<&Repository> {
+        once(&self.repository, || self.get(""))
+    }
+
+    pub fn repository_fact(&self) -> Result<Fact> {
+        let Repository { default_branch, parent, .. } = self.repository()?;
+        let fork_of = parent.as_ref().and_then(|parent| parent.full_name.clone());
+        Ok(Fact::Repository { default_branch: default_branch.clone(), fork_of })
+    }
+
+    pub fn releases(&self, releases_path: &str, tags_path: &str) -> Result<Vec<Fact>> {
+        let releases = self.list::<Release>(releases_path)?.into_iter().map(Fact::from);
+        let tag = |it: &Named| Some(Fact::Tag(it.name.clone(), it.commit.sha.required().ok()?));
+        Ok(releases.chain(self.get::<List<_>>(tags_path)?.present().filter_map(tag)).collect())
+    }
+
+    pub fn commits(&self, path: &str) -> Result<Vec<ObjectId>> {
+        self.pages(path, 5)?.entries.iter().map(|it: &Commit| it.sha.required()).collect()
+    }
+
+    /// A branch that does not exist has no rules.
+    pub fn branch(&self, path: &str) -> Result<Branch> {
+        Ok(self.find(path)?.unwrap_or_default())
+    }
+
+    pub fn text(&self, post: &Post, place: Place) -> Result<Text> {
+        let (mine, written) = (self.is_mine(post)?, post.created_at.seconds().unwrap_or_default());
+        Ok(Text { place, body: post.body.clone(), mine, written, handle: String::new() })
+    }
+
+    pub fn comment(&self, post: &Post, on: Key) -> Result<Text> {
+        self.text(post, Place { on, comment: Some(post.id.required()?) })
+    }
+
+    pub fn ticket(&self, post: &Post, key: fn(u64) -> Key) -> Result<Ticket> {
+        let key = key(post.number.required()?);
+        let label = |label: &Label| match label {
+            Label::Name(name) | Label::Object(Named { name, .. }) => Some(name.clone()),
+            Label::Null => None,
+        };
+        Ok(Ticket {
+            title: post.title.clone(),
+            url: post.html_url.clone(),
+            open: matches!(&*post.state, "open" | "opened" | "locked"),
+            reopened: false,
+            closed: post.merged_at.seconds().or(post.closed_at.seconds()),
+            labels: post.labels.present().filter_map(label).collect(),
+            description: self.text(post, Place { on: key.clone(), comment: None })?,
+            key,
+        })
+    }
+}
+
+/// An answer that many questions need, asked for by whichever comes first.
+pub fn once<T>(cell: &OnceLock<Result<T>>, get: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(get).as_ref().map_err(Error::clone)
+}
