@@ -12,11 +12,11 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Caption, Landing, Subject,
+    condition::{self, Condition},
     history::History,
-    index::{Index, Step, Watched},
+    index::{Index, Watched},
     reader::{self, Reader},
-    witness::{self, Witness},
+    verdict::{Caption, Landing, Subject},
 };
 use crate::{
     Context, Result, file,
@@ -27,13 +27,13 @@ use crate::{
 const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
-pub struct Remembered {
+pub struct CacheEntry {
     pub landing: Landing,
     pub caption: Caption,
     /// The tip's oldest own commits. If the trunk gains one, the tip has a new base.
     pub roots: Vec<ObjectId>,
     /// `None` where any new commit might change the verdict.
-    pub witnesses: Option<Vec<Witness>>,
+    pub conditions: Option<Vec<Condition>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub struct Cache {
     version: u32,
     /// The trunk commit up to which the entries hold.
     pub trunk: ObjectId,
-    pub entries: HashMap<Subject, Remembered>,
+    pub entries: HashMap<Subject, CacheEntry>,
 }
 
 fn path(repo: &Repo) -> PathBuf {
@@ -75,7 +75,7 @@ impl Cache {
     /// Moves on to a new trunk tip, forgetting each verdict that the commits since could change.
     pub fn advance(&mut self, repo: &Repo, readers: &mut [Reader], trunk: ObjectId) {
         let old = std::mem::replace(&mut self.trunk, trunk);
-        self.entries.retain(|_, entry| entry.witnesses.is_some());
+        self.entries.retain(|_, entry| entry.conditions.is_some());
         if self.entries.is_empty() {
             return;
         }
@@ -86,23 +86,23 @@ impl Cache {
         if new.cut || !line.any(|id| id == old) {
             return self.entries.clear(); // The trunk was rewritten, or its line takes another way.
         }
-        let steps = new.own.iter().rev().filter_map(|id| history.step(id));
-        let steps: Vec<Step> =
-            steps.zip(1..).map(|((before, after), rank)| Step { rank, before, after }).collect();
+        let commits = new.own.iter().rev().zip(1..);
+        let steps: Vec<_> = commits.filter_map(|(id, rank)| history.step(id, rank)).collect();
         let new: HashSet<ObjectId> = new.own.into_iter().collect();
         let mut entries: Vec<_> = self.entries.drain().collect();
         entries.retain(|(_, entry)| !entry.roots.iter().any(|root| new.contains(root)));
         let mut watched = Watched::default();
-        for witness in entries.iter().filter_map(|(_, entry)| entry.witnesses.as_ref()).flatten() {
-            watched.add(&witness.path, 0);
+        for condition in entries.iter().filter_map(|(_, entry)| entry.conditions.as_ref()).flatten()
+        {
+            watched.add(&condition.path, 0);
         }
         let index = Index::build(readers, &steps, watched);
-        let standing = reader::share(readers, &entries, |reader, (_, entry)| {
-            witness::outlast(reader, &index, entry.witnesses.as_ref()?).ok()?
+        let rechecked = reader::in_parallel(readers, &entries, |reader, (_, entry)| {
+            condition::recheck(reader, &index, entry.conditions.as_ref()?).ok()?
         });
-        for ((subject, entry), witnesses) in entries.into_iter().zip(standing) {
-            if witnesses.is_some() {
-                self.entries.insert(subject, Remembered { witnesses, ..entry });
+        for ((subject, entry), conditions) in entries.into_iter().zip(rechecked) {
+            if conditions.is_some() {
+                self.entries.insert(subject, CacheEntry { conditions, ..entry });
             }
         }
     }

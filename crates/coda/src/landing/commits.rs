@@ -8,12 +8,13 @@ use gix_object::{CommitRefIter, Kind, commit::ref_iter::Token};
 use crate::git::{ObjectId, Objects, Repo};
 
 #[derive(Default)]
-pub struct Outline {
+pub struct Header {
     /// `None` if the commit cannot be read.
     pub tree: Option<ObjectId>,
     pub time: i64,
-    /// `None` if they are not in this clone.
-    pub parents: Option<Vec<ObjectId>>,
+    pub parents: Vec<ObjectId>,
+    /// Its parents are not in this clone.
+    pub cut: bool,
 }
 
 pub struct Commits<'a> {
@@ -34,40 +35,41 @@ impl<'a> Commits<'a> {
         }
     }
 
-    pub fn outline(&mut self, id: ObjectId) -> Outline {
-        let mut outline = self.in_graph(id).or_else(|| self.in_objects(id)).unwrap_or_default();
-        if outline.tree.is_none() || self.shallow.contains(&id) {
-            outline.parents = None;
+    pub fn header(&mut self, id: ObjectId) -> Header {
+        let mut header = self.in_graph(id).or_else(|| self.in_objects(id)).unwrap_or_default();
+        if header.tree.is_none() || self.shallow.contains(&id) {
+            (header.parents, header.cut) = (Vec::new(), true);
         }
-        outline
+        header
     }
 
-    fn in_graph(&self, id: ObjectId) -> Option<Outline> {
+    fn in_graph(&self, id: ObjectId) -> Option<Header> {
         let graph = self.graph.as_ref()?;
         let commit = graph.commit_by_id(id)?;
         let parents = commit.iter_parents().map(|at| Some(graph.id_at(at.ok()?).into()));
-        Some(Outline {
+        Some(Header {
             tree: Some(commit.root_tree_id().into()),
             time: commit.committer_timestamp() as i64,
-            parents: Some(parents.collect::<Option<_>>()?),
+            parents: parents.collect::<Option<_>>()?,
+            cut: false,
         })
     }
 
-    fn in_objects(&mut self, id: ObjectId) -> Option<Outline> {
+    fn in_objects(&mut self, id: ObjectId) -> Option<Header> {
         let bytes = self.objects.read(&id, Kind::Commit, &mut self.buffer).ok()?;
-        let (mut tree, mut time, mut parents) = (None, 0, Vec::new());
+        let mut header = Header::default();
         // Old histories have commits whose author line does not parse; their parents still count.
         for token in CommitRefIter::from_bytes(bytes, self.objects.hash).map_while(Result::ok) {
             match token {
-                Token::Tree { id } => tree = Some(id),
-                Token::Parent { id } => parents.push(id),
+                Token::Tree { id } => header.tree = Some(id),
+                Token::Parent { id } => header.parents.push(id),
                 Token::Committer { signature } => {
-                    time = signature.seconds();
+                    header.time = signature.seconds();
                     break;
                 }
                 _ => {}
             }
         }
-        Some(Outline { tree, time, parents: Some(parents) })
+        Some(header)
     }
 }

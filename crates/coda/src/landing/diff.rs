@@ -12,7 +12,7 @@ use crate::{
 
 /// One file's difference; `None` where it does not exist.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
+pub struct FileChange {
     pub path: Vec<u8>,
     pub before: Option<Entry>,
     pub after: Option<Entry>,
@@ -22,16 +22,16 @@ pub fn changes(
     reader: &mut Reader,
     before: Option<ObjectId>,
     after: ObjectId,
-) -> Result<Vec<Change>> {
+) -> Result<Vec<FileChange>> {
     let mut all = Vec::new();
-    let mut found =
-        |path: &[u8], before, after| all.push(Change { path: path.to_vec(), before, after });
-    Diff { reader, path: Vec::new(), enter: &|_| true, found: &mut found }
+    let mut visit =
+        |path: &[u8], before, after| all.push(FileChange { path: path.to_vec(), before, after });
+    Diff { reader, path: Vec::new(), enter: &|_| true, visit: &mut visit }
         .trees(before, Some(after))?;
     Ok(all)
 }
 
-type Found<'a> = dyn FnMut(&[u8], Option<Entry>, Option<Entry>) + 'a;
+type Visit<'a> = dyn FnMut(&[u8], Option<Entry>, Option<Entry>) + 'a;
 
 pub struct Diff<'a> {
     pub reader: &'a mut Reader,
@@ -39,7 +39,7 @@ pub struct Diff<'a> {
     pub path: Vec<u8>,
     /// Whether to look inside a folder.
     pub enter: &'a dyn Fn(&[u8]) -> bool,
-    pub found: &'a mut Found<'a>,
+    pub visit: &'a mut Visit<'a>,
 }
 
 impl Diff<'_> {
@@ -94,7 +94,7 @@ impl Diff<'_> {
             self.path.push(b'/');
             self.trees(before.map(|tree| tree.id), after.map(|tree| tree.id))?;
         } else if before != after {
-            (self.found)(&self.path, before, after);
+            (self.visit)(&self.path, before, after);
         }
         self.path.truncate(length);
         Ok(())

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    diff::Change,
-    history::{History, Rank},
+    diff::FileChange,
+    history::{History, Rank, shallow},
     index::{Index, Version},
     patch::Patch,
     reader::Reader,
@@ -24,12 +24,12 @@ pub enum Goal {
     Undone,
 }
 
-/// Files are known by their place in the work's changes.
+/// A `file` is an index into the work's changes.
 pub struct Fit<'a> {
     pub reader: &'a mut Reader,
-    history: &'a History,
+    pub history: &'a History,
     index: &'a Index<'a>,
-    work: &'a Work,
+    pub work: &'a Work,
     paths: HashSet<&'a [u8]>,
     patches: HashMap<(usize, Goal), Patch>,
     /// For a file that the tip added: the one that it deleted and that this is a rename of.
@@ -66,7 +66,7 @@ impl<'a> Fit<'a> {
 
     /// What a commit has under a name.
     pub fn entry(&mut self, name: &[u8], rank: Rank) -> Result<Option<Entry>> {
-        let tree = self.history.tree(&self.history.id(rank)).ok_or_else(super::shallow)?;
+        let tree = self.history.tree(&self.history.id(rank)).ok_or_else(shallow)?;
         self.reader.file(tree, name)
     }
 
@@ -149,7 +149,7 @@ impl<'a> Fit<'a> {
     }
 
     pub fn meets(&mut self, goal: Goal, file: usize, version: Option<Entry>) -> bool {
-        let Change { before, after, .. } = self.work.changes[file];
+        let FileChange { before, after, .. } = self.work.changes[file];
         let patch = self.patches.entry((file, goal)).or_insert_with(|| match goal {
             Goal::Held => Patch::new(before, after),
             Goal::Undone => Patch::new(after, before),
@@ -166,7 +166,7 @@ impl<'a> Fit<'a> {
 
     /// The tip renamed a file that the trunk went on editing under its old name.
     fn holds_as_rename(&mut self, file: usize, version: Entry) -> Result<bool> {
-        let Change { ref path, after: Some(added), .. } = self.work.changes[file] else {
+        let FileChange { ref path, after: Some(added), .. } = self.work.changes[file] else {
             return Ok(false);
         };
         if !self.origins.contains_key(&file) {

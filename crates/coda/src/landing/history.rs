@@ -5,9 +5,11 @@ use std::{
     collections::{BinaryHeap, HashSet, VecDeque},
 };
 
-use super::commits::{Commits, Outline};
-
-use crate::git::{ObjectId, Objects, Repo};
+use super::commits::{Commits, Header};
+use crate::{
+    Error,
+    git::{ObjectId, Objects, Repo},
+};
 
 /// A trunk commit's place in an order in which parents come first.
 pub type Rank = usize;
@@ -45,14 +47,24 @@ struct Placed {
     reach: Option<Rank>,
 }
 
+/// One commit, as the trees of its first parent and of itself.
+pub struct Step {
+    pub rank: Rank,
+    pub before: Option<ObjectId>,
+    pub after: ObjectId,
+}
+
+#[derive(Default)]
 pub struct History {
     nodes: Vec<Node>,
     by_id: gix_hashtable::HashMap<ObjectId, usize>,
     trunk: Vec<Placed>,
-    last_cut: Option<Rank>,
+    /// The last trunk commit whose parents are not in this clone.
+    pub last_cut: Option<Rank>,
 }
 
-/// How a tip that is no ancestor of the trunk stands to it.
+/// Where a tip that is no ancestor of the trunk left it.
+#[derive(Default)]
 pub struct Fork {
     /// The commits that the trunk lacks, tip first.
     pub own: Vec<ObjectId>,
@@ -68,12 +80,7 @@ impl History {
     /// Walks back from `trunk` and `tips`, newest first, until every tip has met the trunk's line.
     pub fn walk(repo: &Repo, objects: &Objects, trunk: ObjectId, tips: &[ObjectId]) -> Self {
         let mut source = Commits::open(repo, objects);
-        let mut history = Self {
-            nodes: Vec::new(),
-            by_id: Default::default(),
-            trunk: Vec::new(),
-            last_cut: None,
-        };
+        let mut history = Self::default();
         let mut queue = BinaryHeap::new();
         let mut oldest = i64::MAX;
         let starts =
@@ -121,19 +128,9 @@ impl History {
 
     fn add(&mut self, id: ObjectId, source: &mut Commits) -> usize {
         *self.by_id.entry(id).or_insert_with(|| {
-            let Outline { tree, time, parents } = source.outline(id);
-            let cut = parents.is_none();
-            let unread_parents = parents.unwrap_or_default();
-            self.nodes.push(Node {
-                id,
-                tree,
-                time,
-                unread_parents,
-                parents: Vec::new(),
-                cut,
-                flags: 0,
-                rank: None,
-            });
+            let Header { tree, time, parents: unread_parents, cut } = source.header(id);
+            let (parents, flags, rank) = (Vec::new(), 0, None);
+            self.nodes.push(Node { id, tree, time, unread_parents, parents, cut, flags, rank });
             self.nodes.len() - 1
         })
     }
@@ -204,11 +201,6 @@ impl History {
         self.trunk[rank].reach.unwrap_or(0)
     }
 
-    /// The last trunk commit whose parents are not in this clone.
-    pub fn last_cut(&self) -> Option<Rank> {
-        self.last_cut
-    }
-
     pub fn time(&self, id: &ObjectId) -> i64 {
         self.nodes[self.by_id[id]].time
     }
@@ -221,11 +213,11 @@ impl History {
         self.nodes[self.by_id[id]].parents.iter().map(|parent| self.nodes[*parent].id).collect()
     }
 
-    /// The trees of a commit's first parent and of the commit, unless the walk stopped short of it.
-    pub fn step(&self, id: &ObjectId) -> Option<(Option<ObjectId>, ObjectId)> {
+    /// `None` if the walk stopped short of the commit's parents.
+    pub fn step(&self, id: &ObjectId, rank: Rank) -> Option<Step> {
         let node = &self.nodes[self.by_id[id]];
         let before = node.parents.first().and_then(|parent| self.nodes[*parent].tree);
-        Some((before, node.tree.filter(|_| node.unread_parents.is_empty())?))
+        Some(Step { rank, before, after: node.tree.filter(|_| node.unread_parents.is_empty())? })
     }
 
     /// Whether the trunk commit `later` is, or descends from, `earlier`.
@@ -252,7 +244,7 @@ impl History {
     }
 
     pub fn fork(&self, tip: &ObjectId) -> Fork {
-        let mut fork = Fork { own: Vec::new(), roots: Vec::new(), bases: Vec::new(), cut: false };
+        let mut fork = Fork::default();
         let mut met = Vec::new();
         let mut seen = HashSet::new();
         let mut queue = VecDeque::from([self.by_id[tip]]);
@@ -277,4 +269,8 @@ impl History {
         }
         fork
     }
+}
+
+pub fn shallow() -> Error {
+    Error::new("this clone lacks part of the history")
 }

@@ -1,30 +1,23 @@
 //! Every version that the trunk has had of the files that matter, from one pass over its commits.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    sync::{Arc, Mutex},
+};
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::{
-    diff::Diff,
-    history::Rank,
+    diff::{self, Diff, FileChange},
+    history::{Rank, Step},
     reader::{self, Reader},
-    rename::Renames,
+    rename,
 };
-use crate::{
-    Error, Result,
-    git::{Entry, ObjectId},
-};
+use crate::{Error, Result, git::Entry};
 
 /// Neighbouring commits share most of their trees, so a thread takes a run of them.
 const RUN: usize = 128;
-
-/// One commit, as the trees of its first parent and of itself.
-pub struct Step {
-    pub rank: Rank,
-    pub before: Option<ObjectId>,
-    pub after: ObjectId,
-}
 
 /// What a commit changed a file to.
 #[derive(Clone, Copy)]
@@ -52,13 +45,15 @@ impl Watched {
     }
 }
 
+#[derive(Default)]
 pub struct Index<'a> {
     steps: &'a [Step],
     watched: Watched,
     versions: HashMap<Vec<u8>, Vec<Version>>,
     /// The newest commit that could not be read, and why.
     gap: Option<(Rank, Error)>,
-    renames: Renames,
+    /// All that a commit changed, read once for all tips that follow a rename through it.
+    changes: Mutex<HashMap<Rank, Arc<Vec<FileChange>>>>,
 }
 
 impl<'a> Index<'a> {
@@ -67,14 +62,14 @@ impl<'a> Index<'a> {
         let needed = &steps[steps.partition_point(|step| !watched.covers(b"", step.rank))..];
         // Newest first, since a pack stores an older tree as a delta on a newer one.
         let runs: Vec<&[Step]> = needed.rchunks(RUN).collect();
-        let read = reader::share(readers, &runs, |reader, run| {
+        let read = reader::in_parallel(readers, &runs, |reader, run| {
             let (mut seen, mut gap) = (Vec::new(), None);
             for step in run.iter().rev() {
                 let enter = &|folder: &[u8]| watched.covers(folder, step.rank);
-                let found = &mut |path: &[u8], _, entry| {
+                let visit = &mut |path: &[u8], _, entry| {
                     seen.push((path.to_vec(), Version { rank: step.rank, entry }))
                 };
-                if let Err(cause) = (Diff { reader, path: Vec::new(), enter, found })
+                if let Err(cause) = (Diff { reader, path: Vec::new(), enter, visit })
                     .trees(step.before, Some(step.after))
                 {
                     gap.get_or_insert((step.rank, cause));
@@ -82,13 +77,7 @@ impl<'a> Index<'a> {
             }
             (seen, gap)
         });
-        let mut index = Self {
-            steps,
-            watched,
-            versions: HashMap::default(),
-            gap: None,
-            renames: Renames::default(),
-        };
+        let mut index = Self { steps, watched, ..Self::default() };
         for (seen, gap) in read.into_iter().rev() {
             index.gap = gap.or(index.gap);
             for (path, version) in seen.into_iter().rev() {
@@ -107,7 +96,16 @@ impl<'a> Index<'a> {
         eligible: impl Fn(&[u8]) -> bool,
     ) -> Result<Option<Vec<u8>>> {
         let step = &self.steps[self.steps.partition_point(|step| step.rank < rank)];
-        self.renames.target(reader, step, path, eligible)
+        let known = || self.changes.lock().expect("no thread panics while it holds this");
+        let read = known().get(&rank).cloned();
+        let changes =
+            read.map_or_else(|| diff::changes(reader, step.before, step.after).map(Arc::new), Ok)?;
+        known().insert(rank, changes.clone());
+        let deleted = changes.iter().find(|change| change.path == path);
+        let Some(old) = deleted.and_then(|change| change.before) else { return Ok(None) };
+        let added = changes.iter().filter(|it| it.before.is_none() && eligible(&it.path));
+        let added: Vec<_> = added.filter_map(|it| Some((it.path.as_slice(), it.after?))).collect();
+        Ok(rename::closest(reader, path, old, &added)?.map(|(path, _)| path.to_vec()))
     }
 
     /// The versions of `path` after a rank, oldest first.

@@ -6,6 +6,7 @@
 
 mod cache;
 mod commits;
+mod condition;
 mod diff;
 mod fit;
 mod history;
@@ -15,21 +16,19 @@ mod reader;
 mod rename;
 mod search;
 mod verdict;
-mod witness;
 mod work;
 
 use std::collections::HashSet;
 
 pub use cache::forget;
-use serde::{Deserialize, Serialize};
-pub use verdict::{Caption, How, Landing, Verdict};
+pub use verdict::{Caption, How, Landing, Subject, Verdict};
 
 use self::{
-    cache::{Cache, Remembered},
+    cache::{Cache, CacheEntry},
+    fit::Fit,
     history::History,
-    index::{Index, Step, Watched},
+    index::{Index, Watched},
     reader::Reader,
-    search::Search,
     work::Work,
 };
 use crate::{
@@ -37,25 +36,10 @@ use crate::{
     git::{ObjectId, Objects, Repo, Trunk},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Subject {
-    Commit(ObjectId),
-    /// Its staged and untracked files count too.
-    Stash(ObjectId),
-}
-
-impl Subject {
-    pub fn id(self) -> ObjectId {
-        match self {
-            Self::Commit(id) | Self::Stash(id) => id,
-        }
-    }
-}
-
 /// The landing of one commit. It uses the cache, and leaves it as it is.
 pub fn of(repo: &Repo, trunk: &Trunk, tip: ObjectId) -> Landing {
     match repo.objects() {
-        Ok(objects) => settle(repo, &objects, trunk.tip, &[Subject::Commit(tip)]).0.remove(0).0,
+        Ok(objects) => look_up(repo, &objects, trunk.tip, &[Subject::Commit(tip)]).0.remove(0).0,
         Err(cause) => Landing::unknown(cause.message),
     }
 }
@@ -67,7 +51,7 @@ pub fn prove(
     trunk: &Trunk,
     subjects: &[Subject],
 ) -> Vec<(Landing, Caption)> {
-    let (landings, changed) = settle(repo, objects, trunk.tip, subjects);
+    let (landings, changed) = look_up(repo, objects, trunk.tip, subjects);
     if let Some(cache) = changed {
         let _ = cache.save(repo);
     }
@@ -79,12 +63,8 @@ pub fn ahead(repo: &Repo, objects: &Objects, tip: ObjectId, other: ObjectId) -> 
     History::walk(repo, objects, other, &[tip]).fork(&tip).own.len()
 }
 
-fn shallow() -> Error {
-    Error::new("this clone lacks part of the history")
-}
-
-/// The landings, and the cache if it is worth saving.
-fn settle(
+/// The landings, from the cache or newly proved, and the cache if it changed.
+fn look_up(
     repo: &Repo,
     objects: &Objects,
     trunk: ObjectId,
@@ -92,16 +72,16 @@ fn settle(
 ) -> (Vec<(Landing, Caption)>, Option<Cache>) {
     let verdict = Verdict::Landed { commit: trunk, how: How::FastForward };
     let caption = Caption::read(objects, trunk, &verdict);
-    let level = (Landing { verdict, base: None, ahead: 0, own: Vec::new() }, caption);
+    let at_trunk = (Landing::of(verdict), caption);
     let wanted: HashSet<Subject> =
         subjects.iter().copied().filter(|subject| subject.id() != trunk).collect();
     if wanted.is_empty() {
-        return (vec![level; subjects.len()], None);
+        return (vec![at_trunk; subjects.len()], None);
     }
     // Deepening a shallow clone changes verdicts and no tip, so nothing about one is remembered.
-    let is_whole = !repo.common_dir.join("shallow").exists();
+    let is_complete = !repo.common_dir.join("shallow").exists();
     let mut cache =
-        is_whole.then(|| Cache::load(repo)).flatten().unwrap_or_else(|| Cache::new(trunk));
+        is_complete.then(|| Cache::load(repo)).flatten().unwrap_or_else(|| Cache::new(trunk));
     cache.entries.retain(|subject, _| wanted.contains(subject));
     let changed = cache.trunk != trunk || cache.entries.len() < wanted.len();
     if changed {
@@ -117,11 +97,11 @@ fn settle(
     }
     let landing = |subject| match cache.entries.get(subject) {
         Some(entry) => (entry.landing.clone(), entry.caption.clone()),
-        None => level.clone(),
+        None => at_trunk.clone(),
     };
     let landings = subjects.iter().map(landing).collect();
     cache.entries.retain(|_, entry| !matches!(entry.landing.verdict, Verdict::Unknown { .. }));
-    (landings, (changed && is_whole).then_some(cache))
+    (landings, (changed && is_complete).then_some(cache))
 }
 
 fn judge(
@@ -129,13 +109,14 @@ fn judge(
     readers: &mut [Reader],
     trunk: ObjectId,
     mut subjects: Vec<Subject>,
-) -> Vec<(Subject, Remembered)> {
+) -> Vec<(Subject, CacheEntry)> {
     let tips: Vec<ObjectId> = subjects.iter().map(|subject| subject.id()).collect();
     let history = History::walk(repo, &readers[0].objects, trunk, &tips);
     // Tips of one age share most of their objects.
     subjects.sort_by_key(|subject| std::cmp::Reverse(history.time(&subject.id())));
-    let works: Vec<Result<Work>> =
-        reader::share(readers, &subjects, |reader, subject| Work::of(reader, &history, *subject));
+    let works: Vec<Result<Work>> = reader::in_parallel(readers, &subjects, |reader, subject| {
+        Work::of(reader, &history, *subject)
+    });
 
     let mut watched = Watched::default();
     for work in works.iter().flatten() {
@@ -143,24 +124,23 @@ fn judge(
             watched.add(&change.path, history.contains_up_to(work.bases[0]));
         }
     }
-    let step =
-        |rank| history.step(&history.id(rank)).map(|(before, after)| Step { rank, before, after });
-    let steps: Vec<Step> = (0..=history.last()).filter_map(step).collect();
+    let step = |rank| history.step(&history.id(rank), rank);
+    let steps: Vec<_> = (0..=history.last()).filter_map(step).collect();
     let index = Index::build(readers, &steps, watched);
 
     let jobs: Vec<_> = subjects.into_iter().zip(works).collect();
-    reader::share(readers, &jobs, |reader, (subject, work)| {
+    reader::in_parallel(readers, &jobs, |reader, (subject, work)| {
         let found = work
             .as_ref()
             .map_err(Error::clone)
-            .and_then(|work| Search::new(reader, &history, &index, work).verdict());
-        let (verdict, witnesses) =
+            .and_then(|work| Fit::new(reader, &history, &index, work).verdict());
+        let (verdict, conditions) =
             found.unwrap_or_else(|cause| (Verdict::Unknown { why: cause.message }, None));
         let caption = Caption::read(&reader.objects, subject.id(), &verdict);
         let (landing, roots) = match work {
             Ok(work) => (Landing { verdict, ..work.landing.clone() }, work.roots.clone()),
             Err(cause) => (Landing::unknown(&cause.message), Vec::new()),
         };
-        (*subject, Remembered { landing, caption, roots, witnesses })
+        (*subject, CacheEntry { landing, caption, roots, conditions })
     })
 }

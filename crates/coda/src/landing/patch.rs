@@ -48,8 +48,8 @@ impl Patch {
         Self { from, to, clues: Vec::new(), lines: None }
     }
 
-    /// Trades what has been read for clues.
-    pub fn lightened(mut self) -> Self {
+    /// Drops the texts and keeps a few clues, for the cache.
+    pub fn compacted(mut self) -> Self {
         if let Some(Some(lines)) = self.lines.take() {
             let landmarks = lines.landmarks.iter().take(MOST_CLUES).map(Finder::needle);
             self.clues = landmarks.map(|text| text[..text.len().min(CLUE_BYTES)].into()).collect();

@@ -82,7 +82,7 @@ pub fn readers(objects: &Objects) -> Vec<Reader> {
 }
 
 /// `work` for each of `jobs`, in their order, on one thread for each reader.
-pub fn share<J: Sync, R: Send>(
+pub fn in_parallel<J: Sync, R: Send>(
     readers: &mut [Reader],
     jobs: &[J],
     work: impl Fn(&mut Reader, &J) -> R + Sync,

@@ -1,58 +1,14 @@
-//! Follows a file from one name to the next.
+//! Finds which file is a rename of another, by content.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::collections::HashMap;
 
 use bstr::ByteSlice;
 
-use super::{
-    diff::{self, Change},
-    history::Rank,
-    index::Step,
-    reader::Reader,
-};
+use super::reader::Reader;
 use crate::{Result, git::Entry};
 
 /// Among more candidates than this, only one that kept its file name is compared by content.
 const MOST_CANDIDATES: usize = 100;
-
-/// The files that trunk commits added and deleted, read once for all tips.
-#[derive(Default)]
-pub struct Renames(Mutex<HashMap<Rank, Arc<Vec<Change>>>>);
-
-impl Renames {
-    /// The name that `step`, which deleted `path`, moved it to, if that is `eligible`.
-    pub fn target(
-        &self,
-        reader: &mut Reader,
-        step: &Step,
-        path: &[u8],
-        eligible: impl Fn(&[u8]) -> bool,
-    ) -> Result<Option<Vec<u8>>> {
-        let known = || self.0.lock().expect("no thread panics while it holds this");
-        let read = known().get(&step.rank).cloned();
-        let changes = match read {
-            Some(changes) => changes,
-            None => {
-                let changes = Arc::new(diff::changes(reader, step.before, step.after)?);
-                known().insert(step.rank, changes.clone());
-                changes
-            }
-        };
-        let Some(old) =
-            changes.iter().find(|change| change.path == path).and_then(|change| change.before)
-        else {
-            return Ok(None);
-        };
-        let added =
-            changes.iter().filter(|change| change.before.is_none() && eligible(&change.path));
-        let added: Vec<_> =
-            added.filter_map(|change| Some((change.path.as_slice(), change.after?))).collect();
-        Ok(closest(reader, path, old, &added)?.map(|(path, _)| path.to_vec()))
-    }
-}
 
 /// The candidate that is most like `file`, if any shares half of its content, as git's rule is.
 pub fn closest<'a>(

@@ -4,58 +4,42 @@
 use bstr::ByteSlice;
 
 use super::{
-    How, Verdict,
-    diff::Change,
+    condition::Condition,
+    diff::FileChange,
     fit::{Fit, Goal},
-    history::{History, Rank},
-    index::{Index, Version},
+    history::{Rank, shallow},
+    index::Version,
     patch::Patch,
-    reader::Reader,
-    witness::Witness,
-    work::Work,
+    verdict::{How, Verdict},
 };
 use crate::Result;
 
 /// How many lacking files a verdict names.
 const MOST_NAMED: usize = 4;
 
-enum Found {
+/// The result of a search for a commit that meets a goal.
+enum SearchResult {
     At(Rank),
     /// These files never meet the goal, under any of these names.
     Never(Vec<(usize, Vec<Vec<u8>>)>),
     /// Each file does at some time, but not all at once. This one failed last.
     Apart(usize),
-    /// The trunk outgrew the work, so that there is nothing left to take back.
-    Outgrown,
+    /// Later edits replaced the work, so that there is nothing left to revert.
+    Replaced,
 }
 
-/// A verdict, and its witnesses unless any new commit might change it.
-type Judged = (Verdict, Option<Vec<Witness>>);
+/// A verdict, and its conditions unless any new commit might change it.
+type Proof = (Verdict, Option<Vec<Condition>>);
 
-pub struct Search<'a> {
-    fit: Fit<'a>,
-    history: &'a History,
-    work: &'a Work,
-}
-
-impl<'a> Search<'a> {
-    pub fn new(
-        reader: &'a mut Reader,
-        history: &'a History,
-        index: &'a Index<'a>,
-        work: &'a Work,
-    ) -> Self {
-        Self { fit: Fit::new(reader, history, index, work), history, work }
-    }
-
-    pub fn verdict(mut self) -> Result<Judged> {
+impl Fit<'_> {
+    pub fn verdict(mut self) -> Result<Proof> {
         let (history, work) = (self.history, self.work);
         let Some(&base) = work.bases.first().filter(|_| !work.changes.is_empty()) else {
             return Ok((work.landing.verdict.clone(), Some(Vec::new())));
         };
         if let Verdict::Landed { .. } = work.landing.verdict {
             // An ancestor has landed, unless a revert of it can be shown.
-            let found = match self.fit.failing(Goal::Undone, base, 0) {
+            let found = match self.failing(Goal::Undone, base, 0) {
                 Ok(Some(_)) => self.unless_reverted(base).ok(),
                 Ok(None) => Some((work.landing.verdict.clone(), Some(Vec::new()))),
                 Err(_) => None,
@@ -63,119 +47,120 @@ impl<'a> Search<'a> {
             return Ok(found.unwrap_or((work.landing.verdict.clone(), None)));
         }
         let lacking = match self.find(Goal::Held, base)? {
-            Found::At(landed) => return self.unless_reverted(landed),
+            SearchResult::At(landed) => return self.unless_reverted(landed),
             lacking => lacking,
         };
         // Squashed onto a copy of the trunk that had yet to merge the base.
         let joined = history.joined(base);
-        if joined != base && self.fit.failing(Goal::Held, joined, 0)?.is_none() {
+        if joined != base && self.failing(Goal::Held, joined, 0)?.is_none() {
             return self.unless_reverted(joined);
         }
-        if let Some(doubt) =
-            self.fit.doubt.take().or((history.last_cut() > Some(base)).then(super::shallow))
-        {
+        if let Some(doubt) = self.doubt.take().or((history.last_cut > Some(base)).then(shallow)) {
             return Err(doubt);
         }
         let files = match &lacking {
-            Found::Never(files) => files.iter().map(|(file, _)| *file).collect(),
-            Found::At(_) | Found::Outgrown => Vec::new(),
-            Found::Apart(file) => vec![*file],
+            SearchResult::Never(files) => files.iter().map(|(file, _)| *file).collect(),
+            SearchResult::At(_) | SearchResult::Replaced => Vec::new(),
+            SearchResult::Apart(file) => vec![*file],
         };
         let mut paths: Vec<String> =
             files.iter().map(|file| work.changes[*file].path.to_str_lossy().into()).collect();
         paths.dedup();
-        Ok((Verdict::Missing { paths }, self.witnesses(Goal::Held, lacking)))
+        Ok((Verdict::Missing { paths }, self.conditions(Goal::Held, lacking)))
     }
 
-    fn unless_reverted(&mut self, mut landed: Rank) -> Result<Judged> {
+    fn unless_reverted(&mut self, mut landed: Rank) -> Result<Proof> {
         let history = self.history;
         loop {
-            self.fit.doubt = None;
+            self.doubt = None;
             let joined = history.joined(landed);
             let reverted =
-                match joined != landed && self.fit.failing(Goal::Undone, joined, 0)?.is_none() {
-                    true => Found::At(joined),
+                match joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none() {
+                    true => SearchResult::At(joined),
                     false => match self.find(Goal::Undone, joined)? {
-                        Found::At(rank) if !self.is_revert(rank)? => Found::Outgrown,
+                        SearchResult::At(rank) if !self.is_revert(rank)? => SearchResult::Replaced,
                         found => found,
                     },
                 };
             let again = match reverted {
-                Found::At(reverted) => self.find(Goal::Held, reverted)?,
-                _ => Found::Apart(0),
+                SearchResult::At(reverted) => self.find(Goal::Held, reverted)?,
+                _ => SearchResult::Apart(0),
             };
             let id = |rank| history.id(rank);
-            match (reverted, again, self.fit.doubt.take()) {
-                (_, Found::At(again), _) => landed = again,
+            match (reverted, again, self.doubt.take()) {
+                (_, SearchResult::At(again), _) => landed = again,
                 (_, _, Some(doubt)) => return Err(doubt),
-                (Found::At(reverted), lacking, None) => {
+                (SearchResult::At(reverted), lacking, None) => {
                     let verdict = Verdict::Reverted { landed: id(landed), reverted: id(reverted) };
-                    return Ok((verdict, self.witnesses(Goal::Held, lacking)));
+                    return Ok((verdict, self.conditions(Goal::Held, lacking)));
                 }
-                (standing, _, None) => {
+                (kept, _, None) => {
                     let verdict = match &self.work.landing.verdict {
                         // An ancestor stays one, however often its changes were taken back and made again.
                         ancestor @ Verdict::Landed { .. } => ancestor.clone(),
                         _ => Verdict::Landed { commit: id(landed), how: How::Content },
                     };
-                    let standing = self.still_standing(standing);
-                    return Ok((verdict, self.witnesses(Goal::Undone, standing)));
+                    let kept = self.not_undone_at_tip(kept);
+                    return Ok((verdict, self.conditions(Goal::Undone, kept)));
                 }
             }
         }
     }
 
-    /// A revert is a commit on the line, so any file that is not undone at its end is a witness.
-    fn still_standing(&mut self, found: Found) -> Found {
+    /// A revert must be on the first-parent line, so a file that is not undone at the trunk's tip
+    /// rules one out.
+    fn not_undone_at_tip(&mut self, found: SearchResult) -> SearchResult {
         let last = self.history.last();
-        if let Found::Apart(first) = found
-            && let Ok(Some(file)) = self.fit.failing(Goal::Undone, last, first)
-            && let Ok((name, _)) = self.fit.locate(file, last)
-            && self.fit.doubt.is_none()
+        if let SearchResult::Apart(first) = found
+            && let Ok(Some(file)) = self.failing(Goal::Undone, last, first)
+            && let Ok((name, _)) = self.locate(file, last)
+            && self.doubt.is_none()
         {
-            return Found::Never(vec![(file, vec![name])]);
+            return SearchResult::Never(vec![(file, vec![name])]);
         }
         found
     }
 
-    /// Whether the commit after which nothing of the work is left took it back. Removing what the
-    /// trunk had already made its own, by editing every file further, is just more work.
+    /// Whether the commit that removed the last of the work is a revert. It is not if the trunk had
+    /// already rewritten every file of the work, unless its message says so.
     fn is_revert(&mut self, rank: Rank) -> Result<bool> {
-        let message = self.fit.reader.objects.commit(&self.history.id(rank))?.message;
+        let message = self.reader.objects.commit(&self.history.id(rank))?.message;
         if message.to_lowercase().contains("revert") {
             return Ok(true);
         }
         let Some(parent) = self.history.start_of(rank) else { return Ok(true) };
         for file in 0..self.work.changes.len() {
-            if self.fit.meets_at(Goal::Held, file, parent)? {
+            if self.meets_at(Goal::Held, file, parent)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn witnesses(&mut self, goal: Goal, found: Found) -> Option<Vec<Witness>> {
+    fn conditions(&mut self, goal: Goal, found: SearchResult) -> Option<Vec<Condition>> {
         let changes = &self.work.changes;
         let files = match found {
-            Found::Outgrown => return Some(Vec::new()),
-            Found::Never(files) => files,
-            // No one file tells, so any new version of any of them calls for a new look.
+            SearchResult::Replaced => return Some(Vec::new()),
+            SearchResult::Never(files) => files,
+            // No single file decides it, so a new version of any of them calls for a new proof.
             _ => {
-                let any =
-                    |change: &Change| Witness { path: change.path.clone().into(), patch: None };
-                return (!self.fit.met_rename).then(|| changes.iter().map(any).collect());
+                let any = |change: &FileChange| Condition {
+                    path: change.path.clone().into(),
+                    patch: None,
+                };
+                return (!self.met_rename).then(|| changes.iter().map(any).collect());
             }
         };
         let may_rename = goal == Goal::Held && changes.iter().any(|change| change.after.is_none());
-        let mut witnesses = Vec::new();
+        let mut conditions = Vec::new();
         for (file, names) in files {
             // A patch alone cannot tell whether an added file landed as half of a rename.
             let tells = !(may_rename && changes[file].before.is_none());
-            let patch = self.fit.take_patch(goal, file).filter(|_| tells).map(Patch::lightened);
-            let witness = |name: Vec<u8>| Witness { path: name.into(), patch: patch.clone() };
-            witnesses.extend(names.into_iter().map(witness));
+            let patch = self.take_patch(goal, file).filter(|_| tells).map(Patch::compacted);
+            let condition = |name: Vec<u8>| Condition { path: name.into(), patch: patch.clone() };
+            conditions.extend(names.into_iter().map(condition));
         }
-        Some(witnesses)
+        Some(conditions)
     }
 
     /// The first commit after a rank at which every file meets the goal.
@@ -183,38 +168,35 @@ impl<'a> Search<'a> {
     /// No commit before a file's first fitting version can be the one, so the search jumps there,
     /// tries the other files, and lets the one that fails choose the next jump. The file with the
     /// fewest versions goes first; for most tips it settles the matter.
-    fn find(&mut self, goal: Goal, after: Rank) -> Result<Found> {
+    fn find(&mut self, goal: Goal, after: Rank) -> Result<SearchResult> {
         let changes = &self.work.changes;
         let name = |file: usize| match after == self.work.bases[0] {
             true => Ok(changes[file].path.clone()),
-            false => self.fit.locate(file, after).map(|(name, _)| name),
+            false => self.locate(file, after).map(|(name, _)| name),
         };
         let names: Vec<Vec<u8>> = (0..changes.len()).map(name).collect::<Result<_>>()?;
         let versions: Vec<_> =
-            names.iter().map(|name| self.fit.versions(name, after)).collect::<Result<_>>()?;
+            names.iter().map(|name| self.versions(name, after)).collect::<Result<_>>()?;
         let as_it_is = |file: usize| (file, vec![names[file].clone()]);
         let most = if goal == Goal::Held { MOST_NAMED } else { 1 };
         // A file can be in its final state already: one that only a stash's index changed, or one
         // that a merge undid.
         let mut untouched = Vec::new();
         for file in (0..changes.len()).filter(|file| versions[*file].is_empty()) {
-            if untouched.len() < most && !self.fit.meets_at(goal, file, after)? {
+            if untouched.len() < most && !self.meets_at(goal, file, after)? {
                 untouched.push(as_it_is(file));
             }
         }
         if !untouched.is_empty() {
-            return Ok(Found::Never(untouched));
+            return Ok(SearchResult::Never(untouched));
         }
         let mut file =
             (0..changes.len()).min_by_key(|file| versions[*file].len()).expect("there are changes");
         if goal == Goal::Undone {
             // What the trunk still has was not reverted, whatever came between.
-            let now = self.fit.entry(&names[file], self.history.last())?;
-            if now.is_some()
-                && self.fit.meets(Goal::Held, file, now)
-                && !self.fit.meets(goal, file, now)
-            {
-                return Ok(Found::Never(vec![as_it_is(file)]));
+            let now = self.entry(&names[file], self.history.last())?;
+            if now.is_some() && self.meets(Goal::Held, file, now) && !self.meets(goal, file, now) {
+                return Ok(SearchResult::Never(vec![as_it_is(file)]));
             }
         }
 
@@ -222,12 +204,10 @@ impl<'a> Search<'a> {
         let mut from = after + 1;
         loop {
             let mut jump = None;
-            if !std::mem::replace(&mut jumped[file], true)
-                && !self.fit.meets_at(goal, file, after)?
-            {
-                match self.fit.first_fit(goal, file, &names[file], after)? {
+            if !std::mem::replace(&mut jumped[file], true) && !self.meets_at(goal, file, after)? {
+                match self.first_fit(goal, file, &names[file], after)? {
                     (Some(rank), _) => jump = Some(rank).filter(|rank| *rank >= from),
-                    (None, names) => return Ok(Found::Never(vec![(file, names)])),
+                    (None, names) => return Ok(SearchResult::Never(vec![(file, names)])),
                 }
             }
             let next = |all: &[Version]| {
@@ -236,7 +216,7 @@ impl<'a> Search<'a> {
             let Some(candidate) =
                 jump.or_else(|| versions.iter().filter_map(|all| next(all)).min())
             else {
-                return Ok(Found::Apart(file));
+                return Ok(SearchResult::Apart(file));
             };
             from = candidate + 1;
             let eligible = match goal {
@@ -249,9 +229,9 @@ impl<'a> Search<'a> {
                 Goal::Undone => self.history.is_on_line(candidate),
             };
             if eligible {
-                match self.fit.failing(goal, candidate, file)? {
+                match self.failing(goal, candidate, file)? {
                     Some(other) => file = other,
-                    None => return Ok(Found::At(candidate)),
+                    None => return Ok(SearchResult::At(candidate)),
                 }
             }
         }

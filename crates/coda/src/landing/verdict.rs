@@ -4,6 +4,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::{ObjectId, Objects};
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Subject {
+    Commit(ObjectId),
+    /// Its staged and untracked files count too.
+    Stash(ObjectId),
+}
+
+impl Subject {
+    pub fn id(self) -> ObjectId {
+        match self {
+            Self::Commit(id) | Self::Stash(id) => id,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
     /// The trunk's history holds the work, first at `commit`.
@@ -30,7 +45,7 @@ pub enum How {
     Content,
 }
 
-/// A verdict, and how the tip stands to the trunk.
+/// A verdict, and where the tip left the trunk.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Landing {
     pub verdict: Verdict,
@@ -42,7 +57,7 @@ pub struct Landing {
     pub own: Vec<ObjectId>,
 }
 
-/// What people know a tip by.
+/// A tip's subject and date, for the report.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Caption {
     pub subject: String,
@@ -71,12 +86,12 @@ impl Caption {
 
 impl Landing {
     pub fn unknown(why: impl Into<String>) -> Self {
-        Self {
-            verdict: Verdict::Unknown { why: why.into() },
-            base: None,
-            ahead: 0,
-            own: Vec::new(),
-        }
+        Self::of(Verdict::Unknown { why: why.into() })
+    }
+
+    /// With no base, and no commits of its own.
+    pub(super) fn of(verdict: Verdict) -> Self {
+        Self { verdict, base: None, ahead: 0, own: Vec::new() }
     }
 
     /// The trunk commit that holds the work.

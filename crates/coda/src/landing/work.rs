@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{
-    How, Landing, Subject, Verdict,
-    diff::{self, Change},
-    history::{History, Rank},
+    diff::{self, FileChange},
+    history::{History, Rank, shallow},
     reader::Reader,
+    verdict::{How, Landing, Subject, Verdict},
 };
 use crate::{Error, Result, git::ObjectId};
 
@@ -14,12 +14,12 @@ use crate::{Error, Result, git::ObjectId};
 const MOST_OWN: usize = 200;
 
 pub struct Work {
-    /// All but the verdict, which holds only if there are no `changes` to look for.
+    /// Its verdict is final only if there are no `changes` to look for.
     pub landing: Landing,
     pub roots: Vec<ObjectId>,
     /// A commit can hold the work only if it descends from all of these.
     pub bases: Vec<Rank>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
 }
 
 impl Work {
@@ -40,13 +40,13 @@ impl Work {
             let verdict = Verdict::Landed { commit: history.id(joined), how };
             // The commits are in the trunk for good. The changes are read only to notice a revert.
             let changes = base.and_then(|base| between(Some(base), tip).ok()).unwrap_or_default();
-            let landing = Landing { verdict, base, ahead: 0, own: Vec::new() };
+            let landing = Landing { base, ..Landing::of(verdict) };
             return Ok(Self { landing, roots: Vec::new(), bases: vec![joined], changes });
         }
 
         let mut fork = history.fork(&tip);
-        if fork.cut || (fork.bases.is_empty() && history.last_cut().is_some()) {
-            return Err(super::shallow());
+        if fork.cut || (fork.bases.is_empty() && history.last_cut.is_some()) {
+            return Err(shallow());
         }
         let verdict = if fork.bases.is_empty() { Verdict::Unrelated } else { Verdict::Empty };
         let base = fork.bases.first().map(|base| history.id(*base));
@@ -86,7 +86,8 @@ impl Work {
             let base = history.tree(&base).expect("it was compared above");
             let new = untracked.first().map(|files| between(None, *files)).transpose()?;
             for change in twice.into_iter().chain(new.into_iter().flatten()) {
-                work.changes.push(Change { before: reader.file(base, &change.path)?, ..change });
+                work.changes
+                    .push(FileChange { before: reader.file(base, &change.path)?, ..change });
             }
         }
         Ok(work)

@@ -1,4 +1,4 @@
-//! What lets a verdict stand after new commits, without a new proof.
+//! The conditions under which a cached verdict stays valid after new commits.
 
 use bstr::BString;
 use serde::{Deserialize, Serialize};
@@ -6,24 +6,24 @@ use serde::{Deserialize, Serialize};
 use super::{index::Index, patch::Patch, reader::Reader};
 use crate::Result;
 
-/// A file, and a change that no version of it holds. The verdict stands until a new version does.
+/// A file, and a change that no version of it holds. The verdict is valid until a new version does.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Witness {
+pub struct Condition {
     pub path: BString,
     /// `None` where any new version calls for a new proof.
     pub patch: Option<Patch>,
 }
 
-/// The witnesses as they are after the commits of `index`, unless one of them has fallen.
-pub fn outlast(
+/// The conditions after the commits of `index`, with renames followed. `None` if one is broken.
+pub fn recheck(
     reader: &mut Reader,
     index: &Index,
-    witnesses: &[Witness],
-) -> Result<Option<Vec<Witness>>> {
-    let mut standing = Vec::new();
-    for witness in witnesses {
+    conditions: &[Condition],
+) -> Result<Option<Vec<Condition>>> {
+    let mut kept = Vec::new();
+    for condition in conditions {
         let (mut patch, mut names, mut nth) =
-            (witness.patch.clone(), vec![witness.path.clone()], 0);
+            (condition.patch.clone(), vec![condition.path.clone()], 0);
         while let Some(name) = names.get(nth).cloned() {
             nth += 1;
             // Newest first, since a pack stores an older version as a delta on a newer one.
@@ -38,8 +38,8 @@ pub fn outlast(
                 }
             }
         }
-        let patch = patch.map(Patch::lightened);
-        standing.extend(names.into_iter().map(|path| Witness { path, patch: patch.clone() }));
+        let patch = patch.map(Patch::compacted);
+        kept.extend(names.into_iter().map(|path| Condition { path, patch: patch.clone() }));
     }
-    Ok(Some(standing))
+    Ok(Some(kept))
 }
