@@ -1,6 +1,6 @@
 //! Parked threads of work in a git repository.
 //!
-//! `git wrapup` and `coda-lsp` are both built on this crate. It prints nothing and asks nothing.
+//! `git wrapup` and `coda-lsp` are both built on this crate. It asks nothing, and prints only the log.
 
 pub mod anchor;
 pub mod checkout;
@@ -9,6 +9,7 @@ pub mod fault;
 pub mod file;
 pub mod git;
 pub mod landing;
+pub mod log;
 pub mod record;
 pub mod secret;
 pub mod store;

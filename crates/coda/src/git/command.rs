@@ -4,11 +4,12 @@ use std::{
     ffi::OsStr,
     fs::File,
     io::Write,
-    path::Path,
-    process::{Command, Output, Stdio},
+    path::{Path, PathBuf},
+    process::{Child, Command, Output, Stdio},
+    time::Instant,
 };
 
-use crate::{Error, Result};
+use crate::{Context, Error, Result, text};
 
 /// What a hook or an alias leaves in the environment, and would point git at the wrong worktree.
 const INHERITED: [&str; 6] =
@@ -103,35 +104,41 @@ impl Git {
         self
     }
 
-    /// For a caller that has to supervise the process itself.
-    pub(super) fn into_command(self) -> Command {
-        self.command
+    /// Starts git, and leaves it to `wait` to see it finish.
+    pub(super) fn supervise(
+        mut self,
+        wait: impl FnOnce(Child) -> Result<Output>,
+    ) -> Result<Output> {
+        let started = Instant::now();
+        let child = self.command.spawn().context("cannot run git");
+        let hint = "install git 2.39 or later, and put it on PATH";
+        let output = child.map_err(|error| error.hint(hint)).and_then(wait);
+        tracing::debug!(
+            status = output.as_ref().ok().and_then(|output| output.status.code()),
+            time = ?started.elapsed(),
+            "git {}",
+            text::line(&Vec::from_iter(self.command.get_args()).join(" ".as_ref()).to_string_lossy())
+        );
+        output
     }
 
     /// What git printed and its status. Fails only if git could not be started.
     pub fn output(mut self) -> Result<Output> {
-        let cannot_run = |cause| {
-            Error::new(format!("cannot run git: {cause}"))
-                .hint("install git 2.39 or later, and put it on PATH")
-        };
-        let mut child = self.command.spawn().map_err(cannot_run)?;
-        std::thread::scope(|scope| {
-            if let (Some(mut stdin), Some(input)) = (child.stdin.take(), self.input) {
-                // If git stops reading, its status says why.
-                scope.spawn(move || stdin.write_all(&input));
-            }
-            child.wait_with_output().map_err(cannot_run)
+        let input = self.input.take();
+        self.supervise(|mut child| {
+            std::thread::scope(|scope| {
+                if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
+                    // If git stops reading, its status says why.
+                    scope.spawn(move || stdin.write_all(&input));
+                }
+                child.wait_with_output().context("cannot run git")
+            })
         })
     }
 
     /// Standard output, or git's complaint.
     pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self.output()?;
-        if output.status.success() {
-            Ok(output.stdout)
-        } else {
-            Err(Self::complaint(&output.stderr))
-        }
+        stdout(self.output()?)
     }
 
     /// Standard output without its last line break, or git's complaint.
@@ -157,4 +164,14 @@ impl Git {
         let detail = lines.next().filter(|_| said.ends_with(':'));
         Error::new(detail.map_or(said.to_owned(), |detail| format!("{said} {detail}")))
     }
+}
+
+/// Standard output, or git's complaint.
+pub(super) fn stdout(output: Output) -> Result<Vec<u8>> {
+    if output.status.success() { Ok(output.stdout) } else { Err(Git::complaint(&output.stderr)) }
+}
+
+/// A path as git printed it.
+pub fn path(bytes: &[u8]) -> PathBuf {
+    bstr::ByteSlice::to_path_lossy(bytes).into_owned()
 }

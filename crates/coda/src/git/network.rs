@@ -1,29 +1,33 @@
 //! Runs git against a remote, always with a time limit.
 
-use std::{process::Output, sync::mpsc, time::Duration};
+use std::{
+    process::{Child, Output},
+    sync::mpsc,
+    time::Duration,
+};
 
-use super::{Git, Repo};
+use super::{Git, Repo, command};
 use crate::{Context, Error, ErrorKind, Result};
 
 const DEFAULT_SECONDS: u64 = 10;
 /// Added to the limit while a person may be typing a password.
 const TYPING_SECONDS: u64 = 120;
 
-/// Standard output, or why the remote did not answer. Nothing is asked of anybody.
+/// Standard output, or why the remote did not answer. It never prompts.
 pub fn run(repo: &Repo, git: Git) -> Result<String> {
-    stdout(within(timeout(repo)?, without_prompts(git))?)
+    within(timeout(repo)?, without_prompts(git))
 }
 
 /// As [`run`], but git may use the person's askpass program, or with `on_terminal` ask there.
 pub fn run_with_login(repo: &Repo, on_terminal: bool, git: impl Fn() -> Git) -> Result<String> {
     let seconds = timeout(repo)?;
     if !on_terminal {
-        return stdout(within(seconds, git().detached())?);
+        return within(seconds, git().detached());
     }
     // The first try shows that the remote answers, so that a silent one gets no extra time.
-    stdout(within(seconds, without_prompts(git()))?).or_else(|_| {
-        let asking = git().env("GIT_TERMINAL_PROMPT", "1");
-        stdout(within(seconds.saturating_add(TYPING_SECONDS), asking)?)
+    within(seconds, without_prompts(git())).or_else(|error| match error.kind {
+        ErrorKind::Timeout => Err(error),
+        _ => within(seconds.saturating_add(TYPING_SECONDS), git().env("GIT_TERMINAL_PROMPT", "1")),
     })
 }
 
@@ -41,8 +45,12 @@ fn without_prompts(git: Git) -> Git {
         .detached()
 }
 
-fn within(seconds: u64, git: Git) -> Result<Output> {
-    let child = git.into_command().spawn().context("cannot run git")?;
+fn within(seconds: u64, git: Git) -> Result<String> {
+    let output = git.supervise(|child| wait(seconds, child))?;
+    Ok(String::from_utf8_lossy(&command::stdout(output)?).into_owned())
+}
+
+fn wait(seconds: u64, child: Child) -> Result<Output> {
     #[cfg(unix)]
     let pid = rustix::process::Pid::from_child(&child);
     let (finished, result) = mpsc::channel();
@@ -57,11 +65,4 @@ fn within(seconds: u64, git: Git) -> Result<Output> {
             .hint("if the remote is only slow, raise wrapup.fetchTimeout"));
     };
     output.context("cannot run git")
-}
-
-fn stdout(output: Output) -> Result<String> {
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(Git::complaint(&output.stderr)),
-    }
 }

@@ -6,11 +6,16 @@ use bstr::ByteSlice;
 use gix_object::{CommitRef, Exists, Find, Kind, TreeRefIter};
 use serde::{Deserialize, Serialize};
 
-use super::{ObjectId, short, unpacked::Unpacked};
+use super::{ObjectId, unpacked::Unpacked};
 use crate::{Context, Error, Result};
 
 /// An object past this size is reported as unreadable rather than loaded.
 const LARGEST_OBJECT_BYTES: usize = 256 << 20;
+
+/// The first seven digits of an id, as people are shown it.
+pub fn short(id: &ObjectId) -> String {
+    id.to_hex_with_len(7).to_string()
+}
 
 /// A reader of the object database. Clone it for each thread.
 #[derive(Clone)]
@@ -106,7 +111,9 @@ impl Objects {
             }
             Ok(None) if id.is_empty_tree() => Ok(&[]),
             Ok(None) => Err(Error::new(format!("this clone lacks the {kind} {}", short(id)))),
-            Err(cause) => Err(Error::new(format!("cannot read the {kind} {}: {cause}", short(id)))),
+            Err(cause) => {
+                Err(Error::caused(format!("cannot read the {kind} {}", short(id)), cause))
+            }
         }
     }
 

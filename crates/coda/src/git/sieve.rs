@@ -1,7 +1,7 @@
 //! Narrows down where a worktree can differ from HEAD, at a third of the cost of `git status`.
 //!
-//! It decides nothing. A file is let go only if every detail that the index notes about it still
-//! holds, which is more than git asks. All else is a suspect, for git to judge.
+//! It decides nothing. A file is skipped only if all of its metadata matches the index, which is
+//! stricter than git. Every other file is a suspect, which git then checks.
 
 use std::{
     fs::{self, DirEntry},
@@ -29,11 +29,11 @@ pub fn suspects(top: &Path, git_dir: &Path, tree: ObjectId) -> Option<Vec<PathBu
     let is_plain = index.tree().is_some_and(|root| root.num_entries.is_some() && root.id == tree)
         && !index.entries().iter().any(|entry| entry.flags.intersects(marks));
     is_plain
-        .then(|| Folder { index: &index, top, prefix: b"", entries: index.entries() }.suspects())
+        .then(|| Directory { index: &index, top, prefix: b"", entries: index.entries() }.suspects())
 }
 
 #[derive(Clone, Copy)]
-struct Folder<'a> {
+struct Directory<'a> {
     index: &'a State,
     top: &'a Path,
     /// Empty, or ending in `/`.
@@ -43,10 +43,10 @@ struct Folder<'a> {
 
 enum Child<'a> {
     File(&'a Entry),
-    Folder(Folder<'a>),
+    Directory(Directory<'a>),
 }
 
-impl<'a> Folder<'a> {
+impl<'a> Directory<'a> {
     fn suspects(self) -> Vec<PathBuf> {
         let whole = || vec![Path::new(".").join(path(self.prefix))];
         self.sift().ok().filter(|suspects| suspects.len() <= MOST_SUSPECTS).unwrap_or_else(whole)
@@ -60,8 +60,10 @@ impl<'a> Folder<'a> {
             let found = found?;
             let name = found.file_name();
             match unseen.remove(name.as_encoded_bytes()) {
-                Some(Child::File(entry)) if is_as_noted(&found, entry, self.index) => {}
-                Some(Child::Folder(folder)) if found.file_type()?.is_dir() => folders.push(folder),
+                Some(Child::File(entry)) if matches_index(&found, entry, self.index) => {}
+                Some(Child::Directory(folder)) if found.file_type()?.is_dir() => {
+                    folders.push(folder)
+                }
                 None if name == ".git" && self.prefix.is_empty() => {}
                 // A repository of its own in a tracked folder.
                 None if name == ".git" => return Ok(vec![here]),
@@ -86,7 +88,7 @@ impl<'a> Folder<'a> {
                     let prefix = &whole[..self.prefix.len() + name.len() + 1];
                     let inside = |entry: &&Entry| entry.path(self.index).starts_with(prefix);
                     let entries = &rest[..rest.iter().take_while(inside).count()];
-                    (name, Child::Folder(Self { prefix, entries, ..self }), entries.len())
+                    (name, Child::Directory(Self { prefix, entries, ..self }), entries.len())
                 }
             };
             children.insert(name, child);
@@ -97,7 +99,7 @@ impl<'a> Folder<'a> {
 }
 
 #[cfg(unix)]
-fn is_as_noted(found: &DirEntry, entry: &Entry, index: &State) -> bool {
+fn matches_index(found: &DirEntry, entry: &Entry, index: &State) -> bool {
     use std::os::unix::fs::MetadataExt;
 
     use gix_index::entry::{
@@ -130,6 +132,6 @@ fn is_as_noted(found: &DirEntry, entry: &Entry, index: &State) -> bool {
 }
 
 #[cfg(not(unix))]
-fn is_as_noted(_: &DirEntry, _: &Entry, _: &State) -> bool {
+fn matches_index(_: &DirEntry, _: &Entry, _: &State) -> bool {
     false
 }

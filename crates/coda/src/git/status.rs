@@ -35,15 +35,8 @@ impl Status {
     /// As [`Self::read`], for these files and folders alone, if any are given.
     pub fn within(git: Git, paths: &[PathBuf]) -> Result<Self> {
         let listed = git
-            .args([
-                "--literal-pathspecs",
-                "status",
-                "--porcelain=v2",
-                "-z",
-                "--branch",
-                "--no-ahead-behind",
-                "--no-renames",
-            ])
+            .args(["--literal-pathspecs", "status", "--porcelain=v2", "-z", "--branch"])
+            .args(["--no-ahead-behind", "--no-renames"])
             .args(["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"])
             .arg("--")
             .args(paths)
