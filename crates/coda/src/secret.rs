@@ -1,36 +1,24 @@
 //! Finds text that is shaped like a token or a key: to ask before it is committed, and to hide it
 //! in what is printed.
 
-use std::ops::Range;
+use regex::regex;
 
-/// A prefix, how many characters follow it at least, and what it marks.
-const PREFIXES: &[(&str, usize, &str)] = &[
-    ("ghp_", 20, "a GitHub token"),
-    ("gho_", 20, "a GitHub token"),
-    ("ghr_", 20, "a GitHub token"),
-    ("ghs_", 20, "a GitHub token"),
-    ("ghu_", 20, "a GitHub token"),
-    ("github_pat_", 20, "a GitHub token"),
-    ("glpat-", 20, "a GitLab token"),
-    ("AKIA", 16, "an AWS key"),
-    ("ASIA", 16, "an AWS key"),
-    ("AIza", 30, "a Google key"),
-    ("xoxb-", 10, "a Slack token"),
-    ("xoxp-", 10, "a Slack token"),
-    ("sk_live_", 16, "a Stripe key"),
-    ("rk_live_", 16, "a Stripe key"),
-    ("sk-ant-", 20, "an API key"),
-    ("sk-proj-", 20, "an API key"),
-    ("pypi-AgE", 30, "a PyPI token"),
-    ("eyJ", 30, "a web token"),
+use crate::text::span_in;
+
+/// A kind of token, how many characters follow its prefix at least, and its prefixes. This is no
+/// regex, because every error passes through it, and compiling one costs a fifth of a hook's time.
+const KNOWN: &[(&str, usize, &[&str])] = &[
+    ("a GitHub token", 20, &["ghp_", "gho_", "ghr_", "ghs_", "ghu_", "github_pat_"]),
+    ("a GitLab token", 20, &["glpat-"]),
+    ("an AWS key", 16, &["AKIA", "ASIA"]),
+    ("a Google key", 30, &["AIza"]),
+    ("a Slack token", 10, &["xoxb-", "xoxp-"]),
+    ("a Stripe key", 16, &["sk_live_", "rk_live_"]),
+    ("an API key", 20, &["sk-ant-", "sk-proj-"]),
+    ("a PyPI token", 30, &["pypi-AgE"]),
+    ("a web token", 30, &["eyJ"]),
 ];
 
-const LABELS: [&str; 8] =
-    ["password", "passwd", "secret", "token", "apikey", "api_key", "api-key", "_key"];
-
-/// A parameter of a URL is a secret if its name ends in one of these.
-const PARAMETERS: [&str; 9] =
-    ["token", "key", "secret", "password", "pass", "auth", "sig", "signature", "credential"];
 /// In a URL, a value or a user name of this length is taken for a token.
 const TOKEN_LENGTH: usize = 20;
 
@@ -42,7 +30,7 @@ type Match<'a> = (&'static str, &'a str);
 /// The question to ask before committing `text`, if there is one. It does not repeat the secret.
 pub fn question(text: &str) -> Option<String> {
     let (what, found) = text.lines().find_map(|line| all(line).next())?;
-    let start = match PREFIXES.iter().any(|(prefix, ..)| found.starts_with(prefix)) {
+    let start = match KNOWN.iter().flat_map(|kind| kind.2).any(|prefix| found.starts_with(prefix)) {
         true => format!("\"{found:.4}…\""),
         false => place_of(found, text),
     };
@@ -51,7 +39,7 @@ pub fn question(text: &str) -> Option<String> {
 
 /// Points at `found` by the words before it, since even its start would give part of it away.
 fn place_of(found: &str, text: &str) -> String {
-    let line = text[..span(text, found).start].rsplit('\n').next().unwrap_or_default();
+    let line = text[..span_in(text, found).start].rsplit('\n').next().unwrap_or_default();
     let before = hide_all(line.trim_end());
     match before.char_indices().nth_back(23).map_or(&*before, |(at, _)| &before[at..]) {
         "" => "The start of a line".into(),
@@ -63,13 +51,12 @@ fn place_of(found: &str, text: &str) -> String {
 /// A string that only looks random stays, as it is more often a branch's or a folder's name.
 pub fn hide(text: impl Into<String>) -> String {
     let text = text.into();
-    let spans = spans(&text, certain(&text).map(|(_, found)| found).chain(url_secrets(&text)));
-    without(text, spans)
+    without(&text, certain(&text).map(|(_, found)| found).chain(url_secrets(&text)))
 }
 
 /// As [`hide`], and without random strings too: all that [`question`] would ask about.
 pub fn hide_all(text: &str) -> String {
-    without(text.to_owned(), spans(text, within(text)))
+    without(text, within(text))
 }
 
 /// Every piece of `text` that [`hide_all`] hides.
@@ -81,22 +68,10 @@ pub(crate) fn has_random_part(name: &str) -> bool {
     name.split(['/', '.']).any(looks_random) && certain(name).next().is_none()
 }
 
-fn span(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
-}
-
-fn spans<'a>(text: &str, parts: impl Iterator<Item = &'a str>) -> Vec<Range<usize>> {
-    let mut spans: Vec<_> = parts.map(|part| span(text, part)).collect();
+/// `parts` are slices of `text`, and may overlap.
+fn without<'a>(text: &str, parts: impl Iterator<Item = &'a str>) -> String {
+    let mut spans: Vec<_> = parts.map(|part| span_in(text, part)).collect();
     spans.sort_by_key(|span| span.start);
-    spans
-}
-
-/// `spans` are in order, and may overlap.
-fn without(text: String, spans: Vec<Range<usize>>) -> String {
-    if spans.is_empty() {
-        return text;
-    }
     let (mut clean, mut end) = (String::new(), 0);
     for span in spans {
         if span.start >= end {
@@ -112,6 +87,7 @@ fn all(text: &str) -> impl Iterator<Item = Match<'_>> {
     certain(text).chain(random.map(|token| ("a key", token)))
 }
 
+/// All but the strings that only look random.
 fn certain(text: &str) -> impl Iterator<Item = Match<'_>> {
     let logins = urls(text).filter_map(login).filter_map(secret_login);
     private_key(text)
@@ -138,16 +114,16 @@ fn prefixed(token: &str) -> Option<Match<'_>> {
     std::iter::once(0).chain(starts).find_map(|start| {
         let rest = &token[start..];
         // Inside a name, a prefix of letters alone is more likely a word.
-        let known = PREFIXES.iter().find(|(prefix, length, _)| {
-            rest.len() >= prefix.len() + length
-                && rest.starts_with(prefix)
+        let fits = |prefix: &str, length: usize| {
+            rest.strip_prefix(prefix).is_some_and(|secret| secret.len() >= length)
                 && (start == 0 || prefix.contains(['-', '_']))
-        });
-        known.map(|(.., what)| (*what, rest))
+        };
+        let known = KNOWN.iter().find(|(_, length, all)| all.iter().any(|it| fits(it, *length)));
+        known.map(|(what, ..)| (*what, rest))
     })
 }
 
-/// Long, and changing between capitals, small letters and digits as no name and no commit id does.
+/// Long, and switches between capitals, small letters and digits more often than a name or an id.
 fn looks_random(token: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
     let changes =
@@ -194,9 +170,8 @@ fn parameters(url: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 fn secret_parameter<'a>((name, value): (&str, &'a str)) -> Option<Match<'a>> {
-    let name = name.to_ascii_lowercase();
-    (PARAMETERS.iter().any(|ending| name.ends_with(ending)) && !is_placeholder(value))
-        .then_some(("a key", value))
+    let named = regex!("(?i-u)(token|key|secret|pass(word)?|auth|sig(nature)?|credential)$");
+    (named.is_match(name) && !is_placeholder(value)).then_some(("a key", value))
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -207,7 +182,7 @@ fn is_placeholder(value: &str) -> bool {
 fn url_secrets(text: &str) -> impl Iterator<Item = &str> {
     let is_opaque = |value: &&str| value.len() >= TOKEN_LENGTH && !value.contains(['%', '+', ',']);
     urls(text).flat_map(move |url| {
-        let is_ssh = text[..span(text, url).start].ends_with("ssh://");
+        let is_ssh = text[..span_in(text, url).start].ends_with("ssh://");
         let values = parameters(url).map(|(_, value)| value).filter(is_opaque);
         login(url).filter(|_| !is_ssh).into_iter().chain(values)
     })
@@ -225,14 +200,14 @@ fn labelled(text: &str) -> impl Iterator<Item = Match<'_>> {
             && value.contains(char::is_alphabetic)
             && !value.starts_with(['$', '<', '{'])
             && (value.len() >= 32 || !value.contains(['.', '/', '(']));
-        if !is_opaque {
-            return None;
-        }
-        let between = &text[span(text, label).end..span(text, value).start];
-        let label = label.to_ascii_lowercase();
-        let is_assigned =
-            between.contains(['=', ':']) && LABELS.iter().any(|ending| label.ends_with(ending));
-        ((is_assigned || label == "bearer") && !between.contains('\n'))
+        let between = &text[span_in(text, label).end..span_in(text, value).start];
+        // The regex comes last, so that ordinary text never compiles it.
+        let is_labelled = || {
+            label.eq_ignore_ascii_case("bearer")
+                || between.contains(['=', ':'])
+                    && regex!("(?i-u)(passw(or)?d|secret|token|api-?key|_key)$").is_match(label)
+        };
+        (is_opaque && !between.contains('\n') && is_labelled())
             .then_some(("a password or a key", value))
     })
 }

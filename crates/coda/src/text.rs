@@ -1,21 +1,21 @@
-//! Keeps other people's text from being taken for anything but text.
+//! Makes other people's text safe to print, and words counts and ages.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use crate::time::{DAY, HOUR, MINUTE};
 
 /// One line that is safe to print: line breaks and tabs become spaces, and control characters and
 /// direction overrides, with which text could redraw or disguise a proposal, become `�`.
 pub fn line(text: &str) -> Cow<'_, str> {
-    if !text.contains(acts) {
+    if !text.contains(is_control) {
         return text.into();
     }
-    let tame = |c| match c {
+    let replace = |c| match c {
         '\n' | '\r' | '\t' => ' ',
-        c if acts(c) => char::REPLACEMENT_CHARACTER,
+        c if is_control(c) => char::REPLACEMENT_CHARACTER,
         c => c,
     };
-    text.chars().map(tame).collect()
+    text.chars().map(replace).collect()
 }
 
 /// As [`line`], for text whose line breaks matter.
@@ -23,8 +23,14 @@ pub fn lines(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn acts(c: char) -> bool {
+fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Where `part`, a slice of `source`, lies in it.
+pub fn span_in(source: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - source.as_ptr().addr();
+    start..start + part.len()
 }
 
 /// `text` as one word of a POSIX shell command.

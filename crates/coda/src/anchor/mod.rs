@@ -2,12 +2,15 @@
 //!
 //! It decides only whether to ask once more. Having no anchor does not make a next action vague.
 
+mod kind;
 mod phrase;
 mod shape;
 mod word;
 
-use std::fmt;
 use std::ops::Range;
+
+pub use self::kind::{Anchor, Kind};
+use crate::text::span_in;
 
 /// What a person is asked, once, about a next action with no anchor.
 pub const QUESTION: &str =
@@ -25,36 +28,6 @@ A next action has an anchor if it holds any of these:
   decision    a question word that opens a question, a named person, ask, decide, choose between
 
 This decides only whether you are asked once more. Any answer is parked.";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Path,
-    Identifier,
-    CodeSpan,
-    Id,
-    Place,
-    Decision,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Kind::Path => "a path",
-            Kind::Identifier => "an identifier",
-            Kind::CodeSpan => "a code span",
-            Kind::Id => "an id",
-            Kind::Place => "a place",
-            Kind::Decision => "a decision",
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Anchor {
-    pub kind: Kind,
-    /// Byte offsets into the text.
-    pub span: Range<usize>,
-}
 
 /// Something written like a file, with or without a line. Whether it exists is the caller's to check.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,10 +69,9 @@ pub fn locations(text: &str) -> Vec<Location<'_>> {
     let mut located: Vec<Location> = located.collect();
     // A name with a space or a bracket in it is several words, which backticks hold together.
     let quoted = code_spans(text).filter_map(|Anchor { span, .. }| {
-        let start = span.end - text[span.clone()].trim_start_matches('`').len();
         let inner = text[span].trim_matches('`');
-        let (span, (path, line)) = (start..start + inner.len(), shape::split_line(inner));
-        let word = located.binary_search_by_key(&start, |word| word.span.start);
+        let (span, (path, line)) = (span_in(text, inner), shape::split_line(inner));
+        let word = located.binary_search_by_key(&span.start, |word| word.span.start);
         let is_one_word = word.is_ok_and(|at| located[at].span == span);
         let is_file = path.contains(['/', '.']) && !path.contains("://");
         (is_file && !is_one_word).then_some(Location { span, path, line })
@@ -118,17 +90,9 @@ fn candidates<'a>(text: &'a str, words: &'a [word::Word<'a>]) -> impl Iterator<I
 }
 
 fn code_spans(text: &str) -> impl Iterator<Item = Anchor> {
-    let run_end = |start: usize| text.len() - text[start..].trim_start_matches('`').len();
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start = from + text[from..].find('`')?;
-            let inner = run_end(start);
-            let close = inner + text[inner..].find('`')?;
-            from = run_end(close);
-            if !text[inner..close].trim().is_empty() {
-                return Some(Anchor { kind: Kind::CodeSpan, span: start..from });
-            }
-        }
-    })
+    let all = || regex::bytes::regex!("(?-u)`+[^`]+`+").find_iter(text.as_bytes());
+    let spans = text.contains('`').then(all).into_iter().flatten().map(|found| found.range());
+    spans
+        .filter(|span| !text[span.clone()].trim_matches('`').trim().is_empty())
+        .map(|span| Anchor { kind: Kind::CodeSpan, span })
 }

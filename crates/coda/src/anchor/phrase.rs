@@ -1,8 +1,8 @@
 //! Anchors that a word makes together with its neighbours: numbered places, questions and people.
 
+use super::kind::{Anchor, Kind};
 use super::shape::is_number;
 use super::word::{Word, among, without_possessive};
-use super::{Anchor, Kind};
 
 #[rustfmt::skip]
 const PLACES: &[&str] = &[

@@ -1,6 +1,8 @@
 //! Anchors that one word makes by its shape.
 
-use super::Kind;
+use regex::regex;
+
+use super::kind::Kind;
 use super::word::{among, without_possessive};
 
 #[rustfmt::skip]
@@ -43,8 +45,8 @@ pub fn of(word: &str) -> Option<Kind> {
         _ if among(word, SHORTHAND) => None,
         _ if word.contains("://") || word.starts_with("www.") => Some(Kind::Id),
         _ if is_place(word) => Some(Kind::Place),
-        _ if is_id(word) => Some(Kind::Id),
-        _ if is_mention(word) => Some(Kind::Decision),
+        _ if is_numbered(word) || is_commit(word) => Some(Kind::Id),
+        _ if is_name_after("@", word) => Some(Kind::Decision),
         _ if is_path(word) => Some(Kind::Path),
         _ if is_identifier(word) => Some(Kind::Identifier),
         _ => None,
@@ -74,21 +76,10 @@ fn is_place(word: &str) -> bool {
     split_line(word).1.is_some() || (word.starts_with('§') && word != "§")
 }
 
-fn is_id(word: &str) -> bool {
-    let numbered = word.rsplit_once(['#', '!']);
-    numbered.is_some_and(|(_, number)| is_digits(number)) || is_ticket(word) || is_commit(word)
-}
-
-/// `B12`, `v2.1`, `RFC9110`, `PAY-17` or `K8S-4`.
-fn is_ticket(word: &str) -> bool {
-    let is_key = |key: &str| {
-        key.starts_with(|c: char| c.is_ascii_uppercase())
-            && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
-    };
-    let number = word.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-    let letters = &word[..word.len() - number.len()];
-    let joined = is_number(number) && (letters.len() == 1 || is_key(letters));
-    joined || word.split_once('-').is_some_and(|(key, number)| is_key(key) && is_number(number))
+/// `#492`, `B12`, `v2.1`, `RFC9110`, `PAY-17` or `K8S-4`. Other words never compile the regex.
+fn is_numbered(word: &str) -> bool {
+    word.ends_with(|c: char| c.is_ascii_digit())
+        && regex!("[#!][0-9]+$|^([a-z]|[A-Z]+|[A-Z][A-Z0-9]*-)[0-9]+([.-][0-9]+)*$").is_match(word)
 }
 
 fn is_commit(word: &str) -> bool {
@@ -98,8 +89,8 @@ fn is_commit(word: &str) -> bool {
         && !is_digits(word)
 }
 
-fn is_mention(word: &str) -> bool {
-    word.strip_prefix('@').is_some_and(|name| name.starts_with(char::is_alphabetic))
+fn is_name_after(sigil: &str, word: &str) -> bool {
+    word.strip_prefix(sigil).is_some_and(|name| name.starts_with(char::is_alphabetic))
 }
 
 fn is_file_name(word: &str) -> bool {
@@ -110,8 +101,7 @@ fn is_path(word: &str) -> bool {
     // Without a letter it is a date, a fraction or 24/7.
     let has_folder = (word.contains('/') || word.trim_matches('\\').contains('\\'))
         && word.contains(char::is_alphabetic);
-    let is_hidden =
-        word.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_alphabetic));
+    let is_hidden = is_name_after(".", word);
     let has_extension = word
         .rsplit_once('.')
         .is_some_and(|(stem, extension)| !stem.ends_with('.') && among(extension, EXTENSIONS));
@@ -121,14 +111,11 @@ fn is_path(word: &str) -> bool {
 fn is_identifier(word: &str) -> bool {
     let emphasised = word.strip_prefix('_').and_then(|word| word.strip_suffix('_'));
     let is_call = word.ends_with(')') && !word.ends_with("(s)");
-    let is_named = |sigil| {
-        word.strip_prefix(sigil).is_some_and(|name: &str| name.starts_with(char::is_alphabetic))
-    };
     emphasised.unwrap_or(word).contains('_')
         || word.contains("::")
         || is_call
-        || is_named("--")
-        || is_named("$")
+        || is_name_after("--", word)
+        || is_name_after("$", word)
         || is_dotted(word)
         || is_camel_case(word)
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::span_in;
+
 pub struct Word<'a> {
     pub text: &'a str,
     start: usize,
@@ -35,7 +37,7 @@ pub fn split(text: &str) -> Vec<Word<'_>> {
     let mut gap_start = 0;
     let pieces = text.split(separates).flat_map(cut_at_script);
     for piece in pieces.map(trim).filter(|piece| !piece.is_empty()) {
-        let start = piece.as_ptr().addr() - text.as_ptr().addr();
+        let start = span_in(text, piece).start;
         let gap = &text[gap_start..start];
         if end_sentence(&mut words[sentence..], gap) {
             sentence = words.len();

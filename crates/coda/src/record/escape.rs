@@ -2,8 +2,7 @@
 //!
 //! Such a line gets a backslash before it, which is Markdown's own escape, and loses it on reading.
 
-use super::CONFIRMATION;
-use super::line::{self, Fences};
+use super::line::{self, CONFIRMATION, Fences};
 use super::outline::next_action_label;
 
 pub fn write(text: &str) -> String {

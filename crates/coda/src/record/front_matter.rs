@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::line::{Line, span_in};
+use super::line::Line;
+use crate::text::span_in;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field<'a> {

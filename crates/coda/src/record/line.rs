@@ -1,6 +1,8 @@
 //! What one line of Markdown is: a fence, a heading, a rule or a label.
 
-use std::ops::Range;
+/// Ends the next action when the person was asked again and kept their answer.
+pub const CONFIRMATION: &str =
+    "(Asked again for a starting point; confirmed this is enough to go on.)";
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
@@ -22,12 +24,6 @@ pub fn lines(source: &str) -> impl Iterator<Item = Line<'_>> + Clone {
         let unindented = raw.trim_start();
         Some(Line { text: unindented.trim_end(), indent: raw.len() - unindented.len() })
     })
-}
-
-/// Where `part`, a slice of `source`, lies in it.
-pub fn span_in(source: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - source.as_ptr().addr();
-    start..start + part.len()
 }
 
 /// Follows code fences from line to line.

@@ -10,15 +10,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use front_matter::Value;
+pub use line::CONFIRMATION;
 pub use name::{State, predecessor, slug, slug_of, state_of};
 pub use outline::{Outline, Section};
 
 use crate::git::{ObjectId, Refs, Trunk};
-use crate::secret;
-
-/// Ends the next action when the person was asked again and kept their answer.
-pub const CONFIRMATION: &str =
-    "(Asked again for a starting point; confirmed this is enough to go on.)";
+use crate::{secret, text::span_in};
 
 /// A larger file is named and skipped.
 pub(crate) const MAX_BYTES: usize = 1_000_000;
@@ -209,7 +206,7 @@ fn without_rules(text: &str) -> &str {
     let is_text =
         |line: &&str| !line.is_empty() && *line != CONFIRMATION && line::underline(line).is_none();
     let lines = line::lines(text).map(|line| line.text).filter(is_text);
-    let spans = lines.map(|line| line::span_in(text, line));
+    let spans = lines.map(|line| span_in(text, line));
     &text[spans.reduce(|first, last| first.start..last.end).unwrap_or_default()]
 }
 

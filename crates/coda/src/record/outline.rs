@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::CONFIRMATION;
 use super::front_matter::{self, Field};
-use super::line::{self, Fences, Line, span_in};
+use super::line::{self, CONFIRMATION, Fences, Line};
+use crate::text::span_in;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline<'a> {
@@ -14,7 +14,7 @@ pub struct Outline<'a> {
     pub context: Option<Section>,
     /// Every `## Next action` section and `Next action:` line outside code fences.
     pub next_actions: Vec<Section>,
-    /// The headings from which the rest reads the same whatever stands before them.
+    /// The headings at which parsing can restart: nothing before them affects what follows.
     pub fresh_starts: Vec<usize>,
 }
 
@@ -32,7 +32,7 @@ pub struct Section {
 impl<'a> Outline<'a> {
     pub fn of(source: &'a str) -> Self {
         let mut lines = line::lines(source);
-        let mut reader = Reader {
+        let mut parser = Parser {
             source,
             outline: Outline {
                 fields: front_matter::read(source, &mut lines),
@@ -42,42 +42,42 @@ impl<'a> Outline<'a> {
         };
         let mut fences = Fences::default();
         let mut lines = lines.peekable();
-        reader.outline.body =
+        parser.outline.body =
             lines.peek().map_or(source.len(), |line| span_in(source, line.text).start);
         let mut after_blank = true;
         // One more line, anywhere, may turn all that precedes it into front matter.
-        let is_settled = !source[reader.outline.body..].trim_start().starts_with("---");
+        let can_restart = !source[parser.outline.body..].trim_start().starts_with("---");
         while let Some(line) = lines.next() {
             let starts_block = std::mem::replace(&mut after_blank, line.text.is_empty());
             if line.text.is_empty() {
                 continue;
             }
             if fences.cover(line.text) {
-                reader.fenced(line.text, starts_block);
+                parser.fenced(line.text, starts_block);
             } else if let Some((level, title)) =
                 line::heading(line.text).filter(|_| line.indent < 4)
             {
-                reader.heading(line.text, level, title);
+                parser.heading(line.text, level, title);
                 let start = span_in(source, line.text).start;
                 let is_own = |open: &Open| open.section.label.start == start;
-                if is_settled && reader.open.as_ref().is_none_or(is_own) {
-                    reader.outline.fresh_starts.push(start);
+                if can_restart && parser.open.as_ref().is_none_or(is_own) {
+                    parser.outline.fresh_starts.push(start);
                 }
                 after_blank = true;
             } else if let Some(level) = lines.peek().and_then(|next| line::underline(next.text))
                 && starts_block
-                && (part(line.text).is_some() || !reader.is_empty())
+                && (part(line.text).is_some() || !parser.is_empty())
                 && next_action_label(line.text).is_none_or(str::is_empty)
             {
                 lines.next();
-                reader.heading(line.text, level, line.text);
+                parser.heading(line.text, level, line.text);
                 after_blank = true;
             } else {
-                reader.prose(line, starts_block);
+                parser.prose(line, starts_block);
             }
         }
-        reader.close();
-        reader.outline
+        parser.close();
+        parser.outline
     }
 
     pub fn field(&self, key: &str) -> Option<&Field<'a>> {
@@ -133,13 +133,13 @@ struct Open {
     section: Section,
 }
 
-struct Reader<'a> {
+struct Parser<'a> {
     source: &'a str,
     outline: Outline<'a>,
     open: Option<Open>,
 }
 
-impl Reader<'_> {
+impl Parser<'_> {
     fn heading(&mut self, line: &str, level: usize, title: &str) {
         let part = part(title);
         let is_nested = |open: &Open| open.level.is_some_and(|outer| level > outer);

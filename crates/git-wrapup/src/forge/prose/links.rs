@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use coda::git::ObjectId;
 use percent_encoding::percent_decode_str;
+use regex::regex;
 
 use crate::forge::site::{Kind, Site};
 
@@ -13,7 +14,7 @@ pub struct Link {
     pub branch: String,
     /// The file or folder that it shows; empty for the whole branch.
     pub path: String,
-    /// It shows the branch's own commits, which no other commit can stand in for.
+    /// It shows the branch's own commits, so it cannot be pinned to another commit.
     pub is_history: bool,
     /// The part of `url` that names the branch, and what has to precede a commit in its place.
     name: (Range<usize>, &'static str),
@@ -57,54 +58,38 @@ pub fn rewrite(text: &str, pairs: &[(String, String)]) -> String {
 
 /// Whole URLs, and the relative ones of Markdown links and HTML.
 fn urls(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
+    let mut at = 0_usize;
     std::iter::from_fn(move || {
-        let starts_here = |&start: &usize| {
-            let (before, rest) = text.as_bytes().split_at(start);
-            let is_relative = rest.starts_with(b"/") || rest.starts_with(b"../");
-            rest.starts_with(b"http://")
-                || rest.starts_with(b"https://")
-                || is_relative
-                    && [&b"]("[..], b"=\"", b"]: "].iter().any(|opener| before.ends_with(opener))
-        };
-        let start = (at..text.len()).find(starts_here)?;
+        // The `=` of `="` may be the last character of the URL before.
+        let opening = regex!(r#"(https?://)|(?:\]\(|="|\]: )(/|\.\./)"#);
+        let found = opening.captures_at(text, at.saturating_sub(1))?;
+        let start = found.get(1).or(found.get(2))?.start();
         let mut depth = 0;
         let length = text[start..].find(|c: char| {
             depth += i32::from(c == '(') - i32::from(c == ')');
             depth < 0 || c.is_whitespace() || "<>\"`[]|，。".contains(c)
         });
         at = length.map_or(text.len(), |length| start + length);
-        Some(
-            start
-                ..start
-                    + text[start..at]
-                        .trim_end_matches(['.', ',', ';', ':', '!', '?', '*', '\''])
-                        .len(),
-        )
+        let url = text[start..at].trim_end_matches(['.', ',', ';', ':', '!', '?', '*', '\'']);
+        Some(start..start + url.len())
     })
 }
 
 fn link(url: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Option<Link> {
     let path = url.split(['?', '#']).next()?;
-    let after = |text: &'_ str, prefix: &str| {
-        text.get(..prefix.len())
-            .is_some_and(|it| it.eq_ignore_ascii_case(prefix))
-            .then_some(prefix.len())
-    };
     let bare = path.split_once("://").map_or(path, |(_, rest)| rest.trim_start_matches("www."));
     let (server, slug) = (site.server(), &site.slug);
-    let raw = after(bare, &format!("raw.githubusercontent.com/{slug}/"))
-        .filter(|_| server == "github.com");
-    let (view, rest) = match raw {
-        Some(start) => ("raw", &bare[start..]),
+    let below = |host: &str| {
+        let prefix = format!("{host}/{slug}/");
+        let (start, rest) = bare.split_at_checked(prefix.len())?;
+        start.eq_ignore_ascii_case(&prefix).then_some(rest)
+    };
+    let (view, rest) = match below("raw.githubusercontent.com").filter(|_| server == "github.com") {
+        Some(rest) => ("raw", rest),
         None => {
-            let start = after(bare, &format!("{server}/{slug}/"))
-                .or_else(|| after(bare, &format!("{}/{slug}/", &server[site.host().len()..])))
-                .or_else(|| {
-                    bare.starts_with("../")
-                        .then(|| bare.len() - bare.trim_start_matches("../").len())
-                })?;
-            bare[start..].trim_start_matches("-/").split_once('/')?
+            let relative = bare.starts_with("../").then(|| bare.trim_start_matches("../"));
+            let page = below(server).or(below(&server[site.host().len()..])).or(relative)?;
+            page.trim_start_matches("-/").split_once('/')?
         }
     };
     // `replaced` is `rest` with whatever says that a branch's name follows.

@@ -1,5 +1,7 @@
 //! References to tickets and pull requests.
 
+use regex::regex;
+
 use super::own_words;
 use crate::forge::{
     address::{self, Address},
@@ -7,47 +9,9 @@ use crate::forge::{
     site::{Kind, Site},
 };
 
-const CLOSING: [&str; 12] = [
-    "close",
-    "closes",
-    "closed",
-    "closing",
-    "fix",
-    "fixes",
-    "fixed",
-    "fixing",
-    "resolve",
-    "resolves",
-    "resolved",
-    "resolving",
-];
 /// Words that may stand between a closing word and what it closes.
 const BETWEEN: [&str; 5] = ["", "issue", "issues", "ticket", "and"];
 const HEDGING: [&str; 7] = ["not", "doesn't", "don't", "won't", "partially", "partly", "never"];
-const AWAITING: [&str; 22] = [
-    "pending",
-    "waiting",
-    "waits",
-    "awaiting",
-    "awaits",
-    "blocked on",
-    "blocked by",
-    "in review",
-    "under review",
-    "for review",
-    "needs review",
-    "in progress",
-    "in flight",
-    "still open",
-    "unmerged",
-    "not merged",
-    "yet to",
-    "not yet",
-    "merged yet",
-    "will land",
-    "will be merged",
-    "to be merged",
-];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reference<T = Key> {
@@ -56,10 +20,15 @@ pub struct Reference<T = Key> {
     pub closes: bool,
 }
 
+fn is_closing(word: &str) -> bool {
+    regex!("^((clos|resolv)(e[sd]?|ing)|fix(e[sd]|ing)?)$").is_match(word)
+}
+
 /// Every word that `recognise` takes for a reference, given the word before it.
 fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Reference<T>> {
     let mut found = Vec::new();
-    for line in words.lines() {
+    // Every reference has a digit, and text without one compiles no regex.
+    for line in words.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit())) {
         let (mut closing, mut before) = (false, String::new());
         for raw in line.split(|c: char| c.is_whitespace() || ",;()[]".contains(c)) {
             let word = raw
@@ -68,12 +37,12 @@ fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Refe
             let lower = word.to_lowercase();
             // `Fixes:#12` and `Fixes#12` have no space.
             let joined = word.find('#').map(|at| word.split_at(at));
-            let joined = joined
-                .filter(|(verb, _)| CLOSING.contains(&&*verb.trim_end_matches(':').to_lowercase()));
+            let joined =
+                joined.filter(|(verb, _)| is_closing(&verb.trim_end_matches(':').to_lowercase()));
             if let Some(to) = recognise(joined.map_or(word, |(_, rest)| rest), &before) {
                 found.push(Reference { to, closes: closing || joined.is_some() });
             } else if !BETWEEN.contains(&&*lower) {
-                closing = CLOSING.contains(&&*lower) && !HEDGING.contains(&&*before);
+                closing = is_closing(&lower) && !HEDGING.contains(&&*before);
             }
             closing &= !raw.ends_with('.');
             if !lower.is_empty() {
@@ -116,16 +85,17 @@ pub fn awaited(text: &str, site: &Site) -> Vec<(Key, String)> {
         let plain: Vec<_> =
             sentence.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect();
         let plain = format!(" {} ", plain.join(" "));
-        let has =
-            |phrases: &[&str]| phrases.iter().any(|phrase| plain.contains(&format!(" {phrase} ")));
-        let is_future = has(&["once", "until", "when", "after", "as soon as"])
-            && has(&["merges", "lands", "is merged", "gets merged", "is in", "goes in", "ships"]);
-        if (has(&AWAITING) || is_future) && !has(&["was", "were", "no longer"]) {
+        let waits = regex!(
+            " (pending|a?wait(ing|s)|blocked (on|by)|(in|under|for|needs) review|in (progress|flight)\
+             |still open|unmerged|not (merged|yet)|yet to|merged yet|will land|(will|to) be merged) "
+        );
+        let is_future = regex!(" (once|until|when|after|as soon as) ").is_match(&plain)
+            && regex!(" (merges|lands|ships|(is|gets) merged|(is|goes) in) ").is_match(&plain);
+        let is_past = regex!(" (was|were|no longer) ").is_match(&plain);
+        if (waits.is_match(&plain) || is_future) && !is_past {
+            let quote = sentence.trim().trim_end_matches('.');
             let keys = scan(sentence, |word, _| on_site(site, word));
-            awaited.extend(
-                keys.into_iter()
-                    .map(|it| (it.to, sentence.trim().trim_end_matches('.').to_owned())),
-            );
+            awaited.extend(keys.into_iter().map(|it| (it.to, quote.to_owned())));
         }
     }
     awaited
@@ -136,14 +106,11 @@ pub fn to_elsewhere(text: &str) -> Vec<Reference<String>> {
     const STANDARDS: [&str; 9] = ["UTF", "SHA", "ISO", "RFC", "CVE", "AES", "ADR", "GPL", "PEP"];
     scan(&own_words(text), |word, _| {
         // In a branch's name, more words follow.
-        let mut parts = word.rsplit('/').next()?.split(['-', '_']);
-        let (project, number) = (parts.next()?, parts.next()?);
-        let key = format!("{project}-{number}");
-        let is_project = project.len() > 1
-            && project.starts_with(|c: char| c.is_ascii_uppercase())
-            && project.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
-        let is_key = is_project && number.parse::<u32>().is_ok() && word.contains(&key);
-        (is_key && !STANDARDS.contains(&project)).then_some(key)
+        let name = word.rsplit('/').next().filter(|name| name.contains('-'))?;
+        let (_, [project, number]) =
+            regex!("^([A-Z][A-Z0-9]+)-([0-9]+)(?:[-_]|$)").captures(name)?.extract();
+        let is_key = number.parse::<u32>().is_ok() && !STANDARDS.contains(&project);
+        is_key.then(|| format!("{project}-{number}"))
     })
 }
 

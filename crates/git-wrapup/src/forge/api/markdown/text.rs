@@ -2,28 +2,13 @@
 
 use std::ops::Range;
 
+use coda::text::span_in;
+use regex::regex;
+
 use crate::{forge::api::interface::Change, user_file::line_ending};
 
 pub const RESOLVED: &str = "resolved";
 pub const COMMENTS: &str = "## Comments";
-const FINISHED: [&str; 16] = [
-    "resolved",
-    "done",
-    "closed",
-    "complete",
-    "fixed",
-    "merged",
-    "landed",
-    "shipped",
-    "implemented",
-    "wontfix",
-    "won't fix",
-    "wont-fix",
-    "cancel",
-    "duplicate",
-    "superseded",
-    "obsolete",
-];
 
 /// The first heading, less the ticket's number in `# 01 — Title`.
 pub fn title(body: &str) -> &str {
@@ -38,8 +23,11 @@ pub fn title(body: &str) -> &str {
 pub fn is_finished(status: &str, declined: Option<&str>) -> bool {
     let status = status.to_lowercase();
     let word = status.trim_start_matches(|c: char| !c.is_alphanumeric());
-    FINISHED.iter().any(|finished| word.starts_with(finished))
-        || declined.is_some_and(|declined| declined.eq_ignore_ascii_case(word))
+    let finished = regex!(
+        "^(resolved|done|closed|complete|fixed|merged|landed|shipped|implemented\
+         |won(t-?|'t )fix|cancel|duplicate|superseded|obsolete)"
+    );
+    finished.is_match(word) || declined.is_some_and(|declined| declined.eq_ignore_ascii_case(word))
 }
 
 pub fn below_status(body: &str) -> &str {
@@ -71,19 +59,18 @@ pub fn changed(body: &str, change: Change<'_>) -> Option<String> {
     })
 }
 
-/// Where the value of the first `Status:` line is, however it is dressed: `- **Status**: done`.
+/// Where the value of the first `Status:` line is, in any markup: `- **Status**: done`.
 pub fn status(body: &str) -> Option<Range<usize>> {
-    let dressing = |c: char| c.is_whitespace() || "*_`\"'\u{feff}".contains(c);
+    let is_markup = |c: char| c.is_whitespace() || "*_`\"'\u{feff}".contains(c);
     let (mut fenced, mut titled) = (false, false);
     body.split(['\n', '\r']).find_map(|line| {
         fenced ^= line.trim_start().starts_with("```");
-        let is_title = !titled && line.trim_start_matches(dressing).starts_with("# ");
+        let is_title = !titled && line.trim_start_matches(is_markup).starts_with("# ");
         titled |= is_title;
         let (name, value) = line.split_once([':', '：']).filter(|_| !fenced && !is_title)?;
-        let name = name.trim_matches(|c| dressing(c) || "-+>#".contains(c));
-        let value = value.trim_start_matches(dressing).trim_end_matches(dressing);
-        let start = value.as_ptr() as usize - body.as_ptr() as usize;
-        name.eq_ignore_ascii_case("status").then_some(start..start + value.len())
+        let name = name.trim_matches(|c| is_markup(c) || "-+>#".contains(c));
+        let value = value.trim_start_matches(is_markup).trim_end_matches(is_markup);
+        name.eq_ignore_ascii_case("status").then(|| span_in(body, value))
     })
 }
 
