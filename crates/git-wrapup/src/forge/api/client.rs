@@ -334,7 +334,7 @@ pub fn escaped(text: &str) -> String {
 /// What to search for to find links to a branch. A name that is one plain word would match too much
 /// by itself, and is looked for after each of `views`.
 pub fn search_terms(name: &str, views: &[&str]) -> Vec<String> {
-    let in_url = escaped(name).replace("%2F", "/");
+    let in_url = name.split('/').map(escaped).collect::<Vec<_>>().join("/");
     if name.chars().all(|c| c.is_ascii_alphanumeric()) {
         views.iter().map(|view| format!("{view}/{name}")).collect()
     } else if in_url == name {

@@ -49,6 +49,19 @@ pub struct Post {
     author: User,
     /// Gitea sets it on an issue that is a pull request.
     pub pull_request: Option<IgnoredAny>,
+    /// GitLab sets these on a comment: whether it wrote it itself, and what it is on.
+    pub system: bool,
+    pub noteable_type: String,
+    pub noteable_iid: Number,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    #[serde(alias = "project_id")]
+    repo_id: Option<u64>,
+    #[serde(alias = "note")]
+    comment: Post,
 }
 
 impl Post {
@@ -130,10 +143,6 @@ impl Rest {
         Ok(once(&self.me, || self.get(self.user_path))?.name().unwrap_or_default())
     }
 
-    pub fn is_mine(&self, post: &Post) -> Result<bool> {
-        Ok(post.author() == self.me()? && !post.author().is_empty())
-    }
-
     pub fn repository(&self) -> Result<&Repository> {
         once(&self.repository, || self.get(""))
     }
@@ -150,6 +159,12 @@ impl Rest {
         Ok(releases.chain(self.get::<List<_>>(tags_path)?.present().filter_map(tag)).collect())
     }
 
+    /// The comments among `events` that are in this repository.
+    pub fn comments_here(&self, events: Vec<Event>) -> Result<Vec<Post>> {
+        let here = self.repository()?.id;
+        Ok(events.into_iter().filter(|it| it.repo_id == here).map(|it| it.comment).collect())
+    }
+
     pub fn commits(&self, path: &str) -> Result<Vec<ObjectId>> {
         self.pages(path, 5)?.entries.iter().map(|it: &Commit| it.sha.required()).collect()
     }
@@ -160,7 +175,8 @@ impl Rest {
     }
 
     pub fn text(&self, post: &Post, place: Place) -> Result<Text> {
-        let (mine, written) = (self.is_mine(post)?, post.created_at.seconds().unwrap_or_default());
+        let mine = post.author() == self.me()? && !post.author().is_empty();
+        let written = post.created_at.seconds().unwrap_or_default();
         Ok(Text { place, body: post.body.clone(), mine, written, handle: String::new() })
     }
 

@@ -34,7 +34,7 @@ impl Site {
         }
     }
 
-    /// The host of a trunk's remote that could be a forge, of which nothing says which.
+    /// The host of the trunk's remote, if no setting says which kind of forge it is.
     pub fn unknown_host(config: &Config) -> Option<String> {
         let remote =
             Trunk::remote(config).ok()?.filter(|_| config.get("wrapup.forge").is_none())?;
@@ -53,10 +53,10 @@ impl Site {
         let main = Trunk::remote(config).ok().flatten().unwrap_or(name);
         let remote = Remote::named(config, name);
         // The settings are about the host of the trunk's remote.
-        let is_beside = remote.as_ref().map(|it| &it.host)
+        let is_same_host = remote.as_ref().map(|it| &it.host)
             == Remote::named(config, main).as_ref().map(|it| &it.host);
         let Some(url) = config.get("wrapup.forgeurl") else {
-            return Ok(remote.and_then(|remote| Self::at(remote, set.filter(|_| is_beside))));
+            return Ok(remote.and_then(|remote| Self::at(remote, set.filter(|_| is_same_host))));
         };
         let pages = Remote::parse(url).filter(|it| it.origin.is_some()).ok_or_else(|| {
             Error::new("wrapup.forgeUrl is not the address of a repository's page")
@@ -67,7 +67,7 @@ impl Site {
         Ok(match remote {
             _ if name == main => site,
             // A fork is reached as the trunk's remote is, so its pages are in the same place.
-            Some(fork) if is_beside => site.map(|site| Self { slug: fork.path, ..site }),
+            Some(fork) if is_same_host => site.map(|site| Self { slug: fork.path, ..site }),
             other => other.and_then(|remote| Self::at(remote, None)),
         })
     }
@@ -75,7 +75,7 @@ impl Site {
     fn at(Remote { mut host, origin, path }: Remote, set: Option<Kind>) -> Option<Self> {
         if origin.is_none() {
             let real = etcetera::home_dir().ok().and_then(|home| ssh::host_name(&home, &host));
-            // A full name that ssh sends to some address is still the name of the forge's pages.
+            // A name with a dot is kept, unless ssh maps it to a known forge.
             if let Some(real) =
                 real.filter(|it| !host.contains('.') || Kind::of(public(it)).is_some())
             {

@@ -1,7 +1,7 @@
 //! Finds the token that is meant for a host, and none that is meant for another.
 
 use std::{
-    io::Read,
+    io,
     process::{Command, Stdio},
     sync::mpsc,
     time::Duration,
@@ -35,15 +35,19 @@ impl Kind {
 }
 
 impl Token {
+    #[cfg(test)]
+    pub fn new(secret: &str) -> Self {
+        Self { secret: secret.into(), source: "a test" }
+    }
+
     pub fn secret(&self) -> &str {
         &self.secret
     }
 
     pub fn find(repo: &Repo, site: &Site, timeout: Duration) -> Result<Self> {
-        let found = in_variables(site, &variable, || vouches(repo, site));
-        let Some((source, secret)) = found.or_else(|| logged_in(site, timeout)) else {
-            return Err(missing(site));
-        };
+        let found = in_variables(site, &variable, || is_set_locally(repo, site));
+        let found = found.map_or_else(|| logged_in(site, timeout), Ok);
+        let (source, secret) = found.map_err(|kind| missing(site).of_kind(kind))?;
         let secret = secret.trim().to_owned();
         if !secret.chars().all(|c| c.is_ascii_graphic()) {
             let error =
@@ -58,7 +62,7 @@ impl Token {
 fn in_variables(
     site: &Site,
     variable: Variables,
-    is_vouched: impl Fn() -> bool,
+    is_configured: impl Fn() -> bool,
 ) -> Option<(&'static str, String)> {
     let (kind, host) = (site.kind, site.host());
     let is_host = |server: String| server.split('/').next() == Some(host);
@@ -66,7 +70,7 @@ fn in_variables(
         |names: &[&'static str]| names.iter().find_map(|&name| Some((name, variable(name)?)));
     let named = kind.server(variable).map(is_host);
     let is_meant =
-        || named.unwrap_or_else(|| ["gitlab.com", "gitea.com"].contains(&host) || is_vouched());
+        || named.unwrap_or_else(|| ["gitlab.com", "gitea.com"].contains(&host) || is_configured());
     let general = first(kind.token_variables()).filter(|_| host != "github.com" && is_meant());
 
     let is_github_com = host == "github.com" || host.ends_with(".ghe.com") && named == Some(true);
@@ -77,7 +81,7 @@ fn in_variables(
 
 /// Whether this very repository is set to be on such a forge. A host's name proves nothing, and a
 /// global setting would send the token wherever anything is cloned from.
-fn vouches(repo: &Repo, site: &Site) -> bool {
+fn is_set_locally(repo: &Repo, site: &Site) -> bool {
     let is_own = |setting: String| !setting.starts_with("global") && !setting.starts_with("system");
     repo.config.get("wrapup.forge").and_then(Kind::named) == Some(site.kind)
         && repo
@@ -87,52 +91,37 @@ fn vouches(repo: &Repo, site: &Site) -> bool {
             .is_ok_and(is_own)
 }
 
-/// What the forge's own command line has stored for this host.
-fn logged_in(site: &Site, timeout: Duration) -> Option<(&'static str, String)> {
+/// The token that `gh` or `glab` has stored for this host, or why there is none.
+fn logged_in(site: &Site, timeout: Duration) -> Result<(&'static str, String), ErrorKind> {
     let (source, program, args): (_, _, &[&str]) = match site.kind {
         Kind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname"]),
         // For a host that it does not know, glab would give its default token.
         Kind::GitLab if site.kind.tool_knows(site.host()) => {
             ("`glab config get token`", "glab", &["config", "get", "token", "--host"])
         }
-        _ => return None,
+        _ => return Err(ErrorKind::Absent),
     };
     let mut command = Command::new(program);
     // Either program would answer with one of these, whatever the host.
     for name in site.kind.token_variables().iter().chain(&GITHUB_COM).chain(&["OAUTH_TOKEN"]) {
         command.env_remove(name);
     }
-    command
-        .args(args)
-        .arg(site.host())
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null());
-    let mut child = command.spawn().ok()?;
-    let mut stdout = child.stdout.take()?;
+    command.args(args).arg(site.host()).stdin(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.stdout(Stdio::piped()).spawn().map_err(|_| ErrorKind::Absent)?;
+    let stdout = child.stdout.take().expect("it is piped");
     let (sender, printed) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut text = String::new();
-        sender.send(stdout.read_to_string(&mut text).map(|_| text))
-    });
-    // A locked keyring can keep it waiting for ever.
-    let printed = printed.recv_timeout(timeout);
-    if printed.is_err() {
-        let _ = child.kill();
-    }
-    let succeeded = child.wait().ok()?.success();
-    Some((source, printed.ok()?.ok().filter(|text| succeeded && !text.trim().is_empty())?))
+    std::thread::spawn(move || sender.send(io::read_to_string(stdout).unwrap_or_default()));
+    // A locked keyring can keep it waiting for ever. There may then be a token, so it is not absent.
+    let printed = printed.recv_timeout(timeout).inspect_err(|_| _ = child.kill());
+    let succeeded = child.wait().is_ok_and(|status| status.success());
+    let text = printed.map_err(|_| ErrorKind::Timeout)?;
+    (succeeded && !text.trim().is_empty()).then_some((source, text)).ok_or(ErrorKind::Absent)
 }
 
 fn missing(site: &Site) -> Error {
-    let withheld = site
-        .kind
-        .token_variables()
-        .iter()
-        .find(|name| site.host() != "github.com" && variable(name).is_some());
-    let (host, server) = (site.host(), site.server());
-    let (token_variable, host_variable) =
-        (site.kind.token_variables()[0], site.kind.host_variables()[0]);
+    let (host, server, variables) = (site.host(), site.server(), site.kind.token_variables());
+    let withheld = variables.iter().find(|name| host != "github.com" && variable(name).is_some());
+    let (token_variable, host_variable) = (variables[0], site.kind.host_variables()[0]);
     let set = format!("set {token_variable}, and {host_variable}={server}");
     let hint = match (withheld, site.kind) {
         (Some(name), _) => format!(
@@ -146,7 +135,7 @@ fn missing(site: &Site) -> Error {
         (_, Kind::GitLab) => format!("run `glab auth login --hostname {host}`, or {set}"),
         (_, Kind::Gitea) => set,
     };
-    Error::new(format!("there is no token for {host}")).of_kind(ErrorKind::Absent).hint(hint)
+    Error::new(format!("there is no token for {host}")).hint(hint)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::{sync::OnceLock, time::Duration};
 
 use coda::{Result, git::ObjectId};
 
-use self::replies::{Activity, PullRequest, Ref, Status, Statuses};
+use self::replies::{PullRequest, Ref, Status, Statuses};
 use super::{
     client::{Client, Pages, escaped, in_parallel, search_terms},
     interface::{Among, Answer, Fact, Forge, Question},
@@ -195,12 +195,10 @@ impl Gitea {
         let me = self.rest.me()?;
         let feed = format!("/v1/users/{me}/activities/feeds?only-performed-by=true&limit=50");
         let mut facts = Vec::new();
-        for Activity { repo_id, comment } in self.rest.pages(&feed, 2)?.entries {
-            if repo_id == self.rest.repository()?.id {
-                // The feed leaves out a comment's author.
-                let comment = self.listed_comment(&comment)?;
-                facts.extend(comment.map(|comment| Fact::Text(Text { mine: true, ..comment })));
-            }
+        for post in self.rest.comments_here(self.rest.pages(&feed, 2)?.entries)? {
+            // The feed leaves out a comment's author.
+            let comment = self.listed_comment(&post)?;
+            facts.extend(comment.map(|comment| Fact::Text(Text { mine: true, ..comment })));
         }
         Ok(facts)
     }

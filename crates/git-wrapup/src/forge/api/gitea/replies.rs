@@ -45,13 +45,6 @@ impl Ref {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Activity {
-    pub repo_id: Option<u64>,
-    pub comment: Post,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
 pub struct Statuses {
     pub statuses: List<Status>,
 }

@@ -35,18 +35,20 @@ impl GitHub {
 
     fn batch(&self, questions: Vec<Question>) -> Vec<Answer> {
         let slug = &self.client.site.slug;
-        let fields = questions.iter().enumerate();
-        let fields =
-            fields.map(|(n, question)| format!("q{n}: {}\n", queries::field(slug, question)));
-        // A renamed repository answers to its old name, but its nodes carry the new one.
-        let here = format!("here: {} {{ nameWithOwner }}\n", queries::repository(slug));
-        let query = queries::document(&fields.chain([here]).collect::<String>());
-        let mut reply = self.client.graphql(&query, json!({}));
+        let send = |teams| {
+            let field = |(n, it)| format!("q{n}: {}\n", queries::field(slug, it, teams));
+            let fields: String = questions.iter().enumerate().map(field).collect();
+            // A renamed repository answers to its old name, but its nodes carry the new one.
+            let here = format!("here: {} {{ nameWithOwner }}\n", queries::repository(slug));
+            self.client.graphql(&queries::document(&(fields + &here)), json!({}))
+        };
+        let mut reply = send(true);
         // A team's name takes the scope read:org, without which GitHub refuses the whole query.
         let first_error = reply.as_ref().ok().and_then(|reply| reply.errors.present().next());
-        let is_refused = first_error.is_some_and(|error| error.r#type == "INSUFFICIENT_SCOPES");
-        if is_refused && query.contains(queries::TEAM) {
-            reply = self.client.graphql(&query.replace(queries::TEAM, ""), json!({}));
+        if first_error.is_some_and(|error| error.r#type == "INSUFFICIENT_SCOPES")
+            && questions.iter().any(|question| matches!(question.first(), Question::Progress(_)))
+        {
+            reply = send(false);
         }
         // A failure in a field that may not be null, such as a search, takes all the data with it.
         // The questions that were not at fault are then asked again.
@@ -140,5 +142,42 @@ impl Forge for GitHub {
 
     fn batches(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::forge::{
+        model::Hosted,
+        site::{Kind, Site, Token},
+    };
+
+    #[test]
+    fn a_broken_answer_fails_only_its_question_and_a_late_one_is_a_timeout() {
+        let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let base = format!("http://{}", silent.local_addr().unwrap());
+        let site = Site { kind: Kind::GitHub, base, slug: "o/r".into() };
+        let github = GitHub::new(Client::new(&site, Token::new("s3cret"), Duration::ZERO).unwrap());
+        let guard = Question::Guard(Hosted { slug: "o/r".into(), name: "a".into() });
+
+        let mut reply = json!({"errors": null, "data": {
+            "here": {"nameWithOwner": "o/r"},
+            "good": {"ref": null, "new": 1, "pullRequests": {"nodes": [{"number": 7, "author": null}]}},
+            "no_list": {"pullRequests": {"nodes": null}},
+            "no_number": {"pullRequests": {"nodes": [null]}},
+            "echo": {"pullRequests": "Bearer s3cret"},
+        }});
+        crate::forge::api::reply::remove_null_fields(&mut reply);
+        let reply = github.client.decode(&reply).unwrap();
+        let facts = |alias| github.facts(&reply, alias, &guard);
+        assert!(matches!(&facts("good").unwrap()[..], [Fact::Guard(_, it)] if it.base_of == [7]));
+        for alias in ["no_list", "no_number", "echo", "missing"] {
+            let message = facts(alias).unwrap_err().message;
+            assert!(message.contains("lacks") && !message.contains("s3cret"), "{message}");
+        }
+
+        let (_, late) = github.ask(vec![guard], Duration::ZERO).remove(0);
+        assert_eq!(late.unwrap_err().kind, coda::ErrorKind::Timeout);
     }
 }

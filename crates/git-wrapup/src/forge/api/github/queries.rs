@@ -10,7 +10,6 @@ use crate::forge::{
     model::Hosted,
 };
 
-pub const TEAM: &str = "... on Team { slug }";
 const LATEST: &str = "orderBy: {field: UPDATED_AT, direction: DESC}";
 const PAGE: &str = "pageInfo { hasNextPage endCursor }";
 
@@ -71,7 +70,9 @@ fn link_search(names: &[String], among: Among) -> String {
     format!("{among}in:body,comments {}", terms.collect::<Vec<_>>().join(" OR "))
 }
 
-pub fn field(slug: &str, question: &Question) -> String {
+/// With `teams`, a team that is asked for a review is named.
+pub fn field(slug: &str, question: &Question, teams: bool) -> String {
+    let team = if teams { "... on Team { slug }" } else { "" };
     let (question, after) = match question {
         Question::More(question, cursor) => (&**question, format!(", after: {}", quoted(cursor))),
         first => (first, String::new()),
@@ -128,7 +129,7 @@ pub fn field(slug: &str, question: &Question) -> String {
             format!(
                 "isDraft mergeable mergeStateStatus reviewDecision isInMergeQueue headRefOid \
                  autoMergeRequest {{ enabledAt }} repository {{ viewerPermission }} \
-                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ...Login {TEAM} }} }} }} \
+                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ...Login {team} }} }} }} \
                  latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ login }} }} }} \
                  commits(last: 1) {{ nodes {{ commit {{ {checks} }} }} }}"
             ),

@@ -44,7 +44,7 @@ impl Tracker for GitHub {
         let mut comments = Vec::new();
         let mut question = Question::Comments(key.clone());
         for _ in 0..PAGES {
-            let root: Root = self.query(&field(&self.client.site.slug, &question))?;
+            let root: Root = self.query(&field(&self.client.site.slug, &question, false))?;
             let post = root.issue_or_pull_request;
             let ticket = post.ticket()?;
             comments.extend(post.comments(&ticket.key)?);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use coda::{Error, Result, git::ObjectId};
 use serde_json::{Value, json};
 
-use self::replies::{Event, Job, MergeRequest, Note, Project};
+use self::replies::{Job, MergeRequest, Project};
 use super::{
     client::{Client, escaped, in_parallel, search_terms},
     interface::{Among, Answer, Fact, Forge, Question},
@@ -183,14 +183,13 @@ impl GitLab {
     }
 
     fn latest_comments(&self, events: &str) -> Result<Vec<Fact>> {
-        let events = self.rest.list::<Event>(&format!("{events}?action=commented&per_page=100"))?;
-        let here = self.rest.repository()?.id;
-        let notes = events.into_iter().filter(|it| it.project_id == here).map(|it| it.note);
+        let events = self.rest.list(&format!("{events}?action=commented&per_page=100"))?;
+        let notes = self.rest.comments_here(events)?;
         Ok(self.notes(notes)?.into_iter().map(Fact::Text).collect())
     }
 
     /// Leaves out what GitLab wrote itself, and notes on commits and snippets.
-    fn notes(&self, notes: impl IntoIterator<Item = Note>) -> Result<Vec<Text>> {
+    fn notes(&self, notes: Vec<Post>) -> Result<Vec<Text>> {
         let mut texts = Vec::new();
         for note in notes.into_iter().filter(|note| !note.system) {
             let key = match &*note.noteable_type {
@@ -198,7 +197,7 @@ impl GitLab {
                 "MergeRequest" => Key::Pull,
                 _ => continue,
             };
-            texts.push(self.rest.comment(&note.post, key(note.noteable_iid.required()?))?);
+            texts.push(self.rest.comment(&note, key(note.noteable_iid.required()?))?);
         }
         Ok(texts)
     }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::forge::{
     api::{
-        reply::{CommitId, Connection, Number},
+        reply::{CommitId, Connection},
         rest::Post,
     },
     model::{Check, Outcome, Progress},
@@ -20,23 +20,6 @@ pub struct MergeRequest {
     pub squash_commit_sha: CommitId,
     pub source_branch: String,
     pub target_branch: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Note {
-    #[serde(flatten)]
-    pub post: Post,
-    pub system: bool,
-    pub noteable_type: String,
-    pub noteable_iid: Number,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Event {
-    pub project_id: Option<u64>,
-    pub note: Note,
 }
 
 /// The root of every GraphQL answer.

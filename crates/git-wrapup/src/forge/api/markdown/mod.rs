@@ -43,12 +43,8 @@ impl Folder {
         let mut keys = Vec::new();
         for feature in names(".scratch") {
             let dir = format!(".scratch/{feature}/issues");
-            keys.extend(
-                names(&dir)
-                    .iter()
-                    .filter(|it| is_ticket(it))
-                    .map(|it| Key::File(format!("{dir}/{it}"))),
-            );
+            let tickets = names(&dir).into_iter().filter(is_ticket);
+            keys.extend(tickets.map(|name| Key::File(format!("{dir}/{name}"))));
         }
         keys.sort();
         keys
@@ -60,35 +56,32 @@ impl Folder {
         if fs::metadata(&path).context(&unreadable)?.len() > LARGEST_BYTES {
             return Err(Error::new(format!("{key} is larger than 4 MiB")));
         }
-        let body = String::from_utf8(fs::read(&path).context(&unreadable)?)
-            .ok()
-            .filter(|it| !it.contains('\0'));
-        let body = body.ok_or_else(|| {
-            Error::new(format!("{key} is not UTF-8 text")).hint("save it as UTF-8")
-        })?;
+        let body = String::from_utf8(fs::read(&path).context(&unreadable)?);
+        let Some(body) = body.ok().filter(|it| !it.contains('\0')) else {
+            return Err(Error::new(format!("{key} is not UTF-8 text")).hint("save it as UTF-8"));
+        };
         let status = text::status(&body).map(|span| body[span].to_owned());
+        let is_finished = |status: &String| text::is_finished(status, self.declined.as_deref());
         Ok(Ticket {
             key: key.clone(),
             title: text::title(&body).to_owned(),
             url: key.to_string(),
-            open: !status
-                .as_ref()
-                .is_some_and(|it| text::is_finished(it, self.declined.as_deref())),
+            open: !status.as_ref().is_some_and(is_finished),
             reopened: false,
             closed: None,
             labels: status.into_iter().collect(),
-            description: own(key, None, body),
+            description: my_text(key, None, body),
         })
     }
 
-    /// What a ticket says below its status, less any comments that follow `expected`.
+    /// The text below the status line. If that is `expected` plus comments, only `expected`.
     pub fn text<'a>(ticket: &'a Ticket, expected: &'a str) -> &'a str {
         let said = text::below_status(&ticket.description.body);
         let rest = said.strip_prefix(expected).unwrap_or_default();
         if rest.trim_start().starts_with(text::COMMENTS) { expected } else { said }
     }
 
-    /// Takes back [`Tracker::file`], unless the ticket has been written in since.
+    /// Undoes [`Tracker::file`], unless the ticket has been edited since.
     pub fn unfile(&self, key: &Key, body: &str) -> Result<()> {
         if !self.keys().contains(key) {
             return Ok(());
@@ -102,7 +95,7 @@ impl Folder {
     }
 
     /// A link may not lead a write out of `.scratch`.
-    fn holds(&self, path: &Path) -> bool {
+    fn is_inside(&self, path: &Path) -> bool {
         let real = |path: &Path| path.canonicalize().ok();
         real(path)
             .zip(real(&self.root.join(".scratch")))
@@ -110,15 +103,15 @@ impl Folder {
     }
 
     fn path(&self, key: &Key) -> Result<PathBuf> {
-        let path = self.root.join(key.to_string());
-        match self.holds(&path) && path.is_file() {
+        let path = self.root.join(key.name());
+        match self.is_inside(&path) && path.is_file() {
             true => Ok(path),
             false => Err(Error::new(format!("{key} is no file inside .scratch"))),
         }
     }
 }
 
-fn own(key: &Key, comment: Option<u64>, body: String) -> Text {
+fn my_text(key: &Key, comment: Option<u64>, body: String) -> Text {
     let place = Place { on: key.clone(), comment };
     Text { place, body, mine: true, written: 0, handle: String::new() }
 }
@@ -127,7 +120,7 @@ impl Tracker for Folder {
     fn read(&self, key: &Key) -> Result<(Ticket, Vec<Text>)> {
         let ticket = self.ticket(key)?;
         let comments = text::comments(&ticket.description.body).into_iter().zip(1..);
-        let comments = comments.map(|(body, nth)| own(key, Some(nth), body)).collect();
+        let comments = comments.map(|(body, nth)| my_text(key, Some(nth), body)).collect();
         Ok((ticket, comments))
     }
 
@@ -140,9 +133,8 @@ impl Tracker for Folder {
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
-        let number_of = |key: &Key| {
-            key.to_string().strip_prefix(FOLLOW_UPS)?[1..].split('-').next()?.parse().ok()
-        };
+        let number_of =
+            |key: &Key| key.name().strip_prefix(FOLLOW_UPS)?[1..].split('-').next()?.parse().ok();
         let number =
             self.keys().iter().filter_map(number_of).max().unwrap_or(0_u32).saturating_add(1);
         let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -150,7 +142,7 @@ impl Tracker for Folder {
             words.take(6).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
         let slug = if slug.is_empty() { "follow-up" } else { &slug };
         let folder = self.root.join(FOLLOW_UPS);
-        if folder.ancestors().take(2).any(|it| it.exists() && !self.holds(it)) {
+        if folder.ancestors().take(2).any(|it| it.exists() && !self.is_inside(it)) {
             return Err(Error::new(format!("{FOLLOW_UPS} is no folder inside .scratch")));
         }
         let path = folder.join(format!("{number:02}-{slug}.md"));

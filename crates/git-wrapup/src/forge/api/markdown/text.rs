@@ -46,7 +46,7 @@ pub fn changed(body: &str, change: Change<'_>) -> Option<String> {
     let heading = format!("{eol}{COMMENTS}{eol}");
     Some(match change {
         Change::Open(false) => with_status(body, RESOLVED, eol),
-        // Only a ticket that had no status is opened so: the line that closing added goes.
+        // Only a ticket that had no status is reopened this way: remove the line that closing added.
         Change::Open(true) => body.replacen(&status_line(RESOLVED, eol), "", 1),
         Change::Label { name, present } => with_status(body, if present { name } else { "" }, eol),
         Change::Comment(text) if body.contains(COMMENTS) => format!("{body}{}", entry(text, eol)),
