@@ -45,7 +45,7 @@ pub fn is_private(path: &Path) -> bool {
     false
 }
 
-/// For what can be made again, since a power cut may still empty it.
+/// Does not wait for the disk, so a power cut may empty the file. Use it for what can be rebuilt.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, USUAL, |file| {
         fault::point("file written");
@@ -76,7 +76,7 @@ pub fn swap(path: &Path, before: &[u8], after: &[u8]) -> Result<()> {
     })
 }
 
-/// Removes what a killed writer left. Only for whoever holds the lock on `folder`.
+/// Removes the temporary files of a killed writer. The caller must hold the lock on `folder`.
 pub fn sweep(folder: &Path) {
     for file in fs::read_dir(folder).into_iter().flatten().flatten() {
         if file.file_name().to_string_lossy().starts_with(UNFINISHED) {

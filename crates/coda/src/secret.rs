@@ -30,10 +30,11 @@ type Match<'a> = (&'static str, &'a str);
 /// The question to ask before committing `text`, if there is one. It does not repeat the secret.
 pub fn question(text: &str) -> Option<String> {
     let (what, found) = text.lines().find_map(|line| all(line).next())?;
-    let start = match KNOWN.iter().flat_map(|kind| kind.2).any(|prefix| found.starts_with(prefix)) {
-        true => format!("\"{found:.4}…\""),
-        false => place_of(found, text),
-    };
+    let start =
+        match KNOWN.iter().flat_map(|(.., all)| *all).any(|prefix| found.starts_with(prefix)) {
+            true => format!("\"{found:.4}…\""),
+            false => place_of(found, text),
+        };
     Some(format!("{start} is shaped like {what}, and a commit is for good. Keep it?"))
 }
 
@@ -113,13 +114,13 @@ fn prefixed(token: &str) -> Option<Match<'_>> {
     let starts = token.match_indices(['-', '_']).map(|(at, _)| at + 1);
     std::iter::once(0).chain(starts).find_map(|start| {
         let rest = &token[start..];
-        // Inside a name, a prefix of letters alone is more likely a word.
-        let fits = |prefix: &str, length: usize| {
-            rest.strip_prefix(prefix).is_some_and(|secret| secret.len() >= length)
-                && (start == 0 || prefix.contains(['-', '_']))
-        };
-        let known = KNOWN.iter().find(|(_, length, all)| all.iter().any(|it| fits(it, *length)));
-        known.map(|(what, ..)| (*what, rest))
+        let mut kinds = KNOWN.iter().filter(|(_, length, _)| rest.len() > *length);
+        kinds.find_map(|(what, length, prefixes)| {
+            let prefix = prefixes.iter().find(|prefix| rest.starts_with(**prefix))?;
+            // Inside a name, a prefix of letters alone is more likely a word.
+            let is_word = start > 0 && !prefix.contains(['-', '_']);
+            (rest.len() >= prefix.len() + length && !is_word).then_some((*what, rest))
+        })
     })
 }
 
@@ -142,7 +143,7 @@ fn urls(text: &str) -> impl Iterator<Item = &str> {
     words.map(|url| url.trim_end_matches(['\'', '"', '`', ':', ';', ',', '.', ')']))
 }
 
-/// What stands before a URL's host. People paste in passwords that hold `/` or `@`, unescaped.
+/// The text before a URL's host. People paste in passwords that hold `/` or `@`, unescaped.
 fn login(url: &str) -> Option<&str> {
     let authority = url.split('/').next()?;
     let is_port = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit());

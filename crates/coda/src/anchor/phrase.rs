@@ -37,13 +37,13 @@ const INQUIRIES_WITH_PARTICLE: &[(&str, &str)] = &[
     ("work", "out"),
 ];
 
-/// What is done to a person, so that a capital after it marks a name even in a Title Case Line.
+/// A capitalised word after one of these is a name, even in a Title Case Line.
 #[rustfmt::skip]
 const ADDRESSING: &[&str] = &[
     "call", "cc", "chase", "email", "from", "invite", "meet", "message", "nudge", "ping", "remind", "tell", "with",
 ];
 
-/// What a person does, so that the capital before it marks a name even at the start of a sentence.
+/// A capitalised word before one of these is a name, even at the start of a sentence.
 #[rustfmt::skip]
 const SPEAKING: &[&str] = &[
     "asked", "knows", "owes", "owns", "prefers", "promised", "said", "says", "suggested", "thinks", "wanted", "wants",

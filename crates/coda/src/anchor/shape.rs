@@ -24,7 +24,7 @@ const FILE_NAMES: &[&str] = &[
 ];
 
 /// File names that are ordinary words unless written in capitals.
-const SHOUTED_FILE_NAMES: &[&str] = &["AUTHORS", "CONTRIBUTING", "COPYING", "LICENSE", "NOTICE"];
+const UPPERCASE_FILE_NAMES: &[&str] = &["AUTHORS", "CONTRIBUTING", "COPYING", "LICENSE", "NOTICE"];
 
 /// Prose that only looks like a path.
 #[rustfmt::skip]
@@ -94,7 +94,7 @@ fn is_name_after(sigil: &str, word: &str) -> bool {
 }
 
 fn is_file_name(word: &str) -> bool {
-    among(word, FILE_NAMES) || SHOUTED_FILE_NAMES.contains(&word)
+    among(word, FILE_NAMES) || UPPERCASE_FILE_NAMES.contains(&word)
 }
 
 fn is_path(word: &str) -> bool {

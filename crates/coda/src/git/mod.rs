@@ -1,4 +1,4 @@
-//! The one way to git.
+//! All access to git.
 //!
 //! Settings, refs, status and every write go through `git` itself, so that they mean what they mean
 //! to the user's git. Objects are read in process, where a survey needs many thousands of them.

@@ -1,4 +1,4 @@
-//! Finds a repository and opens the ways into it.
+//! Finds a repository, and gives access to its git, refs and objects.
 
 use std::path::{Path, PathBuf};
 

@@ -75,7 +75,7 @@ impl<'a> Directory<'a> {
         Ok(suspects)
     }
 
-    /// The index is sorted, so the entries of one folder stand together.
+    /// The index is sorted, so the entries of one folder are adjacent.
     fn children(self) -> HashMap<&'a [u8], Child<'a>> {
         let mut children = HashMap::with_capacity(self.entries.len().min(64));
         let mut rest = self.entries;

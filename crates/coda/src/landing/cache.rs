@@ -84,7 +84,7 @@ impl Cache {
         let mut line =
             std::iter::successors(Some(trunk), |id| history.parents(id).first().copied());
         if new.cut || !line.any(|id| id == old) {
-            return self.entries.clear(); // The trunk was rewritten, or its line takes another way.
+            return self.entries.clear(); // The old tip is no longer on the first-parent line.
         }
         let commits = new.own.iter().rev().zip(1..);
         let steps: Vec<_> = commits.filter_map(|(id, rank)| history.step(id, rank)).collect();

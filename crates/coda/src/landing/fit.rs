@@ -34,7 +34,7 @@ pub struct Fit<'a> {
     patches: HashMap<(usize, Goal), Patch>,
     /// For a file that the tip added: the one that it deleted and that this is a rename of.
     origins: HashMap<usize, Option<(Entry, Patch)>>,
-    /// A version that could not be read. Finding nothing then proves nothing.
+    /// Why a version could not be read. If set, a search that finds nothing is inconclusive.
     pub doubt: Option<Error>,
     pub met_rename: bool,
 }

@@ -39,7 +39,7 @@ struct Node {
     rank: Option<Rank>,
 }
 
-struct Placed {
+struct TrunkCommit {
     node: usize,
     /// The first commit on the line that contains this one.
     joined: Rank,
@@ -58,7 +58,7 @@ pub struct Step {
 pub struct History {
     nodes: Vec<Node>,
     by_id: gix_hashtable::HashMap<ObjectId, usize>,
-    trunk: Vec<Placed>,
+    trunk: Vec<TrunkCommit>,
     /// The last trunk commit whose parents are not in this clone.
     pub last_cut: Option<Rank>,
 }
@@ -154,11 +154,11 @@ impl History {
                 let reach =
                     parents.filter_map(|parent| self.trunk[self.nodes[*parent].rank?].reach).max();
                 self.nodes[at].rank = Some(self.trunk.len());
-                self.trunk.push(Placed { node: at, joined: 0, reach });
+                self.trunk.push(TrunkCommit { node: at, joined: 0, reach });
                 stack.pop();
             }
             let joined = self.trunk.len() - 1;
-            self.trunk[first..].iter_mut().for_each(|placed| placed.joined = joined);
+            self.trunk[first..].iter_mut().for_each(|commit| commit.joined = joined);
             self.trunk[joined].reach = Some(joined);
         }
     }

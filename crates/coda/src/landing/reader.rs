@@ -19,7 +19,7 @@ const BLOB_BYTES: usize = 32 << 20;
 
 pub type Bytes = Arc<[u8]>;
 
-/// Forgets everything when it is full: what is needed next was nearly always read just before.
+/// A cache that is cleared when full. That is enough, as most reads repeat a very recent one.
 #[derive(Default)]
 struct Recent {
     objects: gix_hashtable::HashMap<ObjectId, Bytes>,

@@ -39,7 +39,7 @@ pub struct Record {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct About {
     pub branches: Vec<String>,
-    /// Where each branch stood, in the same order; then any detached commits.
+    /// The tip of each branch, in the same order; then any detached commits.
     pub tips: Vec<String>,
     /// The folder names of linked worktrees.
     pub worktrees: Vec<String>,
@@ -50,7 +50,7 @@ pub struct About {
 }
 
 impl About {
-    /// Where `branch` stood.
+    /// The tip of `branch` when the record was written.
     pub fn tip_of(&self, branch: &str) -> Option<ObjectId> {
         self.tips.get(self.branches.iter().position(|name| name == branch)?)?.parse().ok()
     }
@@ -66,7 +66,7 @@ impl About {
 }
 
 impl Record {
-    /// What closes the record called `name`.
+    /// The record that closes the one called `name`.
     pub(crate) fn transition(name: &str, what_became: &str) -> Self {
         Self {
             supersedes: vec![name.to_owned()],
@@ -201,7 +201,7 @@ pub fn secret_question(text: &str) -> Option<String> {
     secret::question(&odd.fold(text.to_owned(), |text, name| text.replace(name, "")))
 }
 
-/// `text` without what only set it off from a section: rules and the confirmation line, at its ends.
+/// `text` without any rules or confirmation line at its start and end.
 fn without_rules(text: &str) -> &str {
     let is_text =
         |line: &&str| !line.is_empty() && *line != CONFIRMATION && line::underline(line).is_none();
