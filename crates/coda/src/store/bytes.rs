@@ -1,4 +1,4 @@
-//! From a record's bytes to its text. An error here is a sentence that lacks its subject.
+//! From a record's bytes to its text. Most errors here lack a subject, which [`about`] adds.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -12,7 +12,7 @@ pub fn of_file(path: &Path) -> Result<Vec<u8>> {
     of_input(std::fs::File::open(path).context("cannot be read")?)
 }
 
-pub fn of_input(input: impl Read) -> Result<Vec<u8>> {
+fn of_input(input: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(2048);
     input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot be read")?;
     limited(bytes)
@@ -37,7 +37,7 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
 }
 
 /// The text, if none of it would be lost.
-pub fn whole_text(bytes: &[u8]) -> Result<String> {
+fn whole_text(bytes: &[u8]) -> Result<String> {
     let (text, flaw) = decode(bytes);
     flaw.map_or(Ok(text.into_owned()), |flaw| Err(Error::new(flaw)))
 }
@@ -45,4 +45,20 @@ pub fn whole_text(bytes: &[u8]) -> Result<String> {
 /// git may change line endings on the way to and from a working tree.
 pub fn is_same_text(one: &[u8], other: &[u8]) -> bool {
     decode(one).0.lines().eq(decode(other).0.lines())
+}
+
+/// The text of a file that is, or is to become, a record.
+pub fn read(path: &Path) -> Result<String> {
+    let text = of_file(path).and_then(|content| whole_text(&content));
+    text.map_err(about(path.display()))
+}
+
+/// As [`read`], from the input called `name`.
+pub fn read_from(name: &str, input: impl std::io::Read) -> Result<String> {
+    of_input(input).and_then(|content| whole_text(&content)).map_err(about(name))
+}
+
+/// Gives an error of this module its subject.
+pub fn about(subject: impl std::fmt::Display) -> impl Fn(Error) -> Error {
+    move |why| Error::new(format!("{subject} {why}"))
 }

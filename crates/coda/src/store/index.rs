@@ -3,23 +3,24 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Entry, RECORD_REF, Source, Store, record_ref};
+use super::record_ref::{self, RECORD_REF};
+use super::{Entry, Source, Store};
 use crate::git::{ObjectId, Objects, Refs};
 use crate::record::state_of;
 use crate::{Context, Result};
 
 /// By file name.
-pub(super) type Index = BTreeMap<String, Found>;
+pub(super) type Index = BTreeMap<String, Occurrences>;
 
 /// Everywhere that one name occurs.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Occurrences {
     /// The first counts. Branches may hold older edits of it, or another record by the same name.
     pub versions: Vec<(ObjectId, Source)>,
     pub file: Option<PathBuf>,
 }
 
-impl Found {
+impl Occurrences {
     pub fn blob(&self) -> Option<ObjectId> {
         self.versions.first().map(|(blob, _)| *blob)
     }
@@ -44,7 +45,7 @@ impl Store {
             .into_iter()
             .filter(|(name, file)| file.is_file() && state_of(name).is_some())
             .map(|(name, file)| {
-                (name, Found { versions: vec![(file.id, Source::RecordRef)], file: None })
+                (name, Occurrences { versions: vec![(file.id, Source::RecordRef)], file: None })
             })
             .collect();
 

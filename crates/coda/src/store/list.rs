@@ -4,18 +4,23 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::index::Found;
+use super::index::Occurrences;
 use super::{Entry, Records, Source, Store, bytes, record_ref};
 use crate::Result;
 use crate::git::{Objects, Refs};
 use crate::record::Record;
 
 /// Fewer files than this are read sooner than threads are started.
-const WORTH_THREADS: usize = 200;
+const MIN_PARALLEL_FILES: usize = 200;
 
 impl Store {
     pub fn list(&self) -> Result<Records> {
         self.list_at(&self.repo.refs()?)
+    }
+
+    /// The one record that `part` is a part of the name of, or a path to.
+    pub fn find(&self, part: &str) -> Result<Entry> {
+        self.list()?.find(part).cloned()
     }
 
     /// As [`Self::list`], for a caller that has just read the refs.
@@ -24,8 +29,12 @@ impl Store {
         Ok(self.records(self.index(refs, &objects)?.iter().rev().collect(), &objects))
     }
 
-    pub(super) fn records(&self, found: Vec<(&String, &Found)>, objects: &Objects) -> Records {
-        let read = |objects: &Objects, (name, found): (&String, &Found)| {
+    pub(super) fn records(
+        &self,
+        found: Vec<(&String, &Occurrences)>,
+        objects: &Objects,
+    ) -> Records {
+        let read = |objects: &Objects, (name, found): (&String, &Occurrences)| {
             let entry = self.entry(name, found, objects);
             let skipped = match &entry {
                 Ok(entry) => namesakes(entry, found, objects),
@@ -33,10 +42,10 @@ impl Store {
             };
             (entry.ok(), skipped)
         };
-        let (entries, skipped): (Vec<_>, Vec<_>) = if found.len() < WORTH_THREADS {
+        let (entries, skipped): (Vec<_>, Vec<_>) = if found.len() < MIN_PARALLEL_FILES {
             found.into_iter().map(|named| read(objects, named)).unzip()
         } else {
-            let shared = found.into_par_iter().with_min_len(WORTH_THREADS);
+            let shared = found.into_par_iter().with_min_len(MIN_PARALLEL_FILES);
             shared.map_with(objects.clone(), |objects, named| read(objects, named)).unzip()
         };
         let mut entries: Vec<Entry> = entries.into_iter().flatten().collect();
@@ -47,7 +56,7 @@ impl Store {
         Records { entries, skipped: skipped.concat() }
     }
 
-    fn entry(&self, name: &str, found: &Found, objects: &Objects) -> Result<Entry> {
+    fn entry(&self, name: &str, found: &Occurrences, objects: &Objects) -> Result<Entry> {
         let blob = found.blob();
         let (content, is_edited) = match (found.file.as_deref().map(bytes::of_file), &blob) {
             (Some(saved), None) => (saved?, false),
@@ -89,7 +98,7 @@ pub(super) fn closers(entries: &[Entry]) -> HashMap<String, String> {
 }
 
 /// A sentence for each other record that `entry` hides by having its name. A mere edit of it is none.
-fn namesakes(entry: &Entry, found: &Found, objects: &Objects) -> Vec<String> {
+fn namesakes(entry: &Entry, found: &Occurrences, objects: &Objects) -> Vec<String> {
     let Entry { name, record, .. } = entry;
     let hidden = found.versions.iter().skip(1).filter_map(|(blob, source)| {
         let Source::Branch(branch) = source else { return None };

@@ -9,7 +9,7 @@ use crate::git::{Git, ObjectId, Repo};
 use crate::record::Record;
 
 /// Each costs a look at the disk.
-const MOST_FILES: usize = 500;
+const MAX_FILES: usize = 500;
 
 /// From a file's path to its new one, or to `None` if it was deleted.
 pub type Moved = BTreeMap<String, Option<String>>;
@@ -67,6 +67,6 @@ fn named_files(record: &Record) -> Vec<(&str, Option<u32>)> {
     locations
         .map(|location| (location.path.trim_start_matches("./"), location.line))
         .filter(|(path, _)| !path.is_empty() && stays_inside(path))
-        .take(MOST_FILES)
+        .take(MAX_FILES)
         .collect()
 }

@@ -1,11 +1,21 @@
 //! Takes a remote's records into the ref and the folder.
 
-use super::record_ref::{self, Files, REFLECTIONS};
+use super::record_ref::{self, Files, RECORD_REF, REFLECTIONS};
 use super::union::{self, Renamed};
-use super::{RECORD_REF, Store, Synced, bytes, index};
+use super::{Store, bytes, index};
 use crate::git::{ObjectId, Objects, Refs};
 use crate::record::{name, state_of};
 use crate::{Error, Result, fault, file};
+
+#[derive(Clone, Debug, Default)]
+pub struct Synced {
+    pub remote: String,
+    /// Files, counting transitions and closure summaries.
+    pub received: usize,
+    pub sent: usize,
+    /// Records of ours that had the name of one of theirs: from the old name to the new.
+    pub renamed: Renamed,
+}
 
 impl Store {
     /// Returns the ref's new tip.

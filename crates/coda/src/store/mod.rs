@@ -5,6 +5,7 @@
 
 mod bytes;
 mod entry;
+mod folders;
 mod index;
 mod landed;
 mod list;
@@ -21,137 +22,11 @@ mod way_back;
 mod write;
 mod writer;
 
-use std::path::{Component, Path, PathBuf};
-
+pub use bytes::{read, read_from};
 pub use entry::{Entry, Records, Source};
+pub use folders::Store;
 pub use index::Shared;
+pub use merge::Synced;
 pub use reflection::{Reflection, Saved};
 pub use since::Since;
-pub use sync::Synced;
-pub use write::{Outcome, Secrets, finishing};
-
-use crate::git::{ObjectId, Refs, Repo, Trunk};
-use crate::record::state_of;
-use crate::{Error, Result, file};
-
-/// Holds the records that are not committed to a branch. All worktrees share it.
-const RECORD_REF: &str = "refs/wrapup/records";
-
-const PLUGIN_FOLDER: &str = "docs/superpowers/parked";
-
-pub struct Store {
-    repo: Repo,
-    /// The folder for records that are committed to branches, from the top of a worktree.
-    tracked_folder: String,
-    is_configured: bool,
-}
-
-impl Store {
-    /// Reads and writes nothing yet, and remembers nothing later: every call sees the present.
-    pub fn open(repo: &Repo) -> Result<Self> {
-        let configured = repo.config.get("wrapup.recorddir").filter(|folder| !folder.is_empty());
-        let tracked_folder =
-            configured.map_or(Ok(PLUGIN_FOLDER.into()), |folder| inside(repo, folder))?;
-        Ok(Self { repo: repo.clone(), tracked_folder, is_configured: configured.is_some() })
-    }
-
-    /// Whether `path` is a record or a draft by its place.
-    pub fn holds(&self, path: &Path) -> bool {
-        self.folder_of(path).is_some()
-    }
-
-    /// The record's text, as it is committed or, for a draft, as it is saved.
-    pub fn text(&self, entry: &Entry) -> Result<String> {
-        let content = match entry.blob {
-            Some(blob) => bytes::of_blob(&self.repo.objects()?, &blob),
-            None => bytes::of_file(&entry.path),
-        };
-        Ok(bytes::decode(&content.map_err(said_of(&entry.name))?).0.into_owned())
-    }
-
-    /// A file to open. A record that is only on another branch is copied out first.
-    pub fn file(&self, entry: &Entry) -> Result<PathBuf> {
-        let (false, Some(blob)) = (entry.path.is_file(), entry.blob) else {
-            return Ok(entry.path.clone());
-        };
-        let path = match entry.source {
-            Source::RecordRef => entry.path.clone(),
-            _ => self.copies().join(&entry.name),
-        };
-        file::replace(&path, &self.repo.objects()?.blob(&blob)?)?;
-        Ok(path)
-    }
-
-    fn trunk(&self, refs: &Refs) -> Option<Trunk> {
-        Trunk::find(&self.repo.config, refs, None).ok()
-    }
-
-    fn head(&self) -> Option<ObjectId> {
-        self.repo.git().args(["rev-parse", "--verify", "HEAD"]).text().ok()?.parse().ok()
-    }
-
-    fn has_commit(&self, id: &ObjectId) -> bool {
-        self.repo.objects().is_ok_and(|objects| objects.commit(id).is_ok())
-    }
-
-    fn own_folder(&self) -> PathBuf {
-        self.repo.state_dir().join("parked")
-    }
-
-    /// Not among the records, where a copy would come back as a draft once its branch had gone.
-    fn copies(&self) -> PathBuf {
-        self.repo.state_dir().join("copies")
-    }
-
-    fn working_folder(&self) -> Option<PathBuf> {
-        Some(self.repo.work_dir.as_ref()?.join(&self.tracked_folder))
-    }
-
-    /// The folder of ours that holds `path`, and the record's name.
-    fn folder_of<'a>(&self, path: &'a Path) -> Option<(PathBuf, &'a str)> {
-        let name = path.file_name()?.to_str().filter(|name| state_of(name).is_some())?;
-        let parent = std::path::absolute(path).ok()?.parent()?.to_owned();
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut folders =
-            [self.own_folder(), self.copies()].into_iter().chain(self.working_folder());
-        Some((folders.find(|folder| real(folder) == real(&parent))?, name))
-    }
-}
-
-/// The text of a file that is, or is to become, a record.
-pub fn read(path: &Path) -> Result<String> {
-    let text = bytes::of_file(path).and_then(|content| bytes::whole_text(&content));
-    text.map_err(said_of(path.display()))
-}
-
-/// As [`read`], from the input called `name`.
-pub fn read_from(name: &str, input: impl std::io::Read) -> Result<String> {
-    bytes::of_input(input).and_then(|content| bytes::whole_text(&content)).map_err(said_of(name))
-}
-
-fn said_of(subject: impl std::fmt::Display) -> impl Fn(Error) -> Error {
-    move |why| Error::new(format!("{subject} {why}"))
-}
-
-/// `folder` as git names it in a tree.
-fn inside(repo: &Repo, folder: &str) -> Result<String> {
-    let path = Path::new(folder);
-    let parts = path.strip_prefix(repo.root()).unwrap_or(path).components();
-    let names: Option<Vec<&str>> = parts
-        .filter(|part| *part != Component::CurDir)
-        .map(|part| match part {
-            Component::Normal(name) if name != ".git" => name.to_str(),
-            _ => None,
-        })
-        .collect();
-    names.filter(|names| !names.is_empty()).map(|names| names.join("/")).ok_or_else(|| {
-        Error::new(format!(
-            "wrapup.recordDir is {folder}, which is no folder inside the working tree"
-        ))
-        .hint("name one from the top of the repository: `git config wrapup.recordDir docs/parked`")
-    })
-}
-
-fn today() -> String {
-    jiff::ZonedDateTime::now().date().to_string()
-}
+pub use writer::{Outcome, Secrets, finishing};

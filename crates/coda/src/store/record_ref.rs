@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use gix_object::{WriteTo, tree};
 
-use super::RECORD_REF;
 use crate::git::{Entry, Git, ObjectId, Objects, Refs, Repo};
 use crate::{Context, Error, Result, fault};
 
+/// Holds the records that are not committed to a branch. All worktrees share it.
+pub const RECORD_REF: &str = "refs/wrapup/records";
 /// Under it, `NAME/records` is what the remote NAME had at the last sync.
 pub const REMOTES: &str = "refs/wrapup/remotes/";
 /// The folder, beside the records, for closure summaries. The plugin would take one among the records for a record.

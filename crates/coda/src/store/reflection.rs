@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::folders::{Store, today};
 use super::place::Place;
-use super::record_ref::{self, REFLECTIONS};
-use super::{RECORD_REF, Store, today};
+use super::record_ref::{self, RECORD_REF, REFLECTIONS};
 use crate::record::{MAX_BYTES, name};
 use crate::{Error, Result, file, text};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::way_back::Ways;
+use super::way_back::Routes;
 use super::{Entry, Store, location};
 use crate::git::{ObjectId, Refs, short};
 use crate::record::{About, Record, name};
@@ -22,7 +22,8 @@ impl Store {
     pub fn since(&self, entry: &Entry) -> Result<Since> {
         let (record, about, refs) = (&entry.record, &entry.record.about, self.repo.refs()?);
         let trunk = self.trunk(&refs);
-        let ways = Ways { store: self, refs: &refs, checkouts: checkout::list(&self.repo, &refs)? };
+        let routes =
+            Routes { store: self, refs: &refs, checkouts: checkout::list(&self.repo, &refs)? };
         let branches = record.branches(&refs, trunk.as_ref());
         let (mut changes, mut live) = (Vec::new(), None);
         for branch in &branches {
@@ -35,13 +36,13 @@ impl Store {
                 None => self.movement(branch, then, &refs),
             });
             // What was never committed did not land with it.
-            if live.is_none() && (landed.is_none() || ways.has_uncommitted(branch)) {
+            if live.is_none() && (landed.is_none() || routes.has_uncommitted(branch)) {
                 live = Some(*branch);
             }
         }
         let destination = match live {
-            Some(branch) => ways.to_branch(branch, about.tip_of(branch)),
-            None => ways.with_no_live_branch(about, !branches.is_empty()),
+            Some(branch) => routes.to_branch(branch, about.tip_of(branch)),
+            None => routes.with_no_live_branch(about, !branches.is_empty()),
         };
 
         let (kept, dropped) = self.stashes(about);

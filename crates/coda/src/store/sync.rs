@@ -1,24 +1,14 @@
 //! Exchanges the record ref with a remote.
 
+use super::Store;
 use super::lock::Lock;
-use super::record_ref::{self, REMOTES};
-use super::union::Renamed;
-use super::{RECORD_REF, Store};
+use super::merge::Synced;
+use super::record_ref::{self, RECORD_REF, REMOTES};
 use crate::git::{ObjectId, network};
 use crate::{Error, Result, fault};
 
 /// How often another clone may get its push in first.
 const ATTEMPTS: usize = 8;
-
-#[derive(Clone, Debug, Default)]
-pub struct Synced {
-    pub remote: String,
-    /// Files, counting transitions and closure summaries.
-    pub received: usize,
-    pub sent: usize,
-    /// Records of ours that had the name of one of theirs: from the old name to the new.
-    pub renamed: Renamed,
-}
 
 impl Store {
     /// The remote that records are exchanged with. In a fork that is the person's own, not the trunk's.

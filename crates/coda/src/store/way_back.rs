@@ -15,7 +15,7 @@ pub(super) struct Destination {
     pub command: Option<String>,
 }
 
-pub(super) struct Ways<'a> {
+pub(super) struct Routes<'a> {
     pub store: &'a Store,
     pub refs: &'a Refs,
     pub checkouts: Vec<Checkout>,
@@ -33,7 +33,7 @@ impl Store {
     }
 }
 
-impl Ways<'_> {
+impl Routes<'_> {
     pub fn has_uncommitted(&self, branch: &str) -> bool {
         let status = self.on(branch).and_then(|own| Status::read(Git::at(&own.path)).ok());
         status.is_some_and(|status| !status.changed.is_empty())

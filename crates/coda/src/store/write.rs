@@ -2,30 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::writer::{Outcome, Secrets};
 use super::{Entry, Store, bytes};
 use crate::record::{self, Record, State};
-use crate::{Error, Result, file, secret, text};
-
-/// What to do about text that is shaped like a token or a key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Secrets {
-    Ask,
-    Allow,
-}
-
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    Committed {
-        name: String,
-        path: PathBuf,
-        record: Box<Record>,
-    },
-    /// It stays a draft until the person has answered.
-    Held {
-        path: PathBuf,
-        question: String,
-    },
-}
+use crate::{Error, Result, file, secret};
 
 impl Store {
     /// Writes `record` to a file of its own, uncommitted.
@@ -52,7 +32,7 @@ impl Store {
         match writer.committed(self.name_of(path)?)? {
             None => file::replace(path, text.as_bytes()),
             Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => Ok(()),
-            Some(_) => Err(no_draft_any_more(path)),
+            Some(_) => Err(already_committed(path)),
         }
     }
 
@@ -60,7 +40,7 @@ impl Store {
         let writer = self.writer()?;
         match writer.committed(self.name_of(path)?)? {
             None => std::fs::remove_file(path).map_err(|cause| Error::write(path, cause)),
-            Some(_) => Err(no_draft_any_more(path)),
+            Some(_) => Err(already_committed(path)),
         }
     }
 
@@ -100,7 +80,7 @@ impl Store {
         let name = self.name_of(&path)?;
         // A draft is closed by a draft. In another clone its name may be another record's.
         if entry.committed
-            && let Err(cause) = writer.add(&path, name, &super::read(&path)?)
+            && let Err(cause) = writer.add(&path, name, &bytes::read(&path)?)
         {
             // Left there, the file would close the record all the same.
             _ = std::fs::remove_file(&path);
@@ -109,19 +89,9 @@ impl Store {
         }
         Ok(name.to_owned())
     }
-
-    pub(super) fn name_of<'a>(&self, path: &'a Path) -> Result<&'a str> {
-        let found = self.folder_of(path).map(|(_, name)| name);
-        found.ok_or_else(|| Error::new(format!("{} is not a draft", path.display())))
-    }
 }
 
-/// The command that commits the draft at `path`.
-pub fn finishing(path: &Path) -> String {
-    format!("git wrapup park --from {}", text::shell_word(&path.to_string_lossy()))
-}
-
-fn no_draft_any_more(path: &Path) -> Error {
+fn already_committed(path: &Path) -> Error {
     let name = path.file_name().unwrap_or_default().display();
     Error::new(format!("{name} is committed already")).hint("resume it, or supersede it")
 }

@@ -4,16 +4,38 @@ use std::collections::HashMap;
 use std::iter::successors;
 use std::path::{Path, PathBuf};
 
-use super::index::{Found, Index};
+use super::folders::today;
+use super::index::{Index, Occurrences};
 use super::lock::Lock;
 use super::place::Place;
-use super::{Outcome, Secrets, Source, Store, bytes, finishing, list, today};
+use super::{Source, Store, bytes, list};
 use crate::git::{Objects, Refs};
 use crate::record::{MAX_BYTES, Record, State, name, retarget, secret_question, slug_of, state_of};
 use crate::{Error, Result, fault, file, secret, text};
 
 /// In a file name, a shorter word is not taken for a key.
 const SHORTEST_KEY: usize = 16;
+
+/// What to do about text that is shaped like a token or a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secrets {
+    Ask,
+    Allow,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Committed {
+        name: String,
+        path: PathBuf,
+        record: Box<Record>,
+    },
+    /// It stays a draft until the person has answered.
+    Held {
+        path: PathBuf,
+        question: String,
+    },
+}
 
 /// The store as it was when the lock was taken. It serves for one record.
 pub(super) struct Writer<'a> {
@@ -35,7 +57,11 @@ impl Store {
 impl Writer<'_> {
     /// What is committed under this name, if anything is.
     pub fn committed(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.index.get(name).and_then(Found::blob).map(|blob| self.objects.blob(&blob)).transpose()
+        self.index
+            .get(name)
+            .and_then(Occurrences::blob)
+            .map(|blob| self.objects.blob(&blob))
+            .transpose()
     }
 
     /// From each name that today's files supersede to the file that does.
@@ -101,7 +127,7 @@ impl Writer<'_> {
                 .hint("`git wrapup park --from FILE` makes a record of any file")
         })?;
         let mut path = folder.join(name);
-        let text = super::read(&path)?;
+        let text = bytes::read(&path)?;
         let record = Box::new(Record::parse(&text));
         match self.committed(name)? {
             Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => {}
@@ -124,7 +150,7 @@ impl Writer<'_> {
                 }
                 path = self.move_into_place(path, &record, &text)?;
                 let name = self.store.name_of(&path)?;
-                let text = self.past_drafts(&path, name, &record, text)?;
+                let text = self.skip_drafts(&path, name, &record, text)?;
                 self.add(&path, name, &text).map_err(|cause| {
                     let draft = path.display();
                     Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
@@ -164,7 +190,7 @@ impl Writer<'_> {
 
     /// Nothing committed names a draft, since in another clone that name may be another record's.
     /// So each draft that `record` supersedes is closed by a draft, and it takes over what they corrected.
-    fn past_drafts(
+    fn skip_drafts(
         &self,
         path: &Path,
         name: &str,
@@ -172,7 +198,7 @@ impl Writer<'_> {
         text: String,
     ) -> Result<String> {
         let is_draft =
-            |(other, found): &(&String, &Found)| *other != name && found.blob().is_none();
+            |(other, found): &(&String, &Occurrences)| *other != name && found.blob().is_none();
         let mut superseded =
             record.supersedes.iter().filter_map(|old| self.index.get_key_value(old));
         if !superseded.any(|old| is_draft(&old)) {
@@ -221,6 +247,11 @@ fn without_secrets(slug: &str, text: &str) -> String {
     let secrets: Vec<String> = secret::within(text).map(str::to_lowercase).collect();
     let is_harmless = |word: &&str| !secrets.iter().any(|secret| secret.contains(word));
     name::slug(&slug.split('-').filter(is_harmless).collect::<Vec<_>>().join(" "))
+}
+
+/// The command that commits the draft at `path`.
+pub fn finishing(path: &Path) -> String {
+    format!("git wrapup park --from {}", text::shell_word(&path.to_string_lossy()))
 }
 
 fn interrupted(path: &Path) -> String {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Thread, Work};
+use super::grouping::{Thread, distinct, uncommitted};
+use super::work::Work;
 use crate::git::{ObjectId, Repo, Status, Trunk, short};
 use crate::record::Record;
 use crate::store::Store;
@@ -71,7 +72,7 @@ impl Thread {
         let trunk = trunk_tip(repo);
         let mut lines: Vec<String> = self.whereabouts().into_iter().collect();
         let files = self.files_since(repo, trunk);
-        let (changed, committed) = files.split_at(super::uncommitted(&self.parts).len());
+        let (changed, committed) = files.split_at(uncommitted(&self.parts).len());
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
             let quoted: Vec<String> = files.iter().map(|file| format!("`{file}`")).collect();
             if !files.is_empty() {
@@ -100,7 +101,7 @@ impl Thread {
 
     fn files_since(&self, repo: &Repo, trunk: Option<ObjectId>) -> Vec<String> {
         let committed = self.tips().filter_map(|tip| Some(committed_files(repo, trunk?, tip)));
-        super::distinct(self.files.iter().cloned().chain(committed.flatten()))
+        distinct(self.files.iter().cloned().chain(committed.flatten()))
     }
 
     fn whereabouts(&self) -> Option<String> {

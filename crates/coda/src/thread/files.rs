@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::text;
 
 /// Each thread is a question to a tired person, so past this many the folders are cut more coarsely.
-const MOST_GROUPS: usize = 4;
+const MAX_GROUPS: usize = 4;
 
 pub struct Group {
     pub title: String,
@@ -31,7 +31,7 @@ pub fn group(files: &[String]) -> Vec<Group> {
         }
         groups
     };
-    let groups = (1..=3).rev().map(by_folder).find(|groups| groups.len() <= MOST_GROUPS);
+    let groups = (1..=3).rev().map(by_folder).find(|groups| groups.len() <= MAX_GROUPS);
     let Some(groups) = groups else {
         let reason = format!("{} across many folders", text::count(files.len(), "changed file"));
         return vec![Group { title: title(files), reason, files: files.to_vec() }];
