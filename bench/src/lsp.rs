@@ -19,6 +19,7 @@ const HANDOFF: &str = "# Handoff\n\nSee [[nowhere]].\n\n## Next action\n\ncarry 
 const NOTE: &str = "The retry budget is *half* wired up; `flush_queue` still blocks.\n\
     - Tried a [backoff](https://example.com/backoff), which hid the hang.\n\n";
 const DAY: &str = "### Another day\n\nNext action: go on in src/retry.rs:1\n\n";
+const DRAFT: &str = "## Context\n\nSee src/retry.rs:1\n\n## Next action\n\ncarry on\n\n## Notes\n";
 /// The line of `carry on`.
 const ANSWER: u32 = 6;
 
@@ -29,6 +30,9 @@ pub fn run() {
     let (short, long) = (handoff(2_000), handoff(5_000_000));
     small.write("handoff.md", &short);
     beside_marksman(&small, &short);
+    if let Some(baseline) = std::env::var_os("CODA_LSP_BASELINE") {
+        beside_baseline(&small, [&binary("coda-lsp"), Path::new(&baseline)], [&short, &long]);
+    }
 
     println!();
     let mut editor = Editor::start(&small, small.command(binary("coda-lsp")));
@@ -47,8 +51,7 @@ pub fn run() {
     compare([(&small, &file, short), (&small, &file, long)], false);
 
     println!("\nA draft among 5,000 records and 1,000 changed files, beside 3 and 1:");
-    let draft =
-        "## Context\n\nSee src/retry.rs:1\n\n## Next action\n\ncarry on\n\n## Notes\n".to_owned();
+    let draft = DRAFT.to_owned();
     let [few, many] =
         [&small, &large].map(|repo| repo.path.join(".git/wrapup/parked/2027-01-04-mine.md"));
     compare([(&small, &few, draft.clone()), (&large, &many, draft)], true);
@@ -107,6 +110,28 @@ fn beside_marksman(repo: &Checkout, text: &str) {
         "{:<44} {our_peak:>7.1}MB   1/{share:.0} of marksman's ({their_peak:.1}MB)",
         "peak memory"
     );
+}
+
+/// Times this build beside another build of coda-lsp, by turns.
+fn beside_baseline(repo: &Checkout, builds: [&Path; 2], [short, long]: [&str; 2]) {
+    let file = repo.path.join("handoff.md");
+    let opened = |build: &Path, file: &Path, text: &str| {
+        let start = Instant::now();
+        let mut editor = Editor::start(repo, repo.command(build));
+        editor.open(file, text);
+        (start.elapsed(), editor)
+    };
+    let start = |which: usize| opened(builds[which], &file, short).0;
+    let [ours, theirs] = medians(301, [&mut || start(0), &mut || start(1)]);
+    row("start to first diagnostic", ours, "the baseline", theirs);
+    let draft = repo.path.join(".git/wrapup/parked/2027-01-04-mine.md");
+    for (name, file, text) in
+        [("2 kB", &file, short), ("5 MB", &file, long), ("a draft", &draft, DRAFT)]
+    {
+        let [mut ours, mut theirs] = builds.map(|build| opened(build, file, text).1);
+        let [ours, theirs] = medians(5_000, [&mut || ours.keystroke(), &mut || theirs.keystroke()]);
+        row(&format!("keystroke to diagnostic, in {name}"), ours, "the baseline", theirs);
+    }
 }
 
 /// Times everything on a small and on a large input, each a repository, a file and its text.

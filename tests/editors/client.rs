@@ -11,10 +11,11 @@ use std::{
 };
 
 use end_to_end::{Checkout, binary, lsp};
-use lsp_types::Url;
-use serde_json::{Value, json};
 
-use crate::project::PATIENCE;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::project::{TIMEOUT, eventually};
 
 pub struct Client {
     pub server: Child,
@@ -82,6 +83,11 @@ impl Client {
         self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
+    /// Waits for the server to exit, with its input still open.
+    pub fn exit_code(&mut self) -> Option<i32> {
+        eventually(|| self.server.try_wait().unwrap().ok_or("still running".into())).code()
+    }
+
     /// Sends a request, and gives its id.
     pub fn begin(&mut self, method: &str, params: Value) -> Value {
         self.requests += 1;
@@ -131,7 +137,7 @@ impl Client {
             if let Some(at) = self.unread.iter().position(&wanted) {
                 return self.unread.remove(at);
             }
-            let Ok(message) = self.incoming.recv_timeout(PATIENCE) else {
+            let Ok(message) = self.incoming.recv_timeout(TIMEOUT) else {
                 panic!("the message did not come; these did: {:#?}", self.unread);
             };
             self.unread.push(message);
@@ -142,6 +148,11 @@ impl Client {
     #[track_caller]
     pub fn receive(&mut self, method: &str) -> Value {
         self.take(|message| message["method"] == method)["params"].take()
+    }
+
+    /// For a message that may or may not have come.
+    pub fn ignore(&mut self, method: &str) {
+        self.unread.retain(|message| message["method"] != method);
     }
 
     #[track_caller]
@@ -263,7 +274,7 @@ impl Drop for Client {
     fn drop(&mut self) {
         let _ = self.server.kill();
         let _ = self.server.wait();
-        self.unread.retain(|message| message["method"] != "textDocument/publishDiagnostics");
+        self.ignore("textDocument/publishDiagnostics");
         assert!(thread::panicking() || self.unread.is_empty(), "unexpected: {:#?}", self.unread);
     }
 }

@@ -23,6 +23,22 @@ fn it_parks_hints_commits_and_resumes() {
 }
 
 #[test]
+fn a_buffer_that_is_not_utf8_gets_its_hint() {
+    let repo = billing();
+    std::fs::write(repo.path.join("[id] notes.md"), b"\xff\n\nNext action: caf\xe9 again\n")
+        .unwrap();
+    let arguments = [
+        // Without these options, Neovim would convert the file from Latin-1.
+        r"+edit ++enc=utf-8 ++bad=keep \[id]\ notes.md",
+        "+lua vim.wait(90000, function() return #vim.diagnostic.get(0) > 0 end)",
+        "+lua local hint = vim.diagnostic.get(0)[1]; print('hint', hint.lnum, hint.col, hint.end_col)",
+        "+qa!",
+    ];
+    let Some(run) = nvim(&repo, &arguments) else { return };
+    assert!(run.stderr.contains("hint 2 13 23"), "{run:?}");
+}
+
+#[test]
 fn a_missing_server_is_named_by_the_command_and_the_health_check() {
     let arguments = [
         "--cmd",

@@ -8,7 +8,7 @@ use std::{
 use end_to_end::{Checkout, Sandbox};
 
 /// Long enough for a loaded machine. No passing test waits for it.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const TIMEOUT: Duration = Duration::from_secs(90);
 
 const RETRY: &str = "\
 pub struct Budget(u32);
@@ -70,7 +70,7 @@ pub fn eventually<T>(mut look: impl FnMut() -> Result<T, String>) -> T {
     loop {
         match look() {
             Ok(found) => return found,
-            Err(seen) => assert!(start.elapsed() < PATIENCE, "{seen}"),
+            Err(seen) => assert!(start.elapsed() < TIMEOUT, "{seen}"),
         }
         thread::sleep(Duration::from_millis(25));
     }

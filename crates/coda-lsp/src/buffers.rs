@@ -3,193 +3,185 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, mpsc::Sender},
-    time::{Duration, Instant},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
-use lsp_types::{self as lsp, MessageType, Url};
+use lsp_types::{self as lsp, MessageType, Uri};
+use tokio::{
+    sync::mpsc::{self, UnboundedReceiver, UnboundedSender},
+    time::{Instant, timeout_at},
+};
 
 use crate::{
-    client::Client,
     diagnostics,
-    document::{self, Document, Page},
-    lanes::{Lane, contained},
-    server::Event,
-    standing::Standing,
+    document::{self, Document},
+    editor::Editor,
+    page::{Freshness, Page},
     workspace::Workspace,
 };
 
 /// While someone works in a record, the repository is read again this often. Idle, it never is.
-const REREAD: Duration = Duration::from_secs(1);
+const REREAD_INTERVAL: Duration = Duration::from_secs(1);
 
+#[derive(Clone)]
 pub struct Buffers {
-    client: Client,
+    pub editor: Editor,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
     workspace: Arc<Workspace>,
-    events: Sender<Event>,
-    standings: Lane,
     /// Documents whose diagnostics are out of date.
-    unpublished: HashSet<Url>,
-    /// Documents whose standing is to be read again, and when.
-    due: HashMap<Url, Instant>,
-    /// Documents whose standing is being read.
-    reading: HashSet<Url>,
+    unpublished: HashSet<Uri>,
+    /// For each document, tells its [`Buffers::read_repo`] task when the next reading is due.
+    readers: HashMap<Uri, UnboundedSender<Instant>>,
+}
+
+impl State {
+    fn documents(&mut self) -> &mut HashMap<Uri, Document> {
+        &mut Arc::make_mut(&mut self.workspace).documents
+    }
 }
 
 impl Buffers {
-    pub fn new(client: Client, workspace: Workspace, events: Sender<Event>) -> Self {
-        Self {
-            client,
-            workspace: Arc::new(workspace),
-            events,
-            standings: Lane::start(),
-            unpublished: HashSet::new(),
-            due: HashMap::new(),
-            reading: HashSet::new(),
-        }
+    pub fn new(editor: Editor, workspace: Workspace) -> Self {
+        let state = State { workspace: Arc::new(workspace), ..State::default() };
+        Self { editor, state: Arc::new(Mutex::new(state)) }
     }
 
     /// The folders and documents as they are now. Later edits do not reach this copy.
-    pub fn workspace(&mut self) -> Arc<Workspace> {
-        self.catch_up();
-        self.workspace.clone()
+    pub fn snapshot(&self) -> Arc<Workspace> {
+        let State { workspace, unpublished, .. } = &mut *self.state();
+        for uri in &*unpublished {
+            Arc::make_mut(workspace).documents.get_mut(uri).map(Document::update_index);
+        }
+        workspace.clone()
     }
 
-    pub fn open(&mut self, params: lsp::DidOpenTextDocumentParams) {
-        let item = params.text_document;
+    pub fn open(&self, item: lsp::TextDocumentItem) {
         let uri = item.uri.clone();
-        if item.text.len() > document::MAX_BYTES {
-            return self.leave_alone(&uri, document::is_markdown(&item));
-        }
-        let document = Document::new(item, self.client.encoding);
-        self.documents().insert(uri.clone(), document);
-        self.reread(&uri);
-        self.unpublished.insert(uri);
+        self.state().readers.remove(&uri);
+        self.state().documents().insert(uri.clone(), Document::new(item, self.editor.encoding));
+        self.text_changed(uri);
     }
 
-    pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
-        let uri = params.text_document.uri;
-        let Some(document) = self.documents().get_mut(&uri) else { return };
-        document.version = params.text_document.version;
-        params.content_changes.iter().for_each(|change| document.edit(change));
-        if document.source().len() > document::MAX_BYTES {
-            let is_markdown = document.is_markdown;
-            return self.leave_alone(&uri, is_markdown);
+    pub fn change(&self, params: lsp::DidChangeTextDocumentParams) {
+        let uri = params.text_document.text_document_identifier.uri;
+        if let Some(document) = self.state().documents().get_mut(&uri) {
+            document.edit(params.text_document.version, params.content_changes);
         }
-        self.touch(&uri);
-        self.unpublished.insert(uri);
+        self.text_changed(uri);
     }
 
-    pub fn save(&mut self, params: lsp::DidSaveTextDocumentParams) {
-        if let Some(document) = self.documents().get_mut(&params.text_document.uri) {
-            document.mark_saved();
-            self.reread(&params.text_document.uri);
+    pub fn save(&self, uri: &Uri) {
+        self.state().documents().get_mut(uri).map(Document::mark_saved);
+        self.reread(uri, |_| Some(Duration::ZERO));
+    }
+
+    pub fn close(&self, uri: &Uri) {
+        self.state().readers.remove(uri);
+        if self.state().documents().remove(uri).is_some_and(|closed| closed.repo_view.is_some()) {
+            self.editor.publish(uri.clone(), None, Vec::new());
         }
     }
 
-    pub fn close(&mut self, params: lsp::DidCloseTextDocumentParams) {
-        self.forget(&params.text_document.uri);
-    }
-
-    pub fn change_folders(&mut self, params: lsp::DidChangeWorkspaceFoldersParams) {
-        Arc::make_mut(&mut self.workspace).change_folders(&params.event);
+    pub fn change_folders(&self, change: &lsp::WorkspaceFoldersChangeEvent) {
+        Arc::make_mut(&mut self.state().workspace).change_folders(change);
         self.reread_records();
     }
 
-    /// Notes that someone is working in a document, of which the command line may know more by now.
-    pub fn touch(&mut self, uri: &Url) {
-        let Some(document) = self.workspace.documents.get(uri) else { return };
-        match &document.standing {
-            None if !self.reading.contains(uri) => self.reread(uri),
-            Some(_) if self.due.contains_key(uri) => {}
-            Some(standing) if document.is_record(standing) => {
-                self.due.insert(uri.clone(), Instant::now() + REREAD);
-            }
-            _ => {}
+    /// Notes that someone is working in a document, which the command line may have committed.
+    pub fn touch(&self, uri: &Uri) {
+        self.reread(uri, |document| document.is_known_record()?.then_some(REREAD_INTERVAL));
+    }
+
+    pub fn reread_records(&self) {
+        let now = |document: &Document| document.is_known_record().unwrap_or(true);
+        for uri in self.snapshot().documents.keys() {
+            self.reread(uri, |document| now(document).then_some(Duration::ZERO));
         }
     }
 
-    pub fn reread_records(&mut self) {
-        for (uri, document) in &self.workspace().documents {
-            if document.standing.as_ref().is_none_or(|standing| document.is_record(standing)) {
-                self.reread(uri);
-            }
+    fn text_changed(&self, uri: Uri) {
+        let mut state = self.state();
+        let Some(document) = state.workspace.documents.get(&uri) else { return };
+        if document.source().len() <= document::MAX_BYTES {
+            state.unpublished.insert(uri.clone());
+            drop(state);
+            self.touch(&uri);
+            // The task runs once the waiting input is read, so a burst of keystrokes is read once.
+            let buffers = self.clone();
+            tokio::spawn(async move { buffers.publish() });
+            return;
         }
-    }
-
-    pub fn learn(&mut self, uri: &Url, standing: Standing) {
-        self.reading.remove(uri);
-        let Some(document) = self.documents().get_mut(uri) else { return };
-        if document.standing.as_deref() != Some(&standing) {
-            if document.standing.replace(Arc::new(standing)).is_some() {
-                self.client.refresh_lenses();
-            }
-            self.unpublished.insert(uri.clone());
-        }
-    }
-
-    /// Does what has been put off, and says when there is more to do.
-    pub fn settle(&mut self) -> Option<Instant> {
-        self.catch_up();
-        for uri in self.unpublished.drain() {
-            // Until the standing is known, a hint might land on a committed record.
-            if let Some(document) = self.workspace.documents.get(&uri)
-                && let Some(standing) = &document.standing
-            {
-                let page = document.is_served().then(|| Page::new(document, standing));
-                let found = page.iter().flat_map(diagnostics::of).collect();
-                self.client.publish(uri, Some(document.version), found);
-            }
-        }
-        let now = Instant::now();
-        let ready = self.due.extract_if(|uri, due| *due <= now && !self.reading.contains(uri));
-        for (uri, _) in ready.collect::<Vec<_>>() {
-            self.read_standing(uri);
-        }
-        self.due.iter().filter(|(uri, _)| !self.reading.contains(uri)).map(|(_, due)| *due).min()
-    }
-
-    fn catch_up(&mut self) {
-        for uri in &self.unpublished {
-            if let Some(document) = Arc::make_mut(&mut self.workspace).documents.get_mut(uri) {
-                document.catch_up();
-            }
-        }
-    }
-
-    fn reread(&mut self, uri: &Url) {
-        if self.workspace.documents.get(uri).is_some_and(Document::is_served) {
-            self.due.insert(uri.clone(), Instant::now());
-        }
-    }
-
-    fn read_standing(&mut self, uri: Url) {
-        let (workspace, events) = (self.workspace(), self.events.clone());
-        let Some(document) = workspace.documents.get(&uri).cloned() else { return };
-        self.reading.insert(uri.clone());
-        self.standings.run(move || {
-            let standing = contained(|| Standing::read(&workspace, &document));
-            let _ = events.send(Event::Standing(uri, Box::new(standing.unwrap_or_default())));
-        });
-    }
-
-    fn leave_alone(&mut self, uri: &Url, is_markdown: bool) {
-        self.forget(uri);
-        if is_markdown {
-            let name =
-                uri.path_segments().and_then(|mut all| all.next_back()).unwrap_or(uri.path());
+        if document.is_markdown {
+            let name = uri.path().rsplit('/').next().unwrap_or_default();
             let limit = document::MAX_BYTES / 1_000_000;
             let message = format!("{name} is over {limit} MB, so coda leaves it alone.");
-            self.client.say(MessageType::INFO, &message);
+            self.editor.say(MessageType::Info, &message);
+        }
+        drop(state);
+        self.close(&uri);
+    }
+
+    fn publish(&self) {
+        let workspace = self.snapshot();
+        for uri in self.state().unpublished.drain() {
+            // Until the repository has been read, a hint might land on a committed record.
+            let document = workspace.documents.get(&uri).filter(|open| open.repo_view.is_some());
+            if let Some(document) = document {
+                let page = Page::open(&workspace, &uri, Freshness::Cached);
+                let found = page.iter().flat_map(diagnostics::of).collect();
+                self.editor.publish(uri, Some(document.version), found);
+            }
         }
     }
 
-    fn forget(&mut self, uri: &Url) {
-        if self.documents().remove(uri).is_some_and(|document| document.standing.is_some()) {
-            self.client.publish(uri.clone(), None, Vec::new());
+    /// Has the repository read for a document: at once the first time, and later after `delay`.
+    fn reread(&self, uri: &Uri, delay: impl FnOnce(&Document) -> Option<Duration>) {
+        let State { workspace, readers, .. } = &mut *self.state();
+        let Some(document) = workspace.documents.get(uri).filter(|open| open.is_served()) else {
+            return;
+        };
+        if let Some(reader) = readers.get(uri) {
+            _ = delay(document).map(|delay| reader.send(Instant::now() + delay));
+        } else {
+            let (reader, deadlines) = mpsc::unbounded_channel();
+            readers.insert(uri.clone(), reader);
+            tokio::spawn(self.clone().read_repo(uri.clone(), deadlines));
         }
     }
 
-    fn documents(&mut self) -> &mut HashMap<Url, Document> {
-        &mut Arc::make_mut(&mut self.workspace).documents
+    /// Reads the repository for one document, now and at each deadline, until the document closes.
+    async fn read_repo(self, uri: Uri, mut deadlines: UnboundedReceiver<Instant>) -> Option<()> {
+        loop {
+            while deadlines.try_recv().is_ok() {}
+            let workspace = self.snapshot();
+            let document = workspace.documents.get(&uri)?.clone();
+            let reading = tokio::task::spawn_blocking(move || workspace.read_repo_view(&document));
+            let view = reading.await.unwrap_or_default();
+            if deadlines.is_closed() {
+                return None;
+            }
+            let old = self.state().documents().get_mut(&uri)?.repo_view.replace(view.clone());
+            if old.as_ref() != Some(&view) {
+                old.inspect(|_| self.editor.refresh_lenses());
+                self.state().unpublished.insert(uri.clone());
+                self.publish();
+            }
+            let mut due = deadlines.recv().await?;
+            while due > Instant::now()
+                && let Ok(next) = timeout_at(due, deadlines.recv()).await
+            {
+                due = due.min(next?);
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        // A panic costs one message, and not the documents.
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

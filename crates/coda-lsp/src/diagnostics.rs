@@ -6,12 +6,12 @@ use coda::{
     anchor,
     record::{self, Section},
 };
-use lsp_types::{Diagnostic, DiagnosticSeverity, NumberOrString};
+use lsp_types::{Code, Diagnostic, DiagnosticSeverity};
 
-use crate::document::Page;
+use crate::page::Page;
 
 /// More than anyone reads, and few enough to send at every keystroke.
-const MOST: usize = 200;
+const MAX_FINDINGS: usize = 200;
 
 pub enum Finding<'a> {
     NoAnchor(&'a Section),
@@ -26,7 +26,7 @@ pub fn of(page: &Page) -> Vec<Diagnostic> {
 }
 
 pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
-    if let Some(committed) = &page.standing.committed_text {
+    if let Some(committed) = &page.repo.committed_text {
         let edited = first_edit(page, committed);
         return edited
             .map(|span| Finding::EditedAfterCommit { committed, span })
@@ -36,13 +36,13 @@ pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
     let mut found = Vec::new();
     if page.is_record {
         found.extend(unknown_predecessors(page));
-        if page.standing.is_transition() {
+        if page.repo.is_transition() {
             return found;
         }
         found.extend(page.outline.context.is_none().then_some(Finding::NoContext));
         found.extend(page.next_actions().is_empty().then_some(Finding::NoNextAction));
     }
-    found.extend(page.questions().take(MOST).map(Finding::NoAnchor));
+    found.extend(page.questions().take(MAX_FINDINGS).map(Finding::NoAnchor));
     found
 }
 
@@ -79,12 +79,12 @@ impl Finding<'_> {
         Diagnostic {
             range: page.text.range(&self.span(page)),
             severity: Some(match self {
-                Self::NoAnchor(_) => DiagnosticSeverity::HINT,
-                _ => DiagnosticSeverity::WARNING,
+                Self::NoAnchor(_) => DiagnosticSeverity::Hint,
+                _ => DiagnosticSeverity::Warning,
             }),
-            code: Some(NumberOrString::String(code.into())),
+            code: Some(Code::String(code.into())),
             source: Some("coda".into()),
-            message,
+            message: message.into(),
             ..Diagnostic::default()
         }
     }
@@ -92,9 +92,9 @@ impl Finding<'_> {
 
 fn unknown_predecessors<'a>(page: &'a Page) -> impl Iterator<Item = Finding<'a>> {
     let values = page.outline.field("supersedes").into_iter().flat_map(|field| &field.values);
-    values.take(MOST).filter_map(|value| {
+    values.take(MAX_FINDINGS).filter_map(|value| {
         let name = record::predecessor(&value.text)?;
-        let is_listed = page.standing.records.iter().any(|(known, _)| *known == name);
+        let is_listed = page.repo.records.iter().any(|(known, _)| *known == name);
         let is_beside =
             || page.document.path.as_ref().is_some_and(|path| path.with_file_name(&name).exists());
         (!is_listed && !is_beside())

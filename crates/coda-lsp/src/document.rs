@@ -2,22 +2,19 @@
 
 use std::{
     collections::HashMap,
-    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
     time::SystemTime,
 };
 
-use coda::{
-    git::Repo,
-    record::{Outline, Section},
-    thread,
+use coda::record::Outline;
+use lsp_types::{
+    TextDocumentContentChangeEvent as Change, TextDocumentItem, TextEdit, Uri, WorkspaceEdit,
 };
-use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Url, WorkspaceEdit};
 
 use crate::{
     index::Index,
-    standing::Standing,
+    repo_view::RepoView,
     text::{Encoding, Text},
 };
 
@@ -27,59 +24,69 @@ pub const MAX_BYTES: usize = 20_000_000;
 /// Cheap to clone: a request takes a copy, and typing goes on.
 #[derive(Debug, Clone)]
 pub struct Document {
-    pub uri: Url,
+    pub uri: Uri,
     /// `None` for a buffer that is no file, such as an untitled one.
     pub path: Option<PathBuf>,
     pub version: i32,
     pub text: Arc<Text>,
-    index: Arc<Index>,
+    pub index: Arc<Index>,
     pub is_markdown: bool,
     /// It has changed since it was opened or saved.
     is_edited: bool,
-    /// When its file had last been written, as of then.
-    written: Option<SystemTime>,
-    /// The last reading of what the repository says of it.
-    pub standing: Option<Arc<Standing>>,
+    /// Its file's modification time when it was opened or saved.
+    modified: Option<SystemTime>,
+    /// `None` until the repository has been read for it.
+    pub repo_view: Option<Arc<RepoView>>,
 }
 
 impl Document {
     pub fn new(item: TextDocumentItem, encoding: Encoding) -> Self {
         let path = file_of(&item.uri);
+        let extension = Path::new(item.uri.path()).extension().unwrap_or_default();
         Self {
-            is_markdown: is_markdown(&item),
-            written: written(path.as_deref()),
+            is_markdown: item.language_id.as_str() == "markdown"
+                || ["md", "markdown"].iter().any(|md| extension.eq_ignore_ascii_case(md)),
+            modified: modified(path.as_deref()),
             path,
             uri: item.uri,
             version: item.version,
             text: Arc::new(Text::new(item.text, encoding)),
             index: Arc::new(Index::unread()),
             is_edited: false,
-            standing: None,
+            repo_view: None,
         }
     }
 
-    pub fn edit(&mut self, change: &TextDocumentContentChangeEvent) {
-        let new = Arc::make_mut(&mut self.text).replace(change.range, &change.text);
-        Arc::make_mut(&mut self.index).note_edit(&self.text, new);
-        self.is_edited = true;
+    pub fn edit(&mut self, version: i32, changes: Vec<Change>) {
+        for change in changes {
+            let (range, text) = match change {
+                Change::TextDocumentContentChangePartial(part) => (Some(part.range), part.text),
+                Change::TextDocumentContentChangeWholeDocument(whole) => (None, whole.text),
+            };
+            let new = Arc::make_mut(&mut self.text).replace(range, &text);
+            Arc::make_mut(&mut self.index).note_edit(&self.text, new);
+            self.is_edited = true;
+        }
+        self.version = version;
     }
 
-    /// Reads what the edits so far have changed. A [`Page`] is made only after this.
-    pub fn catch_up(&mut self) {
+    /// Reads what the edits so far have changed. Call it before any feature reads the index.
+    pub fn update_index(&mut self) {
         if !self.index.is_current() && self.is_served() {
-            Arc::make_mut(&mut self.index).catch_up(&self.text);
+            Arc::make_mut(&mut self.index).update(&self.text);
         }
     }
 
     pub fn mark_saved(&mut self) {
         self.is_edited = false;
-        self.written = written(self.path.as_deref());
+        self.modified = modified(self.path.as_deref());
     }
 
-    /// Whether the buffer has the last word. It may have come with unsaved text, so it does unless
-    /// its file alone has changed since.
-    pub fn outranks_its_file(&self) -> bool {
-        self.is_edited || written(self.path.as_deref()).is_none_or(|now| Some(now) == self.written)
+    /// Whether the buffer counts, and not its file. A buffer may be opened with unsaved text, so it
+    /// counts unless only the file has changed since.
+    pub fn overrides_its_file(&self) -> bool {
+        self.is_edited
+            || modified(self.path.as_deref()).is_none_or(|now| Some(now) == self.modified)
     }
 
     pub fn source(&self) -> &str {
@@ -91,9 +98,9 @@ impl Document {
         self.is_markdown || self.has_front_matter_of_record()
     }
 
-    /// A record is known by its place or by its front matter.
-    pub fn is_record(&self, standing: &Standing) -> bool {
-        standing.name.is_some() || self.has_front_matter_of_record()
+    /// A record is known by its folder or its front matter. `None` until the repository is read.
+    pub fn is_known_record(&self) -> Option<bool> {
+        Some(self.repo_view.as_ref()?.name.is_some() || self.has_front_matter_of_record())
     }
 
     pub fn has_front_matter_of_record(&self) -> bool {
@@ -109,72 +116,15 @@ impl Document {
     }
 
     pub fn changed_by(&self, edit: TextEdit) -> WorkspaceEdit {
-        WorkspaceEdit::new(HashMap::from([(self.uri.clone(), vec![edit])]))
+        WorkspaceEdit::new(Some(HashMap::from([(self.uri.clone(), vec![edit])])), None, None)
     }
 }
 
-fn written(file: Option<&Path>) -> Option<SystemTime> {
+fn modified(file: Option<&Path>) -> Option<SystemTime> {
     file?.metadata().ok()?.modified().ok()
 }
 
-pub fn is_markdown(item: &TextDocumentItem) -> bool {
-    let extension = Path::new(item.uri.path()).extension().unwrap_or_default();
-    item.language_id == "markdown"
-        || ["md", "markdown"].iter().any(|md| extension.eq_ignore_ascii_case(md))
-}
-
-pub fn file_of(uri: &Url) -> Option<PathBuf> {
+pub fn file_of(uri: &Uri) -> Option<PathBuf> {
     // `to_file_path` takes any scheme, such as that of an old revision in VS Code.
     uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
-}
-
-/// A document with its outline and its standing: all that a feature reads.
-pub struct Page<'a> {
-    pub document: &'a Document,
-    pub text: &'a Text,
-    pub standing: &'a Standing,
-    /// Empty unless it is a record: of other Markdown only the next actions are read.
-    pub outline: Outline<'a>,
-    pub is_record: bool,
-}
-
-impl<'a> Page<'a> {
-    pub fn new(document: &'a Document, standing: &'a Standing) -> Self {
-        let is_record = document.is_record(standing);
-        let outline = if is_record { Outline::of(document.source()) } else { Outline::default() };
-        Self { document, text: &document.text, standing, outline, is_record }
-    }
-
-    /// A record has one next action. Other Markdown has any number.
-    pub fn next_actions(&self) -> &[Section] {
-        self.outline.next_action().map_or(self.document.index.sections(), std::slice::from_ref)
-    }
-
-    /// The next actions that get the question.
-    pub fn questions(&self) -> impl Iterator<Item = &Section> {
-        let all = self.document.index.questions(self.document.source());
-        all.filter(|section| self.outline.next_action().is_none_or(|own| own == *section))
-    }
-
-    /// The next action that the cursor is in, counting the blank space after it.
-    pub fn next_action_at(&self, offset: usize) -> Option<&Section> {
-        let sections = self.next_actions();
-        let begun = sections.partition_point(|section| section.label.start <= offset);
-        let last = sections[..begun].last()?;
-        let gap = self.document.source().get(last.span.end..offset).unwrap_or_default();
-        gap.trim_start().is_empty().then_some(last)
-    }
-
-    /// The files that the work around this document has changed. It runs git.
-    pub fn changed_files(&self) -> Vec<String> {
-        let Some(root) = &self.standing.root else { return Vec::new() };
-        let here = Repo::open(root).and_then(|repo| thread::here(&repo));
-        let mut files = here.map(|thread| thread.files).unwrap_or_default();
-        files.retain(|file| self.document.path != Some(root.join(file)));
-        files
-    }
-
-    pub fn slice(&self, span: &Range<usize>) -> &'a str {
-        &self.text.as_str()[span.clone()]
-    }
 }

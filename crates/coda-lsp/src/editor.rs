@@ -1,117 +1,82 @@
-//! What the editor can do, what the server offers it, and the things that the server tells it.
+//! What the editor can do, and the messages that the server sends it.
 
-use std::{
-    path::Path,
-    sync::atomic::{AtomicU64, Ordering},
-};
+use std::path::Path;
 
+use futures_util::FutureExt;
 use lsp_types::{
-    self as lsp, MessageType, Position, Url,
-    notification::{Notification, PublishDiagnostics, ShowMessage},
-    request::{ApplyWorkspaceEdit, CodeLensRefresh, Request, ShowDocument},
+    Diagnostic, InitializeParams, MessageType, PositionEncodingKind, ShowDocumentParams, Uri,
+    WorkspaceEdit,
 };
-use serde::Serialize;
-use serde_json::{Value, json};
+use tower_lsp_server::Client;
 
-use crate::{commands, features, text::Encoding, wire};
+use crate::text::{self, Encoding};
 
-#[derive(Debug, Clone, Copy)]
-pub struct Client {
+#[derive(Clone)]
+pub struct Editor {
+    client: Client,
     pub encoding: Encoding,
     shows_documents: bool,
     applies_edits: bool,
     refreshes_lenses: bool,
 }
 
-impl Client {
-    /// Reads only what it needs, so that an odd value elsewhere does not fail the start.
-    pub fn new(params: &Value) -> Self {
-        let capabilities = &params["capabilities"];
-        let has = |pointer| capabilities.pointer(pointer) == Some(&Value::Bool(true));
-        let encodings =
-            capabilities.pointer("/general/positionEncodings").and_then(Value::as_array);
-        let has_utf8 = encodings.is_some_and(|all| all.iter().any(|one| one == "utf-8"));
+impl Editor {
+    pub fn new(client: Client, params: &InitializeParams) -> Self {
+        let can = &params.capabilities;
+        let encodings = can.general.iter().flat_map(|general| &general.position_encodings);
+        let has_utf8 = encodings.flatten().any(|kind| *kind == PositionEncodingKind::UTF8);
+        let show = can.window.as_ref().and_then(|window| window.show_document.as_ref());
+        let workspace = can.workspace.as_ref();
+        let refresh = workspace.and_then(|workspace| workspace.code_lens.as_ref()?.refresh_support);
+        // Helix shows documents, and does not say so.
+        let is_helix = params.client_info.as_ref().is_some_and(|info| info.name == "helix");
         Self {
+            client,
             encoding: if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
-            // Helix does, and does not say so.
-            shows_documents: has("/window/showDocument/support")
-                || params["clientInfo"]["name"] == "helix",
-            applies_edits: has("/workspace/applyEdit"),
-            refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
+            shows_documents: is_helix || show.is_some_and(|show| show.support),
+            applies_edits: workspace.and_then(|workspace| workspace.apply_edit) == Some(true),
+            refreshes_lenses: refresh == Some(true),
         }
     }
 
-    /// The answer to `initialize`.
-    pub fn offer(&self) -> Value {
-        json!({
-            "serverInfo": {"name": "coda-lsp", "version": env!("CARGO_PKG_VERSION")},
-            "capabilities": {
-                "positionEncoding": if self.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
-                "textDocumentSync": {
-                    "openClose": true,
-                    "change": lsp::TextDocumentSyncKind::INCREMENTAL,
-                    "save": {"includeText": false},
-                },
-                "codeActionProvider": {"codeActionKinds": features::actions::KINDS},
-                "codeLensProvider": {"resolveProvider": false},
-                "completionProvider": {"triggerCharacters": ["/", "`"]},
-                "definitionProvider": true,
-                "documentLinkProvider": {"resolveProvider": false},
-                "executeCommandProvider": {"commands": commands::ALL.map(|(name, _)| name)},
-                "hoverProvider": true,
-                "workspaceSymbolProvider": true,
-                "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
-            },
-        })
+    pub fn publish(&self, uri: Uri, version: Option<i32>, found: Vec<Diagnostic>) {
+        self.send(|client| async move { client.publish_diagnostics(uri, found, version).await });
     }
 
-    pub fn publish(&self, uri: Url, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) {
-        let params = lsp::PublishDiagnosticsParams { uri, diagnostics, version };
-        wire::send(None, PublishDiagnostics::METHOD, Some(params));
+    pub fn say(&self, kind: MessageType, message: &str) {
+        let message = coda::text::line(message).into_owned();
+        self.send(|client| async move { client.show_message(kind, message).await });
     }
 
-    pub fn say(&self, typ: MessageType, message: &str) {
-        let params =
-            lsp::ShowMessageParams { typ, message: coda::text::line(message).into_owned() };
-        wire::send(None, ShowMessage::METHOD, Some(params));
+    /// Opens a file at a line counted from 1, or says where it is if the editor cannot be told to.
+    pub fn show(&self, path: &Path, line: Option<u32>) {
+        let (Ok(uri), true) = (Uri::from_file_path(path), self.shows_documents) else {
+            let message = format!("Open {}:{}", path.display(), line.unwrap_or(1));
+            return self.say(MessageType::Info, &message);
+        };
+        let selection = Some(text::start_of(line));
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+        self.send(|client| async move { _ = client.show_document(params).await });
     }
 
-    /// Opens a file at a line counted from 0, or says where it is if the editor cannot be told to.
-    pub fn show(&self, path: &Path, line: u32) {
-        match Url::from_file_path(path) {
-            Ok(uri) if self.shows_documents => {
-                let at = Position::new(line, 0);
-                let selection = Some(lsp::Range::new(at, at));
-                let params = lsp::ShowDocumentParams {
-                    uri,
-                    external: None,
-                    take_focus: Some(true),
-                    selection,
-                };
-                ask(ShowDocument::METHOD, Some(params));
-            }
-            _ => self.say(MessageType::INFO, &format!("Open {}:{}", path.display(), line + 1)),
-        }
-    }
-
-    pub fn apply(&self, edit: lsp::WorkspaceEdit) {
+    pub fn apply(&self, edit: WorkspaceEdit) {
         if self.applies_edits {
-            ask(
-                ApplyWorkspaceEdit::METHOD,
-                Some(lsp::ApplyWorkspaceEditParams { label: None, edit }),
-            );
+            self.send(|client| async move { _ = client.apply_edit(edit).await });
         }
     }
 
     pub fn refresh_lenses(&self) {
         if self.refreshes_lenses {
-            ask(CodeLensRefresh::METHOD, None::<()>);
+            self.send(|client| async move { _ = client.code_lens_refresh().await });
         }
     }
-}
 
-/// Sends a request and waits for no reply: eglot may not give one until its own request is answered.
-fn ask(method: &str, params: Option<impl Serialize>) {
-    static SENT: AtomicU64 = AtomicU64::new(1);
-    wire::send(Some(SENT.fetch_add(1, Ordering::Relaxed)), method, params);
+    /// Queues a message at once, so that messages keep their order. It waits for no reply, because
+    /// eglot may not give one until its own request is answered.
+    fn send<F: Future<Output = ()> + Send + 'static>(&self, message: impl FnOnce(Client) -> F) {
+        let mut sending = Box::pin(message(self.client.clone()));
+        if (&mut sending).now_or_never().is_none() {
+            tokio::spawn(sending);
+        }
+    }
 }

@@ -13,11 +13,12 @@ use crate::text::Text;
 /// Of a next action that runs on for pages, this much at each end is searched for anchors.
 const SEARCHED_BYTES: usize = 20_000;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Index {
     sections: Vec<Section>,
-    /// For each section, whether it gets the question, once somebody has wanted to know.
-    asks: Vec<OnceLock<bool>>,
+    /// For each section, whether it gets the question. It is computed on first use.
+    unanchored: Vec<OnceLock<bool>>,
+    /// The offsets of the headings at which parsing can begin again.
     fresh_starts: Vec<usize>,
     /// The length of the text that was read.
     length: usize,
@@ -27,8 +28,7 @@ pub struct Index {
 
 impl Index {
     pub fn unread() -> Self {
-        let untouched = Some((0, 0));
-        Self { sections: vec![], asks: vec![], fresh_starts: vec![], length: 0, untouched }
+        Self { untouched: Some((0, 0)), ..Self::default() }
     }
 
     pub fn sections(&self) -> &[Section] {
@@ -37,8 +37,8 @@ impl Index {
 
     /// The sections that get the question.
     pub fn questions<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Section> {
-        self.sections.iter().zip(&self.asks).filter_map(|(section, asks)| {
-            asks.get_or_init(|| wants_question(section, source)).then_some(section)
+        self.sections.iter().zip(&self.unanchored).filter_map(|(section, unanchored)| {
+            unanchored.get_or_init(|| wants_question(section, source)).then_some(section)
         })
     }
 
@@ -52,7 +52,7 @@ impl Index {
         self.untouched = Some((head.min(new.start), tail.min(text.as_str().len() - new.end)));
     }
 
-    pub fn catch_up(&mut self, text: &Text) {
+    pub fn update(&mut self, text: &Text) {
         let Some((head, tail)) = self.untouched.take() else { return };
         let source = text.as_str();
         let old_length = std::mem::replace(&mut self.length, source.len());
@@ -79,7 +79,7 @@ impl Index {
         let mut found = outline.next_actions;
         found.retain(|section| is_inside(section.label.start));
         found.iter_mut().for_each(|section| shift(section, |at| from + at));
-        self.asks.splice(stale.clone(), vec![OnceLock::new(); found.len()]);
+        self.unanchored.splice(stale.clone(), vec![OnceLock::new(); found.len()]);
         self.sections.splice(stale, found);
 
         self.fresh_starts[last..].iter_mut().for_each(|at| *at = moved(*at));
@@ -139,7 +139,7 @@ mod tests {
                 );
                 index.note_edit(&text, new);
                 if random.bool() {
-                    index.catch_up(&text);
+                    index.update(&text);
                     let (source, whole) = (text.as_str(), Outline::of(text.as_str()));
                     assert_eq!(index.sections(), whole.next_actions, "{seed}: {source:?}");
                     let asked = whole.next_actions.iter().filter(|one| wants_question(one, source));

@@ -1,20 +1,21 @@
 //! The language server for parked threads. Grammar, format and storage are the `coda` crate's.
 //!
-//! One thread reads messages, and the main thread keeps the documents and publishes their
-//! diagnostics. Whatever may run git goes to a lane of its own, so that typing never waits for it.
+//! The main thread keeps the documents and publishes their diagnostics. Whatever may run git goes
+//! to tokio's blocking pool, so that typing never waits for it.
 
 mod buffers;
-mod client;
 mod commands;
 mod diagnostics;
 mod document;
+mod editor;
 mod features;
 mod index;
-mod lanes;
+mod page;
+mod repo_view;
 mod server;
-mod standing;
+mod stdin;
 mod text;
-mod wire;
+mod transport;
 mod workspace;
 
 use std::{env, process::ExitCode};
@@ -39,5 +40,11 @@ fn main() -> ExitCode {
         }
         return ExitCode::SUCCESS;
     }
-    server::run()
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_time().max_blocking_threads(8).build();
+    let runtime = runtime.expect("a runtime without I/O or worker threads needs no resources");
+    let code = runtime.block_on(transport::serve());
+    // What still runs only reads.
+    runtime.shutdown_background();
+    code
 }

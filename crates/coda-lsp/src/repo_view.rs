@@ -1,15 +1,12 @@
-//! What the repository says of one document. It is read off the main thread and then kept, so that
-//! a keystroke runs no git.
+//! What the repository says about one document. It is cached, so that a keystroke runs no git.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use coda::{record, store::Store};
-
-use crate::{document::Document, workspace::Workspace};
+use coda::{git::Repo, record, store::Store};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Standing {
-    /// The top of the worktree whose files the document speaks of.
+pub struct RepoView {
+    /// The top of the worktree whose files the document names.
     pub root: Option<PathBuf>,
     /// Its name as a record, if it is in the folder of records.
     pub name: Option<String>,
@@ -20,25 +17,19 @@ pub struct Standing {
     pub records: Vec<(String, bool)>,
 }
 
-impl Standing {
-    /// Without a repository, or with one that cannot be read, the document stands alone.
-    pub fn read(workspace: &Workspace, document: &Document) -> Self {
-        let mut standing = Self::default();
-        if let Err(error) = standing.fill(workspace, document)
-            && standing.root.is_some()
-        {
-            eprintln!("coda-lsp: cannot read the records for {}: {error}", document.uri);
-        }
-        standing
-    }
-
-    fn fill(&mut self, workspace: &Workspace, document: &Document) -> coda::Result<()> {
-        let repo = workspace.repo_at(document.path.as_deref())?;
+impl RepoView {
+    /// Fills in as much as can be read. The records are listed only for a document that is one.
+    pub fn read(
+        &mut self,
+        repo: &Repo,
+        path: Option<&Path>,
+        has_front_matter: bool,
+    ) -> coda::Result<()> {
         self.root = Some(repo.root().to_owned());
-        let store = Store::open(&repo)?;
-        let held = document.path.as_deref().filter(|path| store.holds(path));
+        let store = Store::open(repo)?;
+        let held = path.filter(|path| store.holds(path));
         self.name = held.and_then(|path| Some(path.file_name()?.to_str()?.to_owned()));
-        if !document.is_record(self) {
+        if self.name.is_none() && !has_front_matter {
             return Ok(());
         }
         let records = store.list()?;
@@ -55,12 +46,13 @@ impl Standing {
         self.committed_text.is_some()
     }
 
+    pub fn state(&self) -> Option<record::State> {
+        record::state_of(self.name.as_deref()?)
+    }
+
     /// A record that closes another, and so has no next action of its own.
     pub fn is_transition(&self) -> bool {
-        self.name
-            .as_deref()
-            .and_then(record::state_of)
-            .is_some_and(|state| state != record::State::Parked)
+        self.state().is_some_and(|state| state != record::State::Parked)
     }
 
     /// Committed, and neither resumed nor superseded.

@@ -1,202 +1,218 @@
-//! The main loop: the protocol's life cycle, the open documents, and who answers what.
+//! What the server offers, and one handler for each method of the protocol.
 
 use std::{
-    io,
-    process::ExitCode,
-    sync::mpsc::{self, Receiver, Sender},
-    thread,
-    time::{Duration, Instant},
+    panic,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
-use lsp_types::Url;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use futures_util::{FutureExt, stream::AbortHandle};
+use lsp_types::*;
+use tokio::sync::Mutex;
+use tower_lsp_server::{Client, ClientSocket, LanguageServer, LspService, jsonrpc::Result};
 
 use crate::{
     buffers::Buffers,
-    client::Client,
-    commands, features,
-    lanes::{Lane, Waiting, contained},
-    standing::Standing,
-    wire::{self, Answer, Code, Failure, Message},
+    commands,
+    editor::Editor,
+    features::{actions, completion, hover, lens, links, symbols},
+    page::{Freshness, Page},
+    text::Encoding,
     workspace::Workspace,
 };
 
-/// How long a commit that is under way may go on after the editor has left.
-const LAST_COMMAND: Duration = Duration::from_secs(10);
-
-pub enum Event {
-    Message(Result<Message, Failure>),
-    Standing(Url, Box<Standing>),
-    /// A command may have changed the records.
-    Acted,
-    EditorGone,
-}
-
-pub fn run() -> ExitCode {
-    let (events, inbox) = mpsc::channel();
-    let reader = events.clone();
-    thread::spawn(move || {
-        let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
-        while let Some(message) = wire::read(&mut input) {
-            let _ = reader.send(Event::Message(message));
-        }
-        let _ = reader.send(Event::EditorGone);
-    });
-    loop {
-        let Ok(Event::Message(message)) = inbox.recv() else { return ExitCode::SUCCESS };
-        match message.map(|message| (message.id, message.method, message.params)) {
-            Ok((Some(id), Some(method), params)) if method == "initialize" => {
-                let server = Server::new(&params, events);
-                wire::reply(&id, Ok(server.client.offer()));
-                return server.serve(&inbox);
-            }
-            Ok((_, Some(method), _)) if method == "exit" => return ExitCode::FAILURE,
-            Ok((Some(id), Some(_), _)) => {
-                wire::reply(&id, Err(Code::NotInitialized.because("send `initialize` first")));
-            }
-            Ok(_) => {}
-            Err(failure) => wire::reply(&Value::Null, Err(failure)),
-        }
-    }
-}
-
-struct Server {
+pub struct Server {
     client: Client,
-    buffers: Buffers,
-    events: Sender<Event>,
-    waiting: Waiting,
-    queries: Lane,
-    /// Apart from the queries, since a commit hook may take minutes.
-    commands: Lane,
-    is_shut_down: bool,
+    buffers: OnceLock<Buffers>,
+    end_input: AbortHandle,
+    /// Held by the command that is running. It is fair, so commands run in the order sent.
+    pub command_lock: Arc<Mutex<()>>,
+    pub is_shut_down: AtomicBool,
 }
 
 impl Server {
-    fn new(params: &Value, events: Sender<Event>) -> Self {
+    pub fn service(end_input: AbortHandle) -> (LspService<Self>, ClientSocket) {
+        let mut service = LspService::build(|client| {
+            let (buffers, command_lock, is_shut_down) = Default::default();
+            Self { client, buffers, end_input, command_lock, is_shut_down }
+        });
+        if cfg!(debug_assertions) {
+            let fail: fn() = || panic!("a test asked for this");
+            service = service
+                .custom_method("coda/panic", move |_: &Self| blocking(fail).map(Result::Ok))
+                .custom_method("coda/didPanic", move |_: &Self| async move { fail() });
+        }
+        service.finish()
+    }
+
+    fn buffers(&self) -> &Buffers {
+        self.buffers.get().expect("the library calls `initialize` first")
+    }
+
+    /// Gives `feature` the document at `uri`, if it is open and of a kind that is served.
+    async fn on_page<T: Send + 'static>(
+        &self,
+        uri: Uri,
+        freshness: Freshness,
+        feature: impl FnOnce(&Page) -> Option<T> + Send + 'static,
+    ) -> Option<T> {
+        self.buffers().touch(&uri);
+        let workspace = self.buffers().snapshot();
+        blocking(move || feature(&Page::open(&workspace, &uri, freshness)?)).await
+    }
+}
+
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         #[cfg(unix)]
-        watch_editor(&params["processId"], events.clone());
-        let client = Client::new(params);
-        Self {
-            client,
-            buffers: Buffers::new(client, Workspace::new(params), events.clone()),
-            events,
-            waiting: Waiting::default(),
-            queries: Lane::start(),
-            commands: Lane::start(),
-            is_shut_down: false,
-        }
+        tokio::spawn(watch_editor(params.process_id, self.end_input.clone()));
+        let editor = Editor::new(self.client.clone(), &params);
+        let capabilities = capabilities(editor.encoding);
+        self.buffers.get_or_init(|| Buffers::new(editor, Workspace::new(params)));
+        let info = ServerInfo::new("coda-lsp".into(), Some(env!("CARGO_PKG_VERSION").into()));
+        Ok(InitializeResult { capabilities, server_info: Some(info) })
     }
 
-    fn serve(mut self, inbox: &Receiver<Event>) -> ExitCode {
-        let status = loop {
-            // Diagnostics wait until the inbox is empty, so a burst of keystrokes is read once.
-            let event = inbox.try_recv().ok().or_else(|| {
-                match contained(|| self.buffers.settle()).flatten() {
-                    Some(due) => {
-                        inbox.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
-                    }
-                    None => inbox.recv().ok(),
-                }
-            });
-            match event {
-                Some(Event::EditorGone) => break ExitCode::SUCCESS,
-                Some(Event::Message(Ok(message))) if message.method.as_deref() == Some("exit") => {
-                    break ExitCode::from(u8::from(!self.is_shut_down));
-                }
-                Some(Event::Message(Ok(message))) => _ = contained(|| self.receive(message)),
-                Some(Event::Message(Err(failure))) => wire::reply(&Value::Null, Err(failure)),
-                Some(Event::Standing(uri, standing)) => self.buffers.learn(&uri, *standing),
-                Some(Event::Acted) => self.buffers.reread_records(),
-                None => {}
-            }
-        };
-        self.commands.drain(LAST_COMMAND);
-        status
-    }
-
-    fn receive(&mut self, Message { id, method, params }: Message) {
-        let Some(method) = method else { return };
-        match id {
-            Some(id) => {
-                if let Some(answer) = self.request(&id, &method, params) {
-                    wire::reply(&id, answer);
-                }
-            }
-            None => {
-                if let Err(failure) = self.notification(&method, params) {
-                    eprintln!("coda-lsp: ignored {method}: {}", failure.message);
-                }
-            }
-        }
-    }
-
-    /// The answer, unless a lane is to give it.
-    fn request(&mut self, id: &Value, method: &str, params: Value) -> Option<Answer> {
-        let id = id.clone();
-        match method {
-            _ if self.is_shut_down => return Some(Err(Code::InvalidRequest.because("shut down"))),
-            "initialize" => return Some(Err(Code::InvalidRequest.because("already initialized"))),
-            "shutdown" => {
-                self.is_shut_down = true;
-                return Some(Ok(Value::Null));
-            }
-            "workspace/executeCommand" => {
-                let (client, workspace) = (self.client, self.buffers.workspace());
-                let events = self.events.clone();
-                self.waiting.answer(&self.commands, id, move || {
-                    let answer = commands::execute(client, &workspace, parse(params)?);
-                    let _ = events.send(Event::Acted);
-                    answer
-                });
-            }
-            _ => {
-                let Some(feature) = features::find(method) else {
-                    return Some(Err(Code::MethodNotFound.because(method)));
-                };
-                if let Some(uri) =
-                    params["textDocument"]["uri"].as_str().and_then(|uri| uri.parse().ok())
-                {
-                    self.buffers.touch(&uri);
-                }
-                let workspace = self.buffers.workspace();
-                self.waiting.answer(&self.queries, id, move || feature(&workspace, params));
-            }
-        }
-        None
-    }
-
-    fn notification(&mut self, method: &str, params: Value) -> Result<(), Failure> {
-        match method {
-            "textDocument/didOpen" => self.buffers.open(parse(params)?),
-            "textDocument/didChange" => self.buffers.change(parse(params)?),
-            "textDocument/didSave" => self.buffers.save(parse(params)?),
-            "textDocument/didClose" => self.buffers.close(parse(params)?),
-            "workspace/didChangeWorkspaceFolders" => self.buffers.change_folders(parse(params)?),
-            "workspace/didChangeWatchedFiles" => self.buffers.reread_records(),
-            "$/cancelRequest" => self.waiting.cancel(&params["id"]),
-            _ => {}
-        }
+    async fn shutdown(&self) -> Result<()> {
+        self.is_shut_down.store(true, Ordering::Relaxed);
         Ok(())
     }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.buffers().open(params.text_document);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.buffers().change(params);
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.buffers().save(&params.text_document.uri);
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.buffers().close(&params.text_document.uri);
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.buffers().change_folders(&params.event);
+    }
+
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.buffers().reread_records();
+    }
+
+    async fn code_action(
+        &self,
+        params: CodeActionParams,
+    ) -> Result<Option<Vec<CodeActionResponse>>> {
+        self.buffers().touch(&params.text_document.uri);
+        let workspace = self.buffers().snapshot();
+        let actions = blocking(move || actions::offer(&workspace, params)).await;
+        Ok(Some(actions.into_iter().map(Into::into).collect()))
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        let lenses = self.on_page(params.text_document.uri, Freshness::Current, lens::offer).await;
+        Ok(Some(lenses.unwrap_or_default()))
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let at = params.text_document_position_params;
+        let feature = move |page: &Page| completion::offer(page, at.position).map(Into::into);
+        Ok(self.on_page(at.text_document.uri, Freshness::Cached, feature).await)
+    }
+
+    async fn goto_definition(
+        &self,
+        params: DefinitionParams,
+    ) -> Result<Option<DefinitionResponse>> {
+        let at = params.text_document_position_params;
+        let feature = move |page: &Page| links::definition(page, at.position).map(Into::into);
+        Ok(self.on_page(at.text_document.uri, Freshness::Cached, feature).await)
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        let feature = |page: &Page| Some(links::all(page));
+        let links = self.on_page(params.text_document.uri, Freshness::Cached, feature).await;
+        Ok(Some(links.unwrap_or_default()))
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let at = params.text_document_position_params;
+        let feature = move |page: &Page| hover::describe(page, at.position);
+        Ok(self.on_page(at.text_document.uri, Freshness::Cached, feature).await)
+    }
+
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<WorkspaceSymbolResponse>> {
+        let workspace = self.buffers().snapshot();
+        Ok(Some(blocking(move || symbols::search(&workspace, &params.query)).await.into()))
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LspAny>> {
+        let (editor, workspace) = (self.buffers().editor.clone(), self.buffers().snapshot());
+        // The job shares the lock, because it goes on if this future is dropped.
+        let lock = Arc::new(self.command_lock.clone().lock_owned().await);
+        let shared = lock.clone();
+        let job = move || (commands::execute(&editor, &workspace, params), shared);
+        let (result, _) = blocking(job).await;
+        self.buffers().reread_records();
+        result.map(Some)
+    }
 }
 
-pub fn parse<T: DeserializeOwned>(params: Value) -> Result<T, Failure> {
-    serde_json::from_value(params).map_err(|cause| Code::InvalidParams.because(cause))
+fn capabilities(encoding: Encoding) -> ServerCapabilities {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::Incremental),
+        save: Some(SaveOptions::new(Some(false)).into()),
+        ..Default::default()
+    };
+    let kinds = Some(actions::KINDS.into());
+    let actions = CodeActionOptions { code_action_kinds: kinds, ..Default::default() };
+    let trigger_characters = Some(vec!["/".into(), "`".into()]);
+    let commands = commands::ALL.map(|(name, _)| name.into()).into();
+    let folders = WorkspaceFoldersServerCapabilities::new(Some(true), Some(true.into()));
+    ServerCapabilities {
+        position_encoding: Some(match encoding {
+            Encoding::Utf8 => PositionEncodingKind::UTF8,
+            Encoding::Utf16 => PositionEncodingKind::UTF16,
+        }),
+        text_document_sync: Some(sync.into()),
+        code_action_provider: Some(actions.into()),
+        code_lens_provider: Some(CodeLensOptions::default()),
+        completion_provider: Some(CompletionOptions { trigger_characters, ..Default::default() }),
+        definition_provider: Some(true.into()),
+        document_link_provider: Some(DocumentLinkOptions::default()),
+        execute_command_provider: Some(ExecuteCommandOptions { commands, ..Default::default() }),
+        hover_provider: Some(true.into()),
+        workspace_symbol_provider: Some(true.into()),
+        workspace: Some(WorkspaceOptions::new(Some(folders), None, None)),
+        ..Default::default()
+    }
 }
 
-/// The end of the input is not enough: another child of a dead editor may hold the pipe open.
+/// Runs what may call git off the main thread, so that typing never waits for it.
+async fn blocking<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> T {
+    let result = tokio::task::spawn_blocking(job).await;
+    result.unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))
+}
+
+/// Ends the input when the editor dies, since another child of it may hold the pipe open.
 #[cfg(unix)]
-fn watch_editor(pid: &Value, events: Sender<Event>) {
+async fn watch_editor(pid: Option<i32>, end_input: AbortHandle) {
     use rustix::process::{Pid, test_kill_process};
-    let pid = pid.as_u64().and_then(|pid| Pid::from_raw(pid.try_into().ok()?));
+    let is_alive = |pid: &Pid| test_kill_process(*pid).is_ok();
     // An editor outside this container has a process id that means nothing here.
-    if let Some(pid) = pid.filter(|pid| test_kill_process(*pid).is_ok()) {
-        thread::spawn(move || {
-            while test_kill_process(pid).is_ok() {
-                thread::sleep(Duration::from_secs(2));
-            }
-            let _ = events.send(Event::EditorGone);
-        });
+    if let Some(pid) = pid.filter(|pid| *pid > 0).and_then(Pid::from_raw).filter(is_alive) {
+        while is_alive(&pid) {
+            tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+        }
+        end_input.abort();
     }
 }

@@ -113,6 +113,12 @@ impl Text {
     }
 }
 
+/// The start of a line counted from 1, or of the file.
+pub fn start_of(line: Option<u32>) -> lsp::Range {
+    let start = Position::new(line.unwrap_or(1).saturating_sub(1), 0);
+    lsp::Range::new(start, start)
+}
+
 /// The offset after each line ending whose last byte is in `span`.
 fn breaks_in(content: &str, span: Range<usize>) -> impl Iterator<Item = usize> {
     let bytes = content.as_bytes();

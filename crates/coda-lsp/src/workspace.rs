@@ -4,28 +4,34 @@ use std::{
     collections::HashMap,
     env,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use coda::{Error, Result, git::Repo, record::Record, store::Store};
-use lsp_types::{Url, WorkspaceFoldersChangeEvent};
-use serde_json::Value;
+use lsp_types::{InitializeParams, Uri, WorkspaceFolders, WorkspaceFoldersChangeEvent};
 
-use crate::document::{Document, file_of};
+use crate::{
+    document::{Document, file_of},
+    repo_view::RepoView,
+};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Workspace {
     folders: Vec<PathBuf>,
-    pub documents: HashMap<Url, Document>,
+    pub documents: HashMap<Uri, Document>,
 }
 
 impl Workspace {
-    /// From the parameters of `initialize`.
-    pub fn new(params: &Value) -> Self {
-        let folder = |uri: &Value| file_of(&uri.as_str()?.parse().ok()?);
-        let listed = params["workspaceFolders"].as_array().into_iter().flatten();
-        let mut folders: Vec<_> = listed.filter_map(|listed| folder(&listed["uri"])).collect();
+    pub fn new(params: InitializeParams) -> Self {
+        let mut folders = Vec::new();
+        let listed = params.workspace_folders_initialize_params.workspace_folders;
+        if let Some(WorkspaceFolders::WorkspaceFolderList(listed)) = listed {
+            folders.extend(listed.iter().filter_map(|folder| file_of(&folder.uri)));
+        }
         if folders.is_empty() {
-            folders.extend(folder(&params["rootUri"]).or_else(|| env::current_dir().ok()));
+            #[expect(deprecated, reason = "an editor without workspace folders sends only this")]
+            let root = params.root_uri.as_ref().and_then(file_of);
+            folders.extend(root.or_else(|| env::current_dir().ok()));
         }
         Self { folders, documents: HashMap::new() }
     }
@@ -40,7 +46,7 @@ impl Workspace {
     /// What a command's argument names: a file, an open document, or both.
     pub fn resolve(&self, argument: &str) -> (Option<PathBuf>, Option<&Document>) {
         // `C:\notes.md` parses as a URI too.
-        let path = match Url::parse(argument).ok().filter(|uri| uri.scheme().len() > 1) {
+        let path = match Uri::parse(argument).ok().filter(|uri| uri.scheme().len() > 1) {
             Some(uri) => match self.documents.get(&uri) {
                 Some(document) => return (document.path.clone(), Some(document)),
                 None => file_of(&uri),
@@ -71,6 +77,18 @@ impl Workspace {
 
     fn open_at(&self, path: &Path) -> Option<&Document> {
         self.documents.values().find(|document| document.path.as_deref() == Some(path))
+    }
+
+    /// Runs git. Outside a repository, the view is empty.
+    pub fn read_repo_view(&self, document: &Document) -> Arc<RepoView> {
+        let (mut view, path) = (RepoView::default(), document.path.as_deref());
+        if let Ok(repo) = self.repo_at(path)
+            && let Err(error) = view.read(&repo, path, document.has_front_matter_of_record())
+        {
+            eprintln!("coda-lsp: cannot read the records for {}: {error}", document.uri);
+        }
+        tracing::debug!(uri = %document.uri, records = view.records.len(), "read the repository");
+        Arc::new(view)
     }
 
     /// The repository that holds `path`, which need not exist; with no path, that of the first folder.
@@ -105,7 +123,7 @@ impl Workspace {
     /// The repositories of the folders, and of the open Markdown, each once.
     pub fn repos(&self) -> Vec<Repo> {
         let mut roots: Vec<_> = (self.documents.values())
-            .filter_map(|document| document.standing.as_ref()?.root.as_ref())
+            .filter_map(|document| document.repo_view.as_ref()?.root.as_ref())
             .filter(|root| !self.folders.contains(root))
             .collect();
         roots.sort();

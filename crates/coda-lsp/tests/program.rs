@@ -20,7 +20,8 @@ fn run(arguments: &[&str], messages: &[&str]) -> Output {
     server.wait_with_output().unwrap()
 }
 
-const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}"#;
+const INITIALIZE: &str =
+    r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}"#;
 const EXIT: &str = r#"{"jsonrpc":"2.0","method":"exit"}"#;
 
 #[test]
@@ -42,7 +43,7 @@ fn the_exit_status_says_whether_shutdown_came_first() {
     let shutdown = r#"{"jsonrpc":"2.0","id":2,"method":"shutdown","params":{}}"#;
     let orderly = run(&["--stdio"], &[INITIALIZE, shutdown, EXIT]);
     assert_eq!(orderly.status.code(), Some(0));
-    assert!(orderly.stdout.ends_with(br#""id":2,"result":null}"#));
+    assert!(orderly.stdout.ends_with(br#""result":null,"id":2}"#));
     assert_eq!(run(&[], &[INITIALIZE, EXIT]).status.code(), Some(1));
 }
 

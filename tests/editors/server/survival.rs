@@ -1,6 +1,12 @@
-use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+use std::{
+    fs,
+    io::Write,
+    os::unix::fs::PermissionsExt,
+    path::PathBuf,
+    process::{Command, Stdio},
+};
 
-use end_to_end::{Run, Sandbox, project_root};
+use end_to_end::{Checkout, Run, Sandbox, binary, project_root};
 use serde_json::{Value, json};
 
 use super::draft;
@@ -19,21 +25,65 @@ fn assert_it_still_hints(client: &mut Client) {
 }
 
 #[test]
-fn malformed_messages_and_a_panic_cost_one_request_each() {
+fn bad_parameters_and_a_panic_cost_one_message_each() {
     let mut client = Client::start(&billing());
-    client.write(b"Content-Length: 5\r\n\r\n{nopeContent-Length: x\r\n\r\n{}");
-    for _ in 0..2 {
-        assert_eq!(client.reply(&Value::Null)["error"]["code"], -32700);
-    }
     assert_eq!(client.error_code("no/such", json!({})), -32601);
     assert_eq!(client.error_code("textDocument/hover", json!({"position": 1})), -32602);
     assert_eq!(client.error_code("workspace/executeCommand", json!({"command": "other"})), -32602);
-    assert_eq!(client.error_code("coda/panic", json!({})), -32603);
+    assert_eq!(client.error_code("coda/panic", Value::Null), -32603);
+    client.notify("coda/didPanic", Value::Null);
     client.notify("textDocument/didChange", json!({"textDocument": 1}));
     let unopened =
         json!({"textDocument": {"uri": "untitled:x"}, "position": {"line": 9, "character": 9}});
     assert_eq!(client.request("textDocument/hover", unopened), Value::Null);
     assert_it_still_hints(&mut client);
+}
+
+#[test]
+fn a_frame_that_no_editor_would_send_ends_the_server_with_one_line() {
+    for frame in ["Content-Length: 5\r\n\r\n{nope", "Content-Length: x\r\n\r\n{}"] {
+        let repo = billing();
+        let mut command = repo.command(binary("coda-lsp"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut server = command.spawn().unwrap();
+        let mut input = server.stdin.take().unwrap();
+        input.write_all(frame.as_bytes()).unwrap();
+        let output = server.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8(output.stdout).unwrap().contains("-32700"));
+        assert_eq!(String::from_utf8(output.stderr).unwrap().lines().count(), 1);
+    }
+}
+
+#[test]
+fn bytes_that_are_not_utf8_keep_their_width() {
+    let capabilities = json!({"general": {"positionEncodings": ["utf-8"]}});
+    let mut client = Client::start_with(&billing(), json!({"capabilities": capabilities}));
+    let item = json!({"uri": "untitled:a", "languageId": "markdown", "version": 1, "text": "Next action: caf~ ~~"});
+    let opened = json!({"jsonrpc": "2.0", "method": "textDocument/didOpen", "params": {"textDocument": item}});
+    let body = opened.to_string();
+    let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    client.write(&frame.bytes().map(|b| if b == b'~' { 0xe9 } else { b }).collect::<Vec<_>>());
+    let published = client.receive("textDocument/publishDiagnostics");
+    assert_eq!(published["diagnostics"][0]["range"]["end"]["character"], 20);
+}
+
+#[test]
+fn each_request_in_a_burst_sees_exactly_the_edits_before_it() {
+    let mut client = Client::start(&billing());
+    let uri = "untitled:burst";
+    client.open(uri, "markdown", "Next action: fix a_b");
+    let hover = json!({"textDocument": {"uri": uri}, "position": {"line": 0, "character": 18}});
+    let mut requests = Vec::new();
+    for n in 0..300 {
+        client.replace(uri, "", &(n % 10).to_string());
+        client.replace(uri, &client.text(uri)[20..].to_owned(), &n.to_string());
+        requests.push(client.begin("textDocument/hover", hover.clone()));
+    }
+    for (n, id) in requests.iter().enumerate() {
+        let said = client.reply(id)["result"]["contents"]["value"].take();
+        assert!(said.as_str().unwrap().contains(&format!("`a_b{n}`")), "{n}: {said}");
+    }
 }
 
 #[test]
@@ -45,9 +95,8 @@ fn with_no_repository_it_hints_and_says_why_it_cannot_park() {
     assert_eq!(client.request("workspace/symbol", json!({"query": ""})), json!([]));
 }
 
-#[test]
-fn a_slow_commit_hook_holds_up_no_typing_and_what_waits_behind_it_can_be_cancelled() {
-    let repo = billing();
+/// Starts a commit whose hook waits until the returned file is removed. Also returns the request.
+fn begin_slow_commit(repo: &Checkout) -> (Client, Value, PathBuf) {
     repo.git(&["config", "wrapup.recordDir", "notes"]);
     let hook = repo.path.join(".git/hooks/pre-commit");
     repo.write(
@@ -55,14 +104,22 @@ fn a_slow_commit_hook_holds_up_no_typing_and_what_waits_behind_it_can_be_cancell
         "#!/bin/sh\ntouch \"$HOME/begun\"\nwhile [ -e \"$HOME/begun\" ]; do sleep 0.05; done\n",
     );
     fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
-    let mut client = Client::start(&repo);
-    let draft = draft(&mut client, &repo);
+    let mut client = Client::start(repo);
+    let draft = draft(&mut client, repo);
     client.replace(&draft, "\n", "go on");
     let commit = client
         .begin("workspace/executeCommand", json!({"command": "coda.commit", "arguments": [draft]}));
     let begun = repo.sandbox.path("home/begun");
     eventually(|| fs::metadata(&begun).map_err(|_| "the hook did not run".into()));
+    (client, commit, begun)
+}
 
+#[test]
+fn a_slow_commit_hook_holds_up_no_typing_and_what_waits_behind_it_can_be_cancelled() {
+    let repo = billing();
+    let (mut client, commit, begun) = begin_slow_commit(&repo);
+    let list = json!({"command": "coda.parked"});
+    let waiting = [(); 20].map(|()| client.begin("workspace/executeCommand", list.clone()));
     let park =
         client.begin("workspace/executeCommand", json!({"command": "coda.park", "arguments": []}));
     client.notify("$/cancelRequest", json!({"id": park}));
@@ -73,7 +130,36 @@ fn a_slow_commit_hook_holds_up_no_typing_and_what_waits_behind_it_can_be_cancell
     fs::remove_file(begun).unwrap();
     assert!(client.reply(&commit)["result"]["record"].is_string());
     client.told("Parked");
+    for id in waiting {
+        assert_eq!(each(&client.reply(&id)["result"], "/name").len(), 1);
+    }
     assert_eq!(each(&client.execute("coda.parked", json!([])), "/name").len(), 1);
+}
+
+#[test]
+fn exit_lets_a_commit_finish() {
+    let repo = billing();
+    let (mut client, commit, begun) = begin_slow_commit(&repo);
+    client.request("shutdown", Value::Null);
+    client.notify("exit", Value::Null);
+    fs::remove_file(begun).unwrap();
+    let record = client.reply(&commit)["result"]["record"].take();
+    assert_eq!(client.exit_code(), Some(0));
+    let files = repo.git(&["show", "--name-only", "--format=", "HEAD"]);
+    assert_eq!(files, format!("notes/{}", record.as_str().unwrap()));
+    client.ignore("window/showMessage");
+}
+
+#[test]
+fn exit_ends_the_server_though_its_input_stays_open() {
+    for (shuts_down, code) in [(true, 0), (false, 1)] {
+        let mut client = Client::start(&billing());
+        if shuts_down {
+            client.request("shutdown", Value::Null);
+        }
+        client.notify("exit", Value::Null);
+        assert_eq!(client.exit_code(), Some(code));
+    }
 }
 
 #[test]
@@ -104,9 +190,7 @@ fn five_megabytes_are_served_and_past_the_limit_there_is_one_message() {
 fn it_exits_when_its_input_ends() {
     let mut client = Client::start(&billing());
     drop(client.server.stdin.take());
-    assert!(
-        eventually(|| client.server.try_wait().unwrap().ok_or("still running".into())).success()
-    );
+    assert_eq!(client.exit_code(), Some(0));
 }
 
 #[test]
@@ -117,15 +201,15 @@ fn it_exits_when_its_editor_dies_though_the_pipe_stays_open() {
     assert_it_still_hints(&mut client);
     editor.kill().unwrap();
     editor.wait().unwrap();
-    eventually(|| client.server.try_wait().unwrap().ok_or("still running".into()));
+    assert_eq!(client.exit_code(), Some(0));
 }
 
 #[test]
 fn it_links_no_network_stack() {
     let mut tree = Command::new(env!("CARGO"));
     tree.args(["tree", "--offline", "--package=coda-lsp", "--edges=normal", "--prefix=none"]);
-    let linked = Run::of(tree.current_dir(project_root())).ok().says("lsp-types").stdout;
-    for network in ["tokio", "mio", "socket2", "hyper", "rustls", "reqwest"] {
+    let linked = Run::of(tree.current_dir(project_root())).ok().says("tower-lsp-server").stdout;
+    for network in ["mio", "socket2", "http", "hyper", "rustls", "reqwest"] {
         assert!(!linked.lines().any(|line| line.split(' ').next() == Some(network)), "{network}");
     }
 }

@@ -2,53 +2,73 @@
 
 use std::ops::Range;
 
-use coda::record::{CONFIRMATION, Section};
+use coda::record::{self, CONFIRMATION, Section};
 use lsp_types::{
     CodeAction, CodeActionKind, CodeActionParams, CodeActionTriggerKind, Command, TextEdit,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Reading, on_page};
 use crate::{
-    commands,
+    commands::names,
     diagnostics::{self, Finding},
-    document::Page,
+    page::{Freshness, Page},
     workspace::Workspace,
 };
 
-const FIX: CodeActionKind = CodeActionKind::QUICKFIX;
+const FIX: CodeActionKind = CodeActionKind::QuickFix;
 const RECORD: CodeActionKind = CodeActionKind::new("refactor.record");
 const PARK: CodeActionKind = CodeActionKind::new("source.park");
 pub const KINDS: [CodeActionKind; 3] = [FIX, RECORD, PARK];
 
 /// How many files, or records, a menu offers to choose from.
-const CHOICES: usize = 5;
+const MAX_CHOICES: usize = 5;
 
 pub fn offer(workspace: &Workspace, params: CodeActionParams) -> Vec<CodeAction> {
     let (uri, context) = (&params.text_document.uri, &params.context);
-    let is_automatic = context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
-    let reading = if is_automatic { Reading::Kept } else { Reading::Fresh };
-    let (mut actions, is_record) = on_page(workspace, uri, reading, |page| {
-        let mut actions = fixes_at(page, page.text.span(params.range));
-        actions.extend(commands::for_record(page).into_iter().map(|command| run(RECORD, command)));
-        Some((actions, page.is_record))
-    })
-    .unwrap_or_default();
+    let is_automatic = context.trigger_kind == Some(CodeActionTriggerKind::Automatic);
+    let freshness = if is_automatic { Freshness::Cached } else { Freshness::Current };
+    let page = Page::open(workspace, uri, freshness);
+    let mut actions = Vec::new();
+    if let Some(page) = &page {
+        actions = fixes_at(page, page.text.span(params.range));
+        actions.extend(record_commands(page).into_iter().map(|command| run(RECORD, command)));
+    }
 
     // An editor that asks by itself, or does not say who asks, would light a bulb on every line.
-    let is_asked_for = context.trigger_kind == Some(CodeActionTriggerKind::INVOKED)
+    let is_asked_for = context.trigger_kind == Some(CodeActionTriggerKind::Invoked)
         || (!is_automatic && context.only.is_some());
-    if is_asked_for && !is_record {
-        let place = vec![json!(uri), json!(params.range.start.line.saturating_add(1))];
-        actions.push(run(
-            PARK,
-            Command::new("Park a thread from here".into(), commands::PARK.into(), Some(place)),
-        ));
+    if is_asked_for && !page.is_some_and(|page| page.is_record) {
+        let place = [json!(uri), json!(params.range.start.line.saturating_add(1))];
+        actions.push(run(PARK, command("Park a thread from here", names::PARK, place)));
     }
     if let Some(only) = context.only.as_ref().filter(|only| !only.is_empty()) {
         actions.retain(|action| only.iter().any(|kind| is_of(action, kind.as_str())));
     }
     actions
+}
+
+/// What can be done with the record that `page` is.
+pub fn record_commands(page: &Page) -> Vec<Command> {
+    let uri = || json!(page.document.uri);
+    let mut commands = Vec::new();
+    if page.repo.is_parked() {
+        commands.push(command("Resume this record", names::RESUME, [uri()]));
+        commands.push(command("Supersede this record", names::SUPERSEDE, [uri()]));
+    } else if page.is_record && page.repo.root.is_some() && !page.repo.is_committed() {
+        commands.push(command("Commit this draft", names::COMMIT, [uri()]));
+        if record::secret_question(page.text.as_str()).is_some() {
+            let arguments = [uri(), json!(names::ALLOW_SECRET)];
+            commands.push(command(names::COMMIT_SECRET, names::COMMIT, arguments));
+        }
+        if page.repo.name.is_some() {
+            commands.push(command("Discard this draft", names::DISCARD, [uri()]));
+        }
+    }
+    commands
+}
+
+pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Command {
+    Command::new(title.into(), None, name.into(), Some(arguments.into()))
 }
 
 /// Kinds nest at their dots, and the empty kind holds them all.
@@ -102,18 +122,20 @@ fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
             vec![("Add a Context section".into(), edit)]
         }
         Finding::UnknownPredecessor { name, span } => {
-            let mut open: Vec<&str> = page.standing.other_open_records().collect();
+            let mut open: Vec<&str> = page.repo.other_open_records().collect();
             open.sort_by_cached_key(|other| {
                 strsim::levenshtein(&name[..name.floor_char_boundary(255)], other)
             });
-            let named =
-                open.into_iter().take(CHOICES).map(|other| (format!("Supersede {other}"), other));
+            let named = open
+                .into_iter()
+                .take(MAX_CHOICES)
+                .map(|other| (format!("Supersede {other}"), other));
             let choices = named.chain([("Supersede nothing".into(), "null")]);
             choices.map(|(title, value)| (title, text.edit(span.clone(), value))).collect()
         }
         Finding::EditedAfterCommit { committed, .. } => {
             let title = "Move these edits to a record that supersedes this one";
-            actions.push(run(FIX, commands::on(page, title, commands::SUPERSEDE)));
+            actions.push(run(FIX, command(title, names::SUPERSEDE, [json!(page.document.uri)])));
             vec![("Restore the committed text".into(), page.document.restoring(committed))]
         }
     };
@@ -135,7 +157,7 @@ fn answers(page: &Page, section: &Section) -> Vec<(String, TextEdit)> {
     let mut answers: Vec<_> = page
         .changed_files()
         .iter()
-        .take(CHOICES)
+        .take(MAX_CHOICES)
         .map(|file| {
             let words = match (section.span.is_empty(), section.is_heading) {
                 (true, true) => format!("\n\nStart in `{file}`"),

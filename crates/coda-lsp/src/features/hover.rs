@@ -1,47 +1,40 @@
 //! Says which anchors a next action was seen to have.
 
 use coda::anchor::{self, Anchor};
-use lsp_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind};
+use lsp_types::{Hover, MarkupContent, MarkupKind, Position};
 
-use super::{Reading, on_page};
-use crate::{index, workspace::Workspace};
+use crate::{index, page::Page};
 
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
-pub fn describe(workspace: &Workspace, params: HoverParams) -> Option<Hover> {
-    let at = params.text_document_position_params;
-    on_page(workspace, &at.text_document.uri, Reading::Kept, |page| {
-        let offset = page.text.offset(at.position);
-        let section = page.next_action_at(offset)?;
-        let parts = index::searched(section, page.text.as_str());
-        let read = parts.iter().find(|part| offset <= part.end).or(parts.last())?;
-        let (words, start) = (page.slice(read), read.start);
-        let name = |anchor: &Anchor| {
-            let seen = coda::text::line(&words[anchor.span.clone()]).replace('`', "");
-            format!("`{seen}` ({})", anchor.kind)
-        };
-        let anchors = anchor::find(words);
-        let under_cursor =
-            anchors.iter().find(|one| one.span.contains(&offset.wrapping_sub(start)));
-        let (value, span) = match (under_cursor, anchors.len()) {
-            (Some(one), _) => {
-                (format!("Anchor: {}", name(one)), start + one.span.start..start + one.span.end)
-            }
-            (None, 0) if section.confirmed => {
-                ("Confirmed as enough to go on.".into(), section.span.clone())
-            }
-            // The hint says it already.
-            (None, 0) => return None,
-            (None, count) => {
-                let names: Vec<_> = anchors.iter().map(name).collect();
-                let label = if count == 1 { "Anchor" } else { "Anchors" };
-                let names = coda::text::some_of(&names, MOST_NAMED);
-                (format!("{label}: {names}"), section.span.clone())
-            }
-        };
-        Some(Hover {
-            contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
-            range: Some(page.text.range(&span)),
-        })
-    })
+pub fn describe(page: &Page, position: Position) -> Option<Hover> {
+    let offset = page.text.offset(position);
+    let section = page.next_action_at(offset)?;
+    let parts = index::searched(section, page.text.as_str());
+    let read = parts.iter().find(|part| offset <= part.end).or(parts.last())?;
+    let (words, start) = (page.slice(read), read.start);
+    let name = |anchor: &Anchor| {
+        let seen = coda::text::line(&words[anchor.span.clone()]).replace('`', "");
+        format!("`{seen}` ({})", anchor.kind)
+    };
+    let anchors = anchor::find(words);
+    let under_cursor = anchors.iter().find(|one| one.span.contains(&offset.wrapping_sub(start)));
+    let (value, span) = match (under_cursor, anchors.len()) {
+        (Some(one), _) => {
+            (format!("Anchor: {}", name(one)), start + one.span.start..start + one.span.end)
+        }
+        (None, 0) if section.confirmed => {
+            ("Confirmed as enough to go on.".into(), section.span.clone())
+        }
+        // The hint says it already.
+        (None, 0) => return None,
+        (None, count) => {
+            let names: Vec<_> = anchors.iter().map(name).collect();
+            let label = if count == 1 { "Anchor" } else { "Anchors" };
+            let names = coda::text::some_of(&names, MAX_NAMED);
+            (format!("{label}: {names}"), section.span.clone())
+        }
+    };
+    let contents = MarkupContent { kind: MarkupKind::Markdown, value }.into();
+    Some(Hover { contents, range: Some(page.text.range(&span)) })
 }

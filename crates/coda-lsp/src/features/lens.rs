@@ -1,39 +1,32 @@
 //! A line above a record's next action: its state, and what can be done with it.
 
-use coda::record;
-use lsp_types::{CodeLens, CodeLensParams, Command};
+use coda::record::{self, State};
+use lsp_types::{CodeLens, Command};
 use serde_json::json;
 
-use super::{Reading, on_page};
-use crate::{commands, document::Page, workspace::Workspace};
+use super::actions::{command, record_commands};
+use crate::{commands::names, page::Page};
 
-pub fn offer(workspace: &Workspace, params: CodeLensParams) -> Vec<CodeLens> {
-    on_page(workspace, &params.text_document.uri, Reading::Fresh, |page| {
-        let commands = page.is_record.then(|| [vec![state(page)], commands::for_record(page)])?;
-        // Where the cursor is; the top of the file has often scrolled away.
-        let above = page.next_actions().first().map(|section| page.text.range(&section.label));
-        let range = above.unwrap_or_default();
-        let lens = |command| CodeLens { range, command: Some(command), data: None };
-        Some(commands.into_iter().flatten().map(lens).collect())
-    })
-    .unwrap_or_default()
+pub fn offer(page: &Page) -> Option<Vec<CodeLens>> {
+    let state = page.is_record.then(|| state(page))?;
+    // Where the cursor is; the top of the file has often scrolled away.
+    let above = page.next_actions().first().map(|section| page.text.range(&section.label));
+    let lens = |command| CodeLens::new(above.unwrap_or_default(), Some(command), None);
+    Some([state].into_iter().chain(record_commands(page)).map(lens).collect())
 }
 
 fn state(page: &Page) -> Command {
-    let label = |title: &str| Command::new(title.into(), String::new(), None);
-    let standing = page.standing;
-    match (&standing.closed_by, standing.name.as_deref().and_then(record::state_of)) {
-        _ if !standing.is_committed() => label("Draft"),
+    let label = |title: &str| Command { title: title.into(), ..Command::default() };
+    let uri = json!(page.document.uri);
+    match (&page.repo.closed_by, page.repo.state()) {
+        _ if !page.repo.is_committed() => label("Draft"),
         (Some(successor), _) => {
-            let how = match record::state_of(successor) {
-                Some(record::State::Resumed) => "Resumed",
-                _ => "Superseded",
-            };
-            let arguments = vec![json!(successor), json!(page.document.uri)];
-            Command::new(format!("{how}: {successor}"), commands::SHOW.into(), Some(arguments))
+            let is_resumed = record::state_of(successor) == Some(State::Resumed);
+            let how = if is_resumed { "Resumed" } else { "Superseded" };
+            command(&format!("{how}: {successor}"), names::SHOW, [json!(successor), uri])
         }
-        (None, Some(record::State::Resumed)) => label("Resumed"),
-        (None, Some(record::State::Superseded)) => label("Superseded"),
-        (None, _) => commands::on(page, "Parked", commands::JUMP),
+        (None, Some(State::Resumed)) => label("Resumed"),
+        (None, Some(State::Superseded)) => label("Superseded"),
+        (None, _) => command("Parked", names::JUMP, [uri]),
     }
 }

@@ -1,16 +1,15 @@
 //! Open records as workspace symbols. That makes any editor's symbol picker a list of parked threads.
 
-use coda::{store::Store, text};
-use lsp_types::{OneOf, SymbolKind, Url, WorkspaceSymbol, WorkspaceSymbolParams};
+use coda::store::Store;
+use lsp_types::{BaseSymbolInformation, Location, SymbolKind, Uri, WorkspaceSymbol};
 
-use super::links::location;
-use crate::workspace::Workspace;
+use crate::{text, workspace::Workspace};
 
 /// Of each repository, the newest that fit the query.
-const MOST: usize = 100;
+const MAX_RECORDS: usize = 100;
 
-pub fn search(workspace: &Workspace, params: WorkspaceSymbolParams) -> Vec<WorkspaceSymbol> {
-    let query = params.query.to_lowercase();
+pub fn search(workspace: &Workspace, query: &str) -> Vec<WorkspaceSymbol> {
+    let query = query.to_lowercase();
     let mut symbols = Vec::new();
     for store in workspace.repos().iter().filter_map(|repo| Store::open(repo).ok()) {
         let records = store.list().unwrap_or_default();
@@ -21,7 +20,7 @@ pub fn search(workspace: &Workspace, params: WorkspaceSymbolParams) -> Vec<Works
                     .to_lowercase();
             query.split_whitespace().all(|word| words.contains(word))
         });
-        for entry in fitting.take(MOST) {
+        for entry in fitting.take(MAX_RECORDS) {
             let title = entry.title();
             // Picking the first goes to the work, and picking the second to the record.
             let anchor = store.location(entry).map(|(file, line)| {
@@ -31,14 +30,10 @@ pub fn search(workspace: &Workspace, params: WorkspaceSymbolParams) -> Vec<Works
             });
             let own = store.file(entry).ok().map(|file| (title, file, None));
             symbols.extend(anchor.into_iter().chain(own).filter_map(|(name, file, line)| {
-                Some(WorkspaceSymbol {
-                    name: text::line(&name).into_owned(),
-                    kind: SymbolKind::EVENT,
-                    container_name: Some(text::line(&entry.name).into_owned()),
-                    location: OneOf::Left(location(Url::from_file_path(file).ok()?, line)),
-                    tags: None,
-                    data: None,
-                })
+                let location = Location::new(Uri::from_file_path(file).ok()?, text::start_of(line));
+                let [name, record] = [&name, &entry.name].map(|name| coda::text::line(name).into());
+                let base = BaseSymbolInformation::new(name, SymbolKind::Event, None, Some(record));
+                Some(WorkspaceSymbol::new(location.into(), None, base))
             }));
         }
     }

@@ -1,0 +1,75 @@
+//! A document as the features read it.
+
+use std::{ops::Range, sync::Arc};
+
+use coda::{
+    git::Repo,
+    record::{Outline, Section},
+    thread,
+};
+use lsp_types::Uri;
+
+use crate::{document::Document, repo_view::RepoView, text::Text, workspace::Workspace};
+
+/// How recent a feature needs the [`RepoView`] of a record to be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Freshness {
+    /// For what an editor asks at every move of the cursor.
+    Cached,
+    Current,
+}
+
+pub struct Page<'a> {
+    pub document: &'a Document,
+    pub text: &'a Text,
+    pub repo: Arc<RepoView>,
+    /// Empty unless it is a record: of other Markdown only the next actions are read.
+    pub outline: Outline<'a>,
+    pub is_record: bool,
+}
+
+impl<'a> Page<'a> {
+    /// The document at `uri`, if it is open and of a kind that is served.
+    pub fn open(workspace: &'a Workspace, uri: &Uri, freshness: Freshness) -> Option<Self> {
+        let document = workspace.documents.get(uri).filter(|document| document.is_served())?;
+        let is_stale = freshness == Freshness::Current && document.is_known_record() == Some(true);
+        let cached = document.repo_view.clone().filter(|_| !is_stale);
+        let repo = cached.unwrap_or_else(|| workspace.read_repo_view(document));
+        let is_record = repo.name.is_some() || document.has_front_matter_of_record();
+        let outline = if is_record { Outline::of(document.source()) } else { Outline::default() };
+        Some(Self { document, text: &document.text, repo, outline, is_record })
+    }
+
+    /// A record has one next action. Other Markdown has any number.
+    pub fn next_actions(&self) -> &[Section] {
+        self.outline.next_action().map_or(self.document.index.sections(), std::slice::from_ref)
+    }
+
+    /// The next actions that get the question.
+    pub fn questions(&self) -> impl Iterator<Item = &Section> {
+        let all = self.document.index.questions(self.document.source());
+        all.filter(|section| self.outline.next_action().is_none_or(|own| own == *section))
+    }
+
+    /// The next action that the cursor is in, counting the blank space after it.
+    pub fn next_action_at(&self, offset: usize) -> Option<&Section> {
+        let sections = self.next_actions();
+        let begun = sections.partition_point(|section| section.label.start <= offset);
+        let last = sections[..begun].last()?;
+        let gap = self.document.source().get(last.span.end..offset).unwrap_or_default();
+        gap.trim_start().is_empty().then_some(last)
+    }
+
+    /// The files that the work around this document has changed. This runs git.
+    pub fn changed_files(&self) -> Vec<String> {
+        let Some(root) = &self.repo.root else { return Vec::new() };
+        let here = Repo::open(root).and_then(|repo| thread::here(&repo));
+        let mut files = here.map(|thread| thread.files).unwrap_or_default();
+        files.retain(|file| self.document.path != Some(root.join(file)));
+        files
+    }
+
+    pub fn slice(&self, span: &Range<usize>) -> &'a str {
+        &self.text.as_str()[span.clone()]
+    }
+}
