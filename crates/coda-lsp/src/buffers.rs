@@ -2,7 +2,7 @@
 //! and the repository.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -33,8 +33,6 @@ pub struct Buffers {
 #[derive(Default)]
 struct State {
     workspace: Arc<Workspace>,
-    /// Documents whose diagnostics are out of date.
-    unpublished: HashSet<Uri>,
     /// For each document, tells its [`Buffers::read_repo`] task when the next reading is due.
     readers: HashMap<Uri, UnboundedSender<Instant>>,
 }
@@ -53,18 +51,16 @@ impl Buffers {
 
     /// The folders and documents as they are now. Later edits do not reach this copy.
     pub fn snapshot(&self) -> Arc<Workspace> {
-        let State { workspace, unpublished, .. } = &mut *self.state();
-        for uri in &*unpublished {
-            Arc::make_mut(workspace).documents.get_mut(uri).map(Document::update_index);
-        }
-        workspace.clone()
+        let mut state = self.state();
+        state.documents().values_mut().for_each(Document::update_index);
+        state.workspace.clone()
     }
 
     pub fn open(&self, item: lsp::TextDocumentItem) {
-        let uri = item.uri.clone();
+        let (uri, version) = (item.uri.clone(), item.version);
         self.state().readers.remove(&uri);
         self.state().documents().insert(uri.clone(), Document::new(item, self.editor.encoding));
-        self.text_changed(uri);
+        self.text_changed(uri, version);
     }
 
     pub fn change(&self, params: lsp::DidChangeTextDocumentParams) {
@@ -72,7 +68,7 @@ impl Buffers {
         if let Some(document) = self.state().documents().get_mut(&uri) {
             document.edit(params.text_document.version, params.content_changes);
         }
-        self.text_changed(uri);
+        self.text_changed(uri, params.text_document.version);
     }
 
     pub fn save(&self, uri: &Uri) {
@@ -98,44 +94,40 @@ impl Buffers {
     }
 
     pub fn reread_records(&self) {
-        let now = |document: &Document| document.is_known_record().unwrap_or(true);
         for uri in self.snapshot().documents.keys() {
-            self.reread(uri, |document| now(document).then_some(Duration::ZERO));
+            self.reread(uri, |open| {
+                open.is_known_record().unwrap_or(true).then_some(Duration::ZERO)
+            });
         }
     }
 
-    fn text_changed(&self, uri: Uri) {
-        let mut state = self.state();
-        let Some(document) = state.workspace.documents.get(&uri) else { return };
-        if document.source().len() <= document::MAX_BYTES {
-            state.unpublished.insert(uri.clone());
-            drop(state);
-            self.touch(&uri);
-            // The task runs once the waiting input is read, so a burst of keystrokes is read once.
-            let buffers = self.clone();
-            tokio::spawn(async move { buffers.publish() });
-            return;
-        }
-        if document.is_markdown {
-            let name = uri.path().rsplit('/').next().unwrap_or_default();
-            let limit = document::MAX_BYTES / 1_000_000;
-            let message = format!("{name} is over {limit} MB, so coda leaves it alone.");
-            self.editor.say(MessageType::Info, &message);
-        }
-        drop(state);
-        self.close(&uri);
-    }
-
-    fn publish(&self) {
-        let workspace = self.snapshot();
-        for uri in self.state().unpublished.drain() {
-            // Until the repository has been read, a hint might land on a committed record.
-            let document = workspace.documents.get(&uri).filter(|open| open.repo_view.is_some());
-            if let Some(document) = document {
-                let page = Page::open(&workspace, &uri, Freshness::Cached);
-                let found = page.iter().flat_map(diagnostics::of).collect();
-                self.editor.publish(uri, Some(document.version), found);
+    fn text_changed(&self, uri: Uri, version: i32) {
+        let workspace = self.state().workspace.clone();
+        let Some(document) = workspace.documents.get(&uri) else { return };
+        if document.source().len() > document::MAX_BYTES {
+            if document.is_markdown {
+                let name = uri.path().rsplit('/').next().unwrap_or_default();
+                let limit = document::MAX_BYTES / 1_000_000;
+                let message = format!("{name} is over {limit} MB, so coda leaves it alone.");
+                self.editor.say(MessageType::Info, &message);
             }
+            return self.close(&uri);
+        }
+        self.touch(&uri);
+        // The task runs once the waiting input is read, so a burst of keystrokes is parsed once.
+        let buffers = self.clone();
+        tokio::spawn(async move { buffers.publish(uri, Some(version)) });
+    }
+
+    /// Publishes a document's diagnostics, unless an edit has come since the version `only`.
+    fn publish(&self, uri: Uri, only: Option<i32>) {
+        let workspace = self.snapshot();
+        // Until the repository has been read, a hint might land on a committed record.
+        let document = workspace.documents.get(&uri).filter(|open| open.repo_view.is_some());
+        if let Some(document) = document.filter(|open| only.is_none_or(|it| it == open.version)) {
+            let page = Page::open(&workspace, &uri, Freshness::Cached);
+            let found = page.iter().flat_map(diagnostics::of).collect();
+            self.editor.publish(uri, Some(document.version), found);
         }
     }
 
@@ -168,8 +160,7 @@ impl Buffers {
             let old = self.state().documents().get_mut(&uri)?.repo_view.replace(view.clone());
             if old.as_ref() != Some(&view) {
                 old.inspect(|_| self.editor.refresh_lenses());
-                self.state().unpublished.insert(uri.clone());
-                self.publish();
+                self.publish(uri.clone(), None);
             }
             let mut due = deadlines.recv().await?;
             while due > Instant::now()

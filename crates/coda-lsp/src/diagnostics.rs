@@ -13,12 +13,18 @@ use crate::page::Page;
 /// More than anyone reads, and few enough to send at every keystroke.
 const MAX_FINDINGS: usize = 200;
 
-pub enum Finding<'a> {
+pub struct Finding<'a> {
+    pub problem: Problem<'a>,
+    pub span: Range<usize>,
+}
+
+pub enum Problem<'a> {
     NoAnchor(&'a Section),
     NoContext,
     NoNextAction,
-    UnknownPredecessor { name: String, span: Range<usize> },
-    EditedAfterCommit { committed: &'a str, span: Range<usize> },
+    UnknownPredecessor(String),
+    /// With the committed text.
+    EditedAfterCommit(&'a str),
 }
 
 pub fn of(page: &Page) -> Vec<Diagnostic> {
@@ -27,11 +33,8 @@ pub fn of(page: &Page) -> Vec<Diagnostic> {
 
 pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
     if let Some(committed) = &page.repo.committed_text {
-        let edited = first_edit(page, committed);
-        return edited
-            .map(|span| Finding::EditedAfterCommit { committed, span })
-            .into_iter()
-            .collect();
+        let problem = Problem::EditedAfterCommit(committed);
+        return Vec::from_iter(first_edit(page, committed).map(|span| Finding { problem, span }));
     }
     let mut found = Vec::new();
     if page.is_record {
@@ -39,47 +42,38 @@ pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
         if page.repo.is_transition() {
             return found;
         }
-        found.extend(page.outline.context.is_none().then_some(Finding::NoContext));
-        found.extend(page.next_actions().is_empty().then_some(Finding::NoNextAction));
+        let at_top = |problem| Finding { problem, span: page.text.line(0) };
+        found.extend(page.outline.context.is_none().then(|| at_top(Problem::NoContext)));
+        found.extend(page.next_actions().is_empty().then(|| at_top(Problem::NoNextAction)));
     }
-    found.extend(page.questions().take(MAX_FINDINGS).map(Finding::NoAnchor));
+    found.extend(page.questions().take(MAX_FINDINGS).map(|section| {
+        let span = if section.span.is_empty() { &section.label } else { &section.span };
+        Finding { problem: Problem::NoAnchor(section), span: span.clone() }
+    }));
     found
 }
 
 impl Finding<'_> {
-    pub fn span(&self, page: &Page) -> Range<usize> {
-        match self {
-            Self::NoAnchor(section) if section.span.is_empty() => section.label.clone(),
-            Self::NoAnchor(section) => section.span.clone(),
-            Self::NoContext | Self::NoNextAction => page.text.line(0),
-            Self::UnknownPredecessor { span, .. } | Self::EditedAfterCommit { span, .. } => {
-                span.clone()
-            }
-        }
-    }
-
     pub fn diagnostic(&self, page: &Page) -> Diagnostic {
-        let (code, message) = match self {
-            Self::NoAnchor(_) => ("next-action", anchor::QUESTION.to_owned()),
-            Self::NoContext => {
-                ("missing-section", "This record has no `## Context` section.".into())
-            }
-            Self::NoNextAction => {
-                ("missing-section", "This record has no `## Next action` section.".into())
-            }
-            Self::UnknownPredecessor { name, .. } => (
+        let missing =
+            |name| ("missing-section", format!("This record has no `## {name}` section."));
+        let (code, message) = match &self.problem {
+            Problem::NoAnchor(_) => ("next-action", anchor::QUESTION.to_owned()),
+            Problem::NoContext => missing("Context"),
+            Problem::NoNextAction => missing("Next action"),
+            Problem::UnknownPredecessor(name) => (
                 "unknown-supersedes",
                 format!("No record is named {name}, so this closes nothing."),
             ),
-            Self::EditedAfterCommit { .. } => (
+            Problem::EditedAfterCommit(_) => (
                 "committed-record",
                 "A committed record does not change. A new one can supersede it.".into(),
             ),
         };
         Diagnostic {
-            range: page.text.range(&self.span(page)),
-            severity: Some(match self {
-                Self::NoAnchor(_) => DiagnosticSeverity::Hint,
+            range: page.text.range(&self.span),
+            severity: Some(match self.problem {
+                Problem::NoAnchor(_) => DiagnosticSeverity::Hint,
                 _ => DiagnosticSeverity::Warning,
             }),
             code: Some(Code::String(code.into())),
@@ -97,8 +91,10 @@ fn unknown_predecessors<'a>(page: &'a Page) -> impl Iterator<Item = Finding<'a>>
         let is_listed = page.repo.records.iter().any(|(known, _)| *known == name);
         let is_beside =
             || page.document.path.as_ref().is_some_and(|path| path.with_file_name(&name).exists());
-        (!is_listed && !is_beside())
-            .then(|| Finding::UnknownPredecessor { name, span: value.span.clone() })
+        (!is_listed && !is_beside()).then(|| Finding {
+            problem: Problem::UnknownPredecessor(name),
+            span: value.span.clone(),
+        })
     })
 }
 

@@ -51,7 +51,7 @@ impl Document {
             uri: item.uri,
             version: item.version,
             text: Arc::new(Text::new(item.text, encoding)),
-            index: Arc::new(Index::unread()),
+            index: Arc::default(),
             is_edited: false,
             repo_view: None,
         }
@@ -72,7 +72,7 @@ impl Document {
 
     /// Reads what the edits so far have changed. Call it before any feature reads the index.
     pub fn update_index(&mut self) {
-        if !self.index.is_current() && self.is_served() {
+        if !self.index.is_current && self.is_served() {
             Arc::make_mut(&mut self.index).update(&self.text);
         }
     }

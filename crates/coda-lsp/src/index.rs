@@ -22,15 +22,12 @@ pub struct Index {
     fresh_starts: Vec<usize>,
     /// The length of the text that was read.
     length: usize,
-    /// How many bytes at the start and at the end no edit has touched since; `None` with no edit.
-    untouched: Option<(usize, usize)>,
+    /// How many bytes at the start and at the end no edit has touched since the last update.
+    untouched: (usize, usize),
+    pub is_current: bool,
 }
 
 impl Index {
-    pub fn unread() -> Self {
-        Self { untouched: Some((0, 0)), ..Self::default() }
-    }
-
     pub fn sections(&self) -> &[Section] {
         &self.sections
     }
@@ -42,18 +39,17 @@ impl Index {
         })
     }
 
-    pub fn is_current(&self) -> bool {
-        self.untouched.is_none()
-    }
-
     /// Notes that `new` is where `text` was just edited.
     pub fn note_edit(&mut self, text: &Text, new: Range<usize>) {
-        let (head, tail) = self.untouched.unwrap_or((usize::MAX, usize::MAX));
-        self.untouched = Some((head.min(new.start), tail.min(text.as_str().len() - new.end)));
+        let (head, tail) = self.untouched;
+        self.untouched = (head.min(new.start), tail.min(text.as_str().len() - new.end));
+        self.is_current = false;
     }
 
+    /// Call it only while the index is not current.
     pub fn update(&mut self, text: &Text) {
-        let Some((head, tail)) = self.untouched.take() else { return };
+        let (head, tail) = std::mem::replace(&mut self.untouched, (usize::MAX, usize::MAX));
+        self.is_current = true;
         let source = text.as_str();
         let old_length = std::mem::replace(&mut self.length, source.len());
         let moved = |at: usize| at + source.len() - old_length;
@@ -126,7 +122,7 @@ mod tests {
         for seed in 0..1_000 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut text = Text::new(String::new(), Encoding::Utf16);
-            let mut index = Index::unread();
+            let mut index = Index::default();
             for _ in 0..60 {
                 let start = Position::new(random.u32(..24), random.u32(..3) * random.u32(..9));
                 let end = Position::new(

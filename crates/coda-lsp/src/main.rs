@@ -13,7 +13,7 @@ mod index;
 mod page;
 mod repo_view;
 mod server;
-mod stdin;
+mod stdio;
 mod text;
 mod transport;
 mod workspace;

@@ -2,10 +2,7 @@
 
 use std::{
     panic,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, OnceLock},
 };
 
 use futures_util::{FutureExt, stream::AbortHandle};
@@ -29,14 +26,13 @@ pub struct Server {
     end_input: AbortHandle,
     /// Held by the command that is running. It is fair, so commands run in the order sent.
     pub command_lock: Arc<Mutex<()>>,
-    pub is_shut_down: AtomicBool,
 }
 
 impl Server {
     pub fn service(end_input: AbortHandle) -> (LspService<Self>, ClientSocket) {
         let mut service = LspService::build(|client| {
-            let (buffers, command_lock, is_shut_down) = Default::default();
-            Self { client, buffers, end_input, command_lock, is_shut_down }
+            let (buffers, command_lock) = Default::default();
+            Self { client, buffers, end_input, command_lock }
         });
         if cfg!(debug_assertions) {
             let fail: fn() = || panic!("a test asked for this");
@@ -57,10 +53,10 @@ impl Server {
         uri: Uri,
         freshness: Freshness,
         feature: impl FnOnce(&Page) -> Option<T> + Send + 'static,
-    ) -> Option<T> {
+    ) -> Result<Option<T>> {
         self.buffers().touch(&uri);
         let workspace = self.buffers().snapshot();
-        blocking(move || feature(&Page::open(&workspace, &uri, freshness)?)).await
+        Ok(blocking(move || feature(&Page::open(&workspace, &uri, freshness)?)).await)
     }
 }
 
@@ -76,7 +72,6 @@ impl LanguageServer for Server {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.is_shut_down.store(true, Ordering::Relaxed);
         Ok(())
     }
 
@@ -115,14 +110,13 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let lenses = self.on_page(params.text_document.uri, Freshness::Current, lens::offer).await;
-        Ok(Some(lenses.unwrap_or_default()))
+        self.on_page(params.text_document.uri, Freshness::Current, lens::offer).await
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let at = params.text_document_position_params;
         let feature = move |page: &Page| completion::offer(page, at.position).map(Into::into);
-        Ok(self.on_page(at.text_document.uri, Freshness::Cached, feature).await)
+        self.on_page(at.text_document.uri, Freshness::Cached, feature).await
     }
 
     async fn goto_definition(
@@ -131,19 +125,18 @@ impl LanguageServer for Server {
     ) -> Result<Option<DefinitionResponse>> {
         let at = params.text_document_position_params;
         let feature = move |page: &Page| links::definition(page, at.position).map(Into::into);
-        Ok(self.on_page(at.text_document.uri, Freshness::Cached, feature).await)
+        self.on_page(at.text_document.uri, Freshness::Cached, feature).await
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
-        let feature = |page: &Page| Some(links::all(page));
-        let links = self.on_page(params.text_document.uri, Freshness::Cached, feature).await;
-        Ok(Some(links.unwrap_or_default()))
+        self.on_page(params.text_document.uri, Freshness::Cached, |page| Some(links::all(page)))
+            .await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let at = params.text_document_position_params;
         let feature = move |page: &Page| hover::describe(page, at.position);
-        Ok(self.on_page(at.text_document.uri, Freshness::Cached, feature).await)
+        self.on_page(at.text_document.uri, Freshness::Cached, feature).await
     }
 
     async fn symbol(

@@ -1,10 +1,9 @@
 //! Runs the server on standard input and output, with the guarantees that tower-lsp-server lacks.
 
 use std::{
-    io,
     panic::AssertUnwindSafe,
     process::ExitCode,
-    sync::{Arc, Mutex, OnceLock, atomic::Ordering},
+    sync::{Arc, Mutex, OnceLock},
     time::Instant,
 };
 
@@ -17,19 +16,23 @@ use tower_lsp_server::{
     jsonrpc::{Error, Id, Request, Response},
 };
 
-use crate::{server::Server, stdin};
+use crate::{server::Server, stdio};
 
 type Reply = Result<Option<Response>, ExitedError>;
 
 pub async fn serve() -> ExitCode {
-    let (input, end_input) = stream::abortable(stdin::chunks());
+    let (input, end_input) = stream::abortable(stdio::input());
     let mut input = input.fuse();
     let (service, socket) = Server::service(end_input);
     let command_lock = service.inner().command_lock.clone();
     let exit_code = Arc::new(OnceLock::new());
-    let mut guard = Guard { service, commands: Arc::default(), exit_code: exit_code.clone() };
-    // tokio's own standard output hands each write to another thread, which slows a keystroke.
-    let output = AllowStdIo::new(io::stdout()).compat_write();
+    let mut guard = Guard {
+        service,
+        commands: Arc::default(),
+        is_shut_down: false,
+        exit_code: exit_code.clone(),
+    };
+    let output = AllowStdIo::new(stdio::output()).compat_write();
     tower_lsp_server::Server::new(StreamReader::new(&mut input), output, socket)
         // With a limit, the commands that wait behind a commit hook would hold up other replies.
         .concurrency_level(usize::MAX)
@@ -52,6 +55,7 @@ struct Guard {
     service: LspService<Server>,
     /// The unanswered commands. They run in this order, so only the first can have begun.
     commands: Arc<Mutex<Vec<Id>>>,
+    is_shut_down: bool,
     exit_code: Arc<OnceLock<ExitCode>>,
 }
 
@@ -79,19 +83,19 @@ impl Guard {
     }
 
     /// The request to pass on, if any.
-    fn admit(&self, request: Request) -> Option<Request> {
+    fn admit(&mut self, request: Request) -> Option<Request> {
         let mut commands = self.commands.lock().unwrap();
         match request.method() {
             "workspace/executeCommand" => commands.extend(request.id().cloned()),
             // A command that has begun goes on, so "cancelled" means that nothing was written.
             "$/cancelRequest" if request.params()?["id"] == json!(commands.first()) => return None,
-            // Some versions of eglot send `{}` as parameters, which the library refuses.
             "shutdown" => {
+                self.is_shut_down = true;
+                // Some versions of eglot send `{}` as parameters, which the library refuses.
                 return Some(Request::build("shutdown").id(request.id()?.clone()).finish());
             }
             "exit" => {
-                let is_shut_down = self.service.inner().is_shut_down.load(Ordering::Relaxed);
-                _ = self.exit_code.set(ExitCode::from(u8::from(!is_shut_down)));
+                _ = self.exit_code.set(ExitCode::from(u8::from(!self.is_shut_down)));
                 // The library stops reading either way. Given `exit`, it also cancels everything.
                 return commands.is_empty().then_some(request);
             }

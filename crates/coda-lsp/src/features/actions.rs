@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     commands::names,
-    diagnostics::{self, Finding},
+    diagnostics::{self, Finding, Problem},
     page::{Freshness, Page},
     workspace::Workspace,
 };
@@ -81,11 +81,10 @@ fn fixes_at(page: &Page, selected: Range<usize>) -> Vec<CodeAction> {
     let section = page.next_action_at(selected.start);
     let (questions, others): (Vec<_>, Vec<_>) = diagnostics::findings(page)
         .into_iter()
-        .partition(|finding| matches!(finding, Finding::NoAnchor(_)));
+        .partition(|finding| matches!(finding.problem, Problem::NoAnchor(_)));
     // A selection may cover many, and the menu would repeat itself.
-    let question = questions.iter().find(|finding| {
-        let span = finding.span(page);
-        matches!(finding, Finding::NoAnchor(own) if section == Some(own))
+    let question = questions.iter().find(|Finding { problem, span }| {
+        matches!(problem, Problem::NoAnchor(own) if section == Some(own))
             || (selected.start <= span.end && span.start <= selected.end)
     });
     // A record is short, and its other fixes should not have to be hunted for.
@@ -93,12 +92,8 @@ fn fixes_at(page: &Page, selected: Range<usize>) -> Vec<CodeAction> {
 }
 
 fn run(kind: CodeActionKind, command: Command) -> CodeAction {
-    CodeAction {
-        title: command.title.clone(),
-        kind: Some(kind),
-        command: Some(command),
-        ..CodeAction::default()
-    }
+    let title = command.title.clone();
+    CodeAction { title, kind: Some(kind), command: Some(command), ..CodeAction::default() }
 }
 
 fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
@@ -106,12 +101,12 @@ fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
     let end = text.as_str().trim_end().len()..text.as_str().len();
     let append = |heading: &str| text.edit(end.clone(), &format!("\n\n{heading}\n\n"));
     let mut actions = Vec::new();
-    let edits = match finding {
-        Finding::NoAnchor(section) => answers(page, section),
-        Finding::NoNextAction => {
+    let edits = match &finding.problem {
+        Problem::NoAnchor(section) => answers(page, section),
+        Problem::NoNextAction => {
             vec![("Add a Next action section".into(), append("## Next action"))]
         }
-        Finding::NoContext => {
+        Problem::NoContext => {
             let edit = match page.next_actions().first() {
                 Some(next) => {
                     let start = text.line_at(next.label.start).start;
@@ -121,7 +116,7 @@ fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
             };
             vec![("Add a Context section".into(), edit)]
         }
-        Finding::UnknownPredecessor { name, span } => {
+        Problem::UnknownPredecessor(name) => {
             let mut open: Vec<&str> = page.repo.other_open_records().collect();
             open.sort_by_cached_key(|other| {
                 strsim::levenshtein(&name[..name.floor_char_boundary(255)], other)
@@ -131,9 +126,9 @@ fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
                 .take(MAX_CHOICES)
                 .map(|other| (format!("Supersede {other}"), other));
             let choices = named.chain([("Supersede nothing".into(), "null")]);
-            choices.map(|(title, value)| (title, text.edit(span.clone(), value))).collect()
+            choices.map(|(title, value)| (title, text.edit(finding.span.clone(), value))).collect()
         }
-        Finding::EditedAfterCommit { committed, .. } => {
+        Problem::EditedAfterCommit(committed) => {
             let title = "Move these edits to a record that supersedes this one";
             actions.push(run(FIX, command(title, names::SUPERSEDE, [json!(page.document.uri)])));
             vec![("Restore the committed text".into(), page.document.restoring(committed))]

@@ -8,11 +8,11 @@ use super::actions::{command, record_commands};
 use crate::{commands::names, page::Page};
 
 pub fn offer(page: &Page) -> Option<Vec<CodeLens>> {
-    let state = page.is_record.then(|| state(page))?;
+    let commands = page.is_record.then(|| state(page)).into_iter().chain(record_commands(page));
     // Where the cursor is; the top of the file has often scrolled away.
     let above = page.next_actions().first().map(|section| page.text.range(&section.label));
     let lens = |command| CodeLens::new(above.unwrap_or_default(), Some(command), None);
-    Some([state].into_iter().chain(record_commands(page)).map(lens).collect())
+    Some(commands.map(lens).collect())
 }
 
 fn state(page: &Page) -> Command {

@@ -1,7 +1,8 @@
-//! Standard input, as a stream of valid UTF-8.
+//! Standard input and output. tokio's own pass each read and write through its thread pool, which
+//! slows a keystroke.
 
 use std::{
-    io::{self, Cursor, Read},
+    io::{self, Cursor, Read, Write},
     mem, thread,
 };
 
@@ -10,7 +11,7 @@ use tokio::sync::mpsc;
 
 /// Reads on a thread of its own and never pauses, so an editor that is writing cannot deadlock
 /// with a server that is writing.
-pub fn chunks() -> impl Stream<Item = io::Result<Cursor<Vec<u8>>>> {
+pub fn input() -> impl Stream<Item = io::Result<Cursor<Vec<u8>>>> {
     let (sender, mut receiver) = mpsc::unbounded_channel();
     thread::spawn(move || {
         let (mut buffer, mut bytes) = (vec![0; 1 << 16], Vec::new());
@@ -22,6 +23,16 @@ pub fn chunks() -> impl Stream<Item = io::Result<Cursor<Vec<u8>>>> {
         }
     });
     stream::poll_fn(move |context| receiver.poll_recv(context))
+}
+
+pub fn output() -> impl Write {
+    // `Stdout` writes at each line break, so it would wake the editor twice for one message.
+    #[cfg(unix)]
+    return std::fs::File::from(
+        rustix::io::fcntl_dupfd_cloexec(io::stdout(), 0).expect("a free descriptor"),
+    );
+    #[cfg(not(unix))]
+    io::stdout()
 }
 
 /// Neovim sends a buffer's bytes even if they are not UTF-8, and tower-lsp-server would stop there.
