@@ -47,3 +47,15 @@
   (switch-to-buffer "*scratch*")
   (call-interactively command)
   (should (equal (place) '("retry.rs" 6))))
+
+;; Emacs converts a Latin-1 buffer for the server.
+(let ((notes (expand-file-name "[id] notes.md" "~")))
+  (let ((coding-system-for-write 'latin-1))
+    (write-region "Next action: café again\n" nil notes))
+  (let ((coding-system-for-read 'latin-1))
+    (find-file notes)))
+(coda-record-mode)
+(run-hooks 'post-command-hook)
+(await (eglot-current-server))
+(type "")
+(await (equal (hinted) '("café again")))

@@ -41,10 +41,11 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut builder = tokio::runtime::Builder::new_current_thread();
-    let runtime = builder.enable_time().max_blocking_threads(8).build();
-    let runtime = runtime.expect("a runtime without I/O or worker threads needs no resources");
-    let code = runtime.block_on(transport::serve());
+    let runtime = builder.enable_all().max_blocking_threads(8).build();
+    let runtime = runtime.expect("the runtime starts");
+    // As a task, the server is woken without a system call.
+    let code = runtime.block_on(runtime.spawn(transport::serve()));
     // What still runs only reads.
     runtime.shutdown_background();
-    code
+    code.unwrap_or(ExitCode::FAILURE)
 }

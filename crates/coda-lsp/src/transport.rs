@@ -7,9 +7,9 @@ use std::{
     time::Instant,
 };
 
-use futures_util::{FutureExt, StreamExt, future, io::AllowStdIo, stream};
+use futures_util::{FutureExt, StreamExt, future, stream};
 use serde_json::json;
-use tokio_util::{compat::FuturesAsyncWriteCompatExt, io::StreamReader};
+use tokio_util::{codec::FramedRead, io::StreamReader};
 use tower::Service;
 use tower_lsp_server::{
     ExitedError, LspService,
@@ -21,7 +21,9 @@ use crate::{server::Server, stdio};
 type Reply = Result<Option<Response>, ExitedError>;
 
 pub async fn serve() -> ExitCode {
-    let (input, end_input) = stream::abortable(stdio::input());
+    let (input, output) = stdio::open();
+    let (input, end_input) =
+        stream::abortable(FramedRead::with_capacity(input, stdio::ValidUtf8, 1 << 16));
     let mut input = input.fuse();
     let (service, socket) = Server::service(end_input);
     let command_lock = service.inner().command_lock.clone();
@@ -32,7 +34,6 @@ pub async fn serve() -> ExitCode {
         is_shut_down: false,
         exit_code: exit_code.clone(),
     };
-    let output = AllowStdIo::new(stdio::output()).compat_write();
     tower_lsp_server::Server::new(StreamReader::new(&mut input), output, socket)
         // With a limit, the commands that wait behind a commit hook would hold up other replies.
         .concurrency_level(usize::MAX)
