@@ -77,7 +77,8 @@ fn each_request_in_a_burst_sees_exactly_the_edits_before_it() {
     let mut requests = Vec::new();
     for n in 0..300 {
         client.replace(uri, "", &(n % 10).to_string());
-        client.replace(uri, &client.text(uri)[20..].to_owned(), &n.to_string());
+        let digits = client.text(uri)[20..].to_owned();
+        client.replace(uri, &digits, &n.to_string());
         requests.push(client.begin("textDocument/hover", hover.clone()));
     }
     for (n, id) in requests.iter().enumerate() {

@@ -12,6 +12,8 @@ pub struct Records {
     pub entries: Vec<Entry>,
     /// One sentence for each file that was left out, naming it and why.
     pub skipped: Vec<String>,
+    /// The file name that each of those sentences is about.
+    pub(super) skipped_names: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -92,10 +94,9 @@ impl Records {
         match matching[..] {
             [one] => Ok(one),
             [] => {
-                let skipped =
-                    self.skipped.iter().find(|said| said.split(' ').next().is_some_and(holds));
+                let skipped = self.skipped_names.iter().position(|name| holds(name));
                 let missing = || format!("no record has `{part}` in its name");
-                Err(Error::new(skipped.cloned().unwrap_or_else(missing))
+                Err(Error::new(skipped.map_or_else(missing, |at| self.skipped[at].clone()))
                     .hint("`git wrapup parked` lists the open ones"))
             }
             ref several => {

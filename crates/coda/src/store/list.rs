@@ -40,7 +40,7 @@ impl Store {
                 Ok(entry) => namesakes(entry, found, objects),
                 Err(why) => vec![format!("{name} {why}")],
             };
-            (entry.ok(), skipped)
+            (entry.ok(), Vec::from_iter(skipped.into_iter().map(|why| (name.clone(), why))))
         };
         let (entries, skipped): (Vec<_>, Vec<_>) = if found.len() < MIN_PARALLEL_FILES {
             found.into_iter().map(|named| read(objects, named)).unzip()
@@ -53,7 +53,8 @@ impl Store {
         for entry in &mut entries {
             entry.closed_by = closers.remove(&entry.name);
         }
-        Records { entries, skipped: skipped.concat() }
+        let (skipped_names, skipped) = skipped.into_iter().flatten().unzip();
+        Records { entries, skipped, skipped_names }
     }
 
     fn entry(&self, name: &str, found: &Occurrences, objects: &Objects) -> Result<Entry> {
