@@ -2,6 +2,7 @@
 
 mod completions;
 mod generated;
+mod imports;
 
 use end_to_end::{Run, Sandbox, project_root, tool};
 

@@ -40,6 +40,10 @@ fn main() -> ExitCode {
         }
         return ExitCode::SUCCESS;
     }
+    if let Err(error) = coda::log::init() {
+        eprintln!("Error: {}", error.with_hint());
+        return ExitCode::from(2);
+    }
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = builder.enable_all().max_blocking_threads(8).build();
     let runtime = runtime.expect("the runtime starts");

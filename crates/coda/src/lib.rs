@@ -9,6 +9,7 @@ pub mod fault;
 pub mod file;
 pub mod git;
 pub mod landing;
+pub mod lock;
 pub mod log;
 pub mod record;
 pub mod secret;

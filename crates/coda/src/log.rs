@@ -6,14 +6,16 @@ use tracing_subscriber::{filter::LevelFilter, filter::Targets, fmt, prelude::*};
 
 use crate::{Context, Result, secret};
 
-/// Starts the log if `WRAPUP_LOG` is set. Call it once, at the start of a program.
+/// Starts the log if `WRAPUP_LOG` is set.
 pub fn init() -> Result<()> {
     let Some(setting) = std::env::var_os("WRAPUP_LOG").filter(|it| !it.is_empty()) else {
         return Ok(());
     };
     let lines = fmt::layer().with_writer(|| Redacted(io::stderr())).log_internal_errors(false);
     let log = tracing_subscriber::registry().with(targets(&setting.to_string_lossy())?).with(lines);
-    log.try_init().context("cannot start the log")
+    // It fails only if the log is on already.
+    _ = log.try_init();
+    Ok(())
 }
 
 fn targets(setting: &str) -> Result<Targets> {

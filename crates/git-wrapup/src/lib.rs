@@ -1,23 +1,24 @@
-//! The survey and the clean-up behind `git wrapup`. Nothing here prints or asks.
+//! Everything behind `git wrapup` but its command line. Nothing here prints or asks.
 //!
-//! Sources ([`local`], [`forge`], [`records`], [`session`]) look; [`sort`] decides; the
-//! [`executor`] acts.
+//! A survey runs one way: [`sources`] observe and classify, [`resolve`] decides, and [`execute`] acts.
 
-pub mod actions;
-pub mod executor;
-pub mod forge;
-pub mod item;
+pub mod across;
+pub mod agents;
+pub mod closing;
+pub mod doctor;
+pub mod execute;
+mod forge;
+pub mod hook;
 pub mod journal;
-pub mod keep;
-pub mod local;
-mod pins;
-pub mod records;
+mod local;
+pub mod model;
+pub mod notes;
+pub mod parking;
+pub mod resolve;
 pub mod session;
-mod site;
-pub mod sort;
-pub mod stored;
+pub mod setup;
+mod sources;
 pub mod survey;
-pub mod transaction;
-pub mod undo;
-mod user_file;
-mod walk;
+pub mod system;
+mod threads;
+pub mod track;

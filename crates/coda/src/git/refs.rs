@@ -71,6 +71,11 @@ impl Refs {
             .map(|(name, found)| (name, found.id))
     }
 
+    /// Each symbolic ref, and the ref that it points to.
+    pub fn symbolic(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.by_name.iter().filter_map(|(name, found)| Some((&**name, found.target.as_deref()?)))
+    }
+
     /// Local branches, by short name.
     pub fn branches(&self) -> impl Iterator<Item = (&str, ObjectId)> {
         self.under("refs/heads/")

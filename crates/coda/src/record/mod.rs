@@ -59,7 +59,7 @@ impl About {
         self.tips.first()?.parse().ok()
     }
 
-    pub(crate) fn names_worktree(&self, path: &Path) -> bool {
+    pub fn names_worktree(&self, path: &Path) -> bool {
         path.file_name()
             .is_some_and(|folder| self.worktrees.iter().any(|name| folder == name.as_str()))
     }

@@ -2,17 +2,17 @@
 //!
 //! The lock is the system's, so it goes with its process. The note is the lock file's content.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Store;
-use crate::{Error, Result, fault, file};
+use crate::{Error, Result, fault, file, lock::FileLock};
 
 const VERSION: &str = "1 ";
 /// The holder may be waiting for a commit hook or a passphrase.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) struct Lock {
     file: File,
@@ -22,23 +22,7 @@ pub(super) struct Lock {
 impl Store {
     pub(super) fn lock(&self) -> Result<Lock> {
         let path = self.lock_path();
-        let file = std::fs::create_dir_all(self.repo.state_dir())
-            .and_then(|()| File::options().create(true).append(true).open(&path))
-            .map_err(|cause| Error::write(&self.repo.state_dir(), cause))?;
-        let began = Instant::now();
-        loop {
-            match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::Error(cause)) => return Err(Error::write(&path, cause)),
-                Err(_) if began.elapsed() < PATIENCE => {
-                    std::thread::sleep(Duration::from_millis(10))
-                }
-                Err(_) => {
-                    return Err(Error::new("another command is still writing records here")
-                        .hint("let it finish, then try again"));
-                }
-            }
-        }
+        let FileLock(file) = FileLock::take(&path, TIMEOUT, || {})?;
         let lock = Lock { file, path };
         if lock.file.metadata().is_ok_and(|file| file.len() > 0) {
             self.sweep();
@@ -50,9 +34,7 @@ impl Store {
     pub fn unfinished(&self) -> Option<String> {
         let read =
             || std::fs::read_to_string(self.lock_path()).ok().filter(|note| !note.is_empty());
-        read()?;
-        let file = File::open(self.lock_path()).ok()?;
-        file.try_lock_shared().ok()?;
+        read().filter(|_| !FileLock::is_held(&self.lock_path()))?;
         // Read again: the first note may have been that of a writer who has finished since.
         Some(read()?.strip_prefix(VERSION)?.to_owned())
     }

@@ -1,48 +1,19 @@
 //! `git wrapup doctor`.
 
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use anstyle::AnsiColor;
-use coda::{
-    Error, Result,
-    git::{Git, Repo},
-    text,
+use coda::{Error, text};
+use git_wrapup::{doctor, model::Options};
+
+use super::{
+    output,
+    output::{DIM, say},
 };
-use git_wrapup::{forge, journal, local, session, survey::Options};
-
-use super::output::{self, DIM, say};
-
-const OLDEST_GIT: (u32, u32) = (2, 39);
 
 pub fn run() -> ExitCode {
-    let findings = output::with_progress(|progress| {
-        let mut findings = vec![("git", git())];
-        match Repo::discover(".".as_ref()) {
-            Ok(repo) => {
-                findings.extend(repository(&repo, &Options { progress, ..Options::default() }));
-                findings.extend(forge::diagnose(&repo));
-            }
-            Err(cause) => findings.push(("repository", Err(cause))),
-        }
-        findings.extend(session::diagnose());
-        findings.push((
-            "editors",
-            answers(
-                "coda-lsp",
-                &["--version"],
-                "install coda-lsp to park and resume from an editor",
-            ),
-        ));
-        findings.push((
-            "man pages",
-            answers(
-                "man",
-                &["-w", "git-wrapup"],
-                "`git wrapup setup man` makes `git wrapup --help` work",
-            ),
-        ));
-        findings
-    });
+    let findings =
+        output::with_progress(|progress| doctor::run(&Options { progress, ..Options::default() }));
     for (what, finding) in findings {
         let (colour, mark) =
             if finding.is_ok() { (AnsiColor::Green, "ok") } else { (AnsiColor::Yellow, "--") };
@@ -53,53 +24,4 @@ pub fn run() -> ExitCode {
             .for_each(|hint| say(format_args!("{:16}{DIM}→ {}{DIM:#}", "", text::line(hint))));
     }
     ExitCode::SUCCESS
-}
-
-fn git() -> Result<String> {
-    let said = Git::at(".".as_ref()).arg("--version").text()?;
-    let mut numbers = said.split([' ', '.']).filter_map(|word| word.parse().ok());
-    match numbers.next().zip(numbers.next()) >= Some(OLDEST_GIT) {
-        true => Ok(said),
-        false => Err(Error::new(said)
-            .hint(format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1))),
-    }
-}
-
-fn answers(program: &str, args: &[&str], otherwise: &str) -> Result<String> {
-    let output =
-        Command::new(program).args(args).output().ok().filter(|output| output.status.success());
-    let said = output.ok_or_else(|| Error::new("not installed").hint(otherwise))?.stdout;
-    Ok(String::from_utf8_lossy(&said).trim().to_owned())
-}
-
-fn repository(repo: &Repo, options: &Options) -> Vec<(&'static str, Result<String>)> {
-    let (local, unchecked) = match repo.refs().and_then(|refs| local::look(repo, refs, options)) {
-        Ok(looked) => looked,
-        Err(cause) => return vec![("repository", Err(cause))],
-    };
-    let whole = match repo.common_dir.join("shallow").exists() {
-        true => Err(Error::new("shallow, so older branches cannot be verified")
-            .hint("run `git fetch --unshallow`")),
-        false => Ok(repo.root().display().to_string()),
-    };
-    let remote = match unchecked.iter().find(|unchecked| unchecked.what.starts_with("remote")) {
-        Some(failed) => Err(Error::new(&failed.why).hint("make `git fetch` work without a prompt")),
-        None if repo.config.remotes().is_empty() => Ok("none, so the local trunk counts".into()),
-        None => Ok("answers without a prompt".into()),
-    };
-    let undo = tempfile::tempfile_in(&repo.common_dir)
-        .map_err(|cause| Error::write(&repo.common_dir, cause))
-        .and_then(|_| {
-            if let Some(id) = journal::interrupted(repo).first() {
-                return Err(Error::new(format!("clean-up {id} is unfinished"))
-                    .hint(format!("run `git wrapup undo {id}`")));
-            }
-            Ok(format!("holds {}", text::count(journal::holding(repo).len(), "operation")))
-        });
-    vec![
-        ("repository", whole),
-        ("remote", remote),
-        ("trunk", local.trunk.map(|trunk| trunk.label())),
-        ("undo", undo),
-    ]
 }

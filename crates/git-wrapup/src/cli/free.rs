@@ -1,18 +1,18 @@
 //! `git wrapup free`.
 
-use std::{collections::BTreeSet, process::ExitCode};
+use std::process::ExitCode;
 
 use bytesize::ByteSize;
-use coda::{Error, Result, git::Repo, landing, store::Store, text};
-use git_wrapup::journal::{self, Lock};
+use coda::{Error, Result, text};
+use git_wrapup::{execute::undo, journal};
 
-use super::output::{self, say};
+use super::{candidates, here, output, output::say};
 
 /// Let go of what is kept for undo, for good
 #[derive(clap::Args)]
 pub struct Args {
     /// Their numbers in `git wrapup log` [default: all]
-    #[arg(value_name = "OP", add = super::complete::operations())]
+    #[arg(value_name = "OP", add = candidates::operations())]
     operations: Vec<u32>,
     /// Do not ask
     #[arg(long, short)]
@@ -20,8 +20,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let repo = super::repo()?;
-    let mut ids = journal::holding(&repo);
+    let repo = here::repo()?;
+    let mut ids = journal::undoable(&repo);
     if let Some(id) = args.operations.iter().find(|id| !ids.contains(id)) {
         return Err(Error::new(format!("nothing is kept for operation {id}"))
             .hint("`git wrapup log` lists them"));
@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     ids.retain(|id| args.operations.is_empty() || args.operations.contains(id));
     if ids.is_empty() {
         if args.yes {
-            free(&repo, &ids)?;
+            undo::free(&repo, &ids)?;
         }
         say("Nothing is kept for undo.");
         return Ok(ExitCode::SUCCESS);
@@ -46,18 +46,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     )? {
         return Ok(ExitCode::FAILURE);
     }
-    free(&repo, &ids)?;
+    undo::free(&repo, &ids)?;
     say(format_args!("Freed {what}."));
     Ok(ExitCode::SUCCESS)
-}
-
-/// Also clears whatever else may still hold a secret.
-fn free(repo: &Repo, ids: &BTreeSet<u32>) -> Result<()> {
-    let _lock = Lock::take(repo, || {})?;
-    landing::forget(repo);
-    // One that cannot be deleted does not keep the others.
-    let mut results: Vec<_> = ids.iter().map(|id| journal::free(repo, *id)).collect();
-    results.push(journal::finish_freeing(repo));
-    results.push(Store::open(repo).and_then(|store| store.clear_closed_drafts()));
-    results.into_iter().collect()
 }

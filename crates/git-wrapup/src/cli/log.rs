@@ -3,11 +3,15 @@
 use std::process::ExitCode;
 
 use coda::{Result, text};
-use git_wrapup::journal::{self, Operation, Outcome};
+use git_wrapup::{
+    journal,
+    journal::{Operation, Outcome},
+};
 use serde_json::json;
 
 use super::{
-    output::{self, BOLD, say},
+    candidates, here, output,
+    output::{BOLD, say},
     report, steps,
 };
 
@@ -15,7 +19,7 @@ use super::{
 #[derive(clap::Args)]
 pub struct Args {
     /// Show every step of this one
-    #[arg(value_name = "OP", add = super::complete::operations())]
+    #[arg(value_name = "OP", add = candidates::operations())]
     operation: Option<u32>,
     /// Print JSON
     #[arg(long)]
@@ -23,8 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let repo = super::repo()?;
-    let holding = journal::holding(&repo);
+    let repo = here::repo()?;
+    let undoable = journal::undoable(&repo);
     let mut operations = Vec::new();
     match args.operation {
         Some(id) => operations.push(journal::read(&repo, id)?),
@@ -35,11 +39,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
             })
         }
     }
-    let standing = |operation: &Operation| standing(operation, holding.contains(&operation.id));
+    let state_of = |operation: &Operation| state_of(operation, undoable.contains(&operation.id));
     if args.json {
         let entry = |operation: &Operation| {
             let steps: Vec<_> = operation.steps.iter().map(steps::json).collect();
-            json!({"id": operation.id, "time": operation.time, "state": standing(operation), "undoes": operation.undoes, "steps": steps})
+            json!({"id": operation.id, "time": operation.time, "state": state_of(operation), "undoes": operation.undoes, "steps": steps})
         };
         output::json(&json!({"operations": operations.iter().map(entry).collect::<Vec<_>>()}));
         return Ok(ExitCode::SUCCESS);
@@ -52,9 +56,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .steps
             .iter()
             .filter(|step| !matches!(step.outcome, Outcome::Skipped(_) | Outcome::Failed(_)));
-        let items = text::some_of(&acted.map(|step| &step.item).collect::<Vec<_>>(), 3);
+        let items = text::some_of(&acted.map(|step| step.item.to_string()).collect::<Vec<_>>(), 3);
         let state =
-            operation.undoes.map_or(standing(operation).into(), |id| format!("undo of {id}"));
+            operation.undoes.map_or(state_of(operation).into(), |id| format!("undo of {id}"));
         say(format_args!(
             "{BOLD}{:>3}{BOLD:#}  {}  {state:<10}  {}",
             operation.id,
@@ -62,15 +66,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
             text::line(&items)
         ));
         for step in operation.steps.iter().filter(|_| args.operation.is_some()) {
-            let step = steps::json(step);
-            let field = |name: &str| step[name].as_str().unwrap_or_default();
-            report::row(
-                field("id"),
-                0,
-                format!("{}: {} {}", field("summary"), field("outcome"), field("why")).trim(),
-                None,
-                None,
-            );
+            let outcome = match &step.outcome {
+                Outcome::Pending => "pending".into(),
+                Outcome::Done => "done".into(),
+                Outcome::Undone => "undone".into(),
+                Outcome::Skipped(why) => format!("skipped {why}"),
+                Outcome::Failed(why) => format!("failed {why}"),
+            };
+            report::row(&step.item, 0, &format!("{}: {outcome}", step.summary), None, None);
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -81,7 +84,7 @@ pub fn when(operation: &Operation) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-fn standing(operation: &Operation, is_held: bool) -> &'static str {
+fn state_of(operation: &Operation, is_held: bool) -> &'static str {
     let any = |outcome: Outcome| {
         operation.steps.iter().any(|step| step.undoable && step.outcome == outcome)
     };

@@ -1,10 +1,8 @@
 //! The man pages, made from the same definitions as `--help`.
 
-use clap::CommandFactory;
-
 /// The file name and text of `git-wrapup(1)`, and of a page for each command.
-pub fn pages() -> Vec<(String, String)> {
-    let mut program = super::Cli::command().disable_help_subcommand(true);
+pub fn pages(program: clap::Command) -> Vec<(String, String)> {
+    let mut program = program.disable_help_subcommand(true);
     program.build();
     let commands = program.get_subcommands().filter(|command| !command.is_hide_set());
     let page = |command: &clap::Command| {

@@ -1,26 +1,32 @@
 //! Parses the command line and hands it to one file per command.
 
 mod apply;
+mod candidates;
 mod complete;
 mod doctor;
 mod free;
+mod here;
 mod keys;
+mod layout;
 mod log;
 mod manual;
 mod output;
 mod records;
 mod report;
 mod ritual;
+mod scope;
 mod sessions;
 mod steps;
+mod summary;
 mod survey;
 mod undo;
 
-use std::{path::PathBuf, process::ExitCode, sync::OnceLock};
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
-use coda::{Result, git::Repo};
-use git_wrapup::survey::Options;
+use coda::Result;
+
+use self::scope::Scope;
 
 /// Give a working session a good ending.
 ///
@@ -35,28 +41,6 @@ struct Cli {
     scope: Scope,
     #[command(subcommand)]
     command: Option<Command>,
-}
-
-/// Where a survey looks.
-#[derive(clap::Args, Clone, Copy, Default)]
-pub struct Scope {
-    /// Do not fetch, and ask no forge
-    #[arg(long)]
-    offline: bool,
-    /// Only this session's items
-    #[arg(long)]
-    mine: bool,
-    /// Every repository that this session touched, or that is registered
-    #[arg(long)]
-    all: bool,
-}
-
-impl Scope {
-    /// The options that keep a suggested command to what this one covered.
-    fn flags(self) -> String {
-        let options = Options { offline: self.offline, mine: self.mine, ..Options::default() };
-        format!("{}{}", if self.all { " --all" } else { "" }, options.flags())
-    }
 }
 
 #[derive(clap::Subcommand)]
@@ -77,18 +61,6 @@ enum Command {
     Completions(complete::Completions),
     #[command(hide = true)]
     Complete(complete::Complete),
-}
-
-/// The repository that the command runs in. `-C` has already changed the working directory.
-fn repo() -> Result<Repo> {
-    let repo = Repo::discover(".".as_ref())?;
-    for id in git_wrapup::journal::interrupted(&repo) {
-        let undo = suggested(&format!("git wrapup undo {id}"));
-        output::aside(format_args!(
-            "warning: clean-up {id} is unfinished; `{undo}` restores what it removed"
-        ));
-    }
-    Ok(repo)
 }
 
 pub fn main() -> ExitCode {
@@ -125,30 +97,9 @@ fn print_usage(usage: &clap::Error) -> ExitCode {
     (usage.exit_code() as u8).into()
 }
 
-/// Where `-C` has led, if it was given.
-static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-
-/// A `git wrapup …` command to suggest, so that it acts on this repository from the person's folder.
-fn suggested(command: &str) -> String {
-    match FOLDER.get() {
-        Some(folder) => {
-            let folder = coda::text::shell_word(&folder.to_string_lossy());
-            command.replacen("git wrapup", &format!("git -C {folder} wrapup"), 1)
-        }
-        None => command.to_owned(),
-    }
-}
-
 fn run(cli: Cli) -> Result<ExitCode> {
-    for directory in cli.directory.iter().filter(|directory| !directory.as_os_str().is_empty()) {
-        std::env::set_current_dir(directory).map_err(|cause| {
-            coda::Error::new(format!("cannot change to {}: {cause}", directory.display()))
-                .hint("give -C a folder that exists")
-        })?;
-    }
-    if !cli.directory.is_empty() {
-        _ = std::env::current_dir().map(|folder| FOLDER.set(folder));
-    }
+    coda::log::init()?;
+    here::change_to(&cli.directory)?;
     match cli.command {
         Some(Command::Survey(args)) => survey::run(args),
         Some(Command::Explain(args)) => survey::explain(args),
@@ -158,10 +109,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Log(args)) => log::run(args),
         Some(Command::Free(args)) => free::run(args),
         Some(Command::Records(command)) => records::run(command),
-        Some(Command::Sessions(command)) => sessions::run(command),
+        Some(Command::Sessions(command)) => sessions::run(command, Cli::command),
         Some(Command::Doctor) => Ok(doctor::run()),
         Some(Command::Completions(args)) => Ok(complete::script(args)),
-        Some(Command::Complete(args)) => Ok(complete::complete(args)),
+        Some(Command::Complete(args)) => Ok(complete::complete(args, Cli::command())),
         None if output::is_interactive() => ritual::run(cli.scope),
         None => survey::run(cli.scope.into()),
     }

@@ -2,7 +2,9 @@
 
 use std::{
     fmt::Display,
-    io::{self, IsTerminal, Write},
+    io::{
+        IsTerminal, Write, {self},
+    },
     sync::OnceLock,
 };
 

@@ -3,14 +3,15 @@
 use anstyle::AnsiColor;
 use coda::text;
 use git_wrapup::{
-    item::{Evidence, Item, Proposal, State},
-    survey::Survey,
+    model::{Action, Evidence, Id, Item, Kind, Proposal, State, Suggestion, Survey},
+    resolve,
 };
 
 use super::{
-    Scope,
-    output::{self, BOLD, DIM, say},
-    suggested,
+    here::suggested,
+    output,
+    output::{BOLD, DIM, say},
+    scope::Scope,
 };
 
 /// A longer group is folded to this many lines, one of which counts the rest.
@@ -30,11 +31,11 @@ const GROUPS: [(State, &str, AnsiColor); 6] = [
 /// The whole report. With `full`, nothing is folded or cut.
 pub fn print(survey: &Survey, scope: Scope, full: bool) {
     groups(survey, scope, full);
-    if !survey.swept().is_empty() && !survey.next.command.contains("--debris") {
-        let sweep = suggested(&format!("git wrapup apply --debris{}", scope.flags()));
+    if !resolve::swept(&survey.items).is_empty() && !survey.next.sweeps {
+        let sweep = suggested(Suggestion::new(format!("apply --debris{}", scope.flags())));
         say(format_args!("{DIM}`{sweep}` cleans up what can be undone.{DIM:#}"));
     }
-    say(text::line(&survey.next.command));
+    say(text::line(&survey.next.command.to_string()));
     say(text::line(&survey.next.prompt));
 }
 
@@ -66,7 +67,7 @@ fn groups(survey: &Survey, scope: Scope, full: bool) {
             if all_inferred { ", inferred" } else { "" }
         ));
         let shown = if full || items.len() <= MOST_LINES { items.len() } else { MOST_LINES - 1 };
-        let column = id_column(items[..shown].iter().map(|item| item.id.as_str()));
+        let column = id_column(items[..shown].iter().map(|item| &item.id));
         for item in &items[..shown] {
             let flag = if item.evidence == Evidence::Inferred && !all_inferred {
                 " (inferred)"
@@ -75,17 +76,18 @@ fn groups(survey: &Survey, scope: Scope, full: bool) {
             };
             let reason = format!("{}{flag}", item.reason);
             // The heading and the kind already say that a debris branch is to be deleted.
-            let action = item
-                .action
-                .as_ref()
-                .filter(|action| width.is_none() || action.summary != "delete the branch");
+            let action = item.action.as_ref().filter(|it| {
+                width.is_none()
+                    || state != State::Debris
+                    || !matches!(it.action, Action::DeleteBranch(_))
+            });
             row(&item.id, column, &reason, action.map(summary_with_warning).as_deref(), width);
         }
         if shown < items.len() {
             say(format_args!(
                 "  {DIM}… and {} more (`{}`){DIM:#}",
                 items.len() - shown,
-                suggested(&format!("git wrapup survey --full{}", scope.flags()))
+                suggested(Suggestion::new(format!("survey --full{}", scope.flags())))
             ));
         }
         say("");
@@ -122,21 +124,23 @@ pub fn summary_with_warning(proposal: &Proposal) -> String {
 }
 
 /// The width that lines up what follows these ids.
-pub fn id_column<'a>(ids: impl Iterator<Item = &'a str>) -> usize {
-    ids.map(|id| console::measure_text_width(shown_id(id)))
+pub fn id_column<'a>(ids: impl Iterator<Item = &'a Id>) -> usize {
+    ids.map(|id| console::measure_text_width(&shown_id(id)))
         .filter(|width| *width <= WIDEST_ID)
         .max()
         .unwrap_or(0)
 }
 
 /// A stash's id is shortened as git would. Commands accept it so.
-fn shown_id(id: &str) -> &str {
-    id.get(.."stash:".len() + 7).filter(|_| id.starts_with("stash:")).unwrap_or(id)
+fn shown_id(id: &Id) -> String {
+    let length = if id.kind == Kind::Stash { 7 } else { usize::MAX };
+    text::line(&Id { name: id.name.chars().take(length).collect(), ..id.clone() }.to_string())
+        .into_owned()
 }
 
 /// An id, which is never cut, then a reason and a proposal, fitted to `width`.
-pub fn row(id: &str, column: usize, reason: &str, action: Option<&str>, width: Option<usize>) {
-    let (id, reason) = (text::line(shown_id(id)), text::line(reason));
+pub fn row(id: &Id, column: usize, reason: &str, action: Option<&str>, width: Option<usize>) {
+    let (id, reason) = (shown_id(id), text::line(reason));
     let action = action.map(|action| format!("→ {}", text::line(action)));
     let padded = console::pad_str(&id, column, console::Alignment::Left, None);
     let used = console::measure_text_width(&padded) + 4;

@@ -5,20 +5,22 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use coda::text;
 use git_wrapup::{
-    executor::Chosen,
+    execute::{Chosen, Done},
     journal::{Outcome, Step},
+    model::Id,
 };
 use serde_json::{Value, json};
 
 use super::{
+    here::suggested,
     output::{BOLD, DIM, aside, say},
-    report::{self, MOST_LINES},
-    sessions::across::Done,
+    report,
+    report::MOST_LINES,
 };
 
 /// Every choice, unfolded: nothing is confirmed unseen.
 pub fn print_plan(chosen: &[Chosen]) {
-    let column = report::id_column(chosen.iter().map(|one| one.id.as_str()));
+    let column = report::id_column(chosen.iter().map(|one| &one.id));
     for Chosen { id, proposal, .. } in chosen {
         report::row(id, column, &report::summary_with_warning(proposal), None, None);
         for line in proposal.preview.iter().flat_map(|preview| preview.lines()) {
@@ -29,33 +31,34 @@ pub fn print_plan(chosen: &[Chosen]) {
 
 /// What went well, folded, and all that did not.
 pub fn print(steps: &[Step]) {
-    for heading in ["Done", "Restored", "Skipped", "Failed"] {
-        let row = |step: &Step| match (heading, &step.outcome) {
-            ("Done", Outcome::Done) => Some((step.item.clone(), step.summary.clone())),
-            ("Restored", Outcome::Undone) => Some((step.item.clone(), String::new())),
-            ("Skipped", Outcome::Skipped(why)) | ("Failed", Outcome::Failed(why)) => {
-                Some((step.item.clone(), why.clone()))
-            }
-            _ => None,
-        };
-        let rows: Vec<_> = steps.iter().filter_map(row).collect();
+    let group = |heading: &str, most, words: &dyn Fn(&Step) -> Option<String>| {
+        let rows: Vec<_> =
+            steps.iter().filter_map(|step| Some((step.item.clone(), words(step)?))).collect();
         if !rows.is_empty() {
             say(format_args!("{BOLD}{heading}{BOLD:#} {DIM}({}){DIM:#}", rows.len()));
-            print_rows(
-                &rows,
-                if matches!(heading, "Done" | "Restored") { MOST_LINES } else { usize::MAX },
-            );
+            print_rows(&rows, most);
         }
-    }
+    };
+    group("Done", MOST_LINES, &|step| {
+        (step.outcome == Outcome::Done).then(|| step.summary.clone())
+    });
+    group("Restored", MOST_LINES, &|step| (step.outcome == Outcome::Undone).then(String::new));
+    group("Skipped", usize::MAX, &|step| {
+        if let Outcome::Skipped(why) = &step.outcome { Some(why.clone()) } else { None }
+    });
+    group("Failed", usize::MAX, &|step| {
+        if let Outcome::Failed(why) = &step.outcome { Some(why.clone()) } else { None }
+    });
 }
 
 /// What undo brings back and what it does not, and how much is kept for it.
 pub fn print_aftermath(done: &Done) {
     let for_good = done.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done);
-    let for_good: Vec<_> = for_good.map(|step| text::line(&step.item)).collect();
+    let for_good: Vec<_> =
+        for_good.map(|step| text::line(&step.item.to_string()).into_owned()).collect();
     let lost = text::some_of(&for_good, 3);
     let note = |words: String| say(format_args!("{DIM}{words}{DIM:#}"));
-    match (done.undo_command(), for_good.is_empty()) {
+    match (done.command("undo").map(suggested), for_good.is_empty()) {
         (Some(undo), true) => note(format!("`{undo}` brings it back.")),
         (Some(undo), false) => {
             note(format!("{lost} cannot be brought back. `{undo}` brings back the rest."))
@@ -63,7 +66,7 @@ pub fn print_aftermath(done: &Done) {
         (None, false) => note(format!("{lost} cannot be brought back.")),
         (None, true) => {}
     }
-    if let Some(free) = done.free_command().filter(|_| done.kept_bytes > 0) {
+    if let Some(free) = done.command("free").map(suggested).filter(|_| done.kept_bytes > 0) {
         let size = ByteSize(done.kept_bytes).display().si();
         note(format!("Undo keeps {size} on disk; `{free}` deletes that."));
     }
@@ -82,9 +85,9 @@ pub fn print_locks(locks: &[PathBuf]) {
     }
 }
 
-pub fn print_rows(rows: &[(String, String)], most: usize) {
+pub fn print_rows(rows: &[(Id, String)], most: usize) {
     let shown = if rows.len() > most { most - 1 } else { rows.len() };
-    let column = report::id_column(rows[..shown].iter().map(|(id, _)| id.as_str()));
+    let column = report::id_column(rows[..shown].iter().map(|(id, _)| id));
     rows[..shown].iter().for_each(|(id, words)| report::row(id, column, words, None, None));
     if shown < rows.len() {
         say(format_args!("  {DIM}… and {} more{DIM:#}", rows.len() - shown));

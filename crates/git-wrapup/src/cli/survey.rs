@@ -2,14 +2,16 @@
 
 use std::process::ExitCode;
 
-use coda::{Result, git::Repo, secret, text};
-use git_wrapup::survey::{Options, Survey};
+use coda::{Result, secret, text};
+use git_wrapup::{across::All, execute::SurveyTarget, model::Survey};
 
 use super::{
-    Scope,
-    output::{self, BOLD, DIM, say},
+    candidates, here,
+    here::suggested,
+    output,
+    output::{BOLD, DIM, say},
     report,
-    sessions::across::{self, Ground},
+    scope::Scope,
 };
 
 /// Report what landed, what is in flight and what is debris
@@ -34,7 +36,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Explain {
     /// As the survey gives it, such as branch:fix/retry
-    #[arg(add = super::complete::items())]
+    #[arg(add = candidates::items())]
     id: String,
     #[command(flatten)]
     scope: Scope,
@@ -46,28 +48,18 @@ impl From<Scope> for Args {
     }
 }
 
-/// Runs `work` with the options for `scope`, showing its progress.
-pub fn with_options<T>(scope: Scope, work: impl FnOnce(&Options) -> T) -> T {
-    output::with_progress(|progress| {
-        work(&Options { offline: scope.offline, mine: scope.mine, progress, shared: None })
-    })
-}
-
-pub fn take(repo: &Repo, scope: Scope) -> Result<Survey> {
-    with_options(scope, |options| Survey::take(repo, options))
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
     if args.schema {
         let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
         output::json(&settings.into_generator().into_root_schema_for::<Survey>());
         return Ok(ExitCode::SUCCESS);
     }
-    let mut survey = match args.scope.all {
-        true => across::take(super::repo().ok().as_ref(), args.scope)?.merged(),
-        false => take(&super::repo()?, args.scope)?,
-    };
-    survey.next.command = super::suggested(&survey.next.command);
+    let repo = here::repo();
+    let mut survey = args.scope.run(|options| match args.scope.all {
+        true => Ok(All::take(repo.ok().as_ref(), options)?.merged()),
+        false => git_wrapup::survey::take(&repo?, options),
+    })?;
+    survey.next.command = suggested(survey.next.command);
     if args.json {
         output::json(&survey);
     } else {
@@ -77,12 +69,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 pub fn explain(args: Explain) -> Result<ExitCode> {
-    let here = super::repo();
-    let ground = Ground::find(&here, std::slice::from_ref(&args.id), args.scope, false)?;
-    let item = ground.survey().find(&args.id)?;
+    let (repo, ids) = (here::repo(), std::slice::from_ref(&args.id));
+    let target =
+        args.scope.run(|options| SurveyTarget::find(&repo, ids, args.scope.all, false, options))?;
+    let item = target.survey().find(&args.id)?;
     say(format_args!(
         "{BOLD}{}{BOLD:#} is {} ({})",
-        text::line(&item.id),
+        text::line(&item.id.to_string()),
         item.state,
         item.evidence
     ));
@@ -95,13 +88,22 @@ pub fn explain(args: Explain) -> Result<ExitCode> {
             .iter()
             .for_each(|command| say(format_args!("  {DIM}{}{DIM:#}", text::line(command))));
     }
-    let id = text::shell_word(&item.id);
+    for hold in &item.holds {
+        say(format_args!(
+            "\n{BOLD}Held by {}:{BOLD:#} {}.",
+            text::line(&hold.by.to_string()),
+            text::line(&hold.why)
+        ));
+        say(format_args!("  To release it, {}.", text::line(&hold.release)));
+    }
+    let id = text::shell_word(&item.id.to_string());
     match (&item.action, &item.discard) {
         (Some(proposal), _) => {
             let finality = if proposal.undoable { "can be undone" } else { "cannot be undone" };
             say(format_args!("\nProposed: {} ({finality}).", text::line(&proposal.summary)));
             proposal.preview.iter().for_each(|preview| say(text::lines(preview)));
-            say(format_args!("  git wrapup apply {id}"));
+            let needs = proposal.needs.iter().map(|need| text::shell_word(&need.to_string()) + " ");
+            say(format_args!("  git wrapup apply {}{id}", needs.collect::<String>()));
         }
         (None, Some(_)) => say(format_args!(
             "\nNothing is proposed. To drop it on purpose:\n  git wrapup discard {id}"

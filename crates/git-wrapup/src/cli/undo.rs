@@ -3,11 +3,14 @@
 use std::process::ExitCode;
 
 use coda::{Result, text};
-use git_wrapup::{journal::Outcome, transaction, undo};
+use git_wrapup::{execute::undo, journal::Outcome, model::Suggestion, system::transaction};
 
 use super::{
+    candidates, here,
+    here::suggested,
     log::when,
-    output::{self, DIM, say},
+    output,
+    output::{DIM, say},
     steps,
 };
 
@@ -17,7 +20,7 @@ use super::{
 #[derive(clap::Args)]
 pub struct Args {
     /// Its number in `git wrapup log`
-    #[arg(value_name = "OP", add = super::complete::operations())]
+    #[arg(value_name = "OP", add = candidates::operations())]
     operation: Option<u32>,
     /// Do not ask
     #[arg(long, short)]
@@ -25,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let repo = super::repo()?;
+    let repo = here::repo()?;
     let operation = undo::find(&repo, args.operation)?;
     if !args.yes {
         say(format_args!("This takes back, from {}:", when(&operation)));
@@ -36,7 +39,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     for step in
         operation.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done)
     {
-        say(format_args!("{} cannot be brought back.", text::line(&step.item)));
+        say(format_args!("{} cannot be brought back.", text::line(&step.item.to_string())));
     }
     if !output::confirm(args.yes, "Undo it?", true)? {
         return Ok(ExitCode::FAILURE);
@@ -49,7 +52,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let undone = undone.inspect_err(|_| name_locks())?;
     steps::print(&undone.steps);
     if !undone.is_whole() {
-        let again = super::suggested(&format!("git wrapup undo {}", operation.id));
+        let again = suggested(Suggestion::new(format!("undo {}", operation.id)));
         say(format_args!("{DIM}The rest is still kept; `{again}` tries again.{DIM:#}"));
         name_locks();
     }

@@ -2,9 +2,9 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::{
-    model::{Key, Place},
-    site::Site,
+use crate::model::{
+    Id, Kind,
+    tracker::{Key, Place, Site},
 };
 
 #[derive(Debug, PartialEq, Eq)]
@@ -16,6 +16,18 @@ pub enum Address {
 impl Address {
     pub fn parse(url: &str) -> Option<Self> {
         Some(Self::split(url)?.1)
+    }
+
+    /// `word` if it is such an address, less the parts that could hold a secret.
+    pub fn cleaned(word: &str) -> Option<String> {
+        let word = word.trim_matches(['"', '\'', '<', '>', '(', ')', ',', '.']);
+        let mut url = url::Url::parse(Some(word).filter(|word| word.starts_with("http"))?).ok()?;
+        url.set_query(None);
+        url.set_password(None).and(url.set_username("")).ok()?;
+        if Self::parse(url.as_str())?.item_id().kind != Kind::Comment {
+            url.set_fragment(None);
+        }
+        Some(url.into())
     }
 
     /// `None` also for an address in any other repository.
@@ -58,12 +70,12 @@ impl Address {
     }
 
     /// The id of the item that a survey would make of it.
-    pub fn item_id(&self) -> String {
+    pub fn item_id(&self) -> Id {
         match self {
-            Self::Text { place: Place { comment: Some(id), .. } } => format!("comment:{id}"),
-            Self::Text { place: Place { on: Key::Pull(number), .. } } => format!("pr:{number}"),
-            Self::Text { place } => format!("issue:{}", place.on.number()),
-            Self::Release { tag } => format!("release:{tag}"),
+            Self::Text { place: Place { comment: Some(id), .. } } => Kind::Comment.id(id),
+            Self::Text { place: Place { on: Key::Pull(number), .. } } => Kind::Pr.id(number),
+            Self::Text { place } => Kind::Issue.id(place.on.number()),
+            Self::Release { tag } => Kind::Release.id(tag),
         }
     }
 }
@@ -91,7 +103,11 @@ mod tests {
             ("https://github.com/o/r/pull/new/fix", None),
             ("https://example.com/issues/1", None),
         ] {
-            assert_eq!(Address::parse(url).map(|it| it.item_id()).as_deref(), id, "{url}");
+            assert_eq!(
+                Address::parse(url).map(|it| it.item_id().to_string()).as_deref(),
+                id,
+                "{url}"
+            );
         }
     }
 }

@@ -3,13 +3,12 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use coda::{Error, Result, git::Repo, text::shell_word};
+use coda::{Error, Result, git::Repo};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    actions::{Act, Action, Place},
-    item::{Item, Proposal},
-    stored, user_file,
+    model::{Id, action::Dismiss},
+    system::{stored, user_file},
 };
 
 const VERSION: u32 = 1;
@@ -37,35 +36,15 @@ impl Dismissed {
         )
     }
 
-    pub fn has(&self, item: &str, ground: impl ToString) -> bool {
-        self.grounds.contains(&(item.to_owned(), ground.to_string()))
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Dismiss {
-    grounds: BTreeSet<(String, String)>,
-}
-
-impl Dismiss {
-    /// Lets `discard` dismiss `item`, which rests on `grounds`.
-    pub(super) fn offer(item: &mut Item, grounds: impl Iterator<Item = impl ToString>) {
-        let grounds = grounds.map(|ground| (item.id.clone(), ground.to_string())).collect();
-        let summary = "dismiss it, and leave the tracker as it is";
-        item.discard = Some(Proposal::new(summary, Action::Dismiss(Self { grounds })));
-        let command = format!("git wrapup discard {}", shell_word(&item.id));
-        item.prove("if it is right as it stands, dismiss this", Some(command));
-    }
-}
-
-impl Act for Dismiss {
-    fn perform(&mut self, place: &Place) -> Result<()> {
-        let grounds = &Dismissed::read(place.repo)?.grounds | &self.grounds;
-        stored::write_json(&path(place.repo), &Dismissed { version: VERSION, grounds })
+    pub fn has(&self, item: &Id, ground: impl ToString) -> bool {
+        self.grounds.contains(&(item.to_string(), ground.to_string()))
     }
 
-    fn reverse(&self, place: &Place) -> Result<()> {
-        let grounds = &Dismissed::read(place.repo)?.grounds - &self.grounds;
-        stored::write_json(&path(place.repo), &Dismissed { version: VERSION, grounds })
+    /// Adds the grounds of `dismiss`, or takes them out again.
+    pub fn set(repo: &Repo, dismiss: &Dismiss, is_dismissed: bool) -> Result<()> {
+        let before = Self::read(repo)?.grounds;
+        let grounds =
+            if is_dismissed { &before | &dismiss.grounds } else { &before - &dismiss.grounds };
+        stored::write_json(&path(repo), &Self { version: VERSION, grounds })
     }
 }

@@ -3,11 +3,13 @@
 use coda::{Result, git::Repo, text::count};
 
 use super::{
-    api::{self, Question},
+    api,
+    api::Question,
+    connect::timeout,
     conventions::{Conventions, TRACKER_DOC, Tracked},
-    patience,
-    site::{Site, Token},
+    site::Token,
 };
+use crate::model::tracker::Site;
 
 /// Which forge, token and tracker there are, or what to do. It asks the forge once.
 pub fn diagnose(repo: &Repo) -> Vec<(&'static str, Result<String>)> {
@@ -23,10 +25,10 @@ pub fn diagnose(repo: &Repo) -> Vec<(&'static str, Result<String>)> {
 }
 
 fn token(repo: &Repo, site: &Site) -> Result<String> {
-    let patience = patience(repo)?;
-    let token = Token::find(repo, site, patience)?;
+    let limit = timeout(repo)?;
+    let token = Token::find(repo, site, limit)?;
     let source = token.source;
-    let answers = api::connect(site, token, patience)?.ask(vec![Question::Repository], patience);
+    let answers = api::connect(site, token, limit)?.ask(vec![Question::Repository], limit);
     answers.into_iter().try_for_each(|(_, facts)| facts.map(drop))?;
     Ok(format!("from {source}, and {} accepts it", site.host()))
 }

@@ -1,66 +1,11 @@
 //! What every forge has, in the words that the rest of this module uses.
 
-use std::fmt;
-
 use coda::{git::ObjectId, time::DAY};
-use serde::{Deserialize, Serialize};
+
+pub use crate::model::tracker::{Key, Place};
 
 /// For how long work that has no branch any more is looked after.
 pub const LATELY: i64 = 7 * DAY;
-
-/// Something on a tracker that has a description and comments.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Key {
-    Issue(u64),
-    Pull(u64),
-    /// A Markdown ticket, by its path from the top of the worktree.
-    File(String),
-}
-
-impl Key {
-    /// Its number on a forge. No forge is asked about a file.
-    pub fn number(&self) -> u64 {
-        match self {
-            Self::Issue(number) | Self::Pull(number) => *number,
-            Self::File(_) => 0,
-        }
-    }
-
-    /// What follows the kind in its item's id.
-    pub fn name(&self) -> String {
-        match self {
-            Self::File(path) => path.clone(),
-            _ => self.number().to_string(),
-        }
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Issue(number) => write!(f, "#{number}"),
-            Self::Pull(number) => write!(f, "pull request {number}"),
-            Self::File(path) => f.write_str(path),
-        }
-    }
-}
-
-/// A description, or one comment under it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
-    pub on: Key,
-    pub comment: Option<u64>,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.comment {
-            Some(id) => write!(f, "comment {id} on {}", self.on),
-            None => self.on.fmt(f),
-        }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Text {

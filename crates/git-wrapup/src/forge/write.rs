@@ -2,47 +2,16 @@
 //! that was never made, changes nothing.
 
 use coda::{Error, Result};
-use serde::{Deserialize, Serialize};
 
 use super::{
-    api::{Change, Folder, Tracker},
-    model::{Key, Place, Text, Ticket},
+    api::{Change, Tracker},
+    model::{Text, Ticket},
     prose::links,
 };
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "write", rename_all = "kebab-case")]
-pub enum Write {
-    /// `status` is what a Markdown ticket had before.
-    Close {
-        on: Key,
-        status: Option<String>,
-    },
-    Unlabel {
-        on: Key,
-        label: String,
-    },
-    Comment {
-        on: Key,
-        text: String,
-    },
-    /// Adds a paragraph, and leaves what was said as it stands.
-    Append {
-        place: Place,
-        text: String,
-    },
-    /// Each link as it is, and as it is to be.
-    Relink {
-        place: Place,
-        links: Vec<(String, String)>,
-    },
-    File {
-        title: String,
-        body: String,
-        label: Option<String>,
-        is_local: bool,
-    },
-}
+use crate::model::{
+    Proposal,
+    tracker::{Folder, Key, Place, TrackerAction, Write},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Way {
@@ -53,25 +22,6 @@ pub enum Way {
 type Request<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
 
 impl Write {
-    fn on(&self) -> Option<&Key> {
-        match self {
-            Self::Close { on, .. } | Self::Unlabel { on, .. } | Self::Comment { on, .. } => {
-                Some(on)
-            }
-            Self::Append { place, .. } | Self::Relink { place, .. } => Some(&place.on),
-            Self::File { .. } => None,
-        }
-    }
-
-    pub fn is_local(&self) -> bool {
-        matches!(self, Self::File { is_local: true, .. }) || matches!(self.on(), Some(Key::File(_)))
-    }
-
-    /// No forge lets whoever filed an issue take it back.
-    pub fn is_reversible(&self) -> bool {
-        !matches!(self, Self::File { is_local: false, .. })
-    }
-
     /// All that it would write.
     pub fn shown(&self) -> String {
         let indented =
@@ -208,4 +158,16 @@ fn edit(text: &Text, body: String) -> Option<Change<'static>> {
 /// Forges trim text and change its line endings.
 fn plain(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl TrackerAction {
+    /// With the full text of what it writes, and to be confirmed by name.
+    pub fn proposal(self) -> Proposal {
+        let preview = self.writes.iter().map(Write::shown).collect::<Vec<_>>().join("\n");
+        Proposal {
+            undoable: self.writes.iter().all(Write::is_reversible),
+            preview: Some(preview),
+            ..Proposal::new(self.summary.clone(), self).by_name()
+        }
+    }
 }

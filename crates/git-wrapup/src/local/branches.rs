@@ -9,12 +9,14 @@ use coda::{
 };
 
 use super::{
-    Branch, Pushed, RemoteBranch, Tip,
-    fetch::{self, Live},
-    long_lived::LongLived,
-    reflog::{self, Move},
+    facts::{Branch, Pushed, RemoteBranch, Tip},
+    fetch,
+    fetch::Live,
+    marks::Marks,
+    reflog,
     tips::Tips,
 };
+use crate::model::action::Move;
 
 pub struct Branches<'a> {
     pub repo: &'a Repo,
@@ -59,7 +61,7 @@ impl<'a> Branches<'a> {
         tips: &Tips,
         on_remotes: &[OnRemote],
     ) -> Result<(Vec<Branch>, Vec<RemoteBranch>)> {
-        let long_lived = LongLived::new(&self.repo.config)?;
+        let marks = Marks::read(self.repo)?;
         let local = self.refs.branches().filter(|(name, _)| !self.is_trunk(name));
         let local: Vec<(&str, Tip)> = local.map(|(name, tip)| (name, tips.commit(tip))).collect();
 
@@ -80,7 +82,7 @@ impl<'a> Branches<'a> {
             pushed: self.pushed(name, &tip, remotes.iter().copied()),
             unused_since: logs.get(name).and_then(|log| self.unused_since(name, &tip, log)),
             has_reflog: logs.contains_key(name),
-            long_lived: long_lived.why(name),
+            marks: marks.on(name),
             tip,
         };
         let remote_branch = |&(remote, name, tip): &OnRemote| {
@@ -94,7 +96,7 @@ impl<'a> Branches<'a> {
                 name: name.to_owned(),
                 observed: self.live.confirms(remote, name, tip.id),
                 gone: self.live.lacks(remote, name),
-                long_lived: long_lived.why(name),
+                marks: marks.on(name),
                 tip,
             })
         };

@@ -1,12 +1,14 @@
 //! What was seen in the repository. Times are in seconds since 1970.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use coda::{
     Error, Result,
     git::{Changed, ObjectId, Refs, Trunk},
     landing::{How, Landing, Verdict},
 };
+
+use crate::model::{Hold, Id, Kind, Unchecked};
 
 /// How long a branch or worktree with no commits of its own is left alone, in seconds.
 pub const GRACE: i64 = coda::time::DAY;
@@ -20,7 +22,7 @@ pub struct Local {
     /// Whether the trunk's tip was seen at its source just now.
     pub trunk_observed: bool,
     /// With any, these facts may be out of date.
-    pub failed_fetches: Vec<crate::survey::Unchecked>,
+    pub failed_fetches: Vec<Unchecked>,
     /// The local copy of the trunk, where it differs from the remote's.
     pub local_trunk: Option<LocalTrunk>,
     /// Every local branch but the trunk.
@@ -30,8 +32,7 @@ pub struct Local {
     /// The main worktree first, unless the repository is bare.
     pub worktrees: Vec<Worktree>,
     pub stashes: Vec<Stash>,
-    /// Clean-ups that were interrupted, or that undo has held for long enough.
-    pub held: Vec<crate::journal::Held>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 /// A commit at the end of some work, and whether that work has landed.
@@ -71,8 +72,8 @@ pub struct Branch {
     pub unused_since: Option<i64>,
     /// Looked up only for an ancestor of the trunk.
     pub has_reflog: bool,
-    /// Why it is never proposed for removal.
-    pub long_lived: Option<&'static str>,
+    /// Names and settings that say to keep it. With any, it is not work that ends.
+    pub marks: Vec<Hold>,
 }
 
 /// How a branch stands to its copy on a remote, which is named like `origin/fix`.
@@ -92,7 +93,7 @@ pub struct RemoteBranch {
     pub observed: bool,
     /// The remote no longer has it: only this clone's remote-tracking branch does.
     pub gone: bool,
-    pub long_lived: Option<&'static str>,
+    pub marks: Vec<Hold>,
 }
 
 #[derive(Debug)]
@@ -112,10 +113,9 @@ pub struct Worktree {
     pub detached: Option<Tip>,
     /// It is detached at a commit of the trunk, and no commit was ever made in it.
     pub unused: bool,
-    /// The reason that `git worktree lock` was given; it may be empty.
+    /// The reason that `git worktree lock` was given; it may be empty. The lock that the caller's
+    /// own agent took is left out.
     pub lock: Option<String>,
-    /// The lock is the caller's own agent's, and so does not hold the worktree.
-    pub lock_is_callers: bool,
     /// "rebase", "merge" and so on.
     pub operation: Option<&'static str>,
     /// When git or anyone else last changed it, as far as is cheap to see.
@@ -181,6 +181,11 @@ impl Tip {
 }
 
 impl Branch {
+    /// The trunk commit that holds its work, if it has had any.
+    pub fn landed_as(&self) -> Option<ObjectId> {
+        self.tip.landed_as().filter(|_| self.unused_since.is_none())
+    }
+
     /// When it was last touched, if it has no commits of its own.
     pub fn unused_in(&self, worktree: Option<&Worktree>) -> Option<i64> {
         let worktree = worktree.filter(|worktree| !worktree.is_main);
@@ -192,6 +197,24 @@ impl Branch {
 }
 
 impl Worktree {
+    pub fn id(&self) -> Id {
+        Kind::Worktree.id(self.path.display())
+    }
+
+    /// What is in it, if that could be read.
+    pub fn files(&self) -> Option<&Files> {
+        if let Contents::Read(files) = &self.contents { Some(files) } else { None }
+    }
+
+    /// The paths of its uncommitted and untracked files, from its top.
+    pub fn changed_files(&self) -> impl Iterator<Item = String> {
+        let paths = self
+            .files()
+            .into_iter()
+            .flat_map(|it| it.changed.iter().map(|file| &file.path).chain(&it.hidden));
+        paths.map(|path| path.to_string_lossy().into_owned())
+    }
+
     /// When it was last touched, if no commit was made in it. `branch` is the one that it is on.
     pub fn unused_since(&self, branch: Option<&Branch>) -> Option<i64> {
         branch
@@ -200,13 +223,45 @@ impl Worktree {
     }
 }
 
+impl RemoteBranch {
+    pub fn id(&self) -> Id {
+        Kind::RemoteBranch.id(format_args!("{}/{}", self.remote, self.name))
+    }
+}
+
 impl Local {
-    /// Every tip that a forge could say something about.
-    pub fn tips_mut(&mut self) -> impl Iterator<Item = &mut Tip> {
+    /// The branches are in the order of their refs.
+    pub fn branch(&self, name: &str) -> Option<&Branch> {
+        let at = self.branches.binary_search_by(|branch| branch.name.as_str().cmp(name)).ok()?;
+        Some(&self.branches[at])
+    }
+
+    pub fn branch_of(&self, worktree: &Worktree) -> Option<&Branch> {
+        self.branch(worktree.branch.as_ref()?)
+    }
+
+    /// The worktree that has `branch` checked out.
+    pub fn worktree_on(&self, branch: &str) -> Option<&Worktree> {
+        self.worktrees.iter().find(|worktree| worktree.branch.as_deref() == Some(branch))
+    }
+
+    pub fn main_worktree(&self) -> Option<&Worktree> {
+        self.worktrees.first().filter(|worktree| worktree.is_main)
+    }
+
+    pub fn linked_worktrees(&self) -> impl Iterator<Item = &Worktree> {
+        self.worktrees.iter().filter(|worktree| !worktree.is_main)
+    }
+
+    /// Takes a forge's proof for each tip that it has one for.
+    pub fn accept(&mut self, proved: &HashMap<ObjectId, Tip>) {
         let branches = self.branches.iter_mut().map(|branch| &mut branch.tip);
         let remote = self.remote_branches.iter_mut().map(|branch| &mut branch.tip);
-        branches
-            .chain(remote)
-            .chain(self.worktrees.iter_mut().filter_map(|one| one.detached.as_mut()))
+        let detached = self.worktrees.iter_mut().filter_map(|one| one.detached.as_mut());
+        for tip in branches.chain(remote).chain(detached) {
+            if let Some(with_proof) = proved.get(&tip.id) {
+                tip.clone_from(with_proof);
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use coda::{
     git::{ObjectId, Refs, Repo, Trunk, network},
 };
 
-use crate::survey::Unchecked;
+use crate::model::Unchecked;
 
 /// What one remote said.
 pub struct Listing {

@@ -8,7 +8,9 @@ use std::{
 use bstr::ByteSlice;
 use coda::{
     Result,
-    git::{self, Git},
+    git::{
+        Git, {self},
+    },
 };
 
 pub fn edits(top: &Path) -> Result<Vec<PathBuf>> {

@@ -9,11 +9,12 @@ use coda::{
 use rayon::prelude::*;
 
 use super::{
-    Branch, Contents, GRACE, Local, Tip, Worktree, hidden,
-    nested::{self, Nested},
+    facts::{Branch, Contents, GRACE, Local, Tip, Worktree},
+    hidden, nested,
+    nested::Nested,
     reflog, worktrees,
 };
-use crate::{keep, walk};
+use crate::system::{keep, walk};
 
 /// Looks closer at each clean worktree whose work has landed, on whatever proof.
 pub fn inspect(repo: &Repo, local: &mut Local) {
@@ -60,8 +61,8 @@ fn look(
     let stays_anyway = !files.hidden.is_empty()
         || files.mount.is_some()
         || worktree.operation.is_some()
-        || (worktree.lock.is_some() && !worktree.lock_is_callers)
-        || branch.is_some_and(|branch| branch.long_lived.is_some())
+        || worktree.lock.is_some()
+        || branch.is_some_and(|branch| !branch.marks.is_empty())
         || unused_since.is_some_and(|since| now - since <= GRACE);
     if stays_anyway {
         return Ok(());

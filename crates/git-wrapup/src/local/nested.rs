@@ -8,16 +8,15 @@ use std::{
 
 use coda::{
     Error, Result,
-    git::{self, Git, ObjectId, Status},
+    git::{
+        Git, ObjectId, Status, {self},
+    },
 };
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::{hidden, reflog};
-use crate::{
-    site::Site,
-    walk::{self, Tally},
-};
+use crate::system::{checkout::Checkout, walk, walk::Tally};
 
 /// Refs that hold no work of anybody's here, or that are judged by themselves.
 const NOT_BRANCHES: [&str; 3] = ["refs/tags/*", "refs/prefetch/*", "refs/stash"];
@@ -26,7 +25,7 @@ const NOT_BRANCHES: [&str; 3] = ["refs/tags/*", "refs/prefetch/*", "refs/stash"]
 pub struct Nested<'a> {
     folders: &'a [PathBuf],
     tally: &'a Tally,
-    repositories: Vec<Site>,
+    repositories: Vec<Checkout>,
 }
 
 impl<'a> Nested<'a> {
@@ -35,29 +34,30 @@ impl<'a> Nested<'a> {
             let markers = tally.markers.iter().filter(move |marker| marker.ends_with(name));
             markers.filter_map(|marker| marker.parent())
         };
-        let mut repositories: Vec<Site> = named(".git").filter_map(Site::at).collect();
+        let mut repositories: Vec<Checkout> = named(".git").filter_map(Checkout::at).collect();
         let known: HashSet<PathBuf> = repositories.iter().map(|it| it.common_dir.clone()).collect();
         // A bare repository, or that of a submodule which is not checked out.
         for folder in
             named("HEAD").filter(|folder| !known.contains(*folder) && is_repository(folder))
         {
             let (root, git_dir) = (folder.to_owned(), folder.to_owned());
-            repositories.push(Site { root, git_dir, common_dir: folder.to_owned() });
+            repositories.push(Checkout { root, git_dir, common_dir: folder.to_owned() });
         }
         Self { folders, tally, repositories }
     }
 
     /// A worktree whose repository is elsewhere. Once it is moved, that repository would prune it.
     pub fn foreign_worktree(&self) -> Option<&Path> {
-        let foreign = self.repositories.iter().find(|site| !self.is_inside(&site.common_dir));
-        foreign.map(|site| site.root.as_path())
+        let foreign =
+            self.repositories.iter().find(|checkout| !self.is_inside(&checkout.common_dir));
+        foreign.map(|checkout| checkout.root.as_path())
     }
 
     /// Why the folders may hold the only copy of some work.
     pub fn work(&self) -> Option<String> {
-        let in_repository = |site: &Site| {
-            let work = self.work_in(site).unwrap_or(Some("cannot be read"))?;
-            Some(format!("the repository {} {work}", site.root.display()))
+        let in_repository = |checkout: &Checkout| {
+            let work = self.work_in(checkout).unwrap_or(Some("cannot be read"))?;
+            Some(format!("the repository {} {work}", checkout.root.display()))
         };
         let orphan = || self.tally.markers.iter().find(|marker| points_nowhere(marker))?.parent();
         (self.foreign_worktree().map(|path| format!("it holds the worktree {}", path.display())))
@@ -73,9 +73,9 @@ impl<'a> Nested<'a> {
     }
 
     /// The end of a sentence that begins with the repository.
-    fn work_in(&self, site: &Site) -> Result<Option<&'static str>> {
+    fn work_in(&self, checkout: &Checkout) -> Result<Option<&'static str>> {
         let mut linked =
-            fs::read_dir(site.common_dir.join("worktrees")).into_iter().flatten().flatten();
+            fs::read_dir(checkout.common_dir.join("worktrees")).into_iter().flatten().flatten();
         let is_elsewhere = |git_dir: &Path| {
             let link = fs::read_to_string(git_dir.join("gitdir"));
             link.and_then(|link| git_dir.join(link.trim_end()).canonicalize())
@@ -85,18 +85,18 @@ impl<'a> Nested<'a> {
             return Ok(Some("has a worktree elsewhere"));
         }
         // One run of git settles the usual case, in which a remote has everything.
-        if !unpushed(site, &["-1", "--all"])?.is_empty() {
-            if has_own_commits(site)? {
+        if !unpushed(checkout, &["-1", "--all"])?.is_empty() {
+            if has_own_commits(checkout)? {
                 return Ok(Some("has commits that are not pushed"));
             }
-            if !unpushed(site, &["-1", "refs/stash"])?.is_empty() {
+            if !unpushed(checkout, &["-1", "refs/stash"])?.is_empty() {
                 return Ok(Some("has a stash"));
             }
         }
-        let has_changes = site.root != site.git_dir
-            && (git::operation(&site.git_dir).is_some()
-                || !Status::read(git_in(site))?.changed.is_empty()
-                || !hidden::edits(&site.root)?.is_empty());
+        let has_changes = checkout.root != checkout.git_dir
+            && (git::operation(&checkout.git_dir).is_some()
+                || !Status::read(git_in(checkout))?.changed.is_empty()
+                || !hidden::edits(&checkout.root)?.is_empty());
         Ok(has_changes.then_some("has uncommitted changes"))
     }
 }
@@ -121,45 +121,45 @@ pub fn check_movable(folders: &[PathBuf], skipped: &[PathBuf]) -> Result<()> {
 
 /// One that git tracks, such as a test's fixture, is only files.
 fn is_repository(folder: &Path) -> bool {
-    let is_tracked = |around: Site| around.tracks(&folder.join("HEAD")).unwrap_or(false);
+    let is_tracked = |around: Checkout| around.tracks(&folder.join("HEAD")).unwrap_or(false);
     ["objects", "refs"].iter().all(|name| folder.join(name).is_dir())
-        && !Site::holding(folder).is_some_and(is_tracked)
+        && !Checkout::holding(folder).is_some_and(is_tracked)
 }
 
 fn points_nowhere(marker: &Path) -> bool {
     marker.ends_with(".git")
         && marker.is_file()
         && fs::read(marker).is_ok_and(|pointer| pointer.starts_with(b"gitdir: "))
-        && marker.parent().and_then(Site::at).is_none()
+        && marker.parent().and_then(Checkout::at).is_none()
 }
 
 /// Looking must leave no daemon in the folder.
-fn git_in(site: &Site) -> Git {
-    let git = Git::at(&site.root).args(["-c", "core.fsmonitor=false"]);
-    match site.root == site.git_dir {
+fn git_in(checkout: &Checkout) -> Git {
+    let git = Git::at(&checkout.root).args(["-c", "core.fsmonitor=false"]);
+    match checkout.root == checkout.git_dir {
         // A submodule's settings may name a folder that is gone, at which git would give up.
-        true => git.env("GIT_DIR", &site.git_dir).env("GIT_WORK_TREE", &site.git_dir),
+        true => git.env("GIT_DIR", &checkout.git_dir).env("GIT_WORK_TREE", &checkout.git_dir),
         false => git,
     }
 }
 
 /// The commits of `revisions` that no remote-tracking branch has.
-fn unpushed(site: &Site, revisions: &[&str]) -> Result<HashSet<ObjectId>> {
-    let git = git_in(site).args(["rev-list", "--ignore-missing"]).args(revisions);
+fn unpushed(checkout: &Checkout, revisions: &[&str]) -> Result<HashSet<ObjectId>> {
+    let git = git_in(checkout).args(["rev-list", "--ignore-missing"]).args(revisions);
     let listed = git.args(["--not", "--remotes", "--"]).text()?;
     Ok(listed.lines().filter_map(|id| id.parse().ok()).collect())
 }
 
 /// Whether any of the commits that no remote-tracking branch has was not fetched. Package managers
 /// and submodules check out tags and single commits, and a remote may have rewritten its history.
-fn has_own_commits(site: &Site) -> Result<bool> {
-    let log = reflog::read(git_in(site), &["HEAD"])?.into_values().next().unwrap_or_default();
-    let has_remote = !git_in(site).arg("remote").text()?.is_empty();
+fn has_own_commits(checkout: &Checkout) -> Result<bool> {
+    let log = reflog::read(git_in(checkout), &["HEAD"])?.into_values().next().unwrap_or_default();
+    let has_remote = !git_in(checkout).arg("remote").text()?.is_empty();
     let cloned = log.last().filter(|first| has_remote && first.message.starts_with("clone"));
     let cloned = cloned.map(|first| format!("^{}", first.id));
     let own = |revisions: &[&str]| {
         unpushed(
-            site,
+            checkout,
             &cloned.as_deref().into_iter().chain(revisions.iter().copied()).collect::<Vec<_>>(),
         )
     };
@@ -175,16 +175,16 @@ fn has_own_commits(site: &Site) -> Result<bool> {
             ["clone", "checkout", "reset"].iter().any(|it| step.message.starts_with(it));
         !is_a_visit && loose.contains(&step.id)
     });
-    let fetched = fs::read_to_string(site.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+    let fetched = fs::read_to_string(checkout.git_dir.join("FETCH_HEAD")).unwrap_or_default();
     // A clone's tags are packed, so one that has a file was added later.
-    let tags = WalkDir::new(site.common_dir.join("refs/tags")).into_iter().flatten();
+    let tags = WalkDir::new(checkout.common_dir.join("refs/tags")).into_iter().flatten();
     let tags: Vec<String> = tags.filter_map(|tag| fs::read_to_string(tag.path()).ok()).collect();
     let mut unfetched: Vec<&str> = tags.iter().map(|id| id.trim()).collect();
     // A submodule's HEAD is whatever commit its parent names.
     let is_submodule = !log.is_empty()
-        && !site.is_linked()
-        && !site.git_dir.ends_with(".git")
-        && site.git_dir.iter().any(|part| part == "modules");
+        && !checkout.is_linked()
+        && !checkout.git_dir.ends_with(".git")
+        && checkout.git_dir.iter().any(|part| part == "modules");
     let head = own(&["-1", "HEAD", "--not", "--tags", "--not"])?;
     let head: Vec<String> =
         head.iter().filter(|_| !is_submodule).map(ObjectId::to_string).collect();

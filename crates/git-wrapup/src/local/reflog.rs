@@ -2,23 +2,9 @@
 
 use std::collections::HashMap;
 
-use coda::{
-    Result,
-    git::{Git, ObjectId},
-};
-use serde::{Deserialize, Serialize};
+use coda::{Result, git::Git};
 
-use crate::stored::hex;
-
-/// The journal stores it, so its JSON is a stored format.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Move {
-    /// Where the ref pointed afterwards.
-    #[serde(with = "hex")]
-    pub id: ObjectId,
-    pub time: i64,
-    pub message: String,
-}
+use crate::model::action::Move;
 
 /// The reflogs of `refs`, newest move first, in one run of git. Each is `HEAD` or a
 /// full name. Branches come back under their short names.

@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use coda::{
     Result,
     git::{ObjectId, Objects, Repo, Trunk},
-    landing::{self, Caption, Landing, Subject},
+    landing::{
+        Caption, Landing, Subject, {self},
+    },
 };
 
-use super::Tip;
+use super::facts::Tip;
 
 pub struct Tips(HashMap<Subject, Tip>);
 

@@ -10,10 +10,21 @@ use bstr::ByteSlice;
 use coda::{
     Result,
     checkout::branch_set_aside,
-    git::{self, Git, ObjectId, Refs, Repo, Status},
+    git::{
+        Git, ObjectId, Refs, Repo, Status, {self},
+    },
 };
 
-use super::{Contents, Files, Worktree};
+use super::facts::{Contents, Files, Worktree};
+use crate::{
+    agents,
+    system::{
+        checkout::normalized,
+        keep,
+        process::{Table, callers},
+        walk,
+    },
+};
 
 /// How many changed files, and how many ignored ones, are asked when they were last written.
 const MOST_DATED: usize = 200;
@@ -56,11 +67,18 @@ pub fn list(repo: &Repo, refs: &Refs) -> Result<Vec<Worktree>> {
             text("HEAD ").and_then(|id| id.parse().ok()).filter(|id: &ObjectId| !id.is_null());
         worktree.branch =
             text("branch refs/heads/").or_else(|| branch_set_aside(&worktree.git_dir, refs));
-        worktree.lock = text("locked");
+        worktree.lock = text("locked").filter(|reason| !is_callers_lock(reason));
         respell(&mut worktree, repo, refs);
         worktrees.push(worktree);
     }
     Ok(worktrees)
+}
+
+/// An agent locks the worktree that it works in, and that must not stop its own wrap-up.
+fn is_callers_lock(reason: &str) -> bool {
+    // The first process is everybody's ancestor, and nobody's agent.
+    let pids = agents::ALL.iter().filter_map(|agent| (agent.locking_pid)(reason));
+    pids.filter(|pid| *pid != 1).any(|pid| callers(&Table::of([std::process::id()])).contains(&pid))
 }
 
 /// A file system that ignores case lets `git checkout Fix/a` check out the branch `fix/a`.
@@ -92,7 +110,6 @@ fn blank(repo: &Repo, path: PathBuf, git_dir: PathBuf) -> Worktree {
         detached: None,
         unused: false,
         lock: None,
-        lock_is_callers: false,
         touched: 0,
         contents: Contents::Missing,
     }
@@ -104,14 +121,7 @@ pub fn pointer(file: &Path) -> Option<PathBuf> {
     let target = git::path(
         bytes.strip_prefix(b"gitdir: ").unwrap_or(&bytes).trim_end_with(|c| c == '\n' || c == '\r'),
     );
-    let mut resolved = PathBuf::new();
-    for part in file.parent()?.join(target).components() {
-        match part {
-            std::path::Component::ParentDir => drop(resolved.pop()),
-            part => resolved.push(part),
-        }
-    }
-    Some(resolved)
+    Some(normalized(&file.parent()?.join(target)))
 }
 
 /// Each linked worktree's git directory, by the worktree's path.
@@ -140,7 +150,7 @@ pub fn read(
     all: &[Worktree],
 ) -> (Contents, i64) {
     let (path, git_dir) = (&worktree.path, &worktree.git_dir);
-    let contents = if !crate::keep::exists(path) {
+    let contents = if !keep::exists(path) {
         Contents::Missing
     } else if !worktree.is_main && !stands_at(path, git_dir) {
         Contents::Replaced
@@ -155,7 +165,7 @@ pub fn read(
         dated.extend(ignored.take(MOST_DATED).map(|ignored| path.join(ignored)));
     }
     let found = dated.iter().filter_map(|path| path.symlink_metadata().ok());
-    (contents, found.map(|file| crate::walk::modified(&file)).max().unwrap_or(0))
+    (contents, found.map(|file| walk::modified(&file)).max().unwrap_or(0))
 }
 
 fn files(

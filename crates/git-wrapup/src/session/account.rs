@@ -1,6 +1,9 @@
 //! One session, as all of its ledgers tell it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use coda::{
     Error, Result,
@@ -9,11 +12,11 @@ use coda::{
 use jiff::Timestamp;
 
 use super::{
-    ledger::{Claim, Depth, Entry, Shelf},
-    note,
-    process::Agent,
-    site::{Position, Site},
+    entry::{Claim, Entry, NoteKind},
+    host::Host,
+    ledger::{Depth, LedgerDir},
 };
+use crate::system::checkout::{Checkout, Position};
 
 /// A session that shows no sign of life for this long is over.
 pub const IDLE: i64 = DAY;
@@ -40,14 +43,16 @@ pub struct Session {
     /// A session that is resumed begins again.
     pub first_began: Option<Timestamp>,
     /// When it ran before it was resumed, unless it was closed: from each beginning to its last entry.
-    pub stints: Vec<(Timestamp, Timestamp)>,
+    pub earlier_runs: Vec<(Timestamp, Timestamp)>,
     last_entry: Option<Timestamp>,
-    pub agent: Option<Agent>,
-    pub touched: Vec<Site>,
-    /// Where it has worked, the latest last.
+    pub agent: Option<Host>,
+    pub touched: Vec<Checkout>,
+    /// Where its hooks have seen it, the latest last.
     pub positions: Vec<Position>,
+    /// By common git directory, the worktree in which a hook or `start` last saw it.
+    last_seen: HashMap<PathBuf, PathBuf>,
     pub claims: Vec<Claimed>,
-    pub asked: Vec<note::Kind>,
+    pub asked: Vec<NoteKind>,
     pub greeted: bool,
     pub ended: bool,
     pub closed: bool,
@@ -67,19 +72,19 @@ impl Session {
         let mut session = Self { id: id.to_owned(), ..Self::default() };
         let mut lines = Vec::new();
         let mut repos: Vec<PathBuf> = here.map(Path::to_owned).into_iter().collect();
-        if let Some((own, active)) = Shelf::of_user().and_then(|shelf| shelf.read(id, depth)) {
+        if let Some((own, active)) = LedgerDir::of_user().and_then(|dir| dir.read(id, depth)) {
             session.active = Some(active);
             for line in own {
-                if let Entry::Touched(site) = &line.entry
-                    && !repos.contains(&site.common_dir)
+                if let Entry::Touched(checkout) = &line.entry
+                    && !repos.contains(&checkout.common_dir)
                 {
-                    repos.push(site.common_dir.clone());
+                    repos.push(checkout.common_dir.clone());
                 }
                 lines.push((line, None));
             }
         }
         for repo in repos {
-            if let Some((own, active)) = Shelf::of_repository(&repo).read(id, depth) {
+            if let Some((own, active)) = LedgerDir::of_repository(&repo).read(id, depth) {
                 session.active = session.active.max(Some(active));
                 lines.extend(own.into_iter().map(|line| (line, Some(repo.clone()))));
                 session.joined.push(repo);
@@ -100,14 +105,18 @@ impl Session {
         }
         match entry {
             Entry::Began => {
-                self.stints.extend(self.began.zip(last).filter(|_| !self.closed));
+                self.earlier_runs.extend(self.began.zip(last).filter(|_| !self.closed));
                 (self.began, self.agent, self.ended, self.closed) = (Some(at), None, false, false);
                 self.first_began.get_or_insert(at);
                 self.asked.clear();
             }
             Entry::Agent(agent) => self.agent = Some(agent),
-            Entry::Touched(site) => self.touched.push(site),
-            Entry::At(position) => self.positions.push(position),
+            Entry::Touched(checkout) => self.touched.push(checkout),
+            Entry::At(position) => {
+                self.last_seen.insert(position.common_dir.clone(), position.worktree.clone());
+                self.positions.push(position);
+            }
+            Entry::StartedAt(at) => drop(self.last_seen.insert(at.common_dir, at.worktree)),
             Entry::Made(claim) => {
                 // Somebody went on working after the wrap-up, and that work needs protecting too.
                 (self.ended, self.closed) = (false, false);
@@ -121,27 +130,28 @@ impl Session {
     }
 
     /// Writes `entries` to the ledger at `site`, or with none to the user's own.
-    pub fn write(&mut self, site: Option<&Site>, entries: Vec<Entry>) -> Result<()> {
+    pub fn write(&mut self, checkout: Option<&Checkout>, entries: Vec<Entry>) -> Result<()> {
         if self.id.len() > MAX_ID {
             return Err(Error::new(format!("a session's name can have {MAX_ID} bytes at most"))
                 .hint("set WRAPUP_SESSION to a shorter one"));
         }
-        let user = Shelf::of_user();
-        let repo = site.map(|site| site.common_dir.clone());
-        match (site, user) {
+        let user = LedgerDir::of_user();
+        let repo = checkout.map(|checkout| checkout.common_dir.clone());
+        match (checkout, user) {
             (None, None) => return Err(Error::new("there is no home folder to keep a ledger in")),
             (None, Some(user)) => user.append(&self.id, &entries)?,
-            (Some(site), user) => {
-                let known = self.touched.iter().any(|other| other.common_dir == site.common_dir);
-                let pointer = Vec::from_iter((!known).then(|| Entry::Touched(site.clone())));
+            (Some(checkout), user) => {
+                let known =
+                    self.touched.iter().any(|other| other.common_dir == checkout.common_dir);
+                let pointer = Vec::from_iter((!known).then(|| Entry::Touched(checkout.clone())));
                 // The repository's ledger stands alone, so a home that is read-only, as in a
                 // sandbox, costs only `--all`.
                 if user.is_some_and(|user| user.append(&self.id, &pointer).is_ok()) && !known {
-                    self.touched.push(site.clone());
+                    self.touched.push(checkout.clone());
                 }
-                Shelf::of_repository(&site.common_dir).append(&self.id, &entries)?;
-                if !self.has_joined(&site.common_dir) {
-                    self.joined.push(site.common_dir.clone());
+                LedgerDir::of_repository(&checkout.common_dir).append(&self.id, &entries)?;
+                if !self.has_joined(&checkout.common_dir) {
+                    self.joined.push(checkout.common_dir.clone());
                 }
             }
         }
@@ -157,16 +167,19 @@ impl Session {
         if self.active.is_none() {
             return Ok(());
         }
-        let shelves =
-            self.joined.iter().map(|repo| Shelf::of_repository(repo)).chain(Shelf::of_user());
+        let dirs = self
+            .joined
+            .iter()
+            .map(|repo| LedgerDir::of_repository(repo))
+            .chain(LedgerDir::of_user());
         let written: Vec<_> =
-            shelves.map(|shelf| shelf.append(&self.id, std::slice::from_ref(&entry))).collect();
+            dirs.map(|dir| dir.append(&self.id, std::slice::from_ref(&entry))).collect();
         // Its ledgers are read together, so one that took the entry is enough.
         written.into_iter().reduce(Result::or).unwrap_or(Ok(()))
     }
 
     pub fn is_live(&self) -> bool {
-        !self.ended && self.is_recent() && !self.agent.as_ref().is_some_and(Agent::has_exited)
+        !self.ended && self.is_recent() && !self.agent.as_ref().is_some_and(Host::has_exited)
     }
 
     pub fn is_recent(&self) -> bool {
@@ -185,17 +198,25 @@ impl Session {
         })
     }
 
+    /// The worktree of this repository in which it was last seen.
+    pub fn worktree_in(&self, common_dir: &Path) -> Option<&Path> {
+        let first = self.touched.iter().find(|checkout| checkout.common_dir == common_dir);
+        self.last_seen.get(common_dir).or(first.map(|it| &it.root)).map(PathBuf::as_path)
+    }
+
     pub fn has_joined(&self, common_dir: &Path) -> bool {
         self.joined.iter().any(|repo| repo == common_dir)
     }
 
     /// Writes a claim, unless that ledger already has it.
-    pub fn claim(&mut self, site: Option<&Site>, claim: Claim) -> Result<()> {
+    pub fn claim(&mut self, checkout: Option<&Checkout>, claim: Claim) -> Result<()> {
         let entry = Entry::Made(claim);
-        let shelf = site.map(|site| Shelf::of_repository(&site.common_dir)).or_else(Shelf::of_user);
-        match shelf.is_some_and(|shelf| shelf.holds(&self.id, &entry)) {
+        let dir = checkout
+            .map(|checkout| LedgerDir::of_repository(&checkout.common_dir))
+            .or_else(LedgerDir::of_user);
+        match dir.is_some_and(|dir| dir.holds(&self.id, &entry)) {
             true => Ok(()),
-            false => self.write(site, vec![entry]),
+            false => self.write(checkout, vec![entry]),
         }
     }
 }

@@ -9,8 +9,11 @@ use std::{
 use coda::{Result, git::Repo};
 use serde::{Deserialize, Serialize};
 
-use super::{container::Engine, ledger::Shelf, process::Identity};
-use crate::stored;
+use super::ledger::LedgerDir;
+use crate::{
+    model::action::Identity,
+    system::{engine::Engine, stored},
+};
 
 const VERSION: u32 = 1;
 
@@ -24,18 +27,18 @@ pub struct Baseline {
     pub stashes: BTreeSet<String>,
     pub processes: Vec<Identity>,
     /// `None` if no engine answered.
-    engine: Option<Held>,
+    engine: Option<EngineIds>,
 }
 
 /// The ids of an engine's containers and images.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Held {
+struct EngineIds {
     host: String,
     ids: BTreeSet<String>,
 }
 
 impl Baseline {
-    pub fn note(repo: &Repo, session: &str) -> Result<()> {
+    pub fn save(repo: &Repo, session: &str) -> Result<()> {
         stored::write_json(&file(&repo.common_dir, session), &Self::take(repo)?)
     }
 
@@ -49,13 +52,16 @@ impl Baseline {
         };
         let worktrees =
             fs::read_dir(repo.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let engine = Engine::find().and_then(|engine| engine.stock()).ok().map(|stock| {
-            let containers = stock.containers.into_iter().map(|container| container.id);
-            Held {
-                host: stock.host,
-                ids: containers.chain(stock.images.into_iter().map(|image| image.id)).collect(),
-            }
-        });
+        let engine =
+            Engine::find().and_then(|engine| engine.inventory(true)).ok().map(|inventory| {
+                let containers = inventory.containers.into_iter().map(|container| container.id);
+                EngineIds {
+                    host: inventory.host,
+                    ids: containers
+                        .chain(inventory.images.into_iter().map(|image| image.id))
+                        .collect(),
+                }
+            });
         Ok(Self {
             version: VERSION,
             branches: refs
@@ -90,5 +96,5 @@ pub fn worktree_name(git_dir: &Path) -> String {
 }
 
 fn file(common_dir: &Path, session: &str) -> PathBuf {
-    Shelf::of_repository(common_dir).file(session, "before")
+    LedgerDir::of_repository(common_dir).file(session, "before")
 }

@@ -1,25 +1,18 @@
 //! Which session the running command belongs to.
 
-use std::{collections::BTreeSet, env, path::Path};
+use std::{collections::BTreeSet, path::Path};
 
 use jiff::Timestamp;
 
 use super::{
     account::{IDLE, Session},
-    ledger::{Depth, Shelf},
-    process::{Agent, Role},
+    host::Host,
+    ledger::{Depth, LedgerDir},
 };
-
-/// The variables that name a session. The first is the user's, and outranks the agents' own.
-pub const VARIABLES: [&str; 4] =
-    ["WRAPUP_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID"];
+use crate::{agents, agents::variable, system::process::Role};
 
 /// Starts the id of a session that nobody named, which is known by its process instead.
 const UNNAMED: &str = "unnamed-";
-
-pub fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
 
 /// The caller's session, if it has one; it may have no ledger yet.
 pub fn session(here: Option<&Path>) -> Option<Session> {
@@ -39,25 +32,25 @@ pub fn fresh() -> Session {
 }
 
 fn named(here: Option<&Path>) -> Option<Session> {
-    if let Some(id) = variable(VARIABLES[0]) {
+    if let Some(id) = variable(agents::SESSION_VARIABLE) {
         return Some(Session::read(&id, here));
     }
     // An agent that another one started has the variables of both, and is the one that began last.
-    let ids = VARIABLES[1..].iter().rev().filter_map(|name| variable(name));
+    let ids = agents::session_variables().rev().filter_map(variable);
     ids.map(|id| Session::read(&id, here)).max_by_key(|session| session.began)
 }
 
 /// With no variable to go by: the live session that this terminal or agent began; and, since one
 /// person has several terminals, the latest that another terminal began in this repository.
 fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)> {
-    let ids: BTreeSet<_> = Shelf::around(here).flat_map(|shelf| shelf.ids_within(IDLE)).collect();
+    let ids: BTreeSet<_> = LedgerDir::around(here).flat_map(|dir| dir.ids_within(IDLE)).collect();
     let recent = ids.iter().map(|id| Session::read_to(Depth::Skimmed, id, here));
     let mut recent: Vec<Session> = recent.filter(|session| session.agent.is_some()).collect();
     if recent.is_empty() {
         return None;
     }
     recent.sort_by_key(|session| std::cmp::Reverse(session.active));
-    let caller = Agent::above_caller()?;
+    let caller = Host::above_caller()?;
     let live = |fits: &dyn Fn(&Session) -> bool| {
         let fitting = recent.iter().filter(|session| fits(session));
         fitting
@@ -73,7 +66,7 @@ fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)
     let others = live(&|session| {
         caller.is_terminal()
             && session.id.starts_with(UNNAMED)
-            && session.agent.as_ref().is_some_and(Agent::is_terminal)
+            && session.agent.as_ref().is_some_and(Host::is_terminal)
             && here.is_some_and(|repo| session.has_joined(repo))
     });
     // An agent that runs several sessions at once does not say which of them is calling.
@@ -84,21 +77,21 @@ fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)
 }
 
 /// The process whose exit ends the caller's session.
-pub fn agent(session: &Session) -> Option<Agent> {
+pub fn agent(session: &Session) -> Option<Host> {
     if session.id.starts_with(UNNAMED) {
-        Agent::above_caller()
+        Host::above_caller()
     } else {
         // Whatever runs a command for a named session may be gone long before the session is.
         declared_agent(&session.id)
     }
 }
 
-/// The process that Claude Code says it is, unless that is said to some other agent inside it.
-pub fn declared_agent(id: &str) -> Option<Agent> {
-    let is_claude = |claude: String| claude == id || variable(VARIABLES[0]).is_some();
-    variable(VARIABLES[1]).is_none_or(is_claude).then(claude_pid)?.and_then(Agent::declared)
-}
-
-pub fn claude_pid() -> Option<u32> {
-    variable("CLAUDE_PID")?.parse().ok()
+/// The process that an agent says it is, unless that is said to some other agent inside it.
+pub fn declared_agent(id: &str) -> Option<Host> {
+    let is_this_session =
+        |named: String| named == id || variable(agents::SESSION_VARIABLE).is_some();
+    agents::ALL.iter().find_map(|agent| {
+        let named = agent.session_variables.iter().find_map(|name| variable(name));
+        Host::declared(agent.declared_pid().filter(|_| named.is_none_or(is_this_session))?)
+    })
 }

@@ -6,7 +6,9 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -17,51 +19,11 @@ use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    dated, note,
-    process::{Agent, Identity},
-    scratch::Scratch,
-    site::{Position, Site},
-};
+use super::entry::Entry;
+use crate::system::walk::dated;
 
 const VERSION: u32 = 1;
 const KEPT_FOR: i64 = 30 * DAY;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Entry {
-    /// `start` ran, or the agent's hook.
-    Began,
-    Agent(Agent),
-    /// Only in the user's file: the session has a file in this repository too.
-    Touched(Site),
-    At(Position),
-    Made(Claim),
-    Asked(note::Kind),
-    Greeted,
-    Ended,
-    /// Ended by `close`, which is to say that somebody checked.
-    Closed,
-}
-
-/// Something that a session made, or took as its own.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Claim {
-    Branch(String),
-    Worktree(PathBuf),
-    /// It wrote files in this worktree.
-    Changes(PathBuf),
-    Scratch(Scratch),
-    /// A file outside any repository that may be the deliverable.
-    Wrote(PathBuf),
-    /// With the place where the work that it hands over was going on.
-    Handoff(PathBuf, Option<Position>),
-    Process(Identity),
-    Container(String),
-    Image(String),
-    Url(String),
-}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Line {
@@ -82,9 +44,9 @@ pub enum Depth {
 
 /// A folder of ledgers.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Shelf(PathBuf);
+pub struct LedgerDir(PathBuf);
 
-impl Shelf {
+impl LedgerDir {
     pub fn of_repository(common_dir: &Path) -> Self {
         Self(common_dir.join("wrapup/sessions"))
     }
@@ -191,16 +153,17 @@ impl Shelf {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{session::entry::Claim, system::checkout::Position};
 
     #[test]
     fn any_id_stays_on_the_shelf_and_reads_back() {
         let folder = tempfile::tempdir().unwrap();
-        let shelf = Shelf(folder.path().join("sessions"));
+        let dir = LedgerDir(folder.path().join("sessions"));
         let mut ids = ["../../out", "a b+c&d=e", "größe", ".."];
         for id in ids {
-            shelf.append(id, &[Entry::Began]).unwrap();
+            dir.append(id, &[Entry::Began]).unwrap();
         }
-        let mut found = shelf.ids();
+        let mut found = dir.ids();
         found.sort();
         ids.sort();
         assert_eq!(found, ids);
@@ -209,7 +172,7 @@ mod tests {
     #[test]
     fn a_skim_leaves_out_the_claims_and_can_still_tell_them() {
         let folder = tempfile::tempdir().unwrap();
-        let shelf = Shelf(folder.path().to_owned());
+        let dir = LedgerDir(folder.path().to_owned());
         let made = |name: &str| Entry::Made(Claim::Branch(name.into()));
         let at = |path: &str| {
             Entry::At(Position {
@@ -219,20 +182,20 @@ mod tests {
                 tip: None,
             })
         };
-        shelf.append("s", &[Entry::Began, at("/a"), made("fix"), at("/b"), Entry::Ended]).unwrap();
-        let (lines, _) = shelf.read("s", Depth::Skimmed).unwrap();
+        dir.append("s", &[Entry::Began, at("/a"), made("fix"), at("/b"), Entry::Ended]).unwrap();
+        let (lines, _) = dir.read("s", Depth::Skimmed).unwrap();
         let entries: Vec<_> = lines.into_iter().map(|line| line.entry).collect();
         assert_eq!(entries, [Entry::Began, at("/b"), Entry::Ended]);
-        assert!(shelf.holds("s", &made("fix")) && !shelf.holds("s", &made("fi")));
+        assert!(dir.holds("s", &made("fix")) && !dir.holds("s", &made("fi")));
     }
 
     #[test]
     fn a_torn_line_costs_only_itself() {
         let folder = tempfile::tempdir().unwrap();
-        let shelf = Shelf(folder.path().to_owned());
-        fs::write(shelf.file("s", "jsonl"), "\n{\"v\":1,\"at\":\"20").unwrap();
-        shelf.append("s", &[Entry::Closed]).unwrap();
-        let (lines, _) = shelf.read("s", Depth::Whole).unwrap();
+        let dir = LedgerDir(folder.path().to_owned());
+        fs::write(dir.file("s", "jsonl"), "\n{\"v\":1,\"at\":\"20").unwrap();
+        dir.append("s", &[Entry::Closed]).unwrap();
+        let (lines, _) = dir.read("s", Depth::Whole).unwrap();
         assert_eq!(lines.iter().map(|line| &line.entry).collect::<Vec<_>>(), [&Entry::Closed]);
     }
 }

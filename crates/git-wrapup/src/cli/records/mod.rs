@@ -1,6 +1,7 @@
 //! The commands for records.
 
-pub(super) mod close;
+mod close;
+mod open;
 mod park;
 mod parked;
 mod show;
@@ -8,14 +9,9 @@ mod sync;
 
 use std::process::ExitCode;
 
-use coda::{
-    Result, anchor,
-    git::Repo,
-    store::{Entry, Store},
-    text,
-};
+use coda::{Result, anchor};
 
-use super::output;
+use crate::cli::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -53,28 +49,4 @@ pub fn run(command: Command) -> Result<ExitCode> {
             Ok(ExitCode::FAILURE)
         }
     }
-}
-
-/// The store, having first said what a killed command left undone in it.
-fn open() -> Result<(Repo, Store)> {
-    let repo = super::repo()?;
-    let store = Store::open(&repo)?;
-    if let Some(unfinished) = store.take_unfinished() {
-        warn(&unfinished);
-    }
-    Ok((repo, store))
-}
-
-fn open_records() -> clap_complete::engine::ArgValueCandidates {
-    super::complete::candidates(|repo| {
-        let records = Store::open(repo).and_then(|store| store.list()).ok()?;
-        let described = |entry: &Entry| {
-            (entry.name.clone(), entry.printable(&entry.record.next_action).into_owned())
-        };
-        Some(records.open().map(described).collect())
-    })
-}
-
-fn warn(sentence: &str) {
-    output::aside(format_args!("warning: {}", text::line(sentence)));
 }

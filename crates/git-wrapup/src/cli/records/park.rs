@@ -9,15 +9,18 @@ use coda::{
     Error, Result, anchor,
     git::Repo,
     record::{About, Record, slug_of, state_of},
-    store::{self, Outcome, Secrets, Store},
+    store::{
+        Outcome, Secrets, Store, {self},
+    },
     text, thread,
 };
-use git_wrapup::{item::Kind, records};
+use git_wrapup::{model::Kind, parking, session::lifetime};
 use serde_json::json;
 
+use super::open::open;
 use crate::cli::{
-    output,
-    ritual::{Stop, next_action},
+    candidates, output,
+    ritual::{next_action, stop::Stop},
 };
 
 #[derive(clap::Args)]
@@ -41,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
     /// Correct an earlier record, which this closes
-    #[arg(long, value_name = "RECORD", add = super::open_records())]
+    #[arg(long, value_name = "RECORD", add = candidates::open_records())]
     supersedes: Option<String>,
     /// The thread is about this branch, not the current checkout
     #[arg(long, value_name = "NAME")]
@@ -61,7 +64,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (repo, store) = super::open()?;
+    let (repo, store) = open()?;
     let may_ask = output::is_interactive() && !args.json;
     let secrets = if args.allow_secret { Secrets::Allow } else { Secrets::Ask };
     let saved = args.from.as_deref().filter(|file| store.holds(file) && args.changes_nothing());
@@ -119,7 +122,7 @@ fn answered(mut record: Record, repo: &Repo, may_ask: bool) -> Result<Record> {
 
 fn stopped(stop: Stop) -> Result<bool> {
     match stop {
-        Stop::Told => Ok(false),
+        Stop::Cancelled => Ok(false),
         Stop::Failed(error) => Err(error),
     }
 }
@@ -137,11 +140,11 @@ impl Args {
 
     /// Each part comes from its option, else from `--from`, else from the record that it corrects, else from facts.
     fn record(&self, repo: &Repo, store: &Store) -> Result<Record> {
-        let branches = self.branch.iter().map(|name| Kind::Branch.id(name));
+        let branches = self.branch.iter().map(|name| Kind::Branch.id(name).to_string());
         let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
-        let mut record = match &ids[..] {
-            [] => thread::here(repo)?.record(repo),
-            ids => records::record_of(repo, ids)?,
+        let (mut record, about) = match &ids[..] {
+            [] => (thread::here(repo)?.record(repo), None),
+            ids => parking::record_of(repo, ids)?,
         };
         let named_work = (!ids.is_empty()).then(|| record.about.clone());
         if let Some(part) = &self.supersedes {
@@ -167,6 +170,10 @@ impl Args {
         if let Some(context) = self.context.as_ref().filter(|text| !text.trim().is_empty()) {
             record.context.clone_from(context);
         }
+        // The record keeps those items only for as long as it names them.
+        if let Some(about) = about.filter(|about| !record.context.contains(about)) {
+            record.context = format!("{about}\n{}", record.context);
+        }
         if let Some(at) = &self.at {
             let numbered =
                 at.rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
@@ -177,7 +184,7 @@ impl Args {
             title: self.title.clone().or(record.title),
             about: named_work.unwrap_or(record.about),
             confirmed: self.confirmed || record.confirmed,
-            session: records::session_id(repo),
+            session: lifetime::session_id(repo),
             ..record
         })
     }

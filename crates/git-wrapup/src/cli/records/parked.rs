@@ -4,12 +4,18 @@ use std::{borrow::Cow, fmt::Write, process::ExitCode};
 
 use coda::{
     Result,
-    store::{self, Entry, Records, Shared, Source, Store},
+    store::{
+        Entry, Records, Shared, Source, Store, {self},
+    },
     text,
 };
 use serde::Serialize;
 
-use crate::cli::output::{self, BOLD, DIM};
+use super::open::{open, warn};
+use crate::cli::{
+    output,
+    output::{BOLD, DIM},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +59,7 @@ impl<'a> From<&'a Entry> for Listed<'a> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (repo, store) = super::open()?;
+    let (repo, store) = open()?;
     let refs = repo.refs()?;
     // Freeing thousands of records one by one would take a tenth of the run.
     let records = &*Box::leak(Box::new(store.list_at(&refs)?));
@@ -62,7 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let caveats =
         records.open().filter_map(|entry| Some(format!("{} {}", entry.name, entry.caveat?)));
     let skipped = records.skipped.iter().map(|why| format!("skipped: {why}"));
-    skipped.chain(caveats).for_each(|sentence| super::warn(&sentence));
+    skipped.chain(caveats).for_each(|sentence| warn(&sentence));
     if args.json {
         #[derive(Serialize)]
         struct All<'a> {

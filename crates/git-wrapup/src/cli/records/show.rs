@@ -8,16 +8,19 @@ use coda::{
     store::{Entry, Since},
     text,
 };
-use git_wrapup::records;
+use git_wrapup::session::lifetime;
 use serde_json::json;
 
-use super::parked::Listed;
-use crate::cli::output::{self, BOLD};
+use super::{
+    open::{open, warn},
+    parked::Listed,
+};
+use crate::cli::{candidates, output, output::BOLD};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Any unique part of its name
-    #[arg(add = super::open_records())]
+    #[arg(add = candidates::open_records())]
     record: String,
     /// Print the record with "changes", "command" and "location"
     #[arg(long)]
@@ -30,11 +33,11 @@ pub enum Then {
 }
 
 pub fn run(args: Args, then: Then) -> Result<ExitCode> {
-    let (repo, store) = super::open()?;
+    let (repo, store) = open()?;
     let all = store.list()?;
     let entry = all.find(&args.record)?;
     if let Some(caveat) = entry.caveat {
-        super::warn(&format!("{} {caveat}", entry.name));
+        warn(&format!("{} {caveat}", entry.name));
     }
     let since = store.since(entry)?;
     // The words come first: a failure to write the transition must not keep them from the person.
@@ -43,7 +46,7 @@ pub fn run(args: Args, then: Then) -> Result<ExitCode> {
     }
     output::written()?;
     let closed_by = match then {
-        Then::Close => Some(store.resume(entry, records::session_id(&repo))?),
+        Then::Close => Some(store.resume(entry, lifetime::session_id(&repo))?),
         Then::Leave => entry.closed_by.clone(),
     };
     if args.json {

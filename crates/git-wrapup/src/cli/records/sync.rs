@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use coda::{Result, text};
 
+use super::open::open;
 use crate::cli::output;
 
 #[derive(clap::Args)]
@@ -13,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (_, store) = super::open()?;
+    let (_, store) = open()?;
     let remote = args.remote.as_deref().map_or_else(|| store.remote(), Ok)?;
     let synced = store.sync(remote, output::is_interactive())?;
     for (old, new) in &synced.renamed {

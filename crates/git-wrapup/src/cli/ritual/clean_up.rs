@@ -4,25 +4,17 @@ use std::collections::HashSet;
 
 use coda::{git::Repo, text};
 use git_wrapup::{
-    actions::Action,
-    executor::{Chosen, Intent},
-    item::{Item, Kind},
+    across::{All, Part},
+    execute,
+    execute::{Chosen, Intent, cautions},
     journal::{Outcome, Step},
-    session::all::{All, Part},
-    survey::Survey,
+    model::{Id, Item, Kind, Survey},
+    resolve,
+    resolve::waiting_for_records,
 };
 
-use super::{
-    Asked,
-    layout::wrapped,
-    prompt::{self, Row},
-    written,
-};
-use crate::cli::{
-    Scope, output,
-    sessions::across::{self, Done},
-    steps, survey,
-};
+use super::{prompt, prompt::Row, stop::Asked, written};
+use crate::cli::{here::suggested, layout::wrapped, output, scope::Scope, steps};
 
 /// Takes what was done out of the surveys. If the working directory went, returns the command that leaves it.
 pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
@@ -40,8 +32,9 @@ pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
     let done = carry_out(all, &chosen, scope);
     for part in &mut all.parts {
         let ids = part.survey.items.iter().map(|item| &item.id);
-        let gone: HashSet<String> = ids.filter(|id| done.contains(&part.id(id))).cloned().collect();
-        part.survey.items.retain(|item| !gone.contains(&item.id));
+        let gone: HashSet<String> =
+            ids.filter(|id| done.contains(&part.id(id))).map(Id::to_string).collect();
+        part.survey.items.retain(|item| !gone.contains(&item.id.to_string()));
         part.survey.live.threads.retain(|thread| !thread.items.iter().all(|id| gone.contains(id)));
     }
     // Another repository may have been in a scratch folder.
@@ -59,13 +52,12 @@ fn leave(part: &mut Part) -> coda::Result<String> {
 }
 
 fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
-    let swept: HashSet<&String> = survey.swept().into_iter().map(|item| &item.id).collect();
+    let swept: HashSet<&Id> =
+        resolve::swept(&survey.items).into_iter().map(|item| &item.id).collect();
     let proposed = survey.items.iter().filter(|item| item.action.is_some());
     // What only a record still keeps has no row of its own: it goes when that record's row is ticked.
-    let (followers, mut listed): (Vec<&Item>, Vec<&Item>) = proposed.partition(|item| {
-        item.action.as_ref().is_some_and(|action| action.undoable && !action.by_name)
-            && records_needed(item).next().is_some()
-    });
+    let (followers, mut listed): (Vec<&Item>, Vec<&Item>) =
+        proposed.partition(|item| !waiting_for_records(item).is_empty());
     if listed.is_empty() {
         return Ok(Vec::new());
     }
@@ -78,24 +70,17 @@ fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
     };
     let ticks = prompt::tick("Clean up? What starts ticked can be undone.", &rows, enter)?;
     let ticked = listed.into_iter().zip(ticks).filter(|(_, tick)| *tick).map(|(item, _)| item);
-    let ids: HashSet<&String> = ticked.clone().map(|item| &item.id).collect();
-    let freed =
-        followers.into_iter().filter(|item| records_needed(item).all(|id| ids.contains(id)));
-    let chosen = |item: &Item| {
-        Some(Chosen { id: item.id.clone(), intent: Intent::Apply, proposal: item.action.clone()? })
-    };
-    Ok(ticked.chain(freed).filter_map(chosen).collect())
-}
-
-fn records_needed(item: &Item) -> impl Iterator<Item = &String> {
-    let prefix = Kind::Record.id("");
-    item.action.iter().flat_map(|action| &action.needs).filter(move |id| id.starts_with(&prefix))
+    let ids: HashSet<&Id> = ticked.clone().map(|item| &item.id).collect();
+    let freed = followers
+        .into_iter()
+        .filter(|item| waiting_for_records(item).iter().all(|id| ids.contains(id)));
+    Ok(ticked.chain(freed).filter_map(|item| Chosen::of(item, Intent::Apply)).collect())
 }
 
 fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
     let proposal = item.action.as_ref().expect("only proposals are listed");
     let freed =
-        followers.iter().filter(|follower| records_needed(follower).any(|id| *id == item.id));
+        followers.iter().filter(|follower| waiting_for_records(follower).contains(&&item.id));
     let freed: Vec<String> =
         freed.map(|follower| format!("{} {}", follower.kind, brief(follower))).collect();
     let mut summary = proposal.summary.clone();
@@ -114,7 +99,7 @@ fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
 
 /// An item's name, short enough to leave room for its proposal.
 fn brief(item: &Item) -> String {
-    let name = item.name();
+    let name = &item.id.short();
     match (item.kind, name.rmatch_indices('/').nth(1)) {
         (Kind::Stash, _) => name.chars().take(7).collect(),
         (_, Some((at, _))) if name.starts_with('/') && name.len() > 32 => {
@@ -127,14 +112,8 @@ fn brief(item: &Item) -> String {
 fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
     for one in chosen.iter().filter(|one| one.needs_a_look()) {
         steps::print_plan(std::slice::from_ref(one));
-        if let (Action::Session(action), Some((part, _))) =
-            (&one.proposal.action, all.find(&one.id))
-        {
-            action
-                .cautions(&part.repo)
-                .iter()
-                .for_each(|caution| output::say(wrapped("    ", caution)));
-        }
+        let said = cautions(one, || all.places().get(&one.id).map(|(part, _)| &part.repo));
+        said.iter().for_each(|caution| output::say(wrapped("    ", caution)));
     }
     Ok(prompt::key(&["Enter leaves these out · y goes ahead · Esc stops".into()], "yn")?
         == Some('y'))
@@ -142,23 +121,27 @@ fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
 
 /// Returns the ids of what was done. Ctrl-C does not wait for this, as it does for a record: the
 /// journal makes it safe to cut short.
-fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<String> {
+fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<Id> {
     written::list()
         .push("perhaps part of a clean-up: `git wrapup log` shows how far it got".into());
-    let operations = survey::with_options(scope, |options| across::carry_out(all, chosen, options));
+    let operations = scope.run(|options| execute::carry_out(all, chosen, options));
     let mut written = written::list();
     written.pop();
     let steps: Vec<Step> =
         operations.iter().flat_map(|operation| operation.steps.clone()).collect();
-    let undo: Vec<String> = operations.iter().filter_map(Done::undo_command).collect();
+    let undo: Vec<_> =
+        operations.iter().filter_map(|it| it.command("undo").map(suggested)).collect();
     steps::print(&steps);
     operations.iter().for_each(steps::print_aftermath);
 
-    let done: Vec<&String> =
+    let done: Vec<&Id> =
         steps.iter().filter(|step| step.outcome == Outcome::Done).map(|step| &step.item).collect();
     if !done.is_empty() {
         let undo: String = undo.iter().map(|command| format!(" (`{command}`)")).collect();
-        written.push(format!("the clean-up of {}{undo}", text::some_of(&done, 3)));
+        written.push(format!(
+            "the clean-up of {}{undo}",
+            text::some_of(&Vec::from_iter(done.iter().map(|id| id.to_string())), 3)
+        ));
     }
     if done.len() < chosen.len() {
         written::fall_short();

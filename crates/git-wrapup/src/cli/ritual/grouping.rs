@@ -5,13 +5,11 @@ use coda::{
     thread::{Thread, Work},
 };
 
-use super::{
-    Asked,
+use super::{line::Line, prompt, prompt::Row, stop::Asked};
+use crate::cli::{
     layout::{fit, wrapped},
-    line::Line,
-    prompt::{self, Row},
+    output,
 };
-use crate::cli::output;
 
 /// More threads than this are listed in full only when the person changes the grouping.
 const SHOWN: usize = 7;

@@ -2,12 +2,10 @@
 
 use console::{Key, measure_text_width, style};
 
-use super::{
-    Asked,
-    layout::{Frame, fit, height, width},
-};
+use super::stop::Asked;
 use crate::cli::{
     keys::{Input, Keys},
+    layout::{Frame, fit, height, width},
     output,
 };
 

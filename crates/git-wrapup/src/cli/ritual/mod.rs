@@ -2,61 +2,34 @@
 
 mod clean_up;
 mod grouping;
-pub(super) mod layout;
 mod line;
 pub(super) mod next_action;
 mod notes;
 mod parking;
 mod prompt;
 mod reflection;
+pub(super) mod stop;
 mod written;
 
 use std::process::ExitCode;
 
-use coda::{Error, Result, store::Reflection, text};
+use coda::{Result, store::Reflection, text};
 use git_wrapup::{
-    item::{Item, Kind, State},
-    records,
-    session::all::{All, Part},
-    survey::Survey,
+    across::{All, Part},
+    closing,
+    model::{Id, Item, Kind, State, Survey},
 };
 
-use super::{
-    Scope,
-    keys::Cancelled,
-    output::{self, BOLD},
-    records::close,
-    report,
-    sessions::across,
-    survey,
+use self::stop::{Asked, Stop};
+use crate::cli::{
+    here, layout, layout::heading, output, report, scope::Scope, summary::print_next,
 };
-
-/// Why the ritual does not go on.
-pub enum Stop {
-    /// Esc or Ctrl-C.
-    Told,
-    Failed(Error),
-}
-
-type Asked<T> = Result<T, Stop>;
-
-impl From<Cancelled> for Stop {
-    fn from(_: Cancelled) -> Self {
-        Self::Told
-    }
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
 
 pub(super) fn run(scope: Scope) -> Result<ExitCode> {
     written::stop_on_signal();
     match steps(scope) {
         Ok(()) => Ok(output::status(!written::fell_short())),
-        Err(Stop::Told) => written::stop(),
+        Err(Stop::Cancelled) => written::stop(),
         Err(Stop::Failed(error)) => {
             let written = written::list();
             if !written.is_empty() {
@@ -68,13 +41,13 @@ pub(super) fn run(scope: Scope) -> Result<ExitCode> {
 }
 
 fn steps(scope: Scope) -> Asked<()> {
-    let mut all = look(scope)?;
+    let mut all = take_survey(scope)?;
     let mut way_out = None;
     if has_questions(&all) {
         heading("1. Survey");
         show(&all, scope);
         if notes::offer(&all.parts[0].repo)? {
-            all = look(scope)?;
+            all = take_survey(scope)?;
         }
         way_out = clean_up::run(&mut all, scope)?;
         heading("\n2. Park");
@@ -84,7 +57,7 @@ fn steps(scope: Scope) -> Asked<()> {
         reflection::run(&all.parts, &mut reflections)?;
         heading("\n4. Close");
         for part in &mut all.parts {
-            part.survey.next = records::next_now(&part.repo, &part.survey.items)?;
+            part.survey.next = closing::next_now(&part.repo, &part.survey.items)?;
         }
         // The way back is to what was parked just now, wherever that was.
         if let Some(at) = reflections.iter().position(|reflection| !reflection.parked.is_empty()) {
@@ -95,23 +68,21 @@ fn steps(scope: Scope) -> Asked<()> {
     }
     let _written = written::list();
     for part in &all.parts {
-        close::end_session(&part.repo)?;
+        closing::end_session(&part.repo)?;
     }
-    let mut next = if scope.all { all.merged().next } else { all.parts[0].survey.next.clone() };
-    if let Some(way_out) = way_out {
-        next.command = format!("{way_out} && {}", next.command);
-    }
-    close::print_next(&next);
+    let next = if scope.all { all.merged().next } else { all.parts[0].survey.next.clone() };
+    print_next(&next, way_out);
     Ok(())
 }
 
-fn look(scope: Scope) -> Result<All> {
+fn take_survey(scope: Scope) -> Result<All> {
     if !scope.all {
-        let repo = super::repo()?;
-        let survey = survey::take(&repo, scope)?;
+        let repo = here::repo()?;
+        let survey = scope.run(|options| git_wrapup::survey::take(&repo, options))?;
         return Ok(All { parts: vec![Part { repo, label: None, survey }], broken: Vec::new() });
     }
-    across::take(super::repo().ok().as_ref(), scope)
+    let repo = here::repo().ok();
+    scope.run(|options| All::take(repo.as_ref(), options))
 }
 
 fn has_questions(all: &All) -> bool {
@@ -125,9 +96,9 @@ fn has_questions(all: &All) -> bool {
 /// The survey without what a later step lists, or folds into one line.
 fn worth_showing(all: &All) -> Survey {
     let older = all.parts.iter().flat_map(|part| {
-        part.survey.live.older.iter().flat_map(|thread| &thread.items).map(|id| part.id(id))
+        part.survey.live.older.iter().flat_map(|thread| part.ids_of(&thread.items))
     });
-    let older: std::collections::HashSet<String> = older.collect();
+    let older: std::collections::HashSet<Id> = older.collect();
     let mut survey = all.merged();
     survey.items.retain(|item| {
         let is_folded =
@@ -165,8 +136,4 @@ fn say_all_is_done(all: &All, scope: Scope) {
         (!names.is_empty()).then(|| format!("Not checked: {}.", text::some_of(&names, 3)));
     let rest = older_work(all).or(unchecked).unwrap_or_default();
     output::say(layout::fit(format!("Nothing to clean up or park. {rest}").trim_end()));
-}
-
-fn heading(title: &str) {
-    output::say(format_args!("{BOLD}{}{BOLD:#}", text::lines(title)));
 }

@@ -5,12 +5,11 @@ use std::process::Command;
 use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret, text};
 
 use super::{
-    Asked,
-    layout::wrapped,
     line::{Ended, Line},
     prompt,
+    stop::Asked,
 };
-use crate::cli::output;
+use crate::cli::{layout::wrapped, output};
 
 /// Asks for whatever `record` still lacks. `false`: two empty answers, so it is not to be parked.
 pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {

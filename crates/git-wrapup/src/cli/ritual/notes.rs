@@ -1,10 +1,10 @@
 //! Offers to take what no source can see: decisions that were only spoken, and findings for other work.
 
 use coda::git::Repo;
-use git_wrapup::session::note::{self, Kind};
+use git_wrapup::session::entry::NoteKind;
 
-use super::{Asked, layout::wrapped, next_action, prompt, written};
-use crate::cli::output;
+use super::{next_action, prompt, stop::Asked, written};
+use crate::cli::{layout::wrapped, output};
 
 /// Whether any was taken, and so is now an item with a proposal of its own.
 pub fn offer(repo: &Repo) -> Asked<bool> {
@@ -17,12 +17,14 @@ pub fn offer(repo: &Repo) -> Asked<bool> {
     // It is worded as a question, so a plain no goes on too.
     while let Some(letter @ ('d' | 'f')) = prompt::key(&rows, "dfn")? {
         let (kind, question) = match letter {
-            'd' => (Kind::Decision, "What was decided?"),
-            _ => (Kind::Finding, "What did you find that belongs to other work?"),
+            'd' => (NoteKind::Decision, "What was decided?"),
+            _ => (NoteKind::Finding, "What did you find that belongs to other work?"),
         };
         let Some(words) = next_action::own_words(question)? else { continue };
         let added = written::noting(|list| {
-            note::add(repo, kind, &words, None).inspect(|id| list.push(id.clone()))
+            git_wrapup::notes::add(repo, kind, &words, None)
+                .map(String::from)
+                .inspect(|id| list.push(id.clone()))
         });
         if let Some(id) = added {
             output::say(wrapped("Noted as ", &id));

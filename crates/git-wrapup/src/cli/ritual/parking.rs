@@ -4,20 +4,20 @@ use std::{collections::HashSet, path::Path};
 
 use coda::{
     record::Record,
-    store::{self, Entry, Outcome, Reflection, Secrets, Store},
+    store::{
+        Entry, Outcome, Reflection, Secrets, Store, {self},
+    },
     text,
     thread::Thread,
 };
-use git_wrapup::{item::Kind, records, session::all::Part};
+use git_wrapup::{across::Part, model::Kind, session::lifetime};
 
-use super::{
-    Asked, grouping, heading,
-    layout::{fit, wrapped},
-    next_action,
-    prompt::{self, Row},
-    written,
+use super::{grouping, next_action, prompt, prompt::Row, stop::Asked, written};
+use crate::cli::{
+    layout::{fit, heading, wrapped},
+    output,
+    output::DIM,
 };
-use crate::cli::output::{self, DIM};
 
 const CONTEXT_LINES: usize = 8;
 
@@ -42,7 +42,7 @@ pub fn run(part: &mut Part) -> Asked<Reflection> {
 }
 
 fn park(part: &Part, store: &Store, thread: &Thread) -> Asked<Option<String>> {
-    let session = records::session_id(&part.repo);
+    let session = lifetime::session_id(&part.repo);
     let mut record = Record { session, ..thread.record(&part.repo) };
     heading(&format!("\n{}", fit(&text::line(&thread.title))));
     let facts = record.context.lines().filter(|line| !line.is_empty() && !line.ends_with(':'));
@@ -89,7 +89,7 @@ fn commit(store: &Store, draft: &Path, secrets: Secrets) -> Asked<Option<String>
 fn already_open(part: &Part, store: &Store) -> Vec<Entry> {
     let unshown =
         part.survey.items.iter().filter(|item| item.kind == Kind::Record && item.action.is_none());
-    let names: HashSet<&str> = unshown.map(|item| item.name()).collect();
+    let names: HashSet<&str> = unshown.map(|item| &*item.id.name).collect();
     let records = store.list().unwrap_or_default();
     records.open().filter(|entry| names.contains(&*entry.name)).cloned().collect()
 }
@@ -106,7 +106,7 @@ fn close_some(part: &Part, store: &Store, open: &[Entry]) -> Asked<Vec<String>> 
     let mut closed = Vec::new();
     for (entry, _) in open.iter().zip(&live).filter(|(_, live)| !**live) {
         let transition = written::noting(|written| {
-            let name = store.close(entry, "No longer live.", records::session_id(&part.repo));
+            let name = store.close(entry, "No longer live.", lifetime::session_id(&part.repo));
             name.map(|name| written.push(name))
         });
         if transition.is_some() {

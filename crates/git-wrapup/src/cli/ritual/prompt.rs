@@ -3,11 +3,12 @@
 use coda::{secret, text};
 use console::{Key, style};
 
-use super::{
-    Asked,
-    layout::{self, Frame, fit, width, wrap},
+use super::stop::Asked;
+use crate::cli::{
+    keys::{Input, Keys},
+    layout,
+    layout::{Frame, fit, width, wrap},
 };
-use crate::cli::keys::{Input, Keys};
 
 const DETAIL_ROWS: usize = 3;
 

@@ -1,10 +1,14 @@
 //! The third step: what landed, what was parked, and whatever the person chooses to write.
 
 use coda::store::{Reflection, Store};
-use git_wrapup::{item::Kind, records, session::all::Part};
+use git_wrapup::{across::Part, closing, model::Kind};
 
-use super::{Asked, layout::wrapped, next_action::own_words, written};
-use crate::cli::{output, records::close};
+use super::{next_action::own_words, stop::Asked, written};
+use crate::cli::{
+    layout::wrapped,
+    output,
+    summary::{print_summary, saved_in},
+};
 
 /// There is one reflection for each part, which already names what was parked and closed there.
 pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
@@ -15,12 +19,12 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
             output::say(wrapped("Noted earlier: ", &format!("{}.", event.reason)));
             reflection.words.extend(own_words("Anything you want to record about it?")?);
         }
-        reflection.landed = records::landed(&part.repo, &part.survey.items);
+        reflection.landed = closing::landed(&part.repo, &part.survey.items);
         all.landed.extend_from_slice(&reflection.landed);
         all.parked.extend_from_slice(&reflection.parked);
         all.closed.extend_from_slice(&reflection.closed);
     }
-    close::print_summary(&all);
+    print_summary(&all);
     reflections[0].words.extend(own_words("Anything you want to write down about the session?")?);
 
     for (part, reflection) in
@@ -32,7 +36,7 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
             Ok(saved)
         });
         if let Some(saved) = saved {
-            output::say(close::saved_in(&part.repo, &saved));
+            output::say(saved_in(&part.repo, &saved));
         }
     }
     Ok(())

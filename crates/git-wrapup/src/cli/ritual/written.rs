@@ -5,21 +5,20 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use super::layout::wrapped;
-use crate::cli::{keys, output};
+use crate::cli::{keys, layout::wrapped, output};
 
 /// As a shell reports a command that Ctrl-C ended.
 const STOPPED: i32 = 130;
 
 static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
-static TOLD: AtomicBool = AtomicBool::new(false);
+static CANCELLED: AtomicBool = AtomicBool::new(false);
 static FELL_SHORT: AtomicBool = AtomicBool::new(false);
 static EDITING: AtomicBool = AtomicBool::new(false);
 
 /// Hold it while writing and noting one thing: a signal then waits, and the list is true.
 pub fn list() -> MutexGuard<'static, Vec<String>> {
     let list = WRITTEN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    if TOLD.load(Ordering::SeqCst) {
+    if CANCELLED.load(Ordering::SeqCst) {
         end(&list);
     }
     list
@@ -44,7 +43,7 @@ pub fn fell_short() -> bool {
 
 /// Says what is written, and ends the process.
 pub fn stop() -> ! {
-    TOLD.store(true, Ordering::SeqCst);
+    CANCELLED.store(true, Ordering::SeqCst);
     end(&list())
 }
 

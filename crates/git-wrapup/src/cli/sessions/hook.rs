@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Read};
 
 use coda::{Context, Error, Result};
-use git_wrapup::session::hook::{self, Event};
+use git_wrapup::{hook, hook::Event};
 
 use crate::cli::output;
 
@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(event: &str) {
-    match answer(event) {
+    match coda::log::init().and_then(|()| answer(event)) {
         Ok(Some(answer)) => output::say(answer),
         Ok(None) => {}
         Err(error) => {

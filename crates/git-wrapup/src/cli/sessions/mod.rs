@@ -1,6 +1,5 @@
 //! The commands for sessions.
 
-pub mod across;
 mod hook;
 mod note;
 mod setup;
@@ -33,13 +32,14 @@ pub fn run_as_hook() -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
-pub fn run(command: Command) -> coda::Result<ExitCode> {
+/// `program` gives the whole command line, for its man pages.
+pub fn run(command: Command, program: fn() -> clap::Command) -> coda::Result<ExitCode> {
     match command {
         Command::Start => start::run()?,
         Command::Track(args) => track::run(args)?,
         Command::Note(args) => note::run(args)?,
         Command::Hook(args) => hook::run(&args.event),
-        Command::Setup(args) => return setup::run(args),
+        Command::Setup(args) => return setup::run(args, program),
     }
     Ok(ExitCode::SUCCESS)
 }

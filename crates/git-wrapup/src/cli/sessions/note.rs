@@ -1,13 +1,13 @@
 //! `git wrapup note`.
 
 use coda::{Result, text};
-use git_wrapup::session::note;
+use git_wrapup::{notes, session::entry::NoteKind};
 
-use crate::cli::{output, repo};
+use crate::cli::{here, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    kind: note::Kind,
+    kind: NoteKind,
     /// A sentence or two that will make sense to somebody who was not there
     #[arg(required_unless_present = "none")]
     text: Option<String>,
@@ -20,10 +20,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (repo, kind) = (repo()?, args.kind);
+    let (repo, kind) = (here::repo()?, args.kind);
     output::say(match args.text {
         Some(words) => {
-            let id = text::line(&note::add(&repo, kind, &words, args.home.as_deref())?).to_string();
+            let id =
+                text::line(&notes::add(&repo, kind, &words, args.home.as_deref())?.to_string())
+                    .to_string();
             if coda::secret::question(&words).is_some() {
                 output::aside(format!(
                     "warning: the note holds something shaped like a token or key; `git wrapup discard {}` dismisses it",
@@ -32,9 +34,8 @@ pub fn run(args: Args) -> Result<()> {
             }
             format!("Noted {id}")
         }
-        None => {
-            note::asked(&repo, kind).map(|()| format!("Noted that there is no {}.", kind.item()))?
-        }
+        None => notes::asked(&repo, kind)
+            .map(|()| format!("Noted that there is no {}.", kind.item()))?,
     });
     Ok(())
 }

@@ -3,13 +3,16 @@
 use std::{env, path::Path, process::ExitCode};
 
 use coda::{Context, Error, Result, text};
-use git_wrapup::session::setup::{self, Change, Direction, Target};
+use git_wrapup::{
+    agents, setup,
+    setup::{Change, Direction, Target},
+};
 
-use crate::cli::output::{self, DIM};
+use crate::cli::{output, output::DIM};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// claude, codex, ask-matt, man, or the folder in which any other agent keeps skills
+    #[arg(help = format!("{}, or the folder in which any other agent keeps skills", targets(", ")))]
     #[arg(value_hint = clap::ValueHint::DirPath)]
     target: String,
     /// Take out what this installed
@@ -23,21 +26,24 @@ pub struct Args {
     yes: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+/// The words that `setup` knows, with `last` before the last one.
+fn targets(last: &str) -> String {
+    format!("{}, ask-matt{last}man", agents::ALL.map(|agent| agent.program).join(", "))
+}
+
+pub fn run(args: Args, program: fn() -> clap::Command) -> Result<ExitCode> {
+    let agent = agents::ALL.into_iter().find(|agent| agent.program == args.target);
     let target = match args.target.as_str() {
-        "claude" => Target::Claude,
-        "codex" => Target::Codex,
+        _ if let Some(agent) = agent => Target::Agent(agent),
         "ask-matt" => Target::AskMatt,
-        "man" => Target::Man(crate::cli::manual::pages()),
+        "man" => Target::Man(crate::cli::manual::pages(program())),
         folder if folder.contains('/') || Path::new(folder).is_dir() => {
             Target::Folder(folder.into())
         }
         other => {
             output::error(
                 &Error::new(format!("{other} is neither an agent that this knows nor a folder"))
-                    .hint(format!(
-                        "give claude, codex, ask-matt or man, or a new folder as ./{other}"
-                    )),
+                    .hint(format!("give {}, or a new folder as ./{other}", targets(" or "))),
             );
             return Ok(ExitCode::from(2));
         }
@@ -70,7 +76,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     plan.carry_out()?;
-    output::say(if args.remove { "Removed." } else { next_step(&target) });
+    output::say(if args.remove {
+        "Removed.".into()
+    } else {
+        format!("Set up. {}", next_step(&target))
+    });
     let is_on_path = || {
         env::split_paths(&env::var_os("PATH").unwrap_or_default())
             .any(|folder| folder.join(format!("git-wrapup{}", env::consts::EXE_SUFFIX)).is_file())
@@ -98,20 +108,9 @@ fn show(change: &Change, direction: Direction) {
 
 fn next_step(target: &Target) -> &'static str {
     match target {
-        Target::Claude => {
-            "Set up. In a new Claude Code session, /wrap-up ends the work and /coda parks it."
-        }
-        Target::Codex => {
-            "Set up. Codex runs the hooks once you have trusted them under /hooks; the skills are $wrap-up and $coda."
-        }
-        Target::AskMatt => {
-            "Set up. An update of ask-matt replaces the file, so run this again after one."
-        }
-        Target::Man(_) => {
-            "Set up. If `git wrapup --help` finds no page, add that `man` folder to MANPATH."
-        }
-        Target::Folder(_) => {
-            "Set up. With no hooks, have the agent run `git wrapup start` when it begins."
-        }
+        Target::Agent(agent) => agent.after_setup,
+        Target::AskMatt => "An update of ask-matt replaces the file, so run this again after one.",
+        Target::Man(_) => "If `git wrapup --help` finds no page, add that `man` folder to MANPATH.",
+        Target::Folder(_) => "With no hooks, have the agent run `git wrapup start` when it begins.",
     }
 }

@@ -1,15 +1,15 @@
 //! `git wrapup start`.
 
 use coda::{Result, text};
-use git_wrapup::session;
+use git_wrapup::session::lifetime;
 
-use crate::cli::{output, repo};
+use crate::cli::{here, output};
 
 pub fn run() -> Result<()> {
     // A session can begin in the folder above several repositories.
-    let repo = repo().ok();
-    let (session, was_running) = session::start(repo.as_ref())?;
-    let id = text::line(&session.id);
+    let repo = here::repo().ok();
+    let (id, was_running) = lifetime::start(repo.as_ref())?;
+    let id = text::line(&id);
     output::say(match (was_running, repo) {
         (true, _) => format!("The session {id} is already running."),
         (false, Some(_)) => format!("Began the session {id}. `git wrapup` ends it."),

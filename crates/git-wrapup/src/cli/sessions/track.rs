@@ -1,9 +1,9 @@
 //! `git wrapup track`.
 
 use coda::{Result, text};
-use git_wrapup::session::track::{self, What};
+use git_wrapup::{track, track::What};
 
-use crate::cli::{output, repo};
+use crate::cli::{here, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,7 +13,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let id = track::claim(repo().ok().as_ref(), args.kind, &args.value)?;
+    let id = track::claim(here::repo().ok().as_ref(), args.kind, &args.value)?;
     output::say(format_args!("Tracking {}", text::line(&id)));
     Ok(())
 }

@@ -9,7 +9,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::interface::Fact;
-use crate::forge::model::{self, Pull, Stage, Ticket};
+use crate::forge::model::{
+    Pull, Stage, Ticket, {self},
+};
 
 /// A list that may be missing, and whose entries may be null.
 #[derive(Default, Deserialize)]

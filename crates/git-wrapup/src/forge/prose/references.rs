@@ -4,7 +4,9 @@ use regex::regex;
 
 use super::own_words;
 use crate::forge::{
-    address::{self, Address},
+    address::{
+        Address, {self},
+    },
     model::Key,
     site::{Kind, Site},
 };

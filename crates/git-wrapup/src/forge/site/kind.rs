@@ -2,16 +2,7 @@
 
 use std::{env, fmt, fs, path::PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    GitHub,
-    /// Forgejo too.
-    Gitea,
-    GitLab,
-}
+pub use crate::model::tracker::ForgeKind as Kind;
 
 impl Kind {
     pub fn named(name: &str) -> Option<Self> {

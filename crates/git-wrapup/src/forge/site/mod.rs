@@ -9,20 +9,10 @@ use coda::{
     Error, Result,
     git::{Config, Trunk},
 };
-use serde::{Deserialize, Serialize};
 
 use self::remote::Remote;
 pub use self::{kind::Kind, token::Token};
-
-/// One repository on a forge.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Site {
-    pub kind: Kind,
-    /// Where the forge's pages start: `https://github.com`, `http://box:3000/gitea`.
-    pub base: String,
-    /// `owner/name`; on GitLab, with any subgroups between.
-    pub slug: String,
-}
+pub use crate::model::tracker::Site;
 
 impl Site {
     /// The repository that holds the trunk, if that is on a forge.

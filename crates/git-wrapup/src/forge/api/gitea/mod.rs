@@ -11,7 +11,9 @@ use self::replies::{PullRequest, Ref, Status, Statuses};
 use super::{
     client::{Client, Pages, escaped, in_parallel, search_terms},
     interface::{Among, Answer, Fact, Forge, Question},
-    reply::{self, List},
+    reply::{
+        List, {self},
+    },
     rest::{Post, Rest, once},
 };
 use crate::forge::{

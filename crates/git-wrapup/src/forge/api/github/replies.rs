@@ -7,7 +7,9 @@ use crate::forge::{
     address::Address,
     api::{
         interface::{Among, Fact, Question},
-        reply::{self, CommitId, Connection, Number, PageInfo, Release, Time},
+        reply::{
+            CommitId, Connection, Number, PageInfo, Release, Time, {self},
+        },
     },
     model::{Check, Guard, Key, Outcome, Place, Progress, Pull, Text, Ticket},
 };

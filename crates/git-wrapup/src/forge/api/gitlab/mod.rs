@@ -12,7 +12,9 @@ use self::replies::{Job, MergeRequest, Project};
 use super::{
     client::{Client, escaped, in_parallel, search_terms},
     interface::{Among, Answer, Fact, Forge, Question},
-    reply::{self, List},
+    reply::{
+        List, {self},
+    },
     rest::{Post, Rest},
 };
 use crate::forge::model::{Guard, Hosted, Key, Pull, Text};

@@ -9,24 +9,16 @@ use std::{
 };
 
 use coda::{Context, Error, Result};
-use serde::{Deserialize, Serialize};
 
 use super::interface::{Change, Tracker};
+pub use crate::model::tracker::Folder;
 use crate::{
     forge::model::{Key, Place, Text, Ticket},
-    stored, user_file,
+    system::user_file,
 };
 
 const FOLLOW_UPS: &str = ".scratch/follow-ups/issues";
 const LARGEST_BYTES: u64 = 4 << 20;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Folder {
-    #[serde(with = "stored::path")]
-    pub root: PathBuf,
-    /// The repository's own word for `wontfix`.
-    pub declined: Option<String>,
-}
 
 impl Folder {
     /// The status that closing a ticket gives it.

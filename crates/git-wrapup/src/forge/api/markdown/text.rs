@@ -5,7 +5,7 @@ use std::ops::Range;
 use coda::text::span_in;
 use regex::regex;
 
-use crate::{forge::api::interface::Change, user_file::line_ending};
+use crate::{forge::api::interface::Change, system::user_file::line_ending};
 
 pub const RESOLVED: &str = "resolved";
 pub const COMMENTS: &str = "## Comments";

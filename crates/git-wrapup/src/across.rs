@@ -1,0 +1,256 @@
+//! Many repositories as one survey.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::{Path, PathBuf},
+    thread,
+};
+
+use coda::{
+    Error, Result,
+    git::{Git, Repo},
+    text,
+};
+
+use crate::{
+    model::{Holder, Id, Item, Kind, Next, Options, Suggestion, Survey, Unchecked},
+    session::{account::Session, caller, ledger::LedgerDir},
+    sources::source::Cache,
+    survey,
+    system::checkout::Checkout,
+};
+
+/// Surveys mostly wait for a remote, so more of them run at once than there are cores.
+const AT_ONCE: usize = 16;
+
+/// One repository's share.
+pub struct Part {
+    pub repo: Repo,
+    /// What its ids end in, after an `@`. The repository that the command runs in has none.
+    pub label: Option<String>,
+    pub survey: Survey,
+}
+
+#[derive(Default)]
+pub struct All {
+    pub parts: Vec<Part>,
+    /// The repositories that could not be surveyed.
+    pub broken: Vec<Unchecked>,
+}
+
+/// This repository first; then those that the caller's session touched, or with no session, that
+/// any did which nobody has closed; then those that `wrapup.repo` registers.
+pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
+    let common_dir = here.map(|repo| repo.common_dir.as_path());
+    let sessions = match caller::session(common_dir).filter(|session| session.active.is_some()) {
+        Some(session) => vec![session],
+        None => {
+            let ids = LedgerDir::of_user().map(|dir| dir.ids()).unwrap_or_default();
+            ids.iter().map(|id| Session::read(id, None)).filter(|session| !session.closed).collect()
+        }
+    };
+    // A clone in a scratch folder goes with that folder, and one that is gone is no loss.
+    let checkouts = sessions.iter().flat_map(|session| {
+        session.touched.iter().filter(|checkout| {
+            checkout.common_dir.exists() && !session.has_scratch_around(&checkout.common_dir)
+        })
+    });
+    let touched: BTreeSet<_> =
+        checkouts.map(|checkout| checkout.main_folder().to_owned()).collect();
+
+    let mut seen: HashSet<PathBuf> = common_dir.map(Path::to_owned).into_iter().collect();
+    let others = touched
+        .into_iter()
+        .chain(registered(here))
+        .map(|folder| folder.canonicalize().unwrap_or(folder));
+    let others = others.filter(|folder| {
+        seen.insert(Checkout::at(folder).map_or(folder.clone(), |checkout| checkout.common_dir))
+    });
+    here.map(|repo| repo.root().to_owned()).into_iter().chain(others).collect()
+}
+
+fn registered(here: Option<&Repo>) -> Vec<PathBuf> {
+    if here.is_some_and(|repo| repo.config.all("wrapup.repo").is_empty()) {
+        return Vec::new();
+    }
+    let base = here.map_or(Path::new("."), Repo::root);
+    let git = here.map_or_else(|| Git::at(base), Repo::git);
+    let paths = git.args(["config", "-z", "--type=path", "--get-all", "wrapup.repo"]).text();
+    let paths = paths.unwrap_or_default();
+    paths.split('\0').filter(|path| !path.is_empty()).map(|path| base.join(path)).collect()
+}
+
+impl All {
+    pub fn take(here: Option<&Repo>, options: &Options) -> Result<Self> {
+        let folders = repositories(here);
+        if folders.is_empty() {
+            return Err(Error::new("this is no repository, and no session has touched one")
+                .hint("register one with `git config --global --add wrapup.repo PATH`"));
+        }
+        let caller = caller::session(here.map(|repo| repo.common_dir.as_path()));
+        let cache = Cache { caller, ..Cache::default() };
+        let take = |folder: &PathBuf| -> Result<Part> {
+            let repo = here.filter(|repo| repo.root() == folder).cloned();
+            let repo = repo.map_or_else(|| open(folder), Ok)?;
+            Ok(Part { survey: survey::take_with(&repo, options, &cache)?, repo, label: None })
+        };
+        let surveyed: Vec<_> = thread::scope(|scope| {
+            let shares = folders.chunks(folders.len().div_ceil(AT_ONCE));
+            let start = |share: &'_ [PathBuf]| share.iter().map(take).collect::<Vec<_>>();
+            let workers: Vec<_> = shares.map(|share| scope.spawn(move || start(share))).collect();
+            workers.into_iter().flat_map(|it| it.join().expect("a survey does not panic")).collect()
+        });
+
+        let mut all = Self::default();
+        for (at, part) in surveyed.into_iter().enumerate() {
+            match part {
+                Ok(part) if here.is_some() && at == 0 => all.parts.push(part),
+                Ok(part) => {
+                    let own = all.parts.first().filter(|own| own.label.is_none());
+                    let label =
+                        label(&folders[at], &folders, own.map_or(&[], |own| &own.survey.items));
+                    all.parts.push(Part { label: Some(label), ..part });
+                }
+                Err(error) => all.broken.push(Unchecked::failed(
+                    format!("the repository {}", folders[at].display()),
+                    &error,
+                )),
+            }
+        }
+        Ok(all)
+    }
+
+    /// For each id of [`Self::merged`], the part that can act on it, and its item there.
+    pub fn places(&self) -> HashMap<Id, (&Part, &Item)> {
+        self.items().map(|(part, item)| (part.id(&item.id), (part, item))).collect()
+    }
+
+    /// Something outside git is seen from every repository of its session, and listed once: where
+    /// it is held, if it is held anywhere, or else where a worktree waits for it to go.
+    fn items(&self) -> impl Iterator<Item = (&Part, &Item)> {
+        let all = || {
+            self.parts
+                .iter()
+                .flat_map(|part| part.survey.items.iter().map(move |item| (part, item)))
+        };
+        let mut shared: Vec<_> = all().filter(|(_, item)| item.kind.is_outside_git()).collect();
+        shared.sort_by_cached_key(|(part, item)| {
+            let is_free = item.kind != Kind::Handoff && item.action.is_some();
+            let worktrees = part.survey.items.iter().filter(|other| other.kind == Kind::Worktree);
+            let mut needs = worktrees.flat_map(|other| &other.action).flat_map(|it| &it.needs);
+            let is_awaited = needs.any(|id| *id == item.id);
+            (&item.id, is_free, !is_awaited, item.evidence)
+        });
+        shared.dedup_by_key(|(_, item)| &item.id);
+        all().filter(|(_, item)| !item.kind.is_outside_git()).chain(shared)
+    }
+
+    pub fn merged(&self) -> Survey {
+        let items = self.items().map(|(part, item)| {
+            let mut item = Item {
+                id: part.id(&item.id),
+                repo: Some(part.repo.root().display().to_string()),
+                ..item.clone()
+            };
+            for proposal in item.action.iter_mut().chain(&mut item.discard) {
+                proposal.needs = proposal.needs.iter().map(|id| part.id(id)).collect();
+            }
+            for hold in &mut item.holds {
+                hold.step = hold.step.as_ref().map(|id| part.id(id));
+                if let Holder::Item(id) = &mut hold.by {
+                    *id = part.id(id);
+                }
+            }
+            item
+        });
+        let mut merged = Survey {
+            version: Survey::VERSION,
+            items: items.collect(),
+            unchecked: self.broken.clone(),
+            next: self.next(),
+            ..Survey::default()
+        };
+        for part in &self.parts {
+            for mut thread in part.survey.threads.iter().cloned() {
+                thread.items = part.ids_of(&thread.items).map(|id| id.to_string()).collect();
+                thread.title = part.mentioning(&thread.title);
+                merged.threads.push(thread);
+            }
+            merged.failed_fetches.extend(
+                part.survey.failed_fetches.iter().map(|failed| Unchecked {
+                    what: part.mentioning(&failed.what),
+                    ..failed.clone()
+                }),
+            );
+            for unchecked in &part.survey.unchecked {
+                let is_alike =
+                    |other: &Unchecked| other.what == unchecked.what && other.why == unchecked.why;
+                if !self.parts.iter().all(|part| part.survey.unchecked.iter().any(is_alike)) {
+                    merged.unchecked.push(Unchecked {
+                        what: part.mentioning(&unchecked.what),
+                        ..unchecked.clone()
+                    });
+                } else if !merged.unchecked.iter().any(is_alike) {
+                    merged.unchecked.push(unchecked.clone());
+                }
+            }
+        }
+        merged
+    }
+
+    /// The way back to a parked thread, in whichever repository has one.
+    fn next(&self) -> Next {
+        match self.parts.iter().find(|part| part.survey.next.resumes) {
+            Some(Part { label: None, survey, .. }) => survey.next.clone(),
+            Some(Part { repo, survey, .. }) => {
+                let folder = text::shell_word(&repo.root().to_string_lossy());
+                let mut next = survey.next.clone();
+                next.command.folder = Some(repo.root().to_owned());
+                Next { prompt: format!("{} in {folder}", next.prompt), ..next }
+            }
+            None => {
+                let own = self.parts.iter().find(|part| part.label.is_none());
+                let prompt = own.map_or("/wrap-up", |own| &own.survey.next.prompt);
+                Next { command: Suggestion::new("--all"), prompt: prompt.into(), ..Next::default() }
+            }
+        }
+    }
+}
+
+impl Part {
+    /// An id of this part, as the merged survey has it.
+    pub fn id(&self, id: &Id) -> Id {
+        let is_unique = id.kind.is_path() || id.kind.is_outside_git();
+        Id { repo: self.label.clone().filter(|_| !is_unique), ..id.clone() }
+    }
+
+    /// The same for the items of one of its threads.
+    pub fn ids_of(&self, thread: &[String]) -> impl Iterator<Item = Id> {
+        thread.iter().filter_map(|id| Some(self.id(&Id::try_from(id.clone()).ok()?)))
+    }
+
+    fn mentioning(&self, what: &str) -> String {
+        self.label.as_ref().map_or(what.to_owned(), |label| format!("{what} in {label}"))
+    }
+}
+
+/// A folder that has lost its `.git` must not pass for the repository around it.
+fn open(folder: &Path) -> Result<Repo> {
+    let stale = "repair it, or take it out of wrapup.repo";
+    let repo = Repo::open(folder).map_err(|error| error.hint(stale))?;
+    match repo.root() == folder || repo.common_dir == folder {
+        true => Ok(repo),
+        false => Err(Error::new("it is not the top of a repository").hint(stale)),
+    }
+}
+
+/// The shortest end of its path that no other repository shares, and none of `own` items ends in.
+fn label(folder: &Path, all: &[PathBuf], own: &[Item]) -> String {
+    let mut ends = folder.ancestors().skip(1).filter_map(|above| folder.strip_prefix(above).ok());
+    let unique = ends.find(|end| {
+        let suffix = format!("@{}", end.display());
+        all.iter().filter(|other| other.ends_with(end)).count() == 1
+            && !own.iter().any(|item| item.id.name.ends_with(&suffix))
+    });
+    unique.unwrap_or(folder).display().to_string()
+}

@@ -1,0 +1,40 @@
+//! The folder and the repository that the command runs in.
+
+use std::{path::PathBuf, sync::OnceLock};
+
+use coda::{Result, git::Repo};
+use git_wrapup::{journal, model::Suggestion};
+
+use super::output;
+
+/// Where `-C` has led, if it was given.
+static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+pub fn change_to(directories: &[PathBuf]) -> Result<()> {
+    for directory in directories.iter().filter(|directory| !directory.as_os_str().is_empty()) {
+        std::env::set_current_dir(directory).map_err(|cause| {
+            coda::Error::new(format!("cannot change to {}: {cause}", directory.display()))
+                .hint("give -C a folder that exists")
+        })?;
+    }
+    if !directories.is_empty() {
+        _ = std::env::current_dir().map(|folder| FOLDER.set(folder));
+    }
+    Ok(())
+}
+
+pub fn repo() -> Result<Repo> {
+    let repo = Repo::discover(".".as_ref())?;
+    for id in journal::interrupted(&repo) {
+        let undo = suggested(Suggestion::new(format!("undo {id}")));
+        output::aside(format_args!(
+            "warning: clean-up {id} is unfinished; `{undo}` restores what it removed"
+        ));
+    }
+    Ok(repo)
+}
+
+/// `command`, so that it acts on this repository from the person's own folder.
+pub fn suggested(command: Suggestion) -> Suggestion {
+    Suggestion { folder: command.folder.or(FOLDER.get().cloned()), ..command }
+}

@@ -1,0 +1,43 @@
+//! Prints the closure summary, and the lines that open the next session.
+
+use coda::{
+    git::Repo,
+    store::{Reflection, Saved},
+    text,
+};
+use git_wrapup::model::Next;
+
+use super::{output, output::BOLD};
+use crate::cli::layout::wrapped;
+
+/// The terminal names this many things that landed; the saved summary names them all.
+const NAMED: usize = 6;
+
+pub fn print_summary(reflection: &Reflection) {
+    let landed = (!reflection.landed.is_empty()).then(|| text::some_of(&reflection.landed, NAMED));
+    let rows = landed.iter().map(|names| ("Landed", names));
+    let rows = rows.chain(reflection.parked.iter().map(|name| ("Parked", name)));
+    let rows: Vec<_> = rows.chain(reflection.closed.iter().map(|name| ("Closed", name))).collect();
+    if rows.is_empty() {
+        output::say("Nothing landed, and nothing was parked.");
+    }
+    for (label, names) in rows {
+        output::say(wrapped(&format!("{label}  "), names));
+    }
+}
+
+pub fn saved_in(repo: &Repo, saved: &Saved) -> String {
+    let path = saved.path.strip_prefix(repo.root()).unwrap_or(&saved.path).to_string_lossy();
+    let rest = if saved.awaits_branch {
+        "\nIt is kept with the records, and is yours to add to a branch."
+    } else {
+        ""
+    };
+    format!("Saved {}{rest}", text::line(&path))
+}
+
+/// `first` is a command that has to come before the one that opens the next session.
+pub fn print_next(next: &Next, first: Option<String>) {
+    let first = first.map(|command| command + " && ").unwrap_or_default();
+    output::say(format_args!("{first}{}\n{BOLD}{}{BOLD:#}", next.command, next.prompt));
+}

@@ -1,0 +1,134 @@
+//! Deletes local branches, and brings them back with their settings and reflogs.
+
+use std::{collections::HashSet, fs, path::PathBuf};
+
+use coda::{
+    Error, Result, fault, file,
+    git::{ObjectId, Repo},
+    text,
+};
+
+use super::{
+    act::{Act, StepContext, UNDONE},
+    moves, settings,
+};
+use crate::{
+    local::worktrees,
+    model::action::{DeleteBranch, Move},
+    system::transaction::update_refs,
+};
+
+impl DeleteBranch {
+    fn reflog_file(&self, repo: &Repo) -> PathBuf {
+        repo.common_dir.join("logs/refs/heads").join(&self.name)
+    }
+
+    /// Puts the old moves before those that the restored branch has made.
+    fn restore_reflog(&self, repo: &Repo) -> Result<()> {
+        let path = self.reflog_file(repo);
+        match fs::read(&path) {
+            Ok(now) if !String::from_utf8_lossy(&now).starts_with(&self.reflog) => {
+                file::replace(&path, &[self.reflog.as_bytes(), &now].concat())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Act for DeleteBranch {
+    fn prepare(&mut self, context: &StepContext) -> Result<()> {
+        self.settings = settings::of(&context.repo.config, &self.name);
+        let reflog = fs::read(self.reflog_file(context.repo)).unwrap_or_default();
+        self.reflog = String::from_utf8_lossy(&reflog).into_owned();
+        Ok(())
+    }
+
+    fn pins(&self) -> Vec<ObjectId> {
+        // Each line begins with the commit before the move and the one after it.
+        let logged = self.reflog.lines().flat_map(|line| line.split(' ').take(2));
+        let moved = self.moves.iter().map(|step| step.id);
+        logged.filter_map(|id| id.parse().ok()).chain(moved).chain([self.tip]).collect()
+    }
+
+    fn perform(&mut self, context: &StepContext) -> Result<()> {
+        delete_all(context.repo, &[self])
+    }
+
+    fn reverse(&self, context: &StepContext) -> Result<()> {
+        restore_all(context.repo, &[self])
+    }
+}
+
+/// Notes the reflogs that [`Act::prepare`] will find no file for, in one run of git.
+pub(super) fn prepare_all(repo: &Repo, branches: Vec<&mut DeleteBranch>) -> Result<()> {
+    if !repo.has_reftable() {
+        return Ok(());
+    }
+    let mut logs = moves::of(repo, branches.iter().map(|branch| &branch.name))?;
+    for branch in branches {
+        branch.moves = logs.remove(&branch.name).unwrap_or_default();
+        // The newest entries may have been expired or deleted.
+        if let Some(last) = branch.moves.last().filter(|last| last.id != branch.tip) {
+            branch.moves.push(Move { id: branch.tip, time: last.time, message: UNDONE.into() });
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    // Unlike `git branch`, `update-ref` would delete a branch from under a worktree.
+    let ignores_case = repo.config.is_true("core.ignorecase") && !repo.has_reftable();
+    let key = |name: &String| if ignores_case { name.to_lowercase() } else { name.clone() };
+    let names: HashSet<String> = branches.iter().map(|branch| key(&branch.name)).collect();
+    for worktree in worktrees::list(repo, &repo.refs()?)? {
+        if worktree.branch.iter().chain(&worktree.stack).any(|name| names.contains(&key(name))) {
+            return Err(Error::new(format!("it is in use in {}", worktree.path.display())));
+        }
+    }
+    let deletions = branches
+        .iter()
+        .map(|DeleteBranch { name, tip, .. }| format!("delete refs/heads/{name} {tip}\n"));
+    update_refs(repo, "wrapup: delete", &deletions.collect::<String>())?;
+    fault::point("branches deleted");
+    // git leaves such a section behind too where it cannot write its settings, and it does no harm.
+    let _ = settings::remove(
+        repo,
+        branches
+            .iter()
+            .filter(|branch| !branch.settings.is_empty())
+            .map(|branch| branch.name.as_str()),
+    );
+    Ok(())
+}
+
+pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    moves::replay(repo, branches.iter().map(|branch| (&branch.name, &branch.moves[..])))?;
+    let refs = repo.refs()?;
+    if let Some(taken) = branches
+        .iter()
+        .find(|branch| refs.branch(&branch.name).is_some_and(|tip| tip != branch.tip))
+    {
+        let other = text::shell_word(&format!("{}-restored", taken.name.trim_start_matches('-')));
+        return Err(Error::new("another branch has taken its name").hint(format!(
+            "rename that one and undo again, or run `git branch {other} {}`",
+            taken.tip
+        )));
+    }
+    for (unused, message) in [(false, UNDONE), (true, "branch: Created from HEAD")] {
+        let missing = branches
+            .iter()
+            .filter(|branch| branch.unused == unused && refs.branch(&branch.name).is_none());
+        let creations: String = missing
+            .map(|DeleteBranch { name, tip, .. }| format!("create refs/heads/{name} {tip}\n"))
+            .collect();
+        if !creations.is_empty() {
+            update_refs(repo, message, &creations)?;
+        }
+    }
+    fault::point("branches restored");
+    branches.iter().try_for_each(|branch| branch.restore_reflog(repo))?;
+    settings::restore(
+        repo,
+        branches.iter().map(|branch| (branch.name.as_str(), branch.settings.as_slice())),
+    )
+}

@@ -1,0 +1,150 @@
+//! The one place that acts: it surveys again, writes the journal, acts, and verifies.
+
+use std::collections::{HashMap, HashSet};
+
+use coda::{Error, Result, fault, git::Repo};
+
+use super::actions;
+use crate::{
+    journal,
+    journal::{Lock, Operation, Outcome, Step},
+    model::{Id, Item, Options, Proposal, Survey},
+    survey,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Carry out the survey's proposal.
+    Apply,
+    /// Drop the work on purpose.
+    Discard,
+}
+
+/// A proposal that the person has picked.
+#[derive(Debug, Clone)]
+pub struct Chosen {
+    pub id: Id,
+    pub intent: Intent,
+    pub proposal: Proposal,
+}
+
+impl Chosen {
+    /// The item's proposal, if it has one.
+    pub fn of(item: &Item, intent: Intent) -> Option<Self> {
+        Some(Self { id: item.id.clone(), intent, proposal: intent.proposal(item)?.clone() })
+    }
+
+    pub fn step(&self, outcome: Outcome) -> Step {
+        Step::new(self.id.clone(), &self.proposal.summary, self.proposal.undoable, outcome)
+    }
+
+    /// Neither a tick nor Enter is enough for what cannot be undone, or for text that has not been shown.
+    pub fn needs_a_look(&self) -> bool {
+        !self.proposal.undoable || self.proposal.preview.is_some()
+    }
+}
+
+impl Intent {
+    fn proposal(self, item: &Item) -> Option<&Proposal> {
+        match self {
+            Self::Apply => item.action.as_ref(),
+            Self::Discard => item.discard.as_ref(),
+        }
+    }
+}
+
+/// Holds the lock, and a survey that was taken under it.
+pub struct Executor<'a> {
+    repo: &'a Repo,
+    lock: Lock,
+    pub survey: Survey,
+}
+
+impl<'a> Executor<'a> {
+    pub fn begin(repo: &'a Repo, options: &Options) -> Result<Self> {
+        let lock = Lock::take(repo, || (options.progress)("waiting for another clean-up"))?;
+        let survey = survey::take(repo, options)?;
+        Ok(Self { repo, lock, survey })
+    }
+
+    /// Carries out each choice that the fresh survey still proposes, and goes on past any that fail.
+    pub fn carry_out(self, chosen: &[Chosen]) -> Result<Operation> {
+        let repo = self.repo;
+        let mut operation = Operation::new(repo, &self.lock);
+        let fresh = self.plan(&mut operation, chosen);
+        let pins = actions::prepare(repo, &mut operation)?;
+        if operation.steps.iter().all(|step| step.action.is_none()) {
+            operation.finished = true;
+            return Ok(operation);
+        }
+        operation.begin(repo, pins)?;
+
+        let mut done = HashSet::new();
+        let mut unsaved = Ok(());
+        let batches = actions::batches(&operation.steps, 0..operation.steps.len());
+        // A branch that another is stacked on goes in a later transaction than that one.
+        for batch in batches.iter().flat_map(|it| it.chunk_by(|a, b| fresh[*a].0 == fresh[*b].0)) {
+            fault::point("before a step");
+            let mut ready = Vec::new();
+            for &nth in batch {
+                let step = &mut operation.steps[nth];
+                match (&unsaved, fresh[nth].1.iter().find(|need| !done.contains(*need))) {
+                    (Err(cause), _) => step.outcome = Outcome::Skipped(Error::with_hint(cause)),
+                    (_, Some(need)) => {
+                        step.outcome = Outcome::Skipped(format!("{need} has to go first"))
+                    }
+                    _ => ready.push(nth),
+                }
+            }
+            for (nth, result) in
+                ready.clone().into_iter().zip(actions::perform(repo, &mut operation, &ready))
+            {
+                let step = &mut operation.steps[nth];
+                step.outcome = result
+                    .map_or_else(|cause| Outcome::Failed(cause.with_hint()), |()| Outcome::Done);
+                tracing::debug!(item = %step.item, outcome = ?step.outcome, "step");
+                done.extend((step.outcome == Outcome::Done).then(|| step.item.clone()));
+            }
+            fault::point("after a step");
+            operation.finished =
+                operation.steps.iter().all(|step| step.outcome != Outcome::Pending);
+            unsaved = unsaved.and_then(|()| operation.save(repo));
+        }
+        unsaved.map_err(|cause| {
+            cause.hint(format!("`git wrapup undo {}` restores what was removed", operation.id))
+        })?;
+        if operation.reversible(repo).is_empty() {
+            journal::free(repo, operation.id)?;
+        }
+        Ok(operation)
+    }
+
+    /// Adds a step for each choice, in the order in which they have to run. Returns the rank and the
+    /// needs of each, from the fresh survey.
+    fn plan(&self, operation: &mut Operation, chosen: &[Chosen]) -> Vec<(usize, Vec<Id>)> {
+        let items: HashMap<_, _> =
+            self.survey.items.iter().zip(0..).map(|(it, nth)| (&it.id, (it, nth))).collect();
+        let planned = chosen.iter().map(|one| {
+            let (item, nth) = items.get(&one.id).copied().unzip();
+            let fresh = item.and_then(|item| one.intent.proposal(item));
+            let fresh = fresh.filter(|fresh| fresh.action == one.proposal.action);
+            let outcome = match (item, fresh) {
+                (_, Some(_)) => Outcome::Pending,
+                (Some(item), None) => {
+                    Outcome::Skipped(format!("it changed since the survey: {}", item.reason))
+                }
+                (None, _) => Outcome::Skipped("it is no longer there".into()),
+            };
+            let landed_as = item.and_then(|item| item.landed_as.clone());
+            let step =
+                Step { landed_as, action: fresh.map(|it| it.action.clone()), ..one.step(outcome) };
+            let (rank, needs) = fresh.map(|it| (it.rank, it.needs.clone())).unwrap_or_default();
+            ((actions::stage(&one.proposal.action), rank, nth), step, (rank, needs))
+        });
+        let mut planned: Vec<_> = planned.collect();
+        planned.sort_by_key(|(order, ..)| *order);
+        let (steps, fresh) = planned.into_iter().map(|(_, step, fresh)| (step, fresh)).unzip();
+        operation.steps = steps;
+        fresh
+    }
+}

@@ -1,0 +1,121 @@
+//! Drafts what only the conversation knows for the tracker: as a follow-up, or as a comment.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use coda::{Error, Result, git::Repo};
+
+use super::{
+    address::Address,
+    api::Tracker,
+    connect::connect,
+    conventions::{Conventions, TRACKER_DOC, Tracked},
+    model::Ticket,
+};
+use crate::model::tracker::{ForgeKind, Key, Site, TrackerAction, Write};
+
+const STOP_WORDS: [&str; 16] = [
+    "the", "and", "for", "not", "with", "when", "that", "this", "from", "are", "has", "have",
+    "does", "should", "its", "into",
+];
+
+/// The repository's tracker: its forge, or else its Markdown tickets.
+fn tracker(repo: &Repo) -> Result<(Option<Site>, Conventions)> {
+    let site = Site::find(&repo.config)?;
+    let conventions = Conventions::read(repo, site.as_ref());
+    match &conventions.tracked {
+        Tracked::Elsewhere(name) => Err(Error::new(format!("issues are kept in {name}"))
+            .hint(format!("write it there as {TRACKER_DOC} says"))),
+        _ => Ok((site.filter(|_| conventions.on_forge()), conventions)),
+    }
+}
+
+/// Proposes an issue. Nothing is sent or started.
+pub fn follow_up(repo: &Repo, title: &str, body: &str) -> Result<TrackerAction> {
+    let (site, conventions) = tracker(repo)?;
+    let folder = conventions.folder().filter(|_| site.is_none());
+    let summary = match (&site, &folder) {
+        (Some(site), _) => format!("file an issue in {}", site.slug),
+        (None, Some(_)) => "file a ticket in .scratch/follow-ups".into(),
+        (None, None) => {
+            return Err(Error::new("there is no forge, and no worktree to keep tickets in")
+                .hint("run this in a worktree, or set wrapup.forge"));
+        }
+    };
+    // Every forge takes a title of this length.
+    let title: String = coda::text::line(title.trim()).chars().take(200).collect();
+    let write = Write::File {
+        title: title.trim_end().to_owned(),
+        body: literal(site.as_ref(), body),
+        label: conventions.label("needs-triage").map(str::to_owned),
+        is_local: site.is_none(),
+    };
+    Ok(TrackerAction { summary, site, folder, writes: vec![write], filed: None })
+}
+
+/// Proposes a comment on `ticket`: a number, an item's id, a URL, or a path in `.scratch`.
+pub fn comment(repo: &Repo, ticket: &str, text: &str) -> Result<TrackerAction> {
+    let (site, conventions) = tracker(repo)?;
+    let folder = conventions.folder();
+    let name = ticket.trim().trim_start_matches("issue:").trim_start_matches("./");
+    let on_forge = |site| match name.strip_prefix("pr:").or(name.strip_prefix('!')) {
+        Some(number) => number.parse().ok().map(Key::Pull),
+        None => (name.trim_start_matches('#').parse().ok().map(Key::Issue))
+            .or_else(|| Some(Address::within(site, name)?.place()?.on)),
+    };
+    let in_files = || folder.as_ref()?.keys().into_iter().find(|key| key.to_string() == name);
+    let on = site.as_ref().and_then(on_forge).or_else(in_files).ok_or_else(|| {
+        Error::new(format!("{ticket} is no ticket of this repository"))
+            .hint("give an issue's number or URL, or the path of a ticket in .scratch")
+    })?;
+    let summary = format!("comment on {on}");
+    let writes = vec![Write::Comment { on, text: literal(site.as_ref(), text) }];
+    Ok(TrackerAction { summary, site, folder, writes, filed: None })
+}
+
+/// Up to five tickets whose titles are like `title`, the likeliest first. This asks the forge.
+pub fn duplicates(repo: &Repo, title: &str) -> Result<Vec<Ticket>> {
+    let (site, conventions) = tracker(repo)?;
+    let tracker: Box<dyn Tracker> = match (&site, conventions.folder()) {
+        (Some(site), _) => connect(repo, site)?,
+        (None, Some(folder)) => Box::new(folder),
+        (None, None) => return Ok(Vec::new()),
+    };
+    let mut telling: Vec<String> = words(title).collect::<BTreeSet<_>>().into_iter().collect();
+    telling.sort_by_key(|word| Reverse(word.len()));
+    telling.truncate(6);
+    // A search may not have what was filed a minute ago.
+    let mut tickets = tracker.filed()?;
+    if !telling.is_empty() {
+        tickets.extend(tracker.search(&telling)?);
+    }
+    let stems = |title: &str| {
+        words(title).map(|word| word.chars().take(4).collect()).collect::<BTreeSet<String>>()
+    };
+    let wanted = stems(title);
+    let likeness = |ticket: &Ticket| {
+        let theirs = stems(&ticket.title);
+        200 * wanted.intersection(&theirs).count() / (wanted.len() + theirs.len()).max(1)
+    };
+    tickets.retain(|ticket| likeness(ticket) >= 40);
+    tickets
+        .sort_by_cached_key(|ticket| (Reverse(likeness(ticket)), !ticket.open, ticket.key.clone()));
+    tickets.dedup_by(|one, other| one.key == other.key);
+    tickets.truncate(5);
+    Ok(tickets)
+}
+
+fn words(title: &str) -> impl Iterator<Item = String> {
+    let words = title.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+    words.filter(|word| word.len() > 2 && !STOP_WORDS.contains(&&**word))
+}
+
+/// GitLab would run a line such as `/close` as a command. Markdown shows `\/` as a slash.
+fn literal(site: Option<&Site>, text: &str) -> String {
+    let is_command = |line: &str| {
+        let name = line.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+        site.is_some_and(|site| site.kind == ForgeKind::GitLab)
+            && name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphabetic() || c == '_'))
+    };
+    let line = |line: &str| format!("{}{line}", if is_command(line) { "\\" } else { "" });
+    text.trim().lines().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,100 @@
+//! The kinds of item, and their ids.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::IntoDeserializer};
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Trunk,
+    Changes,
+    Commits,
+    Worktree,
+    Branch,
+    RemoteBranch,
+    Stash,
+    Record,
+    Pr,
+    Ci,
+    Issue,
+    Comment,
+    Links,
+    Release,
+    Path,
+    Handoff,
+    Process,
+    Container,
+    Image,
+    Decision,
+    Finding,
+    Event,
+    /// What an earlier clean-up keeps so that it can be undone.
+    Undo,
+}
+
+/// Written `KIND:NAME`, or `KIND:NAME@REPO` for another repository's item in a survey of several.
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(into = "String", try_from = "String")]
+#[schemars(inline, description = "")]
+pub struct Id {
+    pub kind: Kind,
+    pub name: String,
+    pub repo: Option<String>,
+}
+
+impl Kind {
+    pub fn id(self, name: impl fmt::Display) -> Id {
+        Id { kind: self, name: name.to_string(), repo: None }
+    }
+
+    /// Whether its items are named by an absolute path.
+    pub fn is_path(self) -> bool {
+        matches!(self, Self::Worktree | Self::Changes | Self::Path | Self::Handoff)
+    }
+
+    /// Whether its items belong to no repository, so that the surveys of several may list the same one.
+    pub fn is_outside_git(self) -> bool {
+        matches!(self, Self::Path | Self::Handoff | Self::Process | Self::Container | Self::Image)
+    }
+}
+
+impl Id {
+    /// The id without its kind.
+    pub fn short(&self) -> String {
+        self.repo.as_ref().map_or(self.name.clone(), |repo| format!("{}@{repo}", self.name))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.kind, self.short())
+    }
+}
+
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        id.to_string()
+    }
+}
+
+/// For an id that a person typed or that the journal stored. Neither names a repository.
+impl TryFrom<String> for Id {
+    type Error = serde::de::value::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (kind, name) = text.split_once(':').unwrap_or_default();
+        Kind::deserialize(kind.into_deserializer()).map(|kind| kind.id(name))
+    }
+}

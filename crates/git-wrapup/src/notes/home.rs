@@ -1,0 +1,140 @@
+//! Where in a repository a decision belongs.
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use coda::{Error, Result};
+
+use super::{adr::Series, note::Note};
+
+/// Where adr-tools, MADR, log4brains and mattpocock/skills keep decision records.
+const ADR_FOLDERS: [&str; 9] = [
+    "docs/adr",
+    "doc/adr",
+    "docs/adrs",
+    "docs/decisions",
+    "doc/decisions",
+    "docs/architecture/decisions",
+    "doc/architecture/decisions",
+    "adr",
+    "decisions",
+];
+pub const FIRST_CHOICE: &str = ADR_FOLDERS[0];
+const GLOSSARIES: [&str; 2] = ["CONTEXT.md", "GLOSSARY.md"];
+const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Home {
+    /// A file of its own, relative to the top of the worktree, and all that it is to hold.
+    Record(PathBuf, String),
+    /// A file whose list of decisions it joins.
+    List(PathBuf),
+    Ticket(String),
+}
+
+/// Finds homes in one worktree, and gives no two decisions the same number.
+pub struct Homes<'a> {
+    root: &'a Path,
+    series: HashMap<PathBuf, Series>,
+}
+
+impl<'a> Homes<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, series: HashMap::new() }
+    }
+
+    /// `has_tracker` says whether a ticket can be commented on.
+    pub fn find(&mut self, note: &Note, has_tracker: impl Fn(&str) -> bool) -> Result<Home> {
+        let wanted = note.home.clone().unwrap_or_else(|| self.propose(&note.text, has_tracker));
+        if is_ticket(&wanted) {
+            return Ok(Home::Ticket(wanted));
+        }
+        let path = checked(self.root, &wanted)?;
+        if is_folder(self.root, &wanted) {
+            let series = self.series.entry(path.clone());
+            let series = series.or_insert_with(|| Series::read(&self.root.join(&path)));
+            let (name, contents) = series.add(note);
+            return Ok(Home::Record(path.join(name), contents));
+        }
+        let is_shared = GLOSSARIES.iter().chain(&INSTRUCTIONS).any(|name| path.ends_with(name));
+        Ok(match is_shared || self.root.join(&path).exists() {
+            true => Home::List(path),
+            false => Home::Record(path, format!("# {}\n\n{}\n", note.title(), note.text)),
+        })
+    }
+
+    fn propose(&self, text: &str, has_tracker: impl Fn(&str) -> bool) -> String {
+        let present = |names: &[&str]| {
+            names.iter().find(|name| self.root.join(name).exists()).map(|name| name.to_string())
+        };
+        let lower = text.to_lowercase();
+        let defines = [" means ", "we call ", " is called ", "the term ", "the word "]
+            .iter()
+            .any(|words| lower.contains(words));
+        let instructs = ["always ", "never ", "do not ", "don't ", "run ", "agents "]
+            .iter()
+            .any(|word| lower.starts_with(word));
+        let named = fs::read_to_string(self.root.join(".adr-dir"))
+            .ok()
+            .map(|folder| format!("{}/", folder.trim()));
+        let ticket = || {
+            let mut words = text.split(|c: char| c != '#' && !c.is_alphanumeric());
+            words
+                .find(|word| word.starts_with('#') && is_ticket(word) && has_tracker(word))
+                .map(str::to_owned)
+        };
+        (present(&GLOSSARIES).filter(|_| defines))
+            .or(present(&INSTRUCTIONS).filter(|_| instructs))
+            .or(named)
+            .or(present(&ADR_FOLDERS))
+            .or_else(ticket)
+            .or(present(&GLOSSARIES[..1]))
+            .or(present(&INSTRUCTIONS))
+            .unwrap_or(FIRST_CHOICE.to_owned())
+    }
+}
+
+pub fn is_ticket(home: &str) -> bool {
+    let number =
+        ["#", "issue:", "pr:"].iter().find_map(|prefix| home.strip_prefix(prefix)).unwrap_or(home);
+    number.parse::<u64>().is_ok()
+        || home.contains("://")
+        || home.starts_with(".scratch/") && home.contains("/issues/")
+}
+
+fn is_folder(root: &Path, home: &str) -> bool {
+    root.join(home).is_dir() || home.ends_with('/') || ADR_FOLDERS.contains(&home)
+}
+
+/// `home` relative to `root`, provided that Markdown can be written there.
+pub fn checked(root: &Path, home: &str) -> Result<PathBuf> {
+    let path = inside(root, home)?;
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if is_folder(root, home) || ["md", "markdown", "mdx", "mdc"].iter().any(|it| extension == *it) {
+        return Ok(path);
+    }
+    Err(Error::new(format!("{home} is not a Markdown file"))
+        .hint("give a .md file, a folder with a / at its end, or a ticket such as '#12'"))
+}
+
+/// `home` relative to `root`, provided that neither `..` nor a link leads out of the worktree.
+fn inside(root: &Path, home: &str) -> Result<PathBuf> {
+    let full = root.join(home);
+    let real = full
+        .ancestors()
+        .find(|path| path.symlink_metadata().is_ok())
+        .and_then(|path| path.canonicalize().ok());
+    let is_plain = |path: &Path| {
+        path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+    };
+    match (full.strip_prefix(root), real.as_ref().map(|real| real.strip_prefix(root))) {
+        (Ok(relative), Some(Ok(real))) if is_plain(relative) && is_plain(real) => {
+            Ok(relative.components().collect())
+        }
+        _ => Err(Error::new(format!("{home} is not among this repository's files"))
+            .hint("give a path from the top of the repository, or a ticket such as '#12'")),
+    }
+}

@@ -1,0 +1,88 @@
+//! Keeps each note in a file of its own in the git directory.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use coda::{Context, Error, Result, git::Repo, lock::FileLock, text};
+use jiff::Timestamp;
+
+use super::{home, note::Note};
+use crate::{
+    model::Id,
+    session::{
+        entry::{Entry, NoteKind},
+        lifetime,
+    },
+    system::{checkout::Checkout, stored},
+};
+
+const VERSION: u32 = 1;
+/// GitHub takes no longer body for an issue.
+const MAX_BYTES: usize = 65_000;
+
+pub fn folder(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("notes")
+}
+
+pub fn read(path: &Path) -> Result<Note> {
+    let attempt = format!("cannot read the note {}", path.display());
+    let note: Note =
+        serde_json::from_slice(&fs::read(path).context(&attempt)?).context(&attempt)?;
+    match note.version {
+        VERSION => Ok(note),
+        _ => Err(Error::new(format!("{attempt}: another version of git wrapup wrote it"))),
+    }
+}
+
+/// Keeps a note, and returns the id of its item. The same words again only change its home.
+pub fn add(repo: &Repo, kind: NoteKind, words: &str, home: Option<&str>) -> Result<Id> {
+    if words.len() > MAX_BYTES {
+        return Err(Error::new(format!("a note can have {MAX_BYTES} bytes at most"))
+            .hint("put the details in a file, and name that"));
+    }
+    let text = text::lines(&words.trim_start_matches('\u{feff}').trim().replace('\t', "    "));
+    if text.is_empty() {
+        return Err(Error::new("the note is empty")
+            .hint(format!("if there is none, say so: git wrapup note {} --none", kind.item())));
+    }
+    if let Some(place) = home.filter(|home| !home::is_ticket(home)) {
+        home::checked(repo.root(), place)?;
+    }
+    let home = home.map(|home| {
+        Path::new(home)
+            .strip_prefix(repo.root())
+            .map_or(home.to_owned(), |path| path.display().to_string())
+    });
+    let session = mark_asked(repo, kind)?;
+    let mut note = Note { version: VERSION, kind, text, home, session, at: Timestamp::now() };
+
+    let slug = note.name();
+    let folder = folder(repo);
+    stored::private_dir(&folder)?;
+    // Choosing a free name and taking it must be one step, as agents run commands side by side.
+    let _lock = FileLock::take(&folder.join("lock"), Duration::MAX, || {})?;
+    for name in std::iter::once(slug.clone()).chain((2..).map(|n| format!("{slug}-{n}"))) {
+        let path = folder.join(format!("{name}.json"));
+        match read(&path) {
+            Ok(same) if same.kind == kind && same.text == note.text => {
+                note.home = note.home.or(same.home)
+            }
+            _ if path.exists() => continue,
+            _ => {}
+        }
+        return stored::write_json(&path, &note).map(|()| kind.item().id(name));
+    }
+    unreachable!("the names have no end")
+}
+
+/// Notes that somebody was asked for this kind, so that having none means "none".
+pub fn asked(repo: &Repo, kind: NoteKind) -> Result<()> {
+    mark_asked(repo, kind).map(drop)
+}
+
+fn mark_asked(repo: &Repo, kind: NoteKind) -> Result<String> {
+    lifetime::write(Some(repo), Some(&Checkout::from(repo)), Some(Entry::Asked(kind)))
+}

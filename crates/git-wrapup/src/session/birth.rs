@@ -1,0 +1,51 @@
+//! When a folder was made, by which it is told from a later one of the same name.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+
+use super::{
+    entry::{Origin, Scratch},
+    ledger::LedgerDir,
+};
+use crate::system::{stored, walk::dated};
+
+/// For the copy that undo brought back from another file system, that of the original.
+pub fn folder_birth(path: &Path) -> Option<Timestamp> {
+    let born = on_disk(path)?;
+    let original = || serde_json::from_slice(&fs::read(original_of(born)?).ok()?).ok();
+    original().or(Some(born))
+}
+
+/// If this cannot be noted, the folder passes for another, and is only held back.
+pub fn restore_birth(path: &Path, born: Timestamp) {
+    if let Some(file) = on_disk(path).filter(|now| *now != born).and_then(original_of) {
+        let _ = stored::write_json(&file, &born);
+    }
+}
+
+fn on_disk(path: &Path) -> Option<Timestamp> {
+    dated(fs::symlink_metadata(path).ok().filter(fs::Metadata::is_dir)?.created())
+}
+
+/// It is beside the ledgers, so as to expire as they do.
+fn original_of(copy: Timestamp) -> Option<PathBuf> {
+    Some(LedgerDir::of_user()?.file(&copy.as_nanosecond().to_string(), "born"))
+}
+
+impl Scratch {
+    pub fn created(path: PathBuf) -> Self {
+        Self { born: folder_birth(&path), path, origin: Origin::Created }
+    }
+
+    pub fn tracked(path: PathBuf) -> Self {
+        Self { origin: Origin::Tracked, ..Self::created(path) }
+    }
+
+    pub fn pad(path: PathBuf) -> Self {
+        Self { path, born: None, origin: Origin::Pad }
+    }
+}

@@ -1,0 +1,175 @@
+//! Which paths can be scratch at all.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use coda::git::Repo;
+
+use super::ledger::LedgerDir;
+use crate::{agents, agents::variable, system::checkout::Checkout};
+
+/// Folders in the home folder in which nothing is scratch.
+const SETTINGS: [&str; 8] =
+    [".ssh", ".gnupg", ".aws", ".kube", ".docker", ".config", ".local/bin", ".local/share"];
+
+/// The folders of this machine that decide it, all canonical.
+#[derive(Debug, Default)]
+pub struct Bounds {
+    home: Option<PathBuf>,
+    /// The temp folder that the environment chose comes first.
+    temps: Vec<PathBuf>,
+    /// Keys, settings, and the ledgers.
+    settings: Vec<PathBuf>,
+}
+
+impl Bounds {
+    pub fn read() -> Self {
+        let moved = agents::ALL.iter().filter_map(|agent| variable(agent.temp_variable?));
+        let chosen = [env::temp_dir()].into_iter().chain(moved.map(PathBuf::from));
+        let usual = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from);
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let settings = (home.iter().flat_map(|home| SETTINGS.map(|name| home.join(name))))
+            .chain(LedgerDir::of_user().map(|dir| dir.folder().to_owned()))
+            .chain(variable("XDG_CONFIG_HOME").map(PathBuf::from));
+        Self {
+            settings: settings.map(|dir| dir.canonicalize().unwrap_or(dir)).collect(),
+            home,
+            temps: chosen.chain(usual).filter_map(|dir| dir.canonicalize().ok()).collect(),
+        }
+    }
+
+    /// Whether what a session creates at `path` is throwaway by its place alone.
+    pub fn is_temporary(&self, path: &Path) -> bool {
+        // Where the chosen temp folder or the home folder lies inside /tmp, as in a sandbox, their
+        // neighbours and the user's own files are not temporary for being there too.
+        let is_outdone = |temp: &PathBuf| self.temps[0] != *temp && self.temps[0].starts_with(temp);
+        let is_at_home = |temp: &PathBuf| {
+            self.home.as_ref().is_some_and(|home| path.starts_with(home) && home.starts_with(temp))
+        };
+        self.temps
+            .iter()
+            .any(|temp| path.starts_with(temp) && !is_outdone(temp) && !is_at_home(temp))
+    }
+
+    /// Why `path` can never be claimed, as the end of a sentence that begins with it.
+    pub fn objection(&self, path: &Path, checkout: Option<&Checkout>) -> Option<&'static str> {
+        let holds = |inner: &Path| inner.starts_with(path);
+        let above = |inner: &Path, is, holds_it| {
+            holds(inner).then_some(if inner == path { is } else { holds_it })
+        };
+        let home = self.home.as_deref();
+        if path.parent().is_none() {
+            return Some("is the root of the file system");
+        }
+        home.and_then(|home| above(home, "is the home folder", "holds the home folder"))
+            .or_else(|| {
+                self.temps
+                    .iter()
+                    .find_map(|temp| above(temp, "is a temp folder itself", "holds a temp folder"))
+            })
+            .or_else(|| {
+                let checkout = checkout?;
+                (holds(&checkout.root) || holds(&checkout.common_dir))
+                    .then_some("holds the repository")
+            })
+            .or_else(|| {
+                let in_git_dir = path.components().any(|part| part.as_os_str() == ".git")
+                    || checkout.is_some_and(|checkout| path.starts_with(&checkout.common_dir));
+                in_git_dir.then_some("is part of a git directory")
+            })
+            .or_else(|| {
+                let is_dotfile =
+                    path.parent() == home && path.file_name()?.as_encoded_bytes().starts_with(b".");
+                let overlaps = |dir: &PathBuf| holds(dir) || path.starts_with(dir);
+                (is_dotfile || self.settings.iter().any(overlaps))
+                    .then_some("is where settings, keys or a program's state are kept")
+            })
+            .or_else(|| {
+                let parent = path.parent()?;
+                let is_a_home = parent == Path::new("/home") || parent == Path::new("/Users");
+                is_a_home
+                    .then_some("is a home folder")
+                    .or(parent.parent().is_none().then_some("is a folder of the system"))
+            })
+    }
+}
+
+/// As [`Bounds::objection`], for the remotes of `repo` that are folders on this machine.
+pub fn remote_objection(path: &Path, repo: &Repo) -> Option<&'static str> {
+    let keys = repo
+        .config
+        .remotes()
+        .into_iter()
+        .flat_map(|name| ["url", "pushurl"].map(|key| format!("remote.{name}.{key}")));
+    let checkout = Checkout::from(repo);
+    let bases = [checkout.root.as_path(), checkout.main_folder()];
+    keys.flat_map(|key| repo.config.all(&key))
+        .map(|url| url.strip_prefix("file://").unwrap_or(url))
+        .map(|url| match url.strip_prefix("~/").zip(env::home_dir()) {
+            Some((rest, home)) => home.join(rest).display().to_string(),
+            None => url.to_owned(),
+        })
+        .flat_map(|url| [format!("{url}.git"), url])
+        .flat_map(|url| bases.map(|base| base.join(&url)))
+        .filter_map(|remote| remote.canonicalize().ok())
+        .any(|remote| {
+            remote.starts_with(path) || path.starts_with(&remote) && remote.join("HEAD").exists()
+        })
+        .then_some("holds a remote of the repository, or is part of one")
+}
+
+/// The repository around `path` that tracks it or anything in it, or that cannot say.
+pub fn tracking(path: &Path) -> Option<Checkout> {
+    Checkout::holding(path.parent()?).filter(|checkout| checkout.tracks(path).unwrap_or(true))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bounds(home: &str, temp: &str) -> Bounds {
+        Bounds {
+            home: Some(home.into()),
+            temps: [temp, "/tmp", "/var/tmp"].map(PathBuf::from).into(),
+            settings: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn a_path_is_temporary_by_its_folder() {
+        for (home, temp, path, expected) in [
+            ("/home/u", "/tmp", "/tmp/a", true),
+            ("/home/u", "/tmp", "/tmpfiles/a", false),
+            ("/home/u", "/tmp", "/home/u/report.md", false),
+            ("/Users/u", "/var/folders/T", "/tmp/a", true),
+            ("/home/u", "/home/u/tmp", "/home/u/tmp/a", true),
+            ("/tmp/box/home", "/tmp", "/tmp/box/home/report.md", false),
+            ("/tmp/box/home", "/tmp/box/tmp", "/tmp/box/report.md", false),
+        ] {
+            assert_eq!(bounds(home, temp).is_temporary(Path::new(path)), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn the_folders_that_everything_depends_on_are_refused() {
+        let bounds = bounds("/home/u", "/tmp");
+        for path in [
+            "/",
+            "/home",
+            "/home/u",
+            "/home/other",
+            "/tmp",
+            "/var",
+            "/var/tmp",
+            "/etc",
+            "/srv/x/.git/refs",
+        ] {
+            assert!(bounds.objection(Path::new(path), None).is_some(), "{path}");
+        }
+        for path in ["/tmp/a", "/home/u/scratch"] {
+            assert_eq!(bounds.objection(Path::new(path), None), None, "{path}");
+        }
+    }
+}

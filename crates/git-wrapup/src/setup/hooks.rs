@@ -1,0 +1,100 @@
+//! Merges the hooks into an agent's settings. Every agent writes hooks in the same form.
+
+use coda::{Error, Result};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::plan::{Direction, Edited};
+
+const HOOKS: &str = include_str!("../../hooks/hooks.json");
+
+/// `text` with the hooks in or out, and otherwise as it was.
+pub(super) fn merged(text: &str, direction: Direction) -> Result<Edited> {
+    let refusal = |why: String| {
+        Error::new(why).hint("nothing was changed; correct that file, then run this again")
+    };
+    let json = text.trim_start_matches('\u{feff}');
+    let json = if json.trim().is_empty() { "{}\n" } else { json };
+    // The parser that edits would take comments and the like, which the agents do not.
+    let strict =
+        serde_json::from_str::<serde::de::IgnoredAny>(json).map_err(|cause| cause.to_string());
+    let root = strict
+        .and_then(|_| {
+            CstRootNode::parse(json, &Default::default()).map_err(|cause| cause.to_string())
+        })
+        .map_err(|cause| refusal(format!("this is not JSON: {cause}")))?;
+    let entries = root.object_value().and_then(|settings| merge(&settings, direction));
+    let entries =
+        entries.ok_or_else(|| refusal("its hooks are not in the form that agents read".into()))?;
+    Ok(Edited {
+        text: if entries.is_empty() { text.to_owned() } else { root.to_string() },
+        entries,
+    })
+}
+
+/// Returns the hooks that went in or out.
+fn merge(settings: &CstObject, direction: Direction) -> Option<Vec<String>> {
+    let ours: Value = serde_json::from_str(HOOKS).expect("the hooks are JSON");
+    let events = settings.object_value_or_create("hooks")?;
+    let mut entries = Vec::new();
+    for (event, groups) in ours["hooks"].as_object()? {
+        let command = groups[0]["hooks"][0]["command"].as_str()?;
+        if direction == Direction::Remove && events.get(event).is_none() {
+            continue;
+        }
+        let present = events.array_value_or_create(event)?;
+        // A command that the person has reworded counts too, so that the hook does not run twice.
+        let is_there = hooks_in(&present).any(|(_, _, other)| other.contains("wrapup hook "));
+        let ours: Vec<_> = hooks_in(&present).filter(|(_, _, other)| other == command).collect();
+        match direction {
+            Direction::Install if !is_there => drop(present.append(input(&groups[0]))),
+            Direction::Remove if !ours.is_empty() => {
+                for (group, hook, _) in ours {
+                    let is_alone = hook.parent()?.as_array()?.elements().len() == 1;
+                    if is_alone { group } else { hook }.remove();
+                }
+                if present.elements().is_empty() {
+                    events.get(event)?.remove();
+                }
+            }
+            _ => continue,
+        }
+        entries.push(format!("{event}: {command}"));
+    }
+    if events.properties().is_empty() {
+        settings.get("hooks")?.remove();
+    }
+    Some(entries)
+}
+
+/// Each hook of one event: its group, itself and its command.
+fn hooks_in(groups: &CstArray) -> impl Iterator<Item = (CstNode, CstNode, String)> {
+    groups.elements().into_iter().flat_map(|group| {
+        let hooks = group.as_object().and_then(|group| group.array_value("hooks"));
+        hooks.map(|hooks| hooks.elements()).unwrap_or_default().into_iter().filter_map(
+            move |hook| {
+                let command = hook
+                    .as_object()?
+                    .get("command")?
+                    .value()?
+                    .as_string_lit()?
+                    .decoded_value()
+                    .ok()?;
+                Some((group.clone(), hook, command))
+            },
+        )
+    })
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(values) => CstInputValue::Array(values.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, it)| (key.clone(), input(it))).collect())
+        }
+    }
+}

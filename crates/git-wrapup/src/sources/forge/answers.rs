@@ -1,0 +1,89 @@
+//! What the forge has answered so far, and what it has not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use coda::{Error, git::ObjectId};
+
+use crate::{
+    forge::{
+        api::{Answer, Fact, Question},
+        model::{Check, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
+    },
+    model::tracker::{Key, Place},
+};
+
+#[derive(Debug, Default)]
+pub struct Answers {
+    pub default_branch: Option<String>,
+    pub fork_of: Option<String>,
+    pub pulls: BTreeMap<u64, Pull>,
+    pub commits: BTreeMap<u64, Vec<ObjectId>>,
+    pub progress: BTreeMap<u64, Progress>,
+    pub checks: BTreeMap<ObjectId, Vec<Check>>,
+    pub tickets: BTreeMap<Key, Ticket>,
+    pub texts: BTreeMap<Place, Text>,
+    pub releases: Vec<Release>,
+    pub tags: BTreeMap<String, ObjectId>,
+    pub guards: BTreeMap<Hosted, Guard>,
+    searched: BTreeSet<String>,
+    pub asked: BTreeSet<Question>,
+    /// Questions that answers have raised.
+    pub raised: Vec<Question>,
+    pub failed: Vec<(Question, Error)>,
+}
+
+impl Answers {
+    pub fn take_in(&mut self, answers: Vec<Answer>) {
+        for (question, facts) in answers {
+            self.asked.insert(question.clone());
+            match facts {
+                Ok(facts) => facts.into_iter().for_each(|fact| self.add(fact)),
+                Err(error) => self.failed.push((question, error)),
+            }
+        }
+    }
+
+    pub fn add(&mut self, fact: Fact) {
+        match fact {
+            Fact::Repository { default_branch, fork_of } => {
+                (self.default_branch, self.fork_of) = (Some(default_branch), fork_of);
+            }
+            Fact::Pull(pull) => {
+                self.add(Fact::Text(pull.description.clone()));
+                self.pulls.insert(pull.number, pull);
+            }
+            Fact::Ticket(ticket) => {
+                self.add(Fact::Text(ticket.description.clone()));
+                self.tickets.insert(ticket.key.clone(), ticket);
+            }
+            Fact::Text(text) => drop(self.texts.insert(text.place.clone(), text)),
+            Fact::Commits(number, commits) => {
+                self.commits.entry(number).or_default().extend(commits)
+            }
+            Fact::Progress(number, progress) => drop(self.progress.insert(number, progress)),
+            Fact::Checks(commit, checks) => self.checks.entry(commit).or_default().extend(checks),
+            Fact::Release(release) => self.releases.push(release),
+            Fact::Tag(name, commit) => drop(self.tags.insert(name, commit)),
+            Fact::Guard(branch, guard) => drop(self.guards.insert(branch, guard)),
+            Fact::Searched(name) => drop(self.searched.insert(name)),
+            Fact::Ask(question) => self.raised.push(question),
+        }
+    }
+
+    pub fn has_commit(&self, pull: &Pull, commit: ObjectId) -> bool {
+        pull.head == commit || self.commits.get(&pull.number).is_some_and(|it| it.contains(&commit))
+    }
+
+    /// Whether every question of some sort that was asked got its whole answer.
+    pub fn none_failed(&self, is_of_sort: impl Fn(&Question) -> bool) -> bool {
+        !self.failed.iter().any(|(question, _)| is_of_sort(question.first()))
+    }
+
+    /// Whether all text that could link to the branch `name` has been read.
+    pub fn knows_links_to(&self, name: &str) -> bool {
+        self.searched.contains(name)
+            && self.none_failed(|question| {
+                matches!(question, Question::LatestText | Question::Comments(_))
+            })
+    }
+}

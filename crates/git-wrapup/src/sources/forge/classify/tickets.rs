@@ -1,0 +1,215 @@
+//! Tickets that landed work has left behind.
+
+use std::collections::BTreeMap;
+
+use coda::{
+    git::{ObjectId, short},
+    text::some_of,
+};
+
+use super::proposals::{offer_dismissal, quoted};
+use crate::{
+    forge::{
+        conventions::{TRACKER_DOC, Tracked},
+        model::Ticket,
+        prose::references::Reference,
+    },
+    model::{
+        Evidence, Hold, Holder, Id, Item, Kind, State,
+        tracker::{Key, Write},
+    },
+    sources::forge::facts::{Contribution, ForgeFacts},
+};
+
+/// How the comment that closes a ticket starts.
+pub const LANDED_IN: &str = "Landed in ";
+
+/// The work that refers to one ticket.
+#[derive(Default)]
+struct Referrers<'a> {
+    landed: Vec<Landed<'a>>,
+    live: Option<&'a Contribution>,
+}
+
+#[derive(Clone, Copy)]
+struct Landed<'a> {
+    work: &'a Contribution,
+    commit: ObjectId,
+    closes: bool,
+}
+
+impl Referrers<'_> {
+    /// The first that says that it closes the ticket, or else the first that mentions it.
+    fn foremost(&self) -> Option<Landed<'_>> {
+        self.landed.iter().copied().min_by_key(|it| !it.closes)
+    }
+
+    fn branches(&self, facts: &ForgeFacts) -> Vec<Id> {
+        facts.branch_ids(|branch| {
+            let pull = branch.pull.map(|(number, _)| number);
+            let mut work = self.landed.iter().map(|it| it.work).chain(self.live);
+            work.any(|it| {
+                it.branch.as_ref() == Some(&branch.id) || pull.is_some() && it.pull == pull
+            })
+        })
+    }
+}
+
+fn referrers<'a, T: Ord>(
+    work: &'a [Contribution],
+    references: impl Fn(&'a Contribution) -> &'a [Reference<T>],
+) -> BTreeMap<&'a T, Referrers<'a>> {
+    let mut all = BTreeMap::<_, Referrers>::new();
+    for work in work {
+        for Reference { to, closes } in references(work) {
+            let referrers = all.entry(to).or_default();
+            match work.landed_as {
+                Some(commit) => referrers.landed.push(Landed { work, commit, closes: *closes }),
+                None => _ = referrers.live.get_or_insert(work),
+            }
+        }
+    }
+    all
+}
+
+pub fn items(facts: &ForgeFacts) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (key, referrers) in referrers(&facts.work, |work| &work.tickets) {
+        let about = referrers.branches(facts);
+        let item = facts.answers.tickets.get(key).and_then(|ticket| match ticket.open {
+            true => still_open(facts, ticket, referrers),
+            false => still_labelled(facts, ticket, &referrers),
+        });
+        items.extend(item.map(|item| Item { about, ..item }));
+    }
+    for ticket in facts.answers.tickets.values().filter(|ticket| facts.is_claimed(&ticket.key)) {
+        let filed = item(ticket, State::Landed, format!("filed, and {}", state(ticket)));
+        items.extend(items.iter().all(|other| other.id != filed.id).then_some(filed));
+    }
+    if let Tracked::Elsewhere(tracker) = &facts.conventions.tracked {
+        let referred = referrers(&facts.work, |work| &work.elsewhere).into_iter();
+        items
+            .extend(referred.filter_map(|(key, referrers)| unread(facts, tracker, key, referrers)));
+    }
+    items
+}
+
+fn state(ticket: &Ticket) -> &'static str {
+    if ticket.open { "open" } else { "closed" }
+}
+
+fn item(ticket: &Ticket, verdict: State, what: String) -> Item {
+    let reason = format!("{what}: {}", quoted(&ticket.title));
+    let mut item = Item::new(Kind::Issue, ticket.key.name(), verdict, reason);
+    item.prove(format!("it is {}: {}", state(ticket), ticket.url), None);
+    item
+}
+
+fn still_open(facts: &ForgeFacts, ticket: &Ticket, mut referrers: Referrers) -> Option<Item> {
+    let id = Kind::Issue.id(ticket.key.name());
+    referrers.landed.retain(|it| !facts.dismissed.has(&id, it.commit));
+    let landed @ Landed { work, closes, .. } = referrers.foremost()?;
+    let name = &work.name;
+    let mut what = match (closes, ticket.reopened) {
+        (_, true) => format!("{name} has landed for it, but someone has reopened it"),
+        (true, _) => format!("still open, though {name} has landed and says that it closes it"),
+        (false, _) => format!("still open, and {name} has landed, but only mentions it"),
+    };
+    if let Some(pull) = work.pull.and_then(|number| facts.answers.pulls.get(&number))
+        && facts.answers.default_branch.as_ref().is_some_and(|default| *default != pull.base)
+        && closes
+    {
+        what += &format!(", which a merge into {} does not", pull.base);
+    }
+
+    let on = ticket.key.clone();
+    let writes = match on {
+        Key::File(_) => vec![Write::Close { on, status: ticket.labels.first().cloned() }],
+        // Closing comes last, so that a write that breaks off leaves the item to be tried again.
+        _ => [Write::Comment { on: on.clone(), text: landed_in(facts, landed) }]
+            .into_iter()
+            .chain(unlabelling(ticket, &waiting_labels(facts, ticket)))
+            .chain([Write::Close { on, status: None }])
+            .collect(),
+    };
+    let mut item = item(ticket, State::Debris, what);
+    item.action = Some(facts.proposal("close the issue", writes));
+    if !closes || ticket.reopened {
+        item.evidence = Evidence::Inferred;
+    }
+    let mut item = left_by(facts, item, landed, referrers.live.filter(|_| !closes));
+    offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.commit));
+    Some(item)
+}
+
+fn still_labelled(facts: &ForgeFacts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> {
+    let waiting = waiting_labels(facts, ticket);
+    let landed = referrers.foremost().filter(|_| !waiting.is_empty())?;
+    let labels = some_of(&waiting, 4);
+    let mut item = item(ticket, State::Debris, format!("closed, but still labelled {labels}"));
+    item.action = Some(facts.proposal(format!("take off {labels}"), unlabelling(ticket, &waiting)));
+    Some(left_by(facts, item, landed, None))
+}
+
+fn waiting_labels<'a>(facts: &ForgeFacts, ticket: &'a Ticket) -> Vec<&'a String> {
+    ticket.labels.iter().filter(|label| facts.conventions.is_waiting(label)).collect()
+}
+
+fn unlabelling(ticket: &Ticket, labels: &[&String]) -> Vec<Write> {
+    let write =
+        |label: &&String| Write::Unlabel { on: ticket.key.clone(), label: label.to_string() };
+    labels.iter().map(write).collect()
+}
+
+/// Adds the work that made a ticket stale, and a hold where something speaks against the proposal.
+fn left_by(
+    facts: &ForgeFacts,
+    mut item: Item,
+    landed: Landed,
+    live: Option<&Contribution>,
+) -> Item {
+    let Landed { work, commit, .. } = landed;
+    item.touched = work.mine_since;
+    item.prove(
+        format!("{} refers to it, and landed as {}", work.name, short(&commit)),
+        Some(format!("git show -s {commit}")),
+    );
+    match live {
+        Some(live) => {
+            let by = live.branch.clone().or(live.pull.map(|number| Kind::Pr.id(number)));
+            let why = format!("{} refers to it too, and has not landed", live.name);
+            item.holds.push(
+                Hold::new(by.map_or(Holder::Work, Holder::Item), why, "land that work")
+                    .used_by(&live.name),
+            );
+        }
+        None if facts.conventions.closes_on_merge => {
+            let setting = "wrapup.ticketsCloseOnMerge";
+            let why = format!("left alone, as {setting} is set");
+            item.holds.push(Hold::new(Holder::Mark(setting.into()), why, "unset that"));
+        }
+        None => item.landed_as = Some(commit.to_string()),
+    }
+    item
+}
+
+/// A ticket in a tracker that cannot be read from here.
+fn unread(facts: &ForgeFacts, tracker: &str, key: &str, mut referrers: Referrers) -> Option<Item> {
+    referrers.landed.retain(|it| !facts.dismissed.has(&Kind::Issue.id(key), it.commit));
+    let landed = referrers.foremost()?;
+    let reason = format!(
+        "{} refers to it and has landed; {tracker} is not read, so if it is open, close it as \
+         {TRACKER_DOC} says, with “{}”",
+        landed.work.name,
+        landed_in(facts, landed)
+    );
+    let mut item = Item::new(Kind::Issue, key, State::Unverified, reason);
+    (item.evidence, item.about) = (Evidence::Inferred, referrers.branches(facts));
+    offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.commit));
+    Some(item)
+}
+
+fn landed_in(facts: &ForgeFacts, Landed { work, commit, .. }: Landed) -> String {
+    let pull = work.pull.map(|number| format!(" with {}", facts.reference(&Key::Pull(number))));
+    format!("{LANDED_IN}{commit}{}.", pull.unwrap_or_default())
+}

@@ -1,0 +1,140 @@
+//! All that was gathered, and what both the next questions and the verdicts need to know of it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use coda::{git::ObjectId, time::DAY};
+
+use super::{answers::Answers, branch::ForgeBranch};
+use crate::{
+    forge::{
+        conventions::Conventions,
+        dismissed::Dismissed,
+        model::{Hosted, Pull, Stage, Text},
+        prose::{references, references::Reference},
+    },
+    local::Tip,
+    model::{
+        Id, Unchecked,
+        tracker::{ForgeKind, Key, Place, Site},
+    },
+};
+
+/// An older comment is history, and is read as such.
+const CURRENT: i64 = 30 * DAY;
+
+#[derive(Default)]
+pub struct ForgeFacts {
+    pub site: Option<Site>,
+    pub conventions: Conventions,
+    pub dismissed: Dismissed,
+    pub answers: Answers,
+    pub branches: Vec<ForgeBranch>,
+    /// The issues, pull requests and comments that the caller's session created.
+    pub claimed: Vec<Place>,
+    /// What became of each merged pull request that reached the trunk.
+    pub arrivals: BTreeMap<u64, Arrival>,
+    pub work: Vec<Contribution>,
+    pub links: Vec<Linked>,
+    /// The first release that holds a commit.
+    pub released: BTreeMap<ObjectId, String>,
+    pub tags: Vec<Tag>,
+    /// The tips that a pull request has proved something of.
+    pub proved: HashMap<ObjectId, Tip>,
+    /// There is a forge and a token for it, and no answer came.
+    pub is_down: bool,
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// Where a merged pull request reached the trunk.
+#[derive(Debug, Clone, Copy)]
+pub struct Arrival {
+    pub commit: ObjectId,
+    pub reverted: Option<ObjectId>,
+}
+
+/// A pull request, a branch, or one commit of the user's on the trunk.
+#[derive(Debug, Default)]
+pub struct Contribution {
+    /// As a reason names it.
+    pub name: String,
+    pub pull: Option<u64>,
+    /// The id of the branch that it is.
+    pub branch: Option<Id>,
+    /// `None` while it is under way.
+    pub landed_as: Option<ObjectId>,
+    /// When it landed, if it is the user's.
+    pub mine_since: Option<i64>,
+    pub tickets: Vec<Reference>,
+    /// Tickets of a tracker that is not read.
+    pub elsewhere: Vec<Reference<String>>,
+}
+
+#[derive(Debug)]
+pub struct Linked {
+    pub to: Hosted,
+    pub from: Place,
+    pub url: String,
+    /// `None` where no lasting commit shows the same.
+    pub permalink: Option<String>,
+}
+
+/// A tag that is both here and on the forge, and that nobody else has signed their name to.
+#[derive(Debug)]
+pub struct Tag {
+    pub name: String,
+    pub commit: ObjectId,
+    pub made: i64,
+}
+
+impl ForgeFacts {
+    /// The ids of the branches that `is_wanted` picks.
+    pub fn branch_ids(&self, is_wanted: impl Fn(&ForgeBranch) -> bool) -> Vec<Id> {
+        self.branches.iter().filter(|branch| is_wanted(branch)).map(|it| it.id.clone()).collect()
+    }
+
+    pub fn is_claimed(&self, key: &Key) -> bool {
+        self.claimed.iter().any(|place| place.on == *key && place.comment.is_none())
+    }
+
+    /// The pull request that a reference means. Only GitLab numbers them apart from issues.
+    pub fn pull(&self, key: &Key) -> Option<&Pull> {
+        match key {
+            Key::Issue(_) if self.site.as_ref()?.kind == ForgeKind::GitLab => None,
+            Key::Issue(number) | Key::Pull(number) => self.answers.pulls.get(number),
+            Key::File(_) => None,
+        }
+    }
+
+    /// The pull requests of the branches here, and the user's own that are open or ended after `since`.
+    pub fn pulls_since(&self, since: i64) -> impl Iterator<Item = &Pull> {
+        let matched: BTreeSet<u64> =
+            self.branches.iter().filter_map(|branch| Some(branch.pull?.0)).collect();
+        self.answers.pulls.values().filter(move |pull| {
+            let is_current =
+                pull.stage == Stage::Open || pull.ended.is_some_and(|ended| ended >= since);
+            matched.contains(&pull.number)
+                || self.is_claimed(&Key::Pull(pull.number))
+                || pull.description.mine && is_current
+        })
+    }
+
+    /// When the user's own work last landed, and as which commit, if that was within a day.
+    pub fn last_landing(&self, now: i64) -> Option<(i64, ObjectId)> {
+        let mine = self.work.iter().filter_map(|work| work.mine_since.zip(work.landed_as));
+        mine.filter(|(time, _)| *time >= now - DAY).min_by_key(|(time, _)| -time)
+    }
+
+    /// The user's current comments, each with what it speaks of as yet to happen, and in which words.
+    pub fn awaiting(&self, now: i64) -> impl Iterator<Item = (&Text, Vec<(Key, String)>)> {
+        let is_corrected = |text: &Text| {
+            let mut lines =
+                text.body.lines().skip(1).map(|line| line.replace(['*', '_'], "").to_lowercase());
+            lines.any(|line| line.starts_with("update:") || line.starts_with("edit:"))
+        };
+        let mine =
+            self.answers.texts.values().filter(|text| text.mine && text.place.comment.is_some());
+        let current = mine.filter(move |text| text.written >= now - CURRENT && !is_corrected(text));
+        current
+            .filter_map(|text| Some((text, references::awaited(&text.body, self.site.as_ref()?))))
+    }
+}

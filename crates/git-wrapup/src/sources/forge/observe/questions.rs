@@ -1,0 +1,165 @@
+//! What to ask the forge, round by round.
+
+use std::collections::{BTreeSet, HashMap};
+
+use coda::git::{Config, Refs, Trunk};
+
+use super::branches;
+use crate::{
+    forge::{
+        api::{Forge, Question},
+        model::{Hosted, LATELY, Pull, Stage},
+    },
+    local::Local,
+    model::tracker::{Key, Site},
+    sources::forge::{branch::ForgeBranch, facts::ForgeFacts},
+};
+
+/// Where each costs a request, only this many of the newest tips are looked up by commit.
+const TIPS: usize = 50;
+
+pub fn first(config: &Config, refs: &Refs, site: &Site, forge: &dyn Forge) -> Vec<Question> {
+    use Question::*;
+    let mut questions =
+        BTreeSet::from([Repository, MyOpenPulls, MyLatestPulls, MyLatestComments, Releases]);
+    let trunk = Trunk::find(config, refs, None).ok().map(|trunk| trunk.name);
+    let remotes = branches::remotes(config, Some(site));
+    for (name, _) in refs.branches().filter(|(name, _)| trunk.as_deref() != Some(name)) {
+        questions.extend(branches::names_of(config, name).into_iter().map(PullsNamed));
+        let remote = branches::remote_of(config, refs, name)
+            .filter(|it| refs.remote_branch(it, name).is_some());
+        if let Some(Some(slug)) =
+            remote.and_then(|remote| remotes.get(remote)).filter(|_| forge.batches())
+        {
+            questions.insert(Guard(Hosted { slug: slug.clone(), name: name.to_owned() }));
+        }
+    }
+    questions.into_iter().collect()
+}
+
+#[derive(Default)]
+pub struct Later {
+    /// The names that have had their chance of a search.
+    offered: BTreeSet<String>,
+}
+
+impl Later {
+    pub fn next(
+        &mut self,
+        facts: &mut ForgeFacts,
+        local: &Local,
+        forge: &dyn Forge,
+    ) -> Vec<Question> {
+        let questions = BTreeSet::from_iter(std::mem::take(&mut facts.answers.raised));
+        let by_name = branches::by_name(&facts.answers);
+        let mut round = Round { facts, local, forge, by_name, questions };
+        round.pulls_of_branches();
+        round.holds(&mut self.offered);
+        round.progress();
+        round.tickets();
+        round.questions.into_iter().filter(|it| !facts.answers.asked.contains(it)).collect()
+    }
+}
+
+struct Round<'a> {
+    facts: &'a ForgeFacts,
+    local: &'a Local,
+    forge: &'a dyn Forge,
+    by_name: HashMap<&'a str, Vec<&'a Pull>>,
+    questions: BTreeSet<Question>,
+}
+
+impl<'a> Round<'a> {
+    fn branches(&self) -> impl Iterator<Item = &'a ForgeBranch> + use<'a> {
+        self.facts.branches.iter().filter(|branch| !branch.is_long_lived)
+    }
+
+    fn pulls_named(&self, names: &[String]) -> Vec<&'a Pull> {
+        names.iter().filter_map(|name| self.by_name.get(&**name)).flatten().copied().collect()
+    }
+
+    fn pulls_of_branches(&mut self) {
+        let names = self.branches().flat_map(|branch| &branch.names);
+        self.questions.extend(names.cloned().map(Question::PullsNamed));
+        let mut unmatched: Vec<_> = self.branches().filter(|branch| branch.lacks_pull()).collect();
+        for branch in &unmatched {
+            let named = self.pulls_named(&branch.names).into_iter();
+            let may_have_grown = named.filter(|pull| pull.stage != Stage::Closed);
+            self.questions.extend(may_have_grown.map(|pull| Question::CommitsOf(pull.number)));
+        }
+        if !self.forge.batches() {
+            let asked = &self.facts.answers.asked;
+            let is_first_time = !asked.iter().any(|it| matches!(it, Question::PullsWith(_)));
+            unmatched.sort_by_key(|branch| -branch.tip.time);
+            unmatched.truncate(if is_first_time { TIPS } else { 0 });
+        }
+        self.questions.extend(unmatched.iter().map(|branch| Question::PullsWith(branch.tip.id)));
+    }
+
+    /// What could keep a branch that has landed, or may turn out to have.
+    fn holds(&mut self, offered: &mut BTreeSet<String>) {
+        let answers = &self.facts.answers;
+        let mut to_search = Vec::new();
+        for branch in self.branches() {
+            let (Some(hosted), Some(remote)) = (&branch.hosted, &branch.remote) else { continue };
+            let was_merged =
+                self.pulls_named(&branch.names).iter().any(|it| it.stage == Stage::Merged);
+            if !(branch.tip.landed_as().is_some() || branch.lacks_pull() && was_merged) {
+                continue;
+            }
+            if self.local.refs.remote_branch(remote, &hosted.name).is_some() {
+                self.questions.insert(Question::Guard(hosted.clone()));
+            }
+            let is_held =
+                answers.guards.get(hosted).is_some_and(|it| it.protected || !it.base_of.is_empty())
+                    || branch
+                        .pull
+                        .is_some_and(|(number, _)| answers.pulls[&number].stage == Stage::Open);
+            to_search.push((is_held || !branch.is_on_forge, -branch.tip.time, &hosted.name));
+        }
+        // Searches are few. They go first to what only a search keeps on the forge, so that each
+        // clean-up makes room for the next.
+        to_search.sort();
+        let names = to_search.into_iter().map(|(_, _, name)| name.clone());
+        let names: Vec<String> = names.filter(|name| offered.insert(name.clone())).collect();
+        if !names.is_empty() {
+            self.questions.extend(self.forge.searches(&names));
+            self.questions.insert(Question::LatestText);
+        }
+    }
+
+    /// How far each pull request has come, and the checks on the trunk after it.
+    fn progress(&mut self) {
+        let (facts, local) = (self.facts, self.local);
+        for pull in facts.pulls_since(local.now - LATELY) {
+            let is_off_trunk = local.trunk.as_ref().is_ok_and(|trunk| trunk.name != pull.base);
+            let has_arrived = facts.arrivals.contains_key(&pull.number);
+            if pull.stage == Stage::Open {
+                self.questions.insert(Question::Progress(pull.number));
+            } else if pull.stage == Stage::Merged && is_off_trunk && !has_arrived {
+                self.questions.insert(Question::PullsNamed(pull.base.clone()));
+                let parents = self.by_name.get(&*pull.base).into_iter().flatten();
+                let merged = parents.filter(|parent| parent.stage == Stage::Merged);
+                self.questions.extend(merged.map(|parent| Question::CommitsOf(parent.number)));
+            }
+        }
+        if let (Some((_, commit)), Ok(trunk)) = (facts.last_landing(local.now), &local.trunk) {
+            self.questions.extend([commit, trunk.tip].map(Question::Checks));
+        }
+    }
+
+    fn tickets(&mut self) {
+        let facts = self.facts;
+        let landed = facts.work.iter().filter(|work| work.landed_as.is_some());
+        let referred = landed.flat_map(|work| &work.tickets).map(|reference| reference.to.clone());
+        let awaited = facts.awaiting(self.local.now).flat_map(|(_, it)| it).map(|(key, _)| key);
+        let claimed = facts.claimed.iter().map(|place| place.on.clone());
+        let is_unknown = |key: &Key| {
+            !matches!(key, Key::File(_))
+                && !facts.answers.tickets.contains_key(key)
+                && facts.pull(key).is_none()
+        };
+        let unknown = referred.chain(awaited).chain(claimed).filter(is_unknown);
+        self.questions.extend(unknown.map(Question::About));
+    }
+}

@@ -1,0 +1,177 @@
+//! The work that has landed or is under way, and the tickets that it refers to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use coda::{
+    git::{Commit, ObjectId, Objects},
+    landing::Verdict,
+};
+
+use super::history::{History, is_revert};
+use crate::{
+    forge::{
+        conventions::Tracked,
+        model::{LATELY, Pull, Stage},
+        prose::{
+            references,
+            references::{Files, Reference},
+        },
+    },
+    model::tracker::Key,
+    sources::forge::{
+        branch::{Fit, ForgeBranch},
+        facts::{Arrival, Contribution, ForgeFacts},
+    },
+};
+
+pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap<u64, Arrival> {
+    let Some(site) = &facts.site else { return BTreeMap::new() };
+    let mut by_content = BTreeMap::new();
+    for branch in &facts.branches {
+        let arrival = match branch.tip.landing.verdict {
+            Verdict::Landed { commit, .. } => Arrival { commit, reverted: None },
+            Verdict::Reverted { landed, reverted } => {
+                Arrival { commit: landed, reverted: Some(reverted) }
+            }
+            _ => continue,
+        };
+        // That a part of a pull request has landed says nothing of the rest.
+        by_content.extend(
+            branch.pull.filter(|(_, fit)| *fit == Fit::Head).map(|(number, _)| (number, arrival)),
+        );
+    }
+    let answers = &facts.answers;
+    let mut arrival = |pull: &Pull| {
+        let mut pull = pull;
+        // One of a stack arrives inside the pull request that it was merged into.
+        for _ in 0..10 {
+            if let Some(arrival) = by_content.get(&pull.number) {
+                return Some(*arrival);
+            }
+            let commit = pull.merged_as?;
+            if history.contains(&commit) {
+                let reverted = history.revert_of(&commit, Some(&site.pull(pull.number)));
+                return Some(Arrival { commit, reverted });
+            }
+            let mut parents = answers.pulls.values().filter(|it| it.branch == pull.base);
+            pull =
+                parents.find(|it| it.stage == Stage::Merged && answers.has_commit(it, commit))?;
+        }
+        None
+    };
+    let merged = facts.pulls_since(now - LATELY).filter(|pull| pull.stage == Stage::Merged);
+    merged.filter_map(|pull| Some((pull.number, arrival(pull)?))).collect()
+}
+
+/// Pull requests come first, as they are the best names for what they hold.
+pub fn all(facts: &ForgeFacts, now: i64, history: &History) -> Vec<Contribution> {
+    let reader = Reader { facts, history, files: Files::new(facts.answers.tickets.keys()) };
+    let pulls = facts.pulls_since(now - LATELY).filter_map(|pull| reader.pull(pull));
+    let mut tips = BTreeSet::new();
+    let branches = facts.branches.iter();
+    let branches =
+        branches.filter(|it| !it.is_unused && !it.is_long_lived && tips.insert(it.tip.id));
+    let commits = history.mine.iter().filter(|(id, _)| history.revert_of(id, None).is_none());
+    pulls
+        .chain(branches.map(|branch| reader.branch(branch)))
+        .chain(commits.map(|(id, commit)| reader.commit(id, commit)))
+        .collect()
+}
+
+struct Reader<'a> {
+    facts: &'a ForgeFacts,
+    history: &'a History,
+    files: Files,
+}
+
+impl Reader<'_> {
+    fn pull(&self, pull: &Pull) -> Option<Contribution> {
+        let landed_as = match self.facts.arrivals.get(&pull.number) {
+            Some(Arrival { commit, reverted: None }) => Some(*commit),
+            _ if pull.stage == Stage::Open => None,
+            _ => return None,
+        };
+        let mut work = Contribution {
+            name: self.facts.site.as_ref()?.pull_name(pull.number),
+            pull: Some(pull.number),
+            landed_as,
+            mine_since: pull.ended.filter(|_| pull.description.mine),
+            ..self.references([&pull.title, &pull.description.body, &pull.branch])
+        };
+        if self.facts.conventions.on_forge() {
+            let linked = pull.closes.iter().map(|number| Key::Issue(*number));
+            work.tickets.extend(linked.map(|to| Reference { to, closes: true }));
+        }
+        Some(work)
+    }
+
+    fn branch(&self, branch: &ForgeBranch) -> Contribution {
+        // The trunk has all the commits of a branch that was truly merged; its last is the one that is read.
+        let own = &branch.tip.landing.own;
+        let own = own.iter().chain(own.is_empty().then_some(&branch.tip.id));
+        let messages = own.filter_map(|id| self.message(&self.history.objects.commit(id).ok()?));
+        Contribution {
+            name: format!("{} {}", branch.id.kind, branch.id.name),
+            pull: branch.contained_in(),
+            branch: Some(branch.id.clone()),
+            landed_as: branch.landed(),
+            ..self.references(messages.chain(branch.names.iter().cloned()))
+        }
+    }
+
+    fn commit(&self, id: &ObjectId, commit: &Commit) -> Contribution {
+        Contribution {
+            name: format!("commit {}", coda::git::short(id)),
+            landed_as: Some(*id),
+            mine_since: Some(commit.time),
+            ..self.references(self.message(commit))
+        }
+    }
+
+    /// `None` for a commit that is no work on what it refers to.
+    fn message(&self, commit: &Commit) -> Option<String> {
+        let is_paperwork =
+            !self.files.is_empty() && only_keeps_tickets(commit, &self.history.objects);
+        (!is_paperwork && !is_revert(commit)).then(|| without_pull_number(&commit.message))
+    }
+
+    /// Work of which only the tickets that `texts` refer to are filled in.
+    fn references(&self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Contribution {
+        let conventions = &self.facts.conventions;
+        let site = self.facts.site.as_ref().filter(|_| conventions.on_forge());
+        let mut work = Contribution::default();
+        for text in texts {
+            let text = text.as_ref();
+            work.tickets.extend(site.into_iter().flat_map(|site| references::to_forge(text, site)));
+            if !self.files.is_empty() {
+                work.tickets.extend(self.files.referred_to(text, site.is_none()));
+            } else if matches!(conventions.tracked, Tracked::Elsewhere(_)) {
+                work.elsewhere.extend(references::to_elsewhere(text));
+            }
+        }
+        work
+    }
+}
+
+/// A forge puts the pull request's number in the subject, and that is no ticket's.
+fn without_pull_number(message: &str) -> String {
+    let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
+    let squashed = subject.strip_suffix(')').and_then(|it| it.rsplit_once(" (#"));
+    match squashed.filter(|(_, number)| number.parse::<u64>().is_ok()) {
+        _ if subject.starts_with("Merge pull request ") => body.to_owned(),
+        Some((title, _)) => format!("{title}\n{body}"),
+        None => message.to_owned(),
+    }
+}
+
+/// Writing a ticket is no work on it.
+fn only_keeps_tickets(commit: &Commit, objects: &Objects) -> bool {
+    let rest = |tree| {
+        let mut entries = objects.tree(&tree).ok()?;
+        entries.retain(|(name, _)| name != ".scratch");
+        Some(entries)
+    };
+    let parent = commit.parents.first().and_then(|parent| objects.commit(parent).ok());
+    parent
+        .is_some_and(|parent| parent.tree != commit.tree && rest(parent.tree) == rest(commit.tree))
+}

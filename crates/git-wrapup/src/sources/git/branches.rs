@@ -1,0 +1,186 @@
+//! Classifies local branches, and the user's own on remotes.
+
+use std::collections::{HashMap, HashSet};
+
+use coda::{git::ObjectId, landing::Verdict, text};
+
+use super::tip;
+use crate::{
+    local::{Branch, Local, Pushed, RemoteBranch, Worktree},
+    model::{
+        Evidence, Hold, Holder, Item, Kind, Proposal, State,
+        action::{DeleteBranch, DeleteRemoteBranch, LeaveBranch},
+    },
+};
+
+pub fn items(local: &Local) -> Vec<Item> {
+    // Each commit of a landed branch, and that branch's name.
+    let mut carried: HashMap<ObjectId, &str> = HashMap::new();
+    let remote = local.remote_branches.iter().map(|branch| (&branch.name, &branch.tip));
+    for (name, tip) in remote.chain(local.branches.iter().map(|branch| (&branch.name, &branch.tip)))
+    {
+        if tip.landed_as().is_some() {
+            carried.extend(tip.landing.own.iter().map(|commit| (*commit, name.as_str())));
+        }
+    }
+    let mut items: Vec<Item> =
+        local.branches.iter().map(|branch| local_branch(local, branch, &carried)).collect();
+
+    // While a branch is live, its copy on the remote is part of the same work, and no item.
+    let live = local.branches.iter().zip(&items).filter(|(_, item)| item.landed_as.is_none());
+    let copies: HashSet<(&str, bool)> = live
+        .filter_map(|(branch, _)| match &branch.pushed {
+            Pushed::To { copy, unpushed, .. } => {
+                Some((copy.as_str(), *unpushed == 0 && !branch.tip.is_ancestor()))
+            }
+            _ => None,
+        })
+        .collect();
+    let shown = |branch: &&RemoteBranch| {
+        let copy = format!("{}/{}", branch.remote, branch.name);
+        let landed = branch.tip.landed_as().is_some();
+        // A copy that grew and then landed is finished, whatever its stale local branch says.
+        let is_live = copies.contains(&(copy.as_str(), false))
+            || (!landed && copies.contains(&(copy.as_str(), true)));
+        !(is_live || (branch.gone && landed) || !branch.marks.is_empty())
+    };
+    let remote: Vec<Item> = local
+        .remote_branches
+        .iter()
+        .filter(shown)
+        .map(|branch| remote_branch(local, branch))
+        .collect();
+    items.extend(remote);
+    items
+}
+
+fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str>) -> Item {
+    let Branch { name, tip, .. } = branch;
+    if name.contains(char::REPLACEMENT_CHARACTER) {
+        return Item::new(
+            Kind::Branch,
+            name,
+            State::Unverified,
+            "its name is not UTF-8; rename it with `git branch -m`",
+        );
+    }
+    let worktree = local.worktree_on(name);
+    let mut item = tip::item(local, Kind::Branch, name, tip);
+    let unused = branch.unused_in(worktree);
+    if let Some(since) = unused {
+        tip::mark_unused(&mut item, local.now, since);
+        let log = format!("git reflog {}", text::shell_word(&format!("refs/heads/{name}")));
+        item.prove("Its reflog shows no commit.", Some(log));
+    }
+    let (settings, reflog, moves) = Default::default();
+    let delete = DeleteBranch {
+        name: name.clone(),
+        tip: tip.id,
+        unused: unused.is_some(),
+        settings,
+        reflog,
+        moves,
+    };
+    let proposal = |summary: &str| Proposal::new(summary, delete.clone());
+    item.discard = Some(proposal("delete the branch"));
+    if item.state == State::Debris {
+        item.action = Some(proposal("delete the branch"));
+    } else if unused.is_none() {
+        item.reason = format!("{}; {}", item.reason, whereabouts(local, branch));
+        if let (Some(successor), Verdict::Missing { .. } | Verdict::Empty) =
+            (carried.get(&tip.id), &tip.landing.verdict)
+        {
+            item.reason = format!("{successor} grew from it and landed; {}", item.reason);
+            item.action = Some(proposal("discard the branch").by_name());
+        }
+    }
+
+    item.holds.clone_from(&branch.marks);
+    let rebasing = local.worktrees.iter().find(|worktree| worktree.stack.contains(name));
+    item.holds.extend(rebasing.or(worktree).and_then(|it| it.operation).map(tip::under_way));
+    match worktree {
+        Some(worktree) if worktree.is_main => {
+            checked_out(&mut item, worktree, leave(local, worktree, &delete))
+        }
+        Some(worktree) => {
+            let why = format!("held by {}", worktree.id());
+            item.holds.push(Hold::until_removed(
+                worktree.id(),
+                why,
+                "remove that worktree, or switch it to another branch",
+            ));
+        }
+        None => {}
+    }
+    item
+}
+
+/// The main worktree is never removed, so its branch can go only once it has been left.
+fn checked_out(item: &mut Item, main: &Worktree, leaving: Result<Proposal, &str>) {
+    let place = if main.is_current { "here".into() } else { format!("in {}", main.path.display()) };
+    let advice = leaving.as_ref().err().map(|advice| format!(", {advice}")).unwrap_or_default();
+    let why = format!("checked out {place}{advice}");
+    let hold = Hold::new(Holder::Checkout, why, "switch to another branch");
+    item.holds.push(Hold { step: leaving.is_ok().then(|| item.id.clone()), ..hold });
+    if let Ok(proposal) = leaving {
+        item.action = Some(proposal.clone()).filter(|_| item.state == State::Debris);
+        item.discard = Some(proposal);
+    }
+}
+
+/// Where else a live branch's commits are.
+fn whereabouts(local: &Local, branch: &Branch) -> String {
+    let on_local_trunk = local
+        .local_trunk
+        .as_ref()
+        .is_some_and(|trunk| trunk.tip.landing.own.contains(&branch.tip.id));
+    match &branch.pushed {
+        _ if on_local_trunk => "merged into the local trunk only".into(),
+        Pushed::Never => "not pushed".into(),
+        Pushed::Gone { copy } => format!("{copy} is gone"),
+        Pushed::To { unpushed: 0, .. } => "pushed".into(),
+        Pushed::To { unpushed, .. } => format!("{unpushed} not pushed"),
+    }
+}
+
+fn leave(
+    local: &Local,
+    worktree: &Worktree,
+    delete: &DeleteBranch,
+) -> Result<Proposal, &'static str> {
+    let trunk = local.trunk.as_ref().map_err(|_| "so switch to another branch first")?;
+    let is_clean =
+        worktree.files().is_some_and(|files| files.changed.iter().all(|it| it.untracked));
+    if !is_clean || worktree.operation.is_some() {
+        return Err("with uncommitted work; commit that, then switch");
+    }
+    if local.worktree_on(&trunk.name).is_some() {
+        return Err("so switch to another branch first");
+    }
+    let track = trunk.remote.as_ref().filter(|_| local.refs.branch(&trunk.name).is_none());
+    let action = LeaveBranch {
+        worktree: worktree.path.clone(),
+        trunk: trunk.name.clone(),
+        track: track.map(|remote| format!("refs/remotes/{remote}/{}", trunk.name)),
+        branch: delete.clone(),
+    };
+    let summary = format!("switch to {}, then delete the branch", trunk.name);
+    Ok(Proposal::new(summary, action).by_name())
+}
+
+fn remote_branch(local: &Local, branch: &RemoteBranch) -> Item {
+    let RemoteBranch { remote, name, tip, .. } = branch;
+    let mut item = tip::item(local, Kind::RemoteBranch, format_args!("{remote}/{name}"), tip);
+    if branch.gone {
+        item.reason =
+            format!("deleted on {remote}, so this clone may have the only copy; {}", item.reason);
+    } else if !branch.observed {
+        item.evidence = Evidence::Inferred;
+    }
+    if item.state == State::Debris {
+        let action = DeleteRemoteBranch { remote: remote.clone(), name: name.clone(), tip: tip.id };
+        item.action =
+            Some(Proposal::new(format!("delete the branch on {remote}"), action).by_name());
+    }
+    item
+}

@@ -1,0 +1,132 @@
+//! Puts one tip's landing into words, and says how to check it.
+
+use coda::{
+    git::short,
+    landing::{How, Verdict},
+    text,
+};
+
+use crate::{
+    local::{GRACE, Local, Tip},
+    model::{Effect, Evidence, Hold, Holder, Item, Kind, State},
+};
+
+/// An item that is debris if the tip has landed, with no proposal yet.
+pub fn item(local: &Local, kind: Kind, name: impl std::fmt::Display, tip: &Tip) -> Item {
+    let trunk = local.trunk.as_ref().map_or("the trunk".into(), |trunk| trunk.label());
+    let (state, reason) = verdict(tip, &trunk, kind);
+    let mut item = Item::new(kind, name, state, reason);
+    item.landed_as = tip.landed_as().map(|commit| commit.to_string());
+    item.touched = Some(tip.time);
+    if !local.trunk_observed {
+        item.evidence = Evidence::Inferred;
+    }
+    prove(&mut item, tip, &trunk);
+    item
+}
+
+fn verdict(tip: &Tip, trunk: &str, kind: Kind) -> (State, String) {
+    let commits = text::count(tip.landing.ahead, "commit");
+    match (&tip.landing.verdict, &tip.merged) {
+        (Verdict::Landed { commit, how }, _) => {
+            let how = match how {
+                _ if kind == Kind::Stash => "its changes are in",
+                How::FastForward | How::Merge => "merged into",
+                How::Content if tip.rebased => "rebase-merged into",
+                How::Content => "squash-merged into",
+            };
+            (State::Debris, format!("{how} {trunk} as {}", short(commit)))
+        }
+        (Verdict::Reverted { landed, reverted }, _) => (
+            State::InFlight,
+            format!("landed as {}, then reverted by {}", short(landed), short(reverted)),
+        ),
+        (_, Some(merged)) => (
+            State::Debris,
+            format!("merged into {trunk} as {} by {}", short(&merged.commit), merged.name),
+        ),
+        (Verdict::Missing { paths }, _) => {
+            let more = if paths.len() > 3 { " and more" } else { "" };
+            let lacking = format!(
+                "{trunk} lacks its changes to {}{more}",
+                paths[..paths.len().min(3)].join(", ")
+            );
+            (
+                State::InFlight,
+                if kind == Kind::Stash { lacking } else { format!("{commits}; {lacking}") },
+            )
+        }
+        (Verdict::Empty, _) if kind == Kind::Stash => {
+            (State::InFlight, "it takes back what its branch changed".into())
+        }
+        (Verdict::Empty, _) => (State::InFlight, format!("{commits} with no net change")),
+        (Verdict::Unrelated, _) => {
+            (State::InFlight, format!("{commits} that share no history with {trunk}"))
+        }
+        (Verdict::Unknown { why }, _) => {
+            (State::Unverified, format!("cannot tell whether it landed: {why}"))
+        }
+    }
+}
+
+fn prove(item: &mut Item, tip: &Tip, trunk: &str) {
+    let (id, trunk_word) = (tip.id, text::shell_word(trunk));
+    item.prove(format!("Its tip is {}, \"{}\".", short(&id), tip.subject), None);
+    let holds = |item: &mut Item, commit| {
+        item.prove(
+            format!("{} is in the history of {trunk}.", short(commit)),
+            Some(format!("git merge-base --is-ancestor {commit} {trunk_word}")),
+        );
+        item.prove(
+            "Merging the tip into that commit changes nothing.",
+            Some(format!(
+                "git diff --exit-code {commit} \"$(git merge-tree --write-tree {commit} {id})\""
+            )),
+        );
+    };
+    match &tip.landing.verdict {
+        Verdict::Landed { commit, how: How::Content } => holds(item, commit),
+        Verdict::Landed { .. } => item.prove(
+            format!("The tip itself is in the history of {trunk}."),
+            Some(format!("git merge-base --is-ancestor {id} {trunk_word}")),
+        ),
+        Verdict::Reverted { landed, reverted } => {
+            holds(item, landed);
+            item.prove("This commit took it back, and none has brought it in again.", Some(format!("git show --stat {reverted}")));
+        }
+        Verdict::Unknown { .. } => item.prove(
+            "A shallow clone gets its history from `git fetch --unshallow`, and a partial one its files from `git fetch --refetch --no-filter`.",
+            None,
+        ),
+        Verdict::Missing { .. } | Verdict::Empty | Verdict::Unrelated => {
+            item.prove(format!("These commits are not on {trunk}."), Some(format!("git log --oneline {id} --not {trunk_word} --")));
+            if let Some(base) = tip.landing.base {
+                item.prove("No commit of the trunk holds all of this change.", Some(format!("git diff --stat {base} {id}")));
+            }
+        }
+    }
+    if let Some(merged) = &tip.merged {
+        item.prove(
+            format!(
+                "The forge says that {} held this tip, and was merged as {}.",
+                merged.name, merged.commit
+            ),
+            None,
+        );
+    }
+}
+
+/// Rewrites the verdict on something that was made from the trunk and never got a commit.
+pub fn mark_unused(item: &mut Item, now: i64, since: i64) {
+    item.state = if now - since > GRACE { State::Debris } else { State::InFlight };
+    item.reason = format!("no commits of its own; last touched {}", text::ago(now - since));
+    item.landed_as = None;
+    item.touched = Some(since);
+}
+
+/// The hold of a rebase, a merge or the like.
+pub fn under_way(operation: &str) -> Hold {
+    let why = format!("a {operation} is under way");
+    Hold::new(Holder::Operation, why, format!("finish or abort the {operation}"))
+        .with(Effect::InUse)
+}

@@ -1,0 +1,201 @@
+//! Classifies worktrees, and the uncommitted work in them.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use coda::{git::short, text};
+
+use super::tip;
+use crate::{
+    local::{Contents, Files, Local, Worktree},
+    model::{
+        Effect, Evidence, Hold, Holder, Item, Kind, Proposal, State,
+        action::{ChangedFile, DiscardChanges, RemoveWorktree},
+    },
+    system::keep,
+};
+
+pub fn items(local: &Local, worktree: &Worktree) -> Vec<Item> {
+    let mut items = Vec::new();
+    if worktree.is_main || worktree.is_current {
+        items.extend(changes(worktree));
+    }
+    match &worktree.detached {
+        _ if !worktree.is_main => items.extend(linked(local, worktree)),
+        Some(head) if head.landed_as().is_none() && !is_on_a_branch(local, worktree) => {
+            let mut item = tip::item(local, Kind::Commits, short(&head.id), head);
+            item.reason = format!("detached HEAD, on no branch; {}", item.reason);
+            items.push(item);
+        }
+        _ => {}
+    }
+    items
+}
+
+fn is_on_a_branch(local: &Local, worktree: &Worktree) -> bool {
+    let tips = local
+        .branches
+        .iter()
+        .map(|branch| &branch.tip)
+        .chain(local.local_trunk.iter().map(|trunk| &trunk.tip));
+    worktree.head.is_some_and(|head| {
+        tips.into_iter().any(|tip| tip.landing.own.contains(&head))
+            || local.refs.under("refs/remotes/").any(|(_, tip)| tip == head)
+    })
+}
+
+/// Each way in which the worktree holds work that no commit does.
+fn uncommitted(worktree: &Worktree) -> Vec<Hold> {
+    let mut holds = Vec::from_iter(worktree.operation.map(tip::under_way));
+    let Some(Files { changed, hidden, .. }) = worktree.files() else { return holds };
+    let changed =
+        |untracked| changed.iter().filter(move |it| it.untracked == untracked).map(|it| &it.path);
+    for (what, paths) in [
+        ("uncommitted", Vec::from_iter(changed(false))),
+        ("untracked", Vec::from_iter(changed(true))),
+        ("edits hidden from git status", Vec::from_iter(hidden)),
+    ] {
+        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        let why = format!("{what}: {}", text::some_of(&names, 3));
+        holds.extend((!names.is_empty()).then(|| own_work(why)));
+    }
+    holds
+}
+
+fn own_work(why: impl Into<String>) -> Hold {
+    Hold::new(Holder::Work, why, "commit and push that work, or discard the worktree")
+        .with(Effect::InUse)
+}
+
+fn prove_status(item: &mut Item, worktree: &Worktree) {
+    let git = format!("git -C {}", text::shell_word(&worktree.path.to_string_lossy()));
+    let status = format!("{git} status --untracked-files=all --ignore-submodules=none --ignored");
+    item.prove("This lists what no commit holds.", Some(status));
+}
+
+fn changes(worktree: &Worktree) -> Option<Item> {
+    let name = worktree.path.display();
+    if let Contents::Unreadable(cause) = &worktree.contents {
+        return Some(Item::new(
+            Kind::Changes,
+            name,
+            State::Unverified,
+            format!("git status failed: {cause}"),
+        ));
+    }
+    let held: Vec<String> = uncommitted(worktree).into_iter().map(|hold| hold.why).collect();
+    held.first()?;
+    let mut item = Item::new(Kind::Changes, name, State::InFlight, held.join("; "));
+    item.touched = Some(worktree.touched);
+    prove_status(&mut item, worktree);
+    if let (Contents::Read(files), Some(head), None) =
+        (&worktree.contents, worktree.head, worktree.operation)
+    {
+        let paths: BTreeSet<PathBuf> =
+            files.changed.iter().map(|it| it.path.components().collect()).collect();
+        let changed = paths.into_iter().map(|path| ChangedFile { path, ..ChangedFile::default() });
+        let action = DiscardChanges {
+            worktree: worktree.path.clone(),
+            head,
+            files: changed.collect(),
+            staged: None,
+        };
+        let summary =
+            format!("put away the changes to {}", text::count(files.changed.len(), "file"));
+        item.discard = Some(Proposal::new(summary, action));
+    }
+    Some(item)
+}
+
+fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
+    let name = worktree.path.display();
+    let (branch, mut holds) = (local.branch_of(worktree), uncommitted(worktree));
+    let mut item = match branch.map(|branch| &branch.tip).or(worktree.detached.as_ref()) {
+        Some(tip) => tip::item(local, Kind::Worktree, &name, tip),
+        None if worktree.head.is_none() => {
+            Item::new(Kind::Worktree, &name, State::InFlight, "no commits yet")
+        }
+        // The trunk's own worktree is where people work, and is nothing left behind.
+        None if worktree.files().is_some() && (holds.is_empty() || worktree.is_current) => {
+            return None;
+        }
+        None => Item::new(Kind::Worktree, &name, State::InFlight, "the trunk"),
+    };
+    if let Some(since) = worktree.unused_since(branch) {
+        tip::mark_unused(&mut item, local.now, since);
+    }
+    item.reason =
+        format!("{}: {}", worktree.branch.as_deref().unwrap_or("detached HEAD"), item.reason);
+    item.touched = item.touched.max(Some(worktree.touched));
+    prove_status(&mut item, worktree);
+
+    let files = worktree.files();
+    holds.extend(worktree.lock.iter().map(|reason| {
+        let why = if reason.is_empty() { "locked".into() } else { format!("locked: {reason}") };
+        let release = format!("run `git worktree unlock {}`", text::shell_word(&name.to_string()));
+        Hold::new(Holder::Lock, why, release).used_by("its lock")
+    }));
+    holds.extend(files.and_then(|files| files.inner_work.as_ref()).map(own_work));
+    holds.extend(files.and_then(|files| files.mount.as_ref()).map(|mount| {
+        Hold::new(Holder::Location, format!("{} is a mount point", mount.display()), "unmount that")
+    }));
+    holds.extend(branch.into_iter().flat_map(|branch| branch.marks.clone()));
+    let inside = local
+        .worktrees
+        .iter()
+        .filter(|it| it.path != worktree.path && it.path.starts_with(&worktree.path));
+    holds.extend(inside.map(|inner| {
+        Hold::until_removed(
+            inner.id(),
+            format!("held by {}", inner.id()),
+            "remove or move that worktree",
+        )
+    }));
+    item.holds = holds;
+    item.discard = Some(removal(local, worktree, None));
+
+    let why = match &worktree.contents {
+        Contents::Missing => "its folder is missing, perhaps on a disk that is not mounted".into(),
+        Contents::Replaced => "something else now stands at its path".into(),
+        Contents::Unreadable(cause) => format!("git status failed: {cause}"),
+        Contents::Read(files) => {
+            item.action =
+                (item.state == State::Debris).then(|| removal(local, worktree, files.too_large));
+            return Some(item);
+        }
+    };
+    (item.state, item.evidence) = (State::Unverified, Evidence::Observed);
+    item.reason = format!("{why}; {}", item.reason);
+    Some(item)
+}
+
+/// With `too_large`, its files are deleted. Otherwise they are kept, however long that takes.
+fn removal(local: &Local, worktree: &Worktree, too_large: Option<u64>) -> Proposal {
+    let files = worktree.files();
+    let mut summary = match (files, too_large) {
+        (None, _) => "forget the worktree, touching no file".into(),
+        (_, None) => "remove the worktree".into(),
+        (_, Some(bytes)) => format!("delete the worktree, as {}", keep::too_large(bytes)),
+    };
+    if worktree.is_current {
+        let elsewhere = local.main_worktree().map(|main| main.path.as_path());
+        // A linked worktree's git directory is two levels inside the common one.
+        let elsewhere =
+            elsewhere.or(worktree.git_dir.ancestors().nth(2)).unwrap_or(&worktree.git_dir);
+        summary = format!(
+            "leave it first (cd {}), then {summary}",
+            text::shell_word(&elsewhere.to_string_lossy())
+        );
+    }
+    let action = RemoveWorktree {
+        path: worktree.path.clone(),
+        name: worktree.git_dir.file_name().unwrap_or_default().into(),
+        branch: worktree.branch.clone(),
+        head: worktree.head.map(|head| head.to_string()),
+        has_files: files.is_some(),
+        for_good: too_large.is_some(),
+        is_searched: files.is_some_and(|files| files.is_searched),
+        pin: None,
+    };
+    let proposal = Proposal { by_name: worktree.is_current, ..Proposal::new(summary, action) };
+    if too_large.is_some() { proposal.for_good() } else { proposal }
+}

@@ -1,0 +1,172 @@
+//! Open records. Each keeps what it names, and is proposed for closing once its work has landed.
+
+use std::collections::{BTreeSet, HashMap};
+
+use coda::{
+    Error,
+    git::{ObjectId, short},
+    store::{Entry, Records, Store},
+    text,
+};
+
+use super::{
+    mentions::Mentions,
+    source::{Basis, Facts, Input},
+};
+use crate::{
+    local::{Local, RemoteBranch, Worktree},
+    model::{
+        Evidence, Findings, Hold, Holder, Id, Item, Kind, Owner, Proposal, State, Unchecked,
+        action::RecordAction,
+    },
+};
+
+#[derive(Default)]
+struct RecordFacts {
+    /// What a killed command left undone.
+    unfinished: Option<String>,
+    /// For the branches that open records are about and that are gone: from the tip to where it landed.
+    gone_and_landed: HashMap<ObjectId, ObjectId>,
+    mentions: Option<Mentions>,
+}
+
+pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
+    let (Ok(store), Ok(records)) = (Store::open(repo), basis.records) else {
+        return Box::<RecordFacts>::default();
+    };
+    Box::new(RecordFacts {
+        unfinished: store.unfinished(),
+        gone_and_landed: gone_and_landed(&store, records, basis.local),
+        mentions: records.open().next().map(|_| Mentions::new(repo, basis)),
+    })
+}
+
+impl Facts for RecordFacts {
+    fn classify(&self, basis: &Basis) -> Findings {
+        let mut findings = Findings::default();
+        let records = match basis.records {
+            Ok(records) => records,
+            Err(error) => {
+                let (why, release) = (
+                    "kept, since the records could not be read",
+                    "mend what the survey says of the records",
+                );
+                let hold = Hold::new(Holder::Unchecked("records"), why, release);
+                findings.holds.extend(nameable(basis).map(|id| (id, hold.clone())));
+                findings.unchecked.push(Unchecked::failed("records", error));
+                return findings;
+            }
+        };
+        for (entry, mentions) in records.open().zip(self.mentions.iter().cycle()) {
+            let item = item(self, entry, basis);
+            findings.holds.extend(holds(entry, &item, mentions, basis.local));
+            findings.items.push(item);
+        }
+        let problems = records.skipped.iter().chain(&self.unfinished);
+        findings
+            .unchecked
+            .extend(problems.map(|why| Unchecked::failed("a record", &Error::new(why))));
+        findings
+    }
+}
+
+/// All that a record could keep.
+fn nameable(Basis { local, paths, .. }: &Basis) -> impl Iterator<Item = Id> + use<> {
+    let mut ids: Vec<Id> = paths.iter().map(|path| path.id.clone()).collect();
+    ids.extend(local.branches.iter().map(|branch| Kind::Branch.id(&branch.name)));
+    ids.extend(local.remote_branches.iter().map(RemoteBranch::id));
+    ids.extend(local.stashes.iter().map(|stash| Kind::Stash.id(stash.tip.id)));
+    ids.into_iter()
+}
+
+fn holds(entry: &Entry, item: &Item, mentions: &Mentions, local: &Local) -> Vec<(Id, Hold)> {
+    let (name, record) = (&entry.name, &entry.record);
+    // Whether a record is finished with is the person's to say, so what it keeps is not debris yet.
+    let why = match item.action {
+        Some(_) => format!("kept until the record {name} is closed"),
+        None => format!("kept for the open record {name}"),
+    };
+    let release = format!(
+        "close the record: `git wrapup discard {}`",
+        text::shell_word(&item.id.to_string())
+    );
+    let warning = Some(format!(", which the open record {name} is about"));
+    let hold = Hold { warning, ..Hold::until_removed(item.id.clone(), why, release) };
+
+    let keys = record.about.branches.iter().chain(&record.about.stashes);
+    let texts = keys.chain(&record.title).chain([&record.next_action, &record.context]);
+    let named = texts.flat_map(|text| mentions.in_text(text)).cloned();
+    let worktrees = local.linked_worktrees().filter(|it| record.about.names_worktree(&it.path));
+    let ids: BTreeSet<Id> = named.chain(worktrees.map(Worktree::id)).collect();
+    ids.into_iter().map(|id| (id, hold.clone())).collect()
+}
+
+fn gone_and_landed(store: &Store, records: &Records, local: &Local) -> HashMap<ObjectId, ObjectId> {
+    let abouts = records.open().map(|entry| &entry.record.about);
+    let gone = abouts.flat_map(|about| {
+        let gone = about.branches.iter().filter(|branch| local.refs.branch(branch).is_none());
+        gone.filter_map(|branch| Some((about.tip_of(branch)?, branch)))
+    });
+    let landed = |(tip, branch): (ObjectId, &String)| {
+        Some((tip, store.landed(branch, Some(tip), &local.refs)?))
+    };
+    gone.collect::<HashMap<_, _>>().into_iter().filter_map(landed).collect()
+}
+
+fn item(facts: &RecordFacts, entry: &Entry, basis: &Basis) -> Item {
+    let next =
+        entry.printable(&entry.record.next_action).split_whitespace().collect::<Vec<_>>().join(" ");
+    let reason = match (entry.committed, next.is_empty()) {
+        (true, _) => format!("next: {next}"),
+        (false, false) => format!("a draft, not committed; next: {next}"),
+        (false, true) => "a draft with no next action yet".into(),
+    };
+    let closing = |what_became: String| {
+        let action = RecordAction::Close { name: entry.name.clone(), what_became };
+        Proposal::new("close the record", action)
+    };
+    let mut item = Item::new(Kind::Record, &entry.name, State::InFlight, reason);
+    if basis
+        .this_session()
+        .is_some_and(|this| entry.record.session.as_ref() == Some(&this.session.id))
+    {
+        item.owner = Owner::ThisSession;
+    }
+    let check = format!("git wrapup show {}", text::shell_word(&entry.name));
+    item.prove("no other record supersedes it", Some(check));
+    item.discard = Some(closing("No longer live.".into()));
+    if let Some((what, commit)) = landed(facts, entry, basis.local) {
+        let said = format!("{what} landed as {}", short(&commit));
+        item.prove(&said, Some(format!("git show --stat {commit}")));
+        item.action = Some(closing(format!("Closed after {said}.")));
+        item.reason = format!("{said}; {}", item.reason);
+        // The work is proved to have landed; that the next action was done is not.
+        (item.state, item.evidence, item.landed_as) =
+            (State::Landed, Evidence::Asked, Some(commit.to_string()));
+    }
+    item
+}
+
+/// If all that the record is about has landed: what to call that, and one commit that holds it.
+fn landed(facts: &RecordFacts, entry: &Entry, local: &Local) -> Option<(String, ObjectId)> {
+    let about = &entry.record.about;
+    let mut landings = Vec::new();
+    for name in entry.record.branches(&local.refs, local.trunk.as_ref().ok()) {
+        let commit = match local.branch(name) {
+            Some(branch) => branch.landed_as(),
+            None => facts.gone_and_landed.get(&about.tip_of(name)?).copied(),
+        };
+        landings.push((name.to_owned(), commit?));
+    }
+    for stash in
+        local.stashes.iter().filter(|stash| about.stashes.contains(&stash.tip.id.to_string()))
+    {
+        landings.push(("its stash".into(), stash.tip.landed_as()?));
+    }
+    let landing = landings.first()?;
+    let is_unfinished = local.worktrees.iter().any(|worktree| {
+        let is_its_own = landings.iter().any(|(name, _)| worktree.branch.as_ref() == Some(name));
+        worktree.changed_files().any(|file| is_its_own || about.files.contains(&file))
+    });
+    (!is_unfinished).then(|| landing.clone())
+}

@@ -1,0 +1,92 @@
+//! Makes items of paths.
+
+use bytesize::ByteSize;
+use coda::text;
+
+use super::facts::{ClaimedPath, Purpose, ScratchFacts};
+use crate::{
+    local::Local,
+    model::{
+        Evidence, Findings, Hold, Holder, Id, Item, Kind, Proposal, State, action::SessionAction,
+    },
+    session::{entry::Origin, participant::Participant},
+    sources::source::{Basis, Facts, ItemPath},
+    system::keep,
+};
+
+impl Facts for ScratchFacts {
+    fn classify(&self, basis: &Basis) -> Findings {
+        let items = self.0.iter().map(|found| found.item(&basis.participants[found.participant]));
+        let mut findings = Findings { items: items.collect(), ..Findings::default() };
+        for handoff in self.0.iter().filter(|it| matches!(it.purpose, Purpose::Handoff(_))) {
+            let why = format!("held by {}", handoff.id());
+            let hold =
+                Hold::until_removed(handoff.id(), why, "discard the handoff, or move it out");
+            findings
+                .holds
+                .extend(basis.holding(&handoff.path, hold).filter(|(id, _)| id.kind == Kind::Path));
+        }
+        findings
+    }
+
+    fn paths(&self, _: &Local) -> Vec<ItemPath> {
+        let removable = self.0.iter().filter(|found| !matches!(found.purpose, Purpose::Written));
+        let path = |found: &ClaimedPath| ItemPath {
+            id: found.id(),
+            path: found.path.clone(),
+            is_workplace: found.is_folder && found.holds.iter().all(|hold| hold.by == Holder::Work),
+        };
+        removable.map(path).collect()
+    }
+}
+
+impl ClaimedPath {
+    fn id(&self) -> Id {
+        let is_handoff = matches!(self.purpose, Purpose::Handoff(_));
+        if is_handoff { Kind::Handoff } else { Kind::Path }.id(self.path.display())
+    }
+
+    fn item(&self, participant: &Participant) -> Item {
+        let (name, size, who) =
+            (self.path.display(), ByteSize(self.tally.bytes).display().si(), participant.name());
+        let noun = if self.is_folder { "folder" } else { "file" };
+        let mut item = match &self.purpose {
+            Purpose::Written => {
+                let reason = format!("{size}, written by {who}; it may be the deliverable");
+                let item = Item::new(Kind::Path, name, State::InFlight, reason);
+                Item { evidence: Evidence::Asked, ..item }
+            }
+            Purpose::Handoff(work) => work.item(&self.path, &who),
+            Purpose::Scratch(scratch) => {
+                let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
+                let reason = format!("scratch {noun} of {size}, {verb} by {who}");
+                Item::new(Kind::Path, name, State::Debris, reason)
+            }
+        };
+        (item.owner, item.touched) = (participant.owner(), Some(self.tally.modified));
+        item.prove(
+            item.reason.clone(),
+            Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
+        );
+        if matches!(self.purpose, Purpose::Written) {
+            return item;
+        }
+
+        let path = || self.path.clone();
+        let removal = Proposal::new(
+            format!("remove the {noun}"),
+            SessionAction::PutAway { path: path(), born: None },
+        );
+        let deletion = || {
+            let summary = format!("delete the {noun}, as {}", keep::too_large(self.tally.bytes));
+            Proposal::new(summary, SessionAction::Delete { path: path() }).for_good()
+        };
+        if item.state == State::Debris {
+            item.action = Some(if self.is_too_large { deletion() } else { removal.clone() });
+        }
+        // What has landed is not what a handoff now says.
+        item.landed_as.take_if(|_| self.holds.iter().any(|hold| hold.by == Holder::Work));
+        (item.discard, item.holds) = (Some(removal), self.holds.clone());
+        item
+    }
+}

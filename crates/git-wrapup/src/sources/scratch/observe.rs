@@ -1,0 +1,140 @@
+//! Looks at each claimed path, and for what speaks against removing it.
+
+use std::path::Path;
+
+use super::{
+    claims,
+    claims::PathClaim,
+    facts::{ClaimedPath, Purpose, ScratchFacts},
+    handoff,
+};
+use crate::{
+    local::nested::Nested,
+    model::{Effect, Hold, Holder},
+    session::{
+        birth::folder_birth,
+        bounds::{Bounds, remote_objection, tracking},
+        entry::{Claim, Origin},
+        participant::{Participant, Relation},
+    },
+    sources::source::{Basis, Facts, Input},
+    system::{checkout::Checkout, keep, walk},
+};
+
+pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
+    let Basis { local, participants, .. } = basis;
+    let claims = if participants.is_empty() { Vec::new() } else { claims::all(participants) };
+    if claims.is_empty() {
+        return Box::new(ScratchFacts(Vec::new()));
+    }
+    let (bounds, checkout) = (Bounds::read(), Checkout::from(*repo));
+    let mut all: Vec<ClaimedPath> = Vec::new();
+    let mut folder: Option<&Path> = None;
+    for PathClaim { path, claim, participant, at } in claims::strongest(&claims, participants) {
+        let is_covered = folder.is_some_and(|folder| path.starts_with(folder))
+            && !matches!(claim, Claim::Handoff(..));
+        // A scratch folder that was made into a worktree is listed as that.
+        let is_worktree = local.linked_worktrees().any(|one| one.path == *path);
+        if is_covered || is_worktree || !keep::exists(path) {
+            continue;
+        }
+        let purpose = match claim {
+            Claim::Scratch(scratch) => Purpose::Scratch(scratch.clone()),
+            Claim::Handoff(_, place) => {
+                Purpose::Handoff(handoff::observe(repo, basis, path, place.as_ref(), *at))
+            }
+            _ => Purpose::Written,
+        };
+        let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
+        let tally =
+            cache.tallies.get(path.clone(), || walk::measure(std::slice::from_ref(path), &[]));
+        if let Purpose::Scratch(scratch) = &purpose {
+            folder = if is_folder { Some(path) } else { folder };
+            if scratch.origin == Origin::Pad && tally.bytes == 0 {
+                continue;
+            }
+        }
+        let is_too_large =
+            tally.bytes > keep::MOST_COPIED && keep::needs_copy(path, &repo.common_dir);
+        let (path, participant, holds) = (path.clone(), *participant, Vec::new());
+        let mut found =
+            ClaimedPath { path, purpose, participant, is_folder, tally, holds, is_too_large };
+        if !matches!(found.purpose, Purpose::Written) {
+            let objection = bounds
+                .objection(&found.path, Some(&checkout))
+                .or_else(|| remote_objection(&found.path, repo));
+            let obstacle = objection
+                .map(|why| format!("it {why}"))
+                .or_else(|| found.detour())
+                .or_else(|| found.part_of_repository());
+            let work = (found.change(&participants[participant]).map(str::to_owned))
+                .or_else(|| cache.nested_work.get(found.path.clone(), || found.nested().work()));
+            let work = work.filter(|work| Some(work) != obstacle.as_ref());
+            found.holds = found.other_users(&claims, participants);
+            found.holds.extend(obstacle.map(|why| {
+                Hold::new(Holder::Location, why, "move that out, or remove it by hand")
+            }));
+            found.holds.extend(
+                work.map(|why| Hold::new(Holder::Work, why, "discard it").with(Effect::InUse)),
+            );
+        }
+        all.push(found);
+    }
+    Box::new(ScratchFacts(all))
+}
+
+impl ClaimedPath {
+    /// A link or a mount by way of which a removal would reach somebody else's files.
+    fn detour(&self) -> Option<String> {
+        let parent = self.path.parent()?;
+        if !parent.canonicalize().is_ok_and(|real| real == parent) {
+            return Some("a link now leads elsewhere on the way to it".into());
+        }
+        let mount = self.is_folder.then(|| keep::mount_within(&self.path))??;
+        Some(format!("{} is a mount point", mount.display()))
+    }
+
+    /// The holds of the other live sessions that have something at, in or around this path.
+    fn other_users(&self, claims: &[PathClaim], participants: &[Participant]) -> Vec<Hold> {
+        let overlaps = |other: &Path| other.starts_with(&self.path) || self.path.starts_with(other);
+        let users = participants.iter().enumerate().filter(|(at, participant)| {
+            participant.relation == Relation::Other
+                && (claims.iter().any(|made| made.participant == *at && overlaps(&made.path))
+                    || participant
+                        .session
+                        .touched
+                        .iter()
+                        .any(|checkout| checkout.root.starts_with(&self.path)))
+        });
+        let hold = |(at, other): (usize, &Participant)| match at == self.participant {
+            true => other.hold("kept until that session is over"),
+            false => other.hold(format!("{} uses it", other.name())),
+        };
+        users.map(hold).collect()
+    }
+
+    fn nested(&self) -> Nested<'_> {
+        Nested::new(std::slice::from_ref(&self.path), &self.tally)
+    }
+
+    fn part_of_repository(&self) -> Option<String> {
+        match self.nested().foreign_worktree() {
+            Some(worktree) => Some(format!("it holds the worktree {}", worktree.display())),
+            None => Some(format!("git tracks it in {}", tracking(&self.path)?.root.display())),
+        }
+    }
+
+    /// A sign that it is no longer what its session left.
+    fn change(&self, participant: &Participant) -> Option<&'static str> {
+        let is_replaced = match &self.purpose {
+            Purpose::Scratch(scratch) => {
+                scratch.origin != Origin::Pad && scratch.born != folder_birth(&self.path)
+            }
+            _ => self.is_folder,
+        };
+        let is_changed = participant.relation == Relation::Over
+            && participant.session.quiet_since().is_some_and(|quiet| self.tally.modified > quiet);
+        (is_replaced.then_some("it has been replaced since"))
+            .or(is_changed.then_some("it has been changed since that session ended"))
+    }
+}

@@ -1,0 +1,106 @@
+//! The shape of a source, and what every source is given.
+
+use std::{collections::HashMap, hash::Hash, path::PathBuf, sync::Mutex};
+
+use coda::{Result, git::Repo, store::Records};
+
+use crate::{
+    local::Local,
+    model::{Findings, Hold, Id},
+    session::{account::Session, participant, participant::Participant},
+    system::{engine::Inventory, process::Glance, walk::Tally},
+};
+
+/// What one source has observed.
+pub trait Facts {
+    /// Pure: no file, process or clock is consulted.
+    fn classify(&self, basis: &Basis) -> Findings;
+
+    /// The files and folders that its items are, so that later sources can see what uses them.
+    fn paths(&self, _repository: &Local) -> Vec<ItemPath> {
+        Vec::new()
+    }
+}
+
+/// What a source observes with.
+pub struct Input<'a> {
+    pub repo: &'a Repo,
+    pub offline: bool,
+    pub cache: &'a Cache,
+    pub basis: &'a Basis<'a>,
+}
+
+/// The facts that all sources share. None changes them.
+pub struct Basis<'a> {
+    pub local: &'a Local,
+    pub records: &'a Result<Records>,
+    pub participants: Vec<Participant>,
+    pub paths: Vec<ItemPath>,
+}
+
+/// A linked worktree, a scratch path or a handoff.
+pub struct ItemPath {
+    pub id: Id,
+    pub path: PathBuf,
+    /// It is a folder that can be removed, so what runs in it is worth listing.
+    pub is_workplace: bool,
+}
+
+impl Basis<'_> {
+    pub fn this_session(&self) -> Option<&Participant> {
+        participant::this(&self.participants)
+    }
+
+    /// The repository's worktrees, and the sessions' scratch folders.
+    pub fn workplaces(&self) -> Vec<PathBuf> {
+        let paths = self.paths.iter().filter(|it| it.is_workplace).map(|it| &it.path);
+        paths.chain(self.local.main_worktree().map(|main| &main.path)).cloned().collect()
+    }
+
+    /// `hold` on each path that is `used` or has it inside.
+    pub fn holding(&self, used: &std::path::Path, hold: Hold) -> impl Iterator<Item = (Id, Hold)> {
+        self.paths
+            .iter()
+            .filter(move |it| used.starts_with(&it.path))
+            .map(move |it| (it.id.clone(), hold.clone()))
+    }
+}
+
+/// What the surveys of several repositories have in common, and look at only once.
+#[derive(Default)]
+pub struct Cache {
+    /// The session that the command belongs to, as found from the repository that it runs in.
+    pub caller: Option<Session>,
+    pub processes: Glance,
+    pub tallies: Memo<PathBuf, Tally>,
+    pub nested_work: Memo<PathBuf, Option<String>>,
+    /// By whether it includes the images.
+    pub inventory: Memo<bool, Result<Inventory>>,
+    pub sizes: Memo<Vec<String>, HashMap<String, u64>>,
+}
+
+/// Answers that are worked out once. Whoever asks meanwhile waits for the first.
+pub struct Memo<K, V>(Mutex<HashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn get(&self, question: K, answer: impl FnOnce() -> V) -> V {
+        let mut known = self.0.lock().expect("looking does not panic");
+        known.entry(question).or_insert_with(answer).clone()
+    }
+}
+
+/// "on port 80", after `gap`; or with no ports, nothing.
+pub fn on_ports(ports: &std::collections::BTreeSet<u16>, gap: &str) -> String {
+    let ports: Vec<_> = ports.iter().map(u16::to_string).collect();
+    match &ports[..] {
+        [] => String::new(),
+        [port] => format!("{gap}on port {port}"),
+        _ => format!("{gap}on ports {}", coda::text::some_of(&ports, 4)),
+    }
+}

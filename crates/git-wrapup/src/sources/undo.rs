@@ -1,0 +1,51 @@
+//! Clean-ups that were interrupted, or whose files and commits undo has kept for long enough.
+
+use bytesize::ByteSize;
+use coda::{Error, text, time::DAY};
+
+use super::source::{Basis, Facts, Input};
+use crate::{
+    journal,
+    model::{Findings, Item, Kind, Proposal, State, action::Free},
+};
+
+/// After this many seconds, what undo keeps is debris itself.
+const KEPT_FOR: i64 = 30 * DAY;
+
+enum Leftover {
+    Interrupted,
+    Expired { age: i64, size: u64 },
+    Unreadable(Error),
+}
+
+struct UndoFacts(Vec<(u32, Leftover)>);
+
+pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
+    let (interrupted, ids) = (journal::interrupted(repo), journal::undoable(repo));
+    let leftover = |id| match journal::head(repo, id) {
+        Ok(head) if !head.finished => interrupted.contains(&id).then_some(Leftover::Interrupted),
+        Ok(head) => {
+            let age = basis.local.now - head.time;
+            (age > KEPT_FOR).then(|| Leftover::Expired { age, size: journal::size(repo, id) })
+        }
+        Err(cause) => journal::ids(repo).contains(&id).then_some(Leftover::Unreadable(cause)),
+    };
+    Box::new(UndoFacts(ids.into_iter().filter_map(|id| Some((id, leftover(id)?))).collect()))
+}
+
+impl Facts for UndoFacts {
+    fn classify(&self, _: &Basis) -> Findings {
+        let items = self.0.iter().map(|&(id, ref leftover)| match leftover {
+            Leftover::Interrupted => {
+                let reason = format!("this clean-up is unfinished: it was interrupted; `git wrapup undo {id}` restores what it removed");
+                Item::new(Kind::Undo, id, State::Unverified, reason)
+            }
+            Leftover::Unreadable(cause) => Item::new(Kind::Undo, id, State::Unverified, cause.to_string()),
+            Leftover::Expired { age, size } => {
+                let reason = format!("what was cleaned up {} is still kept for undo ({})", text::ago(*age), ByteSize(*size).display().si());
+                Item { action: Some(Proposal::new("free it", Free { id }).for_good()), ..Item::new(Kind::Undo, id, State::Debris, reason) }
+            }
+        });
+        Findings { items: items.collect(), ..Findings::default() }
+    }
+}

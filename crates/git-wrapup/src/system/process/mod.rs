@@ -1,0 +1,13 @@
+//! The processes of this machine.
+
+mod callers;
+mod glance;
+mod role;
+mod stop;
+mod table;
+
+pub use callers::{callers, part_of};
+pub use glance::{Glance, may_listen};
+pub use role::Role;
+pub use stop::stop;
+pub use table::{Process, Table};

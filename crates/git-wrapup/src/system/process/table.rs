@@ -1,0 +1,203 @@
+//! Reads the processes that are asked for, and their ancestors.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use super::role::Role;
+use crate::{agents, model::action::Identity};
+
+#[derive(Debug, Clone)]
+pub struct Process {
+    pub identity: Identity,
+    /// In seconds since the epoch, give or take one.
+    pub start_time: i64,
+    pub parent: Option<u32>,
+    /// The leader of its terminal session. Agents give each command a new one.
+    pub leader: Option<u32>,
+    pub name: String,
+    pub role: Role,
+    pub cwd: Option<PathBuf>,
+    /// The sessions that its environment names, in order of rank.
+    pub marks: Vec<String>,
+    /// The pipes or sockets that are its standard input and output, where the system tells.
+    pub streams: [Option<PathBuf>; 2],
+}
+
+impl Process {
+    pub fn pid(&self) -> u32 {
+        self.identity.pid
+    }
+
+    pub fn works_in(&self, folder: &Path) -> bool {
+        self.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(folder))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Table(pub BTreeMap<u32, Process>);
+
+impl Table {
+    /// These processes, as far as they are running, and their ancestors.
+    pub fn of(pids: impl IntoIterator<Item = u32>) -> Self {
+        let mut table = Self::default();
+        table.add(pids.into_iter().collect());
+        table
+    }
+
+    fn add(&mut self, mut wanted: Vec<u32>) {
+        let Some(mut reader) = Reader::new() else { return };
+        let details = ProcessRefreshKind::nothing()
+            .with_cwd(UpdateKind::Always)
+            .with_cmd(UpdateKind::Always)
+            .with_environ(UpdateKind::Always);
+        loop {
+            wanted.retain(|pid| !self.0.contains_key(pid));
+            if wanted.is_empty() {
+                return;
+            }
+            wanted.sort_unstable();
+            wanted.dedup();
+            let found = reader.read(Some(&wanted), details);
+            wanted = found.iter().filter_map(|process| process.parent).collect();
+            for mut process in found {
+                process.streams = [0, 1].map(|fd| stream(process.pid(), fd));
+                self.0.insert(process.pid(), process);
+            }
+        }
+    }
+
+    /// The part of the table that [`Self::of`] would read. What it has already is not read again.
+    pub fn part(&mut self, pids: Vec<u32>) -> Self {
+        self.add(pids.clone());
+        let mut part = BTreeMap::new();
+        for process in pids.iter().flat_map(|pid| self.lineage(*pid)) {
+            part.entry(process.pid()).or_insert_with(|| process.clone());
+        }
+        Self(part)
+    }
+
+    /// A process, then its parent, and so on up.
+    pub fn lineage(&self, pid: u32) -> impl Iterator<Item = &Process> {
+        // The table is not read in one instant, so a reused pid could close a loop.
+        std::iter::successors(self.0.get(&pid), |process| self.0.get(&process.parent?))
+            .take(self.0.len())
+    }
+}
+
+impl Identity {
+    pub fn all() -> Vec<Self> {
+        everything(ProcessRefreshKind::nothing()).iter().map(|process| process.identity).collect()
+    }
+
+    pub fn of(pid: u32) -> Option<Self> {
+        Some(Reader::new()?.read(Some(&[pid]), ProcessRefreshKind::nothing()).pop()?.identity)
+    }
+
+    pub fn is_running(&self) -> bool {
+        Self::of(self.pid) == Some(*self)
+    }
+
+    /// Sends a signal, if the pid still names this process. False if it was refused.
+    pub fn signal(&self, signal: sysinfo::Signal) -> bool {
+        let Some(mut reader) = Reader::new() else { return false };
+        reader
+            .find(self)
+            .is_none_or(|process| process.kill_with(signal).unwrap_or_else(|| process.kill()))
+    }
+}
+
+fn stream(pid: u32, fd: u8) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok().filter(|target| target.is_relative())
+}
+
+pub fn everything(details: ProcessRefreshKind) -> Vec<Process> {
+    Reader::new().map(|mut reader| reader.read(None, details)).unwrap_or_default()
+}
+
+/// For each process: the folder that it works in, and its program with its arguments.
+pub fn commands() -> Vec<(u32, PathBuf, Vec<PathBuf>)> {
+    let Some(mut reader) = Reader::new() else { return Vec::new() };
+    let details = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
+    reader.read(None, details.with_cmd(UpdateKind::Always).with_exe(UpdateKind::Always));
+    let command = |process: &sysinfo::Process| {
+        let words =
+            process.cmd().iter().map(PathBuf::from).chain(process.exe().map(Path::to_owned));
+        Some((process.pid().as_u32(), process.cwd()?.to_owned(), words.collect()))
+    };
+    reader.system.processes().values().filter_map(command).collect()
+}
+
+struct Reader {
+    system: System,
+    /// Linux counts a start time from boot, and moves the time of boot when the clock is set.
+    epoch: u64,
+}
+
+impl Reader {
+    fn new() -> Option<Self> {
+        let epoch = if cfg!(target_os = "linux") { System::boot_time().ok()? } else { 0 };
+        Some(Self { system: System::new().ok()?, epoch })
+    }
+
+    fn read(&mut self, pids: Option<&[u32]>, details: ProcessRefreshKind) -> Vec<Process> {
+        let pids: Option<Vec<Pid>> =
+            pids.map(|pids| pids.iter().map(|pid| Pid::from_u32(*pid)).collect());
+        let which = pids.as_deref().map_or(ProcessesToUpdate::All, ProcessesToUpdate::Some);
+        self.system.refresh_processes_specifics(which, true, details.without_tasks());
+        let found: Vec<&sysinfo::Process> = match &pids {
+            Some(pids) => pids.iter().filter_map(|pid| self.system.process(*pid)).collect(),
+            None => self.system.processes().values().collect(),
+        };
+        found
+            .into_iter()
+            .filter(|process| {
+                !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
+            })
+            .map(|process| self.describe(process))
+            .collect()
+    }
+
+    fn find(&mut self, identity: &Identity) -> Option<&sysinfo::Process> {
+        let found = self.read(Some(&[identity.pid]), ProcessRefreshKind::nothing()).pop()?;
+        self.system.process(Pid::from_u32(identity.pid)).filter(|_| found.identity == *identity)
+    }
+
+    fn describe(&self, process: &sysinfo::Process) -> Process {
+        let name = process.name().to_string_lossy().into_owned();
+        let value = |variable: &str| {
+            let mut settings = process.environ().iter().map(|setting| setting.as_encoded_bytes());
+            let value = settings.find_map(|setting| {
+                setting.strip_prefix(variable.as_bytes())?.strip_prefix(b"=")
+            })?;
+            (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
+        };
+        Process {
+            identity: Identity {
+                pid: process.pid().as_u32(),
+                started: process.start_time().saturating_sub(self.epoch),
+            },
+            start_time: process.start_time() as i64,
+            parent: process.parent().map(Pid::as_u32),
+            leader: process.session_id().map(Pid::as_u32),
+            // A first glance at the table reads no arguments, and has no use for a role.
+            role: if process.cmd().is_empty() {
+                Role::Fixture
+            } else {
+                Role::of(&name, process.cmd())
+            },
+            name,
+            cwd: process.cwd().map(Path::to_owned),
+            marks: [agents::SESSION_VARIABLE]
+                .into_iter()
+                .chain(agents::session_variables())
+                .filter_map(value)
+                .collect(),
+            streams: [None, None],
+        }
+    }
+}

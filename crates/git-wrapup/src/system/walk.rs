@@ -1,0 +1,129 @@
+//! Looks through folders on all cores. It follows no link.
+
+use std::{
+    fs::{
+        Metadata, {self},
+    },
+    io,
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
+
+#[derive(Debug, Default, Clone)]
+pub struct Tally {
+    /// The size of all files. Only [`measure`] sets it.
+    pub bytes: u64,
+    /// The latest change to anything, in seconds since 1970. Only [`measure`] sets it.
+    pub modified: i64,
+    /// Everything that is called `.git` or `HEAD`, and so may mark a repository. Sorted.
+    pub markers: Vec<PathBuf>,
+    /// A folder that could not be listed.
+    pub unreadable: Option<PathBuf>,
+}
+
+/// Looks at names alone, which is several times as fast as [`measure`].
+pub fn list(roots: &[PathBuf], skipped: &[PathBuf]) -> Tally {
+    Walk { skipped, measures: false, tally: Mutex::default() }.run(roots)
+}
+
+/// Also reads each size and time, and so can tell another file system, which it does not enter.
+pub fn measure(roots: &[PathBuf], skipped: &[PathBuf]) -> Tally {
+    Walk { skipped, measures: true, tally: Mutex::default() }.run(roots)
+}
+
+/// The bytes that the files under `path` hold.
+pub fn size(path: &Path) -> u64 {
+    measure(&[path.to_owned()], &[]).bytes
+}
+
+/// The file system that a file is on.
+pub fn device(#[cfg_attr(not(unix), expect(unused))] file: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::dev(file);
+    #[cfg(not(unix))]
+    0
+}
+
+/// When a file last changed, in seconds since 1970.
+pub fn modified(file: &Metadata) -> i64 {
+    dated(file.modified()).map_or(0, |time| time.as_second())
+}
+
+/// One of a file's times.
+pub fn dated(time: io::Result<std::time::SystemTime>) -> Option<jiff::Timestamp> {
+    time.ok()?.try_into().ok()
+}
+
+impl Tally {
+    fn count(&mut self, file: &Metadata) {
+        self.bytes += if file.is_file() { file.len() } else { 0 };
+        self.modified = self.modified.max(modified(file));
+    }
+
+    fn add(&mut self, other: Self) {
+        self.bytes += other.bytes;
+        self.modified = self.modified.max(other.modified);
+        self.markers.extend(other.markers);
+        self.unreadable = self.unreadable.take().into_iter().chain(other.unreadable).min();
+    }
+}
+
+struct Walk<'a> {
+    skipped: &'a [PathBuf],
+    measures: bool,
+    tally: Mutex<Tally>,
+}
+
+impl Walk<'_> {
+    fn run(self, roots: &[PathBuf]) -> Tally {
+        let (mut top, mut folders) = (Tally::default(), Vec::new());
+        for root in roots.iter().filter(|root| !self.skipped.contains(root)) {
+            let Ok(found) = root.symlink_metadata() else { continue };
+            top.count(&found);
+            folders.extend(found.is_dir().then(|| (root.clone(), device(&found))));
+        }
+        if !folders.is_empty() {
+            rayon::scope(|scope| {
+                folders.into_iter().for_each(|(root, device)| self.enter(scope, root, device))
+            });
+        }
+        top.add(self.tally.into_inner().expect("walking does not panic"));
+        top.markers.sort();
+        top
+    }
+
+    fn enter<'s>(&'s self, scope: &rayon::Scope<'s>, folder: PathBuf, device: u64) {
+        scope.spawn(move |scope| {
+            let mut tally = Tally::default();
+            let read = self.read(&folder, device, &mut tally, |it| self.enter(scope, it, device));
+            if read.is_err_and(|cause| cause.kind() != io::ErrorKind::NotFound) {
+                tally.unreadable = Some(folder);
+            }
+            self.tally.lock().expect("walking does not panic").add(tally);
+        });
+    }
+
+    fn read(
+        &self,
+        folder: &Path,
+        home: u64,
+        tally: &mut Tally,
+        enter: impl Fn(PathBuf),
+    ) -> io::Result<()> {
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let found = self.measures.then(|| entry.metadata().ok()).flatten();
+            found.iter().for_each(|found| tally.count(found));
+            let is_folder = entry.file_type()?.is_dir();
+            let is_marker = [".git", "HEAD"].map(Some).contains(&entry.file_name().to_str());
+            if !(is_folder || is_marker) || self.skipped.contains(&entry.path()) {
+                continue;
+            }
+            tally.markers.extend(is_marker.then(|| entry.path()));
+            if is_folder && found.is_none_or(|found| device(&found) == home) {
+                enter(entry.path());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,6 @@
+//! Groups the live work of a survey into threads to park.
+
+mod propose;
+pub mod work;
+
+pub use propose::propose;

@@ -1,0 +1,61 @@
+//! Which live work to ask about, and how it groups.
+
+use std::{collections::HashSet, path::Path};
+
+use coda::{
+    store::{Entry, Records},
+    thread::{
+        Work, {self},
+    },
+    time::DAY,
+};
+
+use super::work;
+use crate::{
+    local::Local,
+    model::{Item, Kind, Live, Owner, State},
+};
+
+pub fn propose(records: &Records, local: &Local, items: &[Item]) -> Live {
+    let open: Vec<&Entry> = records.open().collect();
+    let trunk = local.trunk.as_ref().ok();
+    let named: HashSet<&str> =
+        open.iter().flat_map(|entry| entry.record.branches(&local.refs, trunk)).collect();
+    let own_files: HashSet<&Path> = records.entries.iter().map(|entry| &*entry.path).collect();
+    let uncovered = |item: &Item| {
+        let mut work = work::of(local, item)?;
+        if let Some(worktree) = work::worktree_of(local, item).filter(|_| !work.changed.is_empty())
+        {
+            work.changed.retain(|file| !own_files.contains(&*worktree.path.join(file)));
+            if work.changed.is_empty() && item.kind == Kind::Changes {
+                return None;
+            }
+        }
+        if work.stash.is_none() && work.branch.as_deref().is_some_and(|name| named.contains(name)) {
+            return None;
+        }
+        work.uncovered(open.iter().map(|entry| &entry.record.about))
+    };
+    let live = items.iter().filter(|item| is_live(local, item));
+    let (items, works): (Vec<&Item>, Vec<Work>) =
+        live.filter_map(|item| Some((item, uncovered(item)?))).unzip();
+
+    let has_session = items.iter().any(|item| item.owner == Owner::ThisSession);
+    let is_recent = |item: &&&Item| match has_session {
+        true => item.owner == Owner::ThisSession,
+        false => item.touched.is_none_or(|touched| local.now - touched < DAY),
+    };
+    let recent: HashSet<String> =
+        items.iter().filter(is_recent).map(|item| item.id.to_string()).collect();
+    let (threads, older): (Vec<_>, Vec<_>) = thread::group(works)
+        .into_iter()
+        .partition(|thread| thread.items.iter().any(|id| recent.contains(id)));
+    Live { threads, older }
+}
+
+fn is_live(local: &Local, item: &Item) -> bool {
+    let branch = local.branch(&item.id.name).filter(|_| item.kind == Kind::Branch);
+    matches!(item.state, State::InFlight | State::Unverified)
+        && item.owner != Owner::OtherSession
+        && branch.is_none_or(|branch| branch.marks.is_empty())
+}
