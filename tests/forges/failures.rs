@@ -41,6 +41,7 @@ fn the_local_survey_outlives_any_failure(forge: &Forge) {
             survey.0
         );
         survey.expect("branch:work", "debris", "");
+        survey.held("branch:work", "unchecked:forge");
         assert_eq!(
             survey.expect("remote-branch:origin/work", "unverified", "not checked")["action"],
             Value::Null

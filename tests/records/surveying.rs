@@ -83,6 +83,46 @@ fn a_record_keeps_a_branch_that_it_only_names() {
 }
 
 #[test]
+fn a_record_names_a_branch_or_a_folder_in_any_ordinary_way() {
+    let repo = repo();
+    for name in ["fix/retry", "docs", "data"] {
+        repo.branch(name, &format!("{name}.rs"), "x\n");
+        repo.squash(name);
+    }
+    let tree = repo.worktree("home/trees/sample", "data");
+    let (branch, folder, path) = ("branch:fix/retry", &*tree.id("worktree"), tree.path.display());
+    for (words, kept) in [
+        ("branch:fix/retry", Some(branch)),
+        ("origin/fix/retry", Some(branch)),
+        ("refs/heads/fix/retry", Some(branch)),
+        ("main..fix/retry", Some(branch)),
+        ("fix/retry...main", Some(branch)),
+        ("fix/retry~2", Some(branch)),
+        ("fix/retry@{1}", Some(branch)),
+        ("fix/retry:src/a.rs", Some(branch)),
+        ("--onto=fix/retry", Some(branch)),
+        ("_fix/retry_", Some(branch)),
+        ("ブランチfix/retryを", Some(branch)),
+        ("https://example.com/o/r/blob/fix/retry/src/a.rs", Some(branch)),
+        (&format!("{path}/src/a.rs:12"), Some(folder)),
+        (&format!("file://{path}"), Some(folder)),
+        ("~/trees/sample/", Some(folder)),
+        ("../home/trees/sample", Some(folder)),
+        ("origin/data", Some(folder)),
+        ("fix/retry-2 hotfix/retry fix/retry.rs docs/index.md src/docs", None),
+        (&format!("a sample of {path}-2"), None),
+    ] {
+        let name = park(&repo, "compare", &format!("look at {words}, then stop"));
+        let survey = repo.survey();
+        for id in [branch, "branch:docs", folder] {
+            let expected = if kept == Some(id) { "landed" } else { "debris" };
+            assert_eq!(survey.item(id)["state"], expected, "{id} in {words}");
+        }
+        repo.wrapup(&["resume", &name]).ok();
+    }
+}
+
+#[test]
 fn a_record_of_the_plugins_is_about_the_branch_that_it_names() {
     let repo = repo();
     repo.branch("fix/retry", "a.rs", "x\n");

@@ -2,6 +2,7 @@
 
 mod agents;
 mod containers;
+mod holds;
 mod hooks;
 mod notes;
 mod owners;

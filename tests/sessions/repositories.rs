@@ -19,9 +19,12 @@ fn register(repo: &Checkout, path: &str) {
 fn touched_and_registered_repositories_make_one_report_whose_ids_apply_takes() {
     end_to_end::snapshot_output();
     let sandbox = Sandbox::new();
+    // A branch from the second in which the session begins would count as its own.
+    sandbox.set_env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
     let [here, touched, registered, namesake, stranger] =
         ["app", "api", "home/lib", "vendor/lib", "stranger"]
             .map(|name| with_landed_branch(&sandbox, name));
+    sandbox.unset_env("GIT_COMMITTER_DATE");
     register(&here, "~/lib");
     register(&here, namesake.path.to_str().unwrap());
     register(&here, here.path.to_str().unwrap());

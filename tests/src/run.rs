@@ -86,6 +86,16 @@ impl Survey {
         item
     }
 
+    /// Asserts that `by` holds the item and that it is not swept. Returns the hold's words.
+    #[track_caller]
+    pub fn held(&self, id: &str, by: &str) -> &str {
+        let item = self.item(id);
+        let is_swept = item["state"] == "debris" && item["action"]["by_name"] == false;
+        let hold = item["holds"].as_array().unwrap().iter().find(|hold| hold["by"] == by);
+        let why = hold.filter(|_| !is_swept).and_then(|hold| hold["why"].as_str());
+        why.unwrap_or_else(|| panic!("expected a hold by {by}, found {item:#}"))
+    }
+
     /// Why `what` was not checked, if it was not.
     pub fn unchecked(&self, what: &str) -> Option<&str> {
         let all = self.0["unchecked"].as_array().unwrap();

@@ -176,3 +176,16 @@ fn the_ritual_shows_no_token_of_a_thread_that_is_skipped() {
     let said = ritual.at("about the session", ENTER).ends(0);
     assert!(said.contains("Left unparked") && !said.contains(&TOKEN[4..20]), "{said}");
 }
+
+#[test]
+fn the_diagnostic_log_is_off_until_asked_for_and_hides_secrets() {
+    let repo = project();
+    let url = format!("http://me:{}@127.0.0.1:1/x.git", end_to_end::TOKEN);
+    assert_eq!(repo.wrapup(&["survey"]).ok().stderr, "");
+    repo.sandbox.set_env("WRAPUP_LOG", "debug");
+    assert!(repo.wrapup(&["survey", "--json"]).ok().says("for-each-ref").json().is_object());
+    repo.wrapup(&["park", "Topic", "--next", "edit file.txt"]).ok();
+    repo.wrapup(&["sync", &url]).exits(1).never_says(end_to_end::TOKEN);
+    repo.sandbox.set_env("WRAPUP_LOG", "loud");
+    repo.wrapup(&["survey"]).exits(1).says("WRAPUP_LOG is loud");
+}

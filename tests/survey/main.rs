@@ -4,6 +4,7 @@ mod answers;
 mod bad_input;
 mod cleanup;
 mod find;
+mod holds;
 mod keep;
 mod leaks;
 mod nested;

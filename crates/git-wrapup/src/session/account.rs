@@ -200,7 +200,11 @@ impl Session {
 
     /// The worktree of this repository in which it was last seen.
     pub fn worktree_in(&self, common_dir: &Path) -> Option<&Path> {
-        let first = self.touched.iter().find(|checkout| checkout.common_dir == common_dir);
+        // Without hooks or `start`, it was where it first wrote to its ledger.
+        let first = self
+            .touched
+            .first()
+            .filter(|it| self.last_seen.is_empty() && it.common_dir == common_dir);
         self.last_seen.get(common_dir).or(first.map(|it| &it.root)).map(PathBuf::as_path)
     }
 

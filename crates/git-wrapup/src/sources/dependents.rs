@@ -10,6 +10,7 @@ use coda::{
     git::{Git, Repo},
     text::shell_word,
 };
+use walkdir::{DirEntry, WalkDir};
 
 use super::source::{Basis, Facts, Input};
 use crate::{
@@ -28,8 +29,9 @@ const PARENTS: [(&str, &str); 4] = [
 /// The sections of git's settings that can name a file, a program or a repository that git uses.
 const SECTIONS: &str = "alias blame commit core credential diff difftool filter format fsck gpg hook http \
     include includeif init interactive lfs mailmap merge mergetool pager remote sequence submodule user";
-/// What is in these folders of `refs/` is listed by every survey, or is too much to list.
-const NOT_LISTED: [&str; 6] = ["heads", "remotes", "stash", "wrapup", "tags", "pull"];
+/// Folders of `refs/` that are not searched for symbolic refs. Every survey lists the first two
+/// anyway, and tools fill the others with thousands of refs that are never symbolic.
+const SKIPPED: [&str; 6] = ["heads", "remotes", "tags", "pull", "prefetch", "jj"];
 
 #[derive(Default)]
 struct Dependents {
@@ -78,26 +80,35 @@ fn stacked(repo: &Repo) -> Vec<(String, String, String)> {
 fn symbolic(repo: &Repo, local: &Local) -> Vec<(String, String)> {
     let listed = local.refs.symbolic().map(|(name, target)| (name.to_owned(), target.to_owned()));
     let mut symbolic: Vec<_> = listed.collect();
-    let folders = fs::read_dir(repo.common_dir.join("refs")).into_iter().flatten().flatten();
-    let others = folders.filter_map(|folder| folder.file_name().into_string().ok());
-    let patterns: Vec<String> = match repo.has_reftable() {
-        true => NOT_LISTED.map(|name| format!("--exclude=refs/{name}")).into(),
-        false => others
-            .filter(|it| !NOT_LISTED.contains(&&**it))
-            .map(|it| format!("refs/{it}"))
-            .collect(),
-    };
-    if !patterns.is_empty() {
-        let git = repo.git().args(["for-each-ref", "--format=%(refname) %(symref)"]);
-        let rows = git.args(patterns).text().unwrap_or_default();
+    if repo.has_reftable() {
+        let git = Git::at(&repo.common_dir).env("GIT_DIR", &repo.common_dir);
+        let git =
+            git.args(["for-each-ref", "--include-root-refs", "--format=%(refname) %(symref)"]);
+        let rows = git
+            .args(SKIPPED.map(|name| format!("--exclude=refs/{name}")))
+            .text()
+            .unwrap_or_default();
         let pairs = rows.lines().filter_map(|row| row.split_once(' '));
         symbolic.extend(pairs.map(|(name, target)| (name.to_owned(), target.to_owned())));
+    } else {
+        // A symbolic ref is never packed, so this costs less than a run of git.
+        let is_wanted =
+            |entry: &DirEntry| match (entry.depth(), entry.file_name().to_string_lossy()) {
+                (1, name) => {
+                    name == "refs" || name.chars().all(|c| c.is_ascii_uppercase() || c == '_')
+                }
+                (2, name) => !SKIPPED.contains(&&*name),
+                _ => true,
+            };
+        let files = WalkDir::new(&repo.common_dir).into_iter().filter_entry(is_wanted).flatten();
+        symbolic.extend(files.filter(|it| it.file_type().is_file()).filter_map(|file| {
+            let target =
+                fs::read_to_string(file.path()).ok()?.strip_prefix("ref: ")?.trim().to_owned();
+            Some((file.path().strip_prefix(&repo.common_dir).ok()?.display().to_string(), target))
+        }));
     }
-    // A bare repository's HEAD is no worktree's.
-    if local.main_worktree().is_none() {
-        let git = Git::at(&repo.common_dir).env("GIT_DIR", &repo.common_dir);
-        symbolic.extend(git.args(["symbolic-ref", "HEAD"]).text().map(|it| ("HEAD".into(), it)));
-    }
+    // Only a bare repository's HEAD is no worktree's.
+    symbolic.retain(|(name, _)| name != "HEAD" || local.main_worktree().is_none());
     symbolic
 }
 

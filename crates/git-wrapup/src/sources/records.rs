@@ -1,5 +1,6 @@
 //! Open records. Each keeps what it names, and is proposed for closing once its work has landed.
 
+use crate::model::Effect;
 use std::collections::{BTreeSet, HashMap};
 
 use coda::{
@@ -61,6 +62,14 @@ impl Facts for RecordFacts {
             let item = item(self, entry, basis);
             findings.holds.extend(holds(entry, &item, mentions, basis.local));
             findings.items.push(item);
+        }
+        if !records.skipped.is_empty() {
+            let (why, release) = (
+                "a record that cannot be read may name it",
+                "mend or delete that record, or select this item",
+            );
+            let hold = Hold::new(Holder::Unchecked("records"), why, release).with(Effect::NotSwept);
+            findings.holds.extend(nameable(basis).map(|id| (id, hold.clone())));
         }
         let problems = records.skipped.iter().chain(&self.unfinished);
         findings
