@@ -44,7 +44,7 @@ fn look(
     all: &[PathBuf],
     now: i64,
 ) -> Result<()> {
-    if !matches!(&worktree.contents, Contents::Read(files) if files.changed.is_empty()) {
+    if !worktree.files().is_some_and(|files| files.changed.is_empty()) {
         return Ok(());
     }
     if worktree.detached.as_ref().is_some_and(Tip::is_on_line) {
@@ -71,9 +71,7 @@ fn look(
     // Outside the suspects there are only committed files, unless all of it has to be copied.
     let is_far = keep::needs_copy(top, &repo.common_dir);
     let mut roots: Vec<PathBuf> = match files.suspects.as_ref().filter(|_| !is_far) {
-        Some(suspects) => {
-            suspects.iter().map(|path| top.join(path).components().collect()).collect()
-        }
+        Some(suspects) => suspects.iter().map(|it| top.join(it).components().collect()).collect(),
         None => vec![top.clone()],
     };
     roots.push(git_dir.join("modules"));

@@ -56,10 +56,8 @@ fn read_history(
         (options.progress)("fetching");
         fetch::fetch(repo, &mut unchecked)?
     } else {
-        unchecked.extend(
-            has_remote
-                .then(|| Unchecked::routine("remotes", "offline, so the last fetch stands in")),
-        );
+        let offline = Unchecked::routine("remotes", "offline, so the last fetch stands in");
+        unchecked.extend(has_remote.then_some(offline));
         (Live::default(), refs)
     };
     let failed_fetches = unchecked.iter().filter(|unchecked| !unchecked.routine).cloned().collect();
@@ -74,23 +72,12 @@ fn read_history(
         Some(_) => reflog::stashes(repo)?,
         None => Vec::new(),
     };
-    let detached = worktrees
-        .iter()
-        .filter(|worktree| worktree.branch.is_none())
-        .filter_map(|worktree| worktree.head);
-    let commits = refs
-        .branches()
-        .map(|(_, tip)| tip)
-        .chain(on_remotes.iter().map(|(.., tip)| *tip))
-        .chain(detached);
-    let subjects: Vec<Subject> = commits
-        .map(Subject::Commit)
-        .chain(stashes.iter().map(|stash| Subject::Stash(stash.id)))
-        .collect();
-    (options.progress)(&format!(
-        "comparing {} with the trunk",
-        text::count(subjects.len(), "branch")
-    ));
+    let detached = worktrees.iter().filter(|it| it.branch.is_none()).filter_map(|it| it.head);
+    let commits = refs.branches().map(|it| it.1).chain(on_remotes.iter().map(|it| it.2));
+    let mut subjects: Vec<Subject> = commits.chain(detached).map(Subject::Commit).collect();
+    subjects.extend(stashes.iter().map(|stash| Subject::Stash(stash.id)));
+    let counted = text::count(subjects.len(), "branch");
+    (options.progress)(&format!("comparing {counted} with the trunk"));
     let tips = Tips::prove(repo, objects, &trunk, subjects);
     let (branches, remote_branches) = branches.describe(&tips, &on_remotes)?;
 
@@ -100,10 +87,8 @@ fn read_history(
     };
     let local_trunk = trunk.as_ref().ok().and_then(|trunk| {
         let tip = refs.branch(&trunk.name).filter(|tip| *tip != trunk.tip)?;
-        Some(LocalTrunk {
-            tip: tips.commit(tip),
-            behind: landing::ahead(repo, objects, trunk.tip, tip),
-        })
+        let behind = landing::ahead(repo, objects, trunk.tip, tip);
+        Some(LocalTrunk { tip: tips.commit(tip), behind })
     });
     let trunk_observed = trunk.as_ref().is_ok_and(|trunk| {
         remote.is_none_or(|remote| live.confirms(remote, &trunk.name, trunk.tip))

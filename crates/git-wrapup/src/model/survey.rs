@@ -112,6 +112,12 @@ pub struct Findings {
     pub failed_fetches: Vec<Unchecked>,
 }
 
+impl Findings {
+    pub fn hold(&mut self, ids: impl IntoIterator<Item = Id>, hold: Hold) {
+        self.holds.extend(ids.into_iter().map(|id| (id, hold.clone())));
+    }
+}
+
 /// What one source knows about another's item. It changes no verdict.
 #[derive(Debug, Clone)]
 pub struct Remark {

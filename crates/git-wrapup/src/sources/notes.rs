@@ -114,14 +114,10 @@ impl Facts for NoteFacts {
             let mut item = Item::new(note.kind.item(), name, state, text::line(&note.text));
             item.evidence = Evidence::Asked;
             item.touched = Some(note.at.as_second());
-            item.owner = participants
-                .iter()
-                .find(|participant| participant.session.id == note.session)
-                .map_or(Owner::Earlier, Participant::owner);
-            item.discard = Some(Proposal::new(
-                "dismiss the note",
-                SessionAction::PutAway { path: path.clone(), born: None },
-            ));
+            let noted_by = participants.iter().find(|it| it.session.id == note.session);
+            item.owner = noted_by.map_or(Owner::Earlier, Participant::owner);
+            let dismissal = SessionAction::PutAway { path: path.clone(), born: None };
+            item.discard = Some(Proposal::new("dismiss the note", dismissal));
             item.prove(format!("noted on {}", note.at.strftime("%F")), None);
             let home = match proposal {
                 Ok((home, proposal)) => {
@@ -136,9 +132,7 @@ impl Facts for NoteFacts {
             item.home = (note.kind == NoteKind::Decision).then_some(home);
             findings.items.push(item);
         }
-        findings
-            .unchecked
-            .extend(self.unreadable.iter().map(|error| Unchecked::failed("a note", error)));
+        findings.unchecked.extend(self.unreadable.iter().map(|it| Unchecked::failed("a note", it)));
         for kind in [NoteKind::Decision, NoteKind::Finding] {
             if !basis.this_session().is_some_and(|this| this.session.asked.contains(&kind)) {
                 let why = format!("nobody was asked; `git wrapup note {}` takes one", kind.item());

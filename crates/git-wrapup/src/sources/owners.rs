@@ -3,12 +3,9 @@
 //! A claim in a ledger decides. Failing that, a thing belongs to the one live session that began
 //! before it appeared or moved; where there are several such, nobody can tell.
 
-use std::{
-    collections::HashMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, fs, path::PathBuf};
 
+use coda::git::short;
 use jiff::Timestamp;
 
 use super::source::{Basis, Facts, Input};
@@ -19,7 +16,6 @@ use crate::{
         baseline,
         baseline::Baseline,
         entry::Claim,
-        participant,
         participant::{Participant, Relation},
     },
     system::walk::dated,
@@ -38,16 +34,15 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
     let Basis { local, participants, .. } = basis;
     let mut facts =
         Box::new(OwnerFacts { common_dir: repo.common_dir.clone(), ..OwnerFacts::default() });
-    let watching: Vec<_> =
-        participants.iter().filter(|participant| is_watching(participant)).collect();
+    let watching: Vec<_> = participants.iter().filter(|it| is_watching(it)).collect();
     if watching.is_empty() {
         return facts;
     }
     // Where a baseline settles it, git need not be asked for the reflog.
     let moved = local.refs.branches().filter(|(name, tip)| {
-        watching.iter().any(|participant| match &participant.baseline {
-            Some(before) if participant.session.earlier_runs.is_empty() => {
-                participant.until.is_some() && has_moved(before, name, &tip.to_string())
+        watching.iter().any(|it| match &it.baseline {
+            Some(before) if it.session.earlier_runs.is_empty() => {
+                it.until.is_some() && has_moved(before, name, &tip.to_string())
             }
             _ => true,
         })
@@ -59,9 +54,8 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
     let modified = |path: PathBuf| dated(fs::symlink_metadata(path).ok()?.modified());
     for worktree in &local.worktrees {
         // git writes this file once, when it adds the worktree.
-        facts.worktrees.extend(
-            modified(worktree.git_dir.join("commondir")).map(|time| (worktree.path.clone(), time)),
-        );
+        let added = modified(worktree.git_dir.join("commondir"));
+        facts.worktrees.extend(added.map(|time| (worktree.path.clone(), time)));
         if let Some(files) = worktree.files() {
             let changed = files.changed.iter();
             let latest = changed.filter_map(|file| modified(worktree.path.join(&file.path))).max();
@@ -97,13 +91,16 @@ struct Traces<'a> {
 
 impl Facts for OwnerFacts {
     fn classify(&self, basis: &Basis) -> Findings {
-        let (mut findings, participants) = (Findings::default(), &basis.participants);
-        if participants.is_empty() {
+        let mut findings = Findings::default();
+        if basis.participants.is_empty() {
             return findings;
         }
         for (id, traces) in self.traces(basis.local) {
-            let (mut owner, participant) = self.judge(&traces, participants);
-            let occupant = traces.worktree.and_then(|it| self.occupant(&it.path, participants));
+            let (mut owner, participant) = traces.owner(basis);
+            let path = traces.worktree.map(|it| &*it.path);
+            let occupant = basis
+                .others()
+                .find(|it| path.is_some() && it.session.worktree_in(&self.common_dir) == path);
             let hold = match (participant.filter(|it| it.relation == Relation::Other), occupant) {
                 // Fast-forwarding the trunk takes nothing from anybody.
                 _ if id.kind == Kind::Trunk => None,
@@ -146,9 +143,7 @@ impl OwnerFacts {
             all.push((Kind::Changes.id(path.display()), changes));
             all.push((worktree.id(), self.of_worktree(worktree)));
             all.extend(
-                detached
-                    .iter()
-                    .map(|head| (Kind::Commits.id(coda::git::short(&head.id)), dated(head))),
+                detached.iter().map(|head| (Kind::Commits.id(short(&head.id)), dated(head))),
             );
         }
         for Stash { tip, .. } in &local.stashes {
@@ -180,48 +175,30 @@ impl OwnerFacts {
             worktree: Some(worktree),
         }
     }
+}
 
-    /// The owner, and the witness that it is if it is one.
-    fn judge<'a>(
-        &self,
-        traces: &Traces,
-        participants: &'a [Participant],
-    ) -> (Owner, Option<&'a Participant>) {
-        let claimed_at = |participant: &Participant| {
-            traces.claims.iter().filter_map(|claim| participant.claimed_at(claim)).max()
-        };
-        let this = participant::this(participants);
-        let is_new_to_this = this.and_then(|this| is_new(traces, this));
-        if let Some((participant, at)) = participants
-            .iter()
-            .find_map(|participant| Some((participant, claimed_at(participant)?)))
+impl Traces<'_> {
+    /// Whose it is, and that session if it takes part.
+    fn owner<'a>(&self, basis: &'a Basis) -> (Owner, Option<&'a Participant>) {
+        let claimed_at =
+            |by: &Participant| self.claims.iter().filter_map(|it| by.claimed_at(it)).max();
+        let this = basis.this_session();
+        let is_new_to_this = this.and_then(|this| is_new(self, this));
+        if let Some((by, at)) = basis.participants.iter().find_map(|it| Some((it, claimed_at(it)?)))
         {
             let was_taken_over = is_new_to_this == Some(true)
                 && this.is_some_and(|this| this.session.began > Some(at));
-            if participant.relation != Relation::Over || !was_taken_over {
-                return (participant.owner(), Some(participant));
+            if by.relation != Relation::Over || !was_taken_over {
+                return (by.owner(), Some(by));
             }
         }
-        let other = participants.iter().find(|participant| {
-            participant.relation == Relation::Other && is_new(traces, participant) == Some(true)
-        });
+        let other = basis.others().find(|other| is_new(self, other) == Some(true));
         match (is_new_to_this, other) {
             (Some(true), None) => (Owner::ThisSession, this),
             (Some(true), Some(_)) | (None, None) => (Owner::Unknown, None),
             (_, Some(_)) => (Owner::OtherSession, other),
             (Some(false), None) => (Owner::Earlier, None),
         }
-    }
-
-    /// Another live session that was last seen working in `worktree`.
-    fn occupant<'a>(
-        &self,
-        worktree: &Path,
-        participants: &'a [Participant],
-    ) -> Option<&'a Participant> {
-        let mut others =
-            participants.iter().filter(|participant| participant.relation == Relation::Other);
-        others.find(|other| other.session.worktree_in(&self.common_dir) == Some(worktree))
     }
 }
 

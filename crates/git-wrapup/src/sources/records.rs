@@ -1,11 +1,13 @@
 //! Open records. Each keeps what it names, and is proposed for closing once its work has landed.
 
 use crate::model::Effect;
+use crate::session::participant::Participant;
 use std::collections::{BTreeSet, HashMap};
 
 use coda::{
     Error,
     git::{ObjectId, short},
+    record::Record,
     store::{Entry, Records, Store},
     text,
 };
@@ -45,69 +47,63 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
 impl Facts for RecordFacts {
     fn classify(&self, basis: &Basis) -> Findings {
         let mut findings = Findings::default();
+        let unread =
+            |why| Hold::new(Holder::Unchecked("records"), why, "mend what was not checked");
         let records = match basis.records {
             Ok(records) => records,
             Err(error) => {
-                let (why, release) = (
-                    "kept, since the records could not be read",
-                    "mend what the survey says of the records",
-                );
-                let hold = Hold::new(Holder::Unchecked("records"), why, release);
-                findings.holds.extend(nameable(basis).map(|id| (id, hold.clone())));
-                findings.unchecked.push(Unchecked::failed("records", error));
-                return findings;
+                findings.hold(nameable(basis), unread("kept, since the records could not be read"));
+                return Findings {
+                    unchecked: vec![Unchecked::failed("records", error)],
+                    ..findings
+                };
             }
         };
-        for (entry, mentions) in records.open().zip(self.mentions.iter().cycle()) {
+        for entry in records.open() {
             let item = item(self, entry, basis);
-            findings.holds.extend(holds(entry, &item, mentions, basis.local));
+            findings.hold(self.named_by(&entry.record, basis.local), hold(&item));
             findings.items.push(item);
         }
         if !records.skipped.is_empty() {
-            let (why, release) = (
-                "a record that cannot be read may name it",
-                "mend or delete that record, or select this item",
-            );
-            let hold = Hold::new(Holder::Unchecked("records"), why, release).with(Effect::NotSwept);
-            findings.holds.extend(nameable(basis).map(|id| (id, hold.clone())));
+            let hold = unread("a record that cannot be read may name it").with(Effect::NotSwept);
+            findings.hold(nameable(basis), hold);
         }
-        let problems = records.skipped.iter().chain(&self.unfinished);
-        findings
-            .unchecked
-            .extend(problems.map(|why| Unchecked::failed("a record", &Error::new(why))));
+        for why in records.skipped.iter().chain(&self.unfinished) {
+            findings.unchecked.push(Unchecked::failed("a record", &Error::new(why)));
+        }
         findings
     }
 }
 
+impl RecordFacts {
+    fn named_by(&self, record: &Record, local: &Local) -> BTreeSet<Id> {
+        let keys = record.about.branches.iter().chain(&record.about.stashes);
+        let texts = keys.chain(&record.title).chain([&record.next_action, &record.context]);
+        let named = texts.flat_map(|text| self.mentions.iter().flat_map(|it| it.in_text(text)));
+        let worktrees = local.linked_worktrees().filter(|it| record.about.names_worktree(&it.path));
+        named.cloned().chain(worktrees.map(Worktree::id)).collect()
+    }
+}
+
 /// All that a record could keep.
-fn nameable(Basis { local, paths, .. }: &Basis) -> impl Iterator<Item = Id> + use<> {
-    let mut ids: Vec<Id> = paths.iter().map(|path| path.id.clone()).collect();
+fn nameable(basis: &Basis) -> Vec<Id> {
+    let (local, mut ids) = (basis.local, Vec::from_iter(basis.path_ids()));
     ids.extend(local.branches.iter().map(|branch| Kind::Branch.id(&branch.name)));
     ids.extend(local.remote_branches.iter().map(RemoteBranch::id));
     ids.extend(local.stashes.iter().map(|stash| Kind::Stash.id(stash.tip.id)));
-    ids.into_iter()
+    ids
 }
 
-fn holds(entry: &Entry, item: &Item, mentions: &Mentions, local: &Local) -> Vec<(Id, Hold)> {
-    let (name, record) = (&entry.name, &entry.record);
+fn hold(record: &Item) -> Hold {
+    let name = &record.id.name;
     // Whether a record is finished with is the person's to say, so what it keeps is not debris yet.
-    let why = match item.action {
+    let why = match record.action {
         Some(_) => format!("kept until the record {name} is closed"),
         None => format!("kept for the open record {name}"),
     };
-    let release = format!(
-        "close the record: `git wrapup discard {}`",
-        text::shell_word(&item.id.to_string())
-    );
+    let release = format!("close the record: `git wrapup discard {}`", text::shell_word(name));
     let warning = Some(format!(", which the open record {name} is about"));
-    let hold = Hold { warning, ..Hold::until_removed(item.id.clone(), why, release) };
-
-    let keys = record.about.branches.iter().chain(&record.about.stashes);
-    let texts = keys.chain(&record.title).chain([&record.next_action, &record.context]);
-    let named = texts.flat_map(|text| mentions.in_text(text)).cloned();
-    let worktrees = local.linked_worktrees().filter(|it| record.about.names_worktree(&it.path));
-    let ids: BTreeSet<Id> = named.chain(worktrees.map(Worktree::id)).collect();
-    ids.into_iter().map(|id| (id, hold.clone())).collect()
+    Hold { warning, ..Hold::until_removed(record.id.clone(), why, release) }
 }
 
 fn gone_and_landed(store: &Store, records: &Records, local: &Local) -> HashMap<ObjectId, ObjectId> {
@@ -135,10 +131,9 @@ fn item(facts: &RecordFacts, entry: &Entry, basis: &Basis) -> Item {
         Proposal::new("close the record", action)
     };
     let mut item = Item::new(Kind::Record, &entry.name, State::InFlight, reason);
-    if basis
-        .this_session()
-        .is_some_and(|this| entry.record.session.as_ref() == Some(&this.session.id))
-    {
+    let is_parked_by =
+        |this: &&Participant| entry.record.session.as_ref() == Some(&this.session.id);
+    if basis.this_session().filter(is_parked_by).is_some() {
         item.owner = Owner::ThisSession;
     }
     let check = format!("git wrapup show {}", text::shell_word(&entry.name));
@@ -167,9 +162,7 @@ fn landed(facts: &RecordFacts, entry: &Entry, local: &Local) -> Option<(String, 
         };
         landings.push((name.to_owned(), commit?));
     }
-    for stash in
-        local.stashes.iter().filter(|stash| about.stashes.contains(&stash.tip.id.to_string()))
-    {
+    for stash in local.stashes.iter().filter(|it| about.stashes.contains(&it.tip.id.to_string())) {
         landings.push(("its stash".into(), stash.tip.landed_as()?));
     }
     let landing = landings.first()?;

@@ -1,12 +1,14 @@
 //! The shape of a source, and what every source is given.
 
+use crate::session::participant::Relation;
+use std::path::Path;
 use std::{collections::HashMap, hash::Hash, path::PathBuf, sync::Mutex};
 
 use coda::{Result, git::Repo, store::Records};
 
 use crate::{
     local::Local,
-    model::{Findings, Hold, Id},
+    model::{Findings, Id},
     session::{account::Session, participant, participant::Participant},
     system::{engine::Inventory, process::Glance, walk::Tally},
 };
@@ -57,12 +59,18 @@ impl Basis<'_> {
         paths.chain(self.local.main_worktree().map(|main| &main.path)).cloned().collect()
     }
 
-    /// `hold` on each path that is `used` or has it inside.
-    pub fn holding(&self, used: &std::path::Path, hold: Hold) -> impl Iterator<Item = (Id, Hold)> {
-        self.paths
-            .iter()
-            .filter(move |it| used.starts_with(&it.path))
-            .map(move |it| (it.id.clone(), hold.clone()))
+    /// The items that are `path`, or have it inside.
+    pub fn around(&self, path: &Path) -> impl Iterator<Item = Id> {
+        self.paths.iter().filter(move |it| path.starts_with(&it.path)).map(|it| it.id.clone())
+    }
+
+    pub fn path_ids(&self) -> impl Iterator<Item = Id> {
+        self.paths.iter().map(|it| it.id.clone())
+    }
+
+    /// The other sessions that are live.
+    pub fn others(&self) -> impl Iterator<Item = &Participant> {
+        self.participants.iter().filter(|it| it.relation == Relation::Other)
     }
 }
 

@@ -27,7 +27,7 @@ impl Facts for ContainerFacts {
             {
                 let user = format!("container {}", container.name);
                 let hold = used_by(container, format!("in use by the {user}")).used_by(user);
-                findings.holds.extend(basis.holding(used, hold));
+                findings.hold(basis.around(used), hold);
             }
         }
         for image in &self.inventory.images {
@@ -47,8 +47,7 @@ fn used_by(container: &Container, why: String) -> Hold {
 impl ContainerFacts {
     /// Whose a container or an image is, going by who had begun when it appeared.
     fn owner_by_time(&self, id: &str, participants: &[Participant]) -> Owner {
-        let others =
-            || participants.iter().filter(|participant| participant.relation == Relation::Other);
+        let others = || participants.iter().filter(|it| it.relation == Relation::Other);
         let is_new_to_none = others().all(|other| self.is_new_to(other, id) == Some(false));
         let is_new_to_one =
             others().any(|other| other.is_here && self.is_new_to(other, id) == Some(true));
@@ -106,9 +105,7 @@ impl ContainerFacts {
     fn judge(&self, item: &mut Item, id: &str, tie: &Tie, basis: &Basis) {
         let participants = &basis.participants;
         item.owner = self.owner_by_time(id, participants);
-        let mut others =
-            participants.iter().filter(|participant| participant.relation == Relation::Other);
-        let mut maker = others.find(|other| self.is_new_to(other, id) == Some(true));
+        let mut maker = basis.others().find(|other| self.is_new_to(other, id) == Some(true));
         match tie {
             Tie::Claimed(participant) => {
                 (item.owner, item.state, maker) =

@@ -50,13 +50,9 @@ impl ContainerFacts {
         claim: Claim,
         participants: &'a [Participant],
     ) -> Option<Tie<'a>> {
-        let claimants: Vec<_> =
-            participants.iter().filter(|participant| participant.has(&claim)).collect();
+        let claimants: Vec<_> = participants.iter().filter(|it| it.has(&claim)).collect();
         match claimants.first() {
-            Some(first) => claimants
-                .iter()
-                .any(|participant| participant.is_here)
-                .then_some(Tie::Claimed(first)),
+            Some(first) => claimants.iter().any(|it| it.is_here).then_some(Tie::Claimed(first)),
             None => {
                 (self.is_new_to(participant::this(participants)?, id)?).then_some(Tie::Appeared)
             }

@@ -53,13 +53,10 @@ impl Facts for NoAnswer {
         );
         let hold =
             Hold::new(Holder::Unchecked("containers"), why, release).with(Effect::Unverified);
-        let holds =
-            basis.paths.iter().filter(|_| self.may_hold).map(|it| (it.id.clone(), hold.clone()));
-        Findings {
-            holds: holds.collect(),
-            unchecked: vec![self.unchecked.clone()],
-            ..Findings::default()
-        }
+        let mut findings =
+            Findings { unchecked: vec![self.unchecked.clone()], ..Findings::default() };
+        findings.hold(basis.path_ids().filter(|_| self.may_hold), hold);
+        findings
     }
 }
 
@@ -69,8 +66,7 @@ fn ask(engine: &Engine, Input { basis, cache, .. }: &Input) -> Result<ContainerF
     let inventory = cache.inventory.get(has_sessions, || engine.inventory(has_sessions))?;
     let mut folders = basis.workplaces();
     // A worktree that has been removed may have left its containers behind.
-    let visited =
-        participants.iter().filter(|participant| participant.is_here).flat_map(Participant::claims);
+    let visited = participants.iter().filter(|it| it.is_here).flat_map(Participant::claims);
     folders.extend(visited.filter_map(|claim| match claim {
         Claim::Worktree(path) if !path.exists() => Some(path.clone()),
         _ => None,

@@ -44,25 +44,16 @@ pub fn items(local: &Local) -> Vec<Item> {
             || (!landed && copies.contains(&(copy.as_str(), true)));
         !(is_live || (branch.gone && landed) || !branch.marks.is_empty())
     };
-    let remote: Vec<Item> = local
-        .remote_branches
-        .iter()
-        .filter(shown)
-        .map(|branch| remote_branch(local, branch))
-        .collect();
-    items.extend(remote);
+    let remote = local.remote_branches.iter().filter(shown).map(|it| remote_branch(local, it));
+    items.extend(Vec::from_iter(remote));
     items
 }
 
 fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str>) -> Item {
     let Branch { name, tip, .. } = branch;
     if name.contains(char::REPLACEMENT_CHARACTER) {
-        return Item::new(
-            Kind::Branch,
-            name,
-            State::Unverified,
-            "its name is not UTF-8; rename it with `git branch -m`",
-        );
+        let reason = "its name is not UTF-8; rename it with `git branch -m`";
+        return Item::new(Kind::Branch, name, State::Unverified, reason);
     }
     let worktree = local.worktree_on(name);
     let mut item = tip::item(local, Kind::Branch, name, tip);
@@ -102,14 +93,7 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
         Some(worktree) if worktree.is_main => {
             checked_out(&mut item, worktree, leave(local, worktree, &delete))
         }
-        Some(worktree) => {
-            let why = format!("held by {}", worktree.id());
-            item.holds.push(Hold::until_removed(
-                worktree.id(),
-                why,
-                "remove that worktree, or switch it to another branch",
-            ));
-        }
+        Some(worktree) => item.holds.push(tip::held_by(worktree)),
         None => {}
     }
     item
@@ -130,10 +114,8 @@ fn checked_out(item: &mut Item, main: &Worktree, leaving: Result<Proposal, &str>
 
 /// Where else a live branch's commits are.
 fn whereabouts(local: &Local, branch: &Branch) -> String {
-    let on_local_trunk = local
-        .local_trunk
-        .as_ref()
-        .is_some_and(|trunk| trunk.tip.landing.own.contains(&branch.tip.id));
+    let on_local_trunk =
+        local.local_trunk.iter().any(|it| it.tip.landing.own.contains(&branch.tip.id));
     match &branch.pushed {
         _ if on_local_trunk => "merged into the local trunk only".into(),
         Pushed::Never => "not pushed".into(),

@@ -1,5 +1,6 @@
 //! Puts one tip's landing into words, and says how to check it.
 
+use crate::local::Worktree;
 use coda::{
     git::short,
     landing::{How, Verdict},
@@ -129,4 +130,10 @@ pub fn under_way(operation: &str) -> Hold {
     let why = format!("a {operation} is under way");
     Hold::new(Holder::Operation, why, format!("finish or abort the {operation}"))
         .with(Effect::InUse)
+}
+
+/// The hold of a linked worktree on its branch, or on the worktree that it is inside.
+pub fn held_by(worktree: &Worktree) -> Hold {
+    let (id, release) = (worktree.id(), "remove that worktree first");
+    Hold::until_removed(id.clone(), format!("held by {id}"), release)
 }

@@ -32,13 +32,10 @@ pub fn items(local: &Local, worktree: &Worktree) -> Vec<Item> {
 }
 
 fn is_on_a_branch(local: &Local, worktree: &Worktree) -> bool {
-    let tips = local
-        .branches
-        .iter()
-        .map(|branch| &branch.tip)
-        .chain(local.local_trunk.iter().map(|trunk| &trunk.tip));
+    let branches = local.branches.iter().map(|branch| &branch.tip);
+    let mut tips = branches.chain(local.local_trunk.iter().map(|trunk| &trunk.tip));
     worktree.head.is_some_and(|head| {
-        tips.into_iter().any(|tip| tip.landing.own.contains(&head))
+        tips.any(|tip| tip.landing.own.contains(&head))
             || local.refs.under("refs/remotes/").any(|(_, tip)| tip == head)
     })
 }
@@ -75,21 +72,15 @@ fn prove_status(item: &mut Item, worktree: &Worktree) {
 fn changes(worktree: &Worktree) -> Option<Item> {
     let name = worktree.path.display();
     if let Contents::Unreadable(cause) = &worktree.contents {
-        return Some(Item::new(
-            Kind::Changes,
-            name,
-            State::Unverified,
-            format!("git status failed: {cause}"),
-        ));
+        let reason = format!("git status failed: {cause}");
+        return Some(Item::new(Kind::Changes, name, State::Unverified, reason));
     }
     let held: Vec<String> = uncommitted(worktree).into_iter().map(|hold| hold.why).collect();
     held.first()?;
     let mut item = Item::new(Kind::Changes, name, State::InFlight, held.join("; "));
     item.touched = Some(worktree.touched);
     prove_status(&mut item, worktree);
-    if let (Contents::Read(files), Some(head), None) =
-        (&worktree.contents, worktree.head, worktree.operation)
-    {
+    if let (Some(files), Some(head), None) = (worktree.files(), worktree.head, worktree.operation) {
         let paths: BTreeSet<PathBuf> =
             files.changed.iter().map(|it| it.path.components().collect()).collect();
         let changed = paths.into_iter().map(|path| ChangedFile { path, ..ChangedFile::default() });
@@ -139,17 +130,8 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
         Hold::new(Holder::Location, format!("{} is a mount point", mount.display()), "unmount that")
     }));
     holds.extend(branch.into_iter().flat_map(|branch| branch.marks.clone()));
-    let inside = local
-        .worktrees
-        .iter()
-        .filter(|it| it.path != worktree.path && it.path.starts_with(&worktree.path));
-    holds.extend(inside.map(|inner| {
-        Hold::until_removed(
-            inner.id(),
-            format!("held by {}", inner.id()),
-            "remove or move that worktree",
-        )
-    }));
+    let inside = local.worktrees.iter().filter(|it| it.path.starts_with(&worktree.path));
+    holds.extend(inside.filter(|it| it.path != worktree.path).map(tip::held_by));
     item.holds = holds;
     item.discard = Some(removal(local, worktree, None));
 
@@ -181,10 +163,8 @@ fn removal(local: &Local, worktree: &Worktree, too_large: Option<u64>) -> Propos
         // A linked worktree's git directory is two levels inside the common one.
         let elsewhere =
             elsewhere.or(worktree.git_dir.ancestors().nth(2)).unwrap_or(&worktree.git_dir);
-        summary = format!(
-            "leave it first (cd {}), then {summary}",
-            text::shell_word(&elsewhere.to_string_lossy())
-        );
+        let elsewhere = text::shell_word(&elsewhere.to_string_lossy());
+        summary = format!("leave it first (cd {elsewhere}), then {summary}");
     }
     let action = RemoveWorktree {
         path: worktree.path.clone(),

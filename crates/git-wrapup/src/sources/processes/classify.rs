@@ -31,9 +31,7 @@ impl Facts for ProcessFacts {
             let release = "run the survey outside the sandbox, or select this item";
             let hold =
                 Hold::new(Holder::Unchecked("processes"), "processes were not checked", release);
-            findings.holds.extend(
-                basis.paths.iter().map(|it| (it.id.clone(), hold.clone().with(Effect::NotSwept))),
-            );
+            findings.hold(basis.path_ids(), hold.with(Effect::NotSwept));
             let hidden = Error::new("a sandbox hides them").hint("run the survey outside it");
             findings.unchecked.push(Unchecked::failed("processes", &hidden));
         }

@@ -1,5 +1,6 @@
 //! Picks the processes that matter, and groups them into trees.
 
+use crate::system::process::Use;
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -75,20 +76,22 @@ fn users(basis: &Basis, glance: &Glance) -> BTreeSet<(Id, u32)> {
     for (pid, cwd) in glance.folders() {
         users.extend(holding(cwd).into_iter().map(|id| (id.clone(), *pid)));
     }
-    for (pid, files) in glance.files() {
-        // A folder among a command's arguments may only be where it was told to begin.
-        let used =
-            files.iter().flat_map(|file| holding(file).into_iter().filter(|_| file.is_file()));
-        users.extend(used.map(|id| (id.clone(), *pid)));
+    for (pid, uses) in glance.files() {
+        for used @ (Use::Open(path) | Use::Argument(path)) in uses {
+            // A folder among a command's arguments may only be where it was told to begin.
+            let is_there =
+                |_: &&Id| if let Use::Open(_) = used { path.exists() } else { path.is_file() };
+            users.extend(holding(path).into_iter().filter(is_there).map(|id| (id.clone(), *pid)));
+        }
     }
     users
 }
 
 /// No process that is older can be the doing of a session here. One that was tracked has any age.
 fn earliest_start(participants: &[Participant]) -> Option<i64> {
-    let starts = participants.iter().filter(|participant| participant.is_here).map(|participant| {
-        let tracks = participant.claims().any(|claim| matches!(claim, Claim::Process(_)));
-        participant.session.first_began.filter(|_| !tracks).map_or(0, |began| began.as_second() - 2)
+    let starts = participants.iter().filter(|it| it.is_here).map(|it| {
+        let tracks = it.claims().any(|claim| matches!(claim, Claim::Process(_)));
+        it.session.first_began.filter(|_| !tracks).map_or(0, |began| began.as_second() - 2)
     });
     starts.min()
 }
@@ -107,18 +110,16 @@ fn trees(
     };
     let mut chosen: BTreeMap<u32, Option<Starter>> = BTreeMap::new();
     for (&pid, process) in &table.0 {
-        let is_agent =
-            participants.iter().any(|participant| participant.runs_in(process.identity).is_some());
+        let is_agent = participants.iter().any(|it| it.runs_in(process.identity).is_some());
         if is_agent || own.contains(&pid) || process.role.is_spared() {
             continue;
         }
         let is_inside = folders.iter().any(|folder| process.works_in(folder));
         let starter = starter::of(table, process, participants, is_inside);
         let is_tracked = starter.is_some_and(|starter| starter.is_tracked);
-        let is_ours =
-            starter.map(|starter| &participants[starter.participant]).is_some_and(|participant| {
-                participant.is_here && (is_tracked || participant.relation != Relation::Other)
-            });
+        let is_ours = starter
+            .map(|starter| &participants[starter.participant])
+            .is_some_and(|it| it.is_here && (is_tracked || it.relation != Relation::Other));
         let is_part = !is_tracked && part_of(table, process, &runs_session).is_some();
         if (is_ours || is_inside) && !is_part {
             chosen.insert(pid, starter);

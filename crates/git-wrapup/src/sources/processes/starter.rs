@@ -11,7 +11,7 @@ use crate::{
 /// The session that started a process.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Starter {
-    /// Its place among the witnesses.
+    /// Its place among the participants.
     pub participant: usize,
     pub is_tracked: bool,
 }
@@ -24,12 +24,13 @@ pub fn of(
     is_inside: bool,
 ) -> Option<Starter> {
     let lineage = || table.lineage(process.pid());
-    let marked = process.marks.iter().find_map(|mark| {
-        participants.iter().position(|participant| participant.session.id == *mark)
-    });
-    let tracked = participants.iter().position(|participant| {
-        lineage().any(|above| participant.has(&Claim::Process(above.identity)))
-    });
+    let marked = process
+        .marks
+        .iter()
+        .find_map(|mark| participants.iter().position(|it| it.session.id == *mark));
+    let tracked = participants
+        .iter()
+        .position(|it| lineage().any(|above| it.has(&Claim::Process(above.identity))));
     // A claim does not take a process from the live session that started it.
     if let Some(participant) = tracked
         .filter(|_| marked.is_none_or(|marked| participants[marked].relation != Relation::Other))

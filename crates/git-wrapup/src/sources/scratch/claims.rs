@@ -19,7 +19,7 @@ use crate::{
 pub struct PathClaim {
     pub path: PathBuf,
     pub claim: Claim,
-    /// Its place among the witnesses.
+    /// Its place among the participants.
     pub participant: usize,
     pub at: Timestamp,
 }
@@ -27,30 +27,28 @@ pub struct PathClaim {
 /// Those in the ledgers, and one for each agent's own scratch folder.
 pub fn all(participants: &[Participant]) -> Vec<PathClaim> {
     let whose = |id: &str| {
-        let named = participants.iter().position(|participant| participant.session.id == id);
-        named.or(participants.iter().position(|participant| {
-            participant.relation == Relation::This
+        let named = participants.iter().position(|it| it.session.id == id);
+        named.or(participants.iter().position(|it| {
+            it.relation == Relation::This
                 && agents::session_variables().filter_map(variable).any(|named| named == id)
         }))
     };
-    let pads =
-        agents::ALL.iter().flat_map(|agent| (agent.scratch_folders)()).filter_map(|(id, path)| {
-            let claim = Claim::Scratch(Scratch::pad(path.clone()));
-            Some(PathClaim { path, claim, participant: whose(&id)?, at: Timestamp::UNIX_EPOCH })
-        });
-    let made =
-        participants.iter().enumerate().flat_map(|(participant, Participant { session, .. })| {
-            session.claims.iter().filter_map(move |made| match &made.claim {
-                Claim::Scratch(Scratch { path, .. })
-                | Claim::Handoff(path, _)
-                | Claim::Wrote(path) => {
-                    let (path, claim) = (path.clone(), made.claim.clone());
-                    Some(PathClaim { path, claim, participant, at: made.at })
-                }
-                _ => None,
-            })
-        });
-    pads.chain(made).collect()
+    let mut all = Vec::new();
+    for (id, path) in agents::ALL.iter().flat_map(|agent| (agent.scratch_folders)()) {
+        let (claim, at) = (Claim::Scratch(Scratch::pad(path.clone())), Timestamp::UNIX_EPOCH);
+        all.extend(whose(&id).map(|participant| PathClaim { path, claim, participant, at }));
+    }
+    for (participant, Participant { session, .. }) in participants.iter().enumerate() {
+        for made in &session.claims {
+            let path = match &made.claim {
+                Claim::Scratch(scratch) => scratch.path.clone(),
+                Claim::Handoff(path, _) | Claim::Wrote(path) => path.clone(),
+                _ => continue,
+            };
+            all.push(PathClaim { path, claim: made.claim.clone(), participant, at: made.at });
+        }
+    }
+    all
 }
 
 /// The one claim that stands on each path that is to be listed. A folder comes before what it holds.

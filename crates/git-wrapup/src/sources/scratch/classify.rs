@@ -22,9 +22,7 @@ impl Facts for ScratchFacts {
             let why = format!("held by {}", handoff.id());
             let hold =
                 Hold::until_removed(handoff.id(), why, "discard the handoff, or move it out");
-            findings
-                .holds
-                .extend(basis.holding(&handoff.path, hold).filter(|(id, _)| id.kind == Kind::Path));
+            findings.hold(basis.around(&handoff.path).filter(|id| id.kind == Kind::Path), hold);
         }
         findings
     }
@@ -64,22 +62,17 @@ impl ClaimedPath {
             }
         };
         (item.owner, item.touched) = (participant.owner(), Some(self.tally.modified));
-        item.prove(
-            item.reason.clone(),
-            Some(format!("du -sh {}", text::shell_word(&self.path.to_string_lossy()))),
-        );
+        let measure = format!("du -sh {}", text::shell_word(&item.id.name));
+        item.prove(item.reason.clone(), Some(measure));
         if matches!(self.purpose, Purpose::Written) {
             return item;
         }
 
-        let path = || self.path.clone();
-        let removal = Proposal::new(
-            format!("remove the {noun}"),
-            SessionAction::PutAway { path: path(), born: None },
-        );
+        let put_away = SessionAction::PutAway { path: self.path.clone(), born: None };
+        let removal = Proposal::new(format!("remove the {noun}"), put_away);
         let deletion = || {
             let summary = format!("delete the {noun}, as {}", keep::too_large(self.tally.bytes));
-            Proposal::new(summary, SessionAction::Delete { path: path() }).for_good()
+            Proposal::new(summary, SessionAction::Delete { path: self.path.clone() }).for_good()
         };
         if item.state == State::Debris {
             item.action = Some(if self.is_too_large { deletion() } else { removal.clone() });

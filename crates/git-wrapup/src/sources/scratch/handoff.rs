@@ -49,9 +49,7 @@ pub fn observe(
         Some(branch) => branch.landed_as(),
         // The branch has been deleted, so the last tip at which a session saw it has to do.
         None => {
-            let sessions = participants
-                .iter()
-                .flat_map(|participant| participant.session.positions.iter().rev());
+            let sessions = participants.iter().flat_map(|it| it.session.positions.iter().rev());
             let mut seen = sessions.chain(at).filter(|seen| {
                 seen.common_dir == repo.common_dir && seen.branch.as_deref() == Some(name)
             });

@@ -1,6 +1,6 @@
 //! Looks at each claimed path, and for what speaks against removing it.
 
-use std::path::Path;
+use std::{cell::LazyCell, path::Path};
 
 use super::{
     claims,
@@ -24,10 +24,7 @@ use crate::{
 pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     let Basis { local, participants, .. } = basis;
     let claims = if participants.is_empty() { Vec::new() } else { claims::all(participants) };
-    if claims.is_empty() {
-        return Box::new(ScratchFacts(Vec::new()));
-    }
-    let (bounds, checkout) = (Bounds::read(), Checkout::from(*repo));
+    let (bounds, checkout) = (LazyCell::new(Bounds::read), Checkout::from(*repo));
     let mut all: Vec<ClaimedPath> = Vec::new();
     let mut folder: Option<&Path> = None;
     for PathClaim { path, claim, participant, at } in claims::strongest(&claims, participants) {
@@ -60,23 +57,18 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
         let mut found =
             ClaimedPath { path, purpose, participant, is_folder, tally, holds, is_too_large };
         if !matches!(found.purpose, Purpose::Written) {
-            let objection = bounds
-                .objection(&found.path, Some(&checkout))
-                .or_else(|| remote_objection(&found.path, repo));
-            let obstacle = objection
-                .map(|why| format!("it {why}"))
-                .or_else(|| found.detour())
-                .or_else(|| found.part_of_repository());
-            let work = (found.change(&participants[participant]).map(str::to_owned))
-                .or_else(|| cache.nested_work.get(found.path.clone(), || found.nested().work()));
-            let work = work.filter(|work| Some(work) != obstacle.as_ref());
+            let path = &found.path;
+            let objection =
+                bounds.objection(path, Some(&checkout)).or_else(|| remote_objection(path, repo));
+            let obstacle = objection.map(|why| format!("it {why}")).or_else(|| found.obstacle());
+            let change = found.change(&participants[participant]).map(str::to_owned);
+            let work =
+                change.or_else(|| cache.nested_work.get(path.clone(), || found.nested().work()));
+            let own = |why| Hold::new(Holder::Work, why, "discard it").with(Effect::InUse);
+            let fixed = |why| Hold::new(Holder::Location, why, "mend that, or remove it by hand");
             found.holds = found.other_users(&claims, participants);
-            found.holds.extend(obstacle.map(|why| {
-                Hold::new(Holder::Location, why, "move that out, or remove it by hand")
-            }));
-            found.holds.extend(
-                work.map(|why| Hold::new(Holder::Work, why, "discard it").with(Effect::InUse)),
-            );
+            found.holds.extend(work.filter(|work| Some(work) != obstacle.as_ref()).map(own));
+            found.holds.extend(obstacle.map(fixed));
         }
         all.push(found);
     }
@@ -84,27 +76,28 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
 }
 
 impl ClaimedPath {
-    /// A link or a mount by way of which a removal would reach somebody else's files.
-    fn detour(&self) -> Option<String> {
+    /// Why a removal would reach files that are somebody else's.
+    fn obstacle(&self) -> Option<String> {
         let parent = self.path.parent()?;
         if !parent.canonicalize().is_ok_and(|real| real == parent) {
-            return Some("a link now leads elsewhere on the way to it".into());
+            Some("a link now leads elsewhere on the way to it".into())
+        } else if let Some(mount) = self.is_folder.then(|| keep::mount_within(&self.path)).flatten()
+        {
+            Some(format!("{} is a mount point", mount.display()))
+        } else if let Some(worktree) = self.nested().foreign_worktree() {
+            Some(format!("it holds the worktree {}", worktree.display()))
+        } else {
+            Some(format!("git tracks it in {}", tracking(&self.path)?.root.display()))
         }
-        let mount = self.is_folder.then(|| keep::mount_within(&self.path))??;
-        Some(format!("{} is a mount point", mount.display()))
     }
 
     /// The holds of the other live sessions that have something at, in or around this path.
     fn other_users(&self, claims: &[PathClaim], participants: &[Participant]) -> Vec<Hold> {
         let overlaps = |other: &Path| other.starts_with(&self.path) || self.path.starts_with(other);
-        let users = participants.iter().enumerate().filter(|(at, participant)| {
-            participant.relation == Relation::Other
+        let users = participants.iter().enumerate().filter(|(at, other)| {
+            other.relation == Relation::Other
                 && (claims.iter().any(|made| made.participant == *at && overlaps(&made.path))
-                    || participant
-                        .session
-                        .touched
-                        .iter()
-                        .any(|checkout| checkout.root.starts_with(&self.path)))
+                    || other.session.touched.iter().any(|it| it.root.starts_with(&self.path)))
         });
         let hold = |(at, other): (usize, &Participant)| match at == self.participant {
             true => other.hold("kept until that session is over"),
@@ -115,13 +108,6 @@ impl ClaimedPath {
 
     fn nested(&self) -> Nested<'_> {
         Nested::new(std::slice::from_ref(&self.path), &self.tally)
-    }
-
-    fn part_of_repository(&self) -> Option<String> {
-        match self.nested().foreign_worktree() {
-            Some(worktree) => Some(format!("it holds the worktree {}", worktree.display())),
-            None => Some(format!("git tracks it in {}", tracking(&self.path)?.root.display())),
-        }
     }
 
     /// A sign that it is no longer what its session left.

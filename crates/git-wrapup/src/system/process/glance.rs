@@ -19,10 +19,16 @@ use crate::system::{checkout::normalized, walk};
 #[derive(Default)]
 pub struct Glance {
     folders: OnceLock<Vec<(u32, PathBuf)>>,
-    files: OnceLock<Vec<(u32, Vec<PathBuf>)>>,
+    files: OnceLock<Vec<(u32, Vec<Use>)>>,
     starts: OnceLock<Vec<(u32, i64)>>,
     ports: OnceLock<Vec<(u32, u16)>>,
     table: Mutex<Table>,
+}
+
+pub enum Use {
+    Open(PathBuf),
+    /// A word of its command line, which need not name anything.
+    Argument(PathBuf),
 }
 
 impl Glance {
@@ -38,7 +44,7 @@ impl Glance {
     }
 
     /// For each process: its program, the files that it was started with, and on Linux its open files.
-    pub fn files(&self) -> &[(u32, Vec<PathBuf>)] {
+    pub fn files(&self) -> &[(u32, Vec<Use>)] {
         self.files.get_or_init(|| {
             if !cfg!(target_os = "linux") {
                 return table::commands()
@@ -49,8 +55,8 @@ impl Glance {
             let files = |(pid, cwd): &(u32, PathBuf)| {
                 let command = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
                 let mut files = files_among(cwd, command.split_str("\0").map(coda::git::path));
-                files.extend(open_files(*pid).chain(fs::read_link(format!("/proc/{pid}/exe"))));
-                files.retain(|file| file.is_absolute());
+                let open = open_files(*pid).chain(fs::read_link(format!("/proc/{pid}/exe")));
+                files.extend(open.filter(|file| file.is_absolute()).map(Use::Open));
                 (*pid, files)
             };
             self.folders().par_iter().map(files).collect()
@@ -100,9 +106,9 @@ fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The words of a command that may be paths. An interpreter closes its script once it has read it.
-fn files_among(cwd: &Path, words: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+fn files_among(cwd: &Path, words: impl IntoIterator<Item = PathBuf>) -> Vec<Use> {
     let paths = words.into_iter().filter(|word| word.components().nth(1).is_some());
-    paths.map(|word| normalized(&cwd.join(word))).collect()
+    paths.map(|word| Use::Argument(normalized(&cwd.join(word)))).collect()
 }
 
 fn in_proc<T>(fact: impl Fn(&Path) -> Option<T>) -> Vec<(u32, T)> {

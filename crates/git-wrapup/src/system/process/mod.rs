@@ -7,7 +7,7 @@ mod stop;
 mod table;
 
 pub use callers::{callers, part_of};
-pub use glance::{Glance, may_listen};
+pub use glance::{Glance, Use, may_listen};
 pub use role::Role;
 pub use stop::stop;
 pub use table::{Process, Table};
