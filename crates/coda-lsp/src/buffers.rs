@@ -95,9 +95,7 @@ impl Buffers {
 
     pub fn reread_records(&self) {
         for uri in self.snapshot().documents.keys() {
-            self.reread(uri, |open| {
-                open.is_known_record().unwrap_or(true).then_some(Duration::ZERO)
-            });
+            self.reread(uri, |it| it.is_known_record().unwrap_or(true).then_some(Duration::ZERO));
         }
     }
 

@@ -55,26 +55,23 @@ pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
 
 impl Finding<'_> {
     pub fn diagnostic(&self, page: &Page) -> Diagnostic {
-        let missing =
-            |name| ("missing-section", format!("This record has no `## {name}` section."));
+        let lacks = |name| format!("This record has no `## {name}` section.");
+        let unknown = |name| format!("No record is named {name}, so this closes nothing.");
+        let edited = "A committed record does not change. A new one can supersede it.";
         let (code, message) = match &self.problem {
             Problem::NoAnchor(_) => ("next-action", anchor::QUESTION.to_owned()),
-            Problem::NoContext => missing("Context"),
-            Problem::NoNextAction => missing("Next action"),
-            Problem::UnknownPredecessor(name) => (
-                "unknown-supersedes",
-                format!("No record is named {name}, so this closes nothing."),
-            ),
-            Problem::EditedAfterCommit(_) => (
-                "committed-record",
-                "A committed record does not change. A new one can supersede it.".into(),
-            ),
+            Problem::NoContext => ("missing-section", lacks("Context")),
+            Problem::NoNextAction => ("missing-section", lacks("Next action")),
+            Problem::UnknownPredecessor(name) => ("unknown-supersedes", unknown(name)),
+            Problem::EditedAfterCommit(_) => ("committed-record", edited.into()),
         };
+        let is_hint = matches!(self.problem, Problem::NoAnchor(_));
         Diagnostic {
             range: page.text.range(&self.span),
-            severity: Some(match self.problem {
-                Problem::NoAnchor(_) => DiagnosticSeverity::Hint,
-                _ => DiagnosticSeverity::Warning,
+            severity: Some(if is_hint {
+                DiagnosticSeverity::Hint
+            } else {
+                DiagnosticSeverity::Warning
             }),
             code: Some(Code::String(code.into())),
             source: Some("coda".into()),
@@ -85,16 +82,14 @@ impl Finding<'_> {
 }
 
 fn unknown_predecessors<'a>(page: &'a Page) -> impl Iterator<Item = Finding<'a>> {
-    let values = page.outline.field("supersedes").into_iter().flat_map(|field| &field.values);
-    values.take(MAX_FINDINGS).filter_map(|value| {
+    page.outline.values("supersedes").iter().take(MAX_FINDINGS).filter_map(|value| {
         let name = record::predecessor(&value.text)?;
         let is_listed = page.repo.records.iter().any(|(known, _)| *known == name);
         let is_beside =
             || page.document.path.as_ref().is_some_and(|path| path.with_file_name(&name).exists());
-        (!is_listed && !is_beside()).then(|| Finding {
-            problem: Problem::UnknownPredecessor(name),
-            span: value.span.clone(),
-        })
+        let span = value.span.clone();
+        (!is_listed && !is_beside())
+            .then_some(Finding { problem: Problem::UnknownPredecessor(name), span })
     })
 }
 

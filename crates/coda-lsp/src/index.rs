@@ -15,7 +15,7 @@ const SEARCHED_BYTES: usize = 20_000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Index {
-    sections: Vec<Section>,
+    pub sections: Vec<Section>,
     /// For each section, whether it gets the question. It is computed on first use.
     unanchored: Vec<OnceLock<bool>>,
     /// The offsets of the headings at which parsing can begin again.
@@ -28,10 +28,6 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn sections(&self) -> &[Section] {
-        &self.sections
-    }
-
     /// The sections that get the question.
     pub fn questions<'a>(&'a self, source: &'a str) -> impl Iterator<Item = &'a Section> {
         self.sections.iter().zip(&self.unanchored).filter_map(|(section, unanchored)| {
@@ -125,19 +121,15 @@ mod tests {
             let mut index = Index::default();
             for _ in 0..60 {
                 let start = Position::new(random.u32(..24), random.u32(..3) * random.u32(..9));
-                let end = Position::new(
-                    start.line + random.u32(..6) / 5,
-                    start.character + random.u32(..2),
-                );
-                let new = text.replace(
-                    Some(lsp_types::Range::new(start, end)),
-                    pieces[random.usize(..pieces.len())],
-                );
+                let (lines, characters) = (random.u32(..6) / 5, random.u32(..2));
+                let end = Position::new(start.line + lines, start.character + characters);
+                let piece = pieces[random.usize(..pieces.len())];
+                let new = text.replace(Some(lsp_types::Range::new(start, end)), piece);
                 index.note_edit(&text, new);
                 if random.bool() {
                     index.update(&text);
                     let (source, whole) = (text.as_str(), Outline::of(text.as_str()));
-                    assert_eq!(index.sections(), whole.next_actions, "{seed}: {source:?}");
+                    assert_eq!(index.sections, whole.next_actions, "{seed}: {source:?}");
                     let asked = whole.next_actions.iter().filter(|one| wants_question(one, source));
                     assert!(index.questions(source).eq(asked), "{seed}: {source:?}");
                 }

@@ -42,7 +42,7 @@ impl<'a> Page<'a> {
 
     /// A record has one next action. Other Markdown has any number.
     pub fn next_actions(&self) -> &[Section] {
-        self.outline.next_action().map_or(self.document.index.sections(), std::slice::from_ref)
+        self.outline.next_action().map_or(&self.document.index.sections, std::slice::from_ref)
     }
 
     /// The next actions that get the question.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use coda::{git::Repo, record, store::Store};
+use coda::{Result, git::Repo, record, store::Store};
 
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct RepoView {
@@ -18,18 +18,14 @@ pub struct RepoView {
 }
 
 impl RepoView {
-    /// Fills in as much as can be read. The records are listed only for a document that is one.
-    pub fn read(
-        &mut self,
-        repo: &Repo,
-        path: Option<&Path>,
-        has_front_matter: bool,
-    ) -> coda::Result<()> {
+    /// Fills in as much as can be read. The records are listed only for a document that is one:
+    /// by its folder, or by its front matter, which `is_record` tells.
+    pub fn read(&mut self, repo: &Repo, path: Option<&Path>, is_record: bool) -> Result<()> {
         self.root = Some(repo.root().to_owned());
         let store = Store::open(repo)?;
         let held = path.filter(|path| store.holds(path));
         self.name = held.and_then(|path| Some(path.file_name()?.to_str()?.to_owned()));
-        if self.name.is_none() && !has_front_matter {
+        if self.name.is_none() && !is_record {
             return Ok(());
         }
         let records = store.list()?;
@@ -62,8 +58,7 @@ impl RepoView {
 
     /// The open records that this one could supersede.
     pub fn other_open_records(&self) -> impl Iterator<Item = &str> {
-        let all = self.records.iter();
-        all.filter(|(name, is_open)| *is_open && Some(name) != self.name.as_ref())
-            .map(|(name, _)| &**name)
+        let open = self.records.iter().filter(|(_, is_open)| *is_open).map(|(name, _)| &**name);
+        open.filter(|name| Some(*name) != self.name.as_deref())
     }
 }

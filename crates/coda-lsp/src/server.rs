@@ -20,6 +20,9 @@ use crate::{
     workspace::Workspace,
 };
 
+/// Most requests may be answered with `null`.
+type Answer<T> = Result<Option<T>>;
+
 pub struct Server {
     client: Client,
     buffers: OnceLock<Buffers>,
@@ -53,7 +56,7 @@ impl Server {
         uri: Uri,
         freshness: Freshness,
         feature: impl FnOnce(&Page) -> Option<T> + Send + 'static,
-    ) -> Result<Option<T>> {
+    ) -> Answer<T> {
         self.buffers().touch(&uri);
         let workspace = self.buffers().snapshot();
         Ok(blocking(move || feature(&Page::open(&workspace, &uri, freshness)?)).await)
@@ -99,55 +102,46 @@ impl LanguageServer for Server {
         self.buffers().reread_records();
     }
 
-    async fn code_action(
-        &self,
-        params: CodeActionParams,
-    ) -> Result<Option<Vec<CodeActionResponse>>> {
+    async fn code_action(&self, params: CodeActionParams) -> Answer<Vec<CodeActionResponse>> {
         self.buffers().touch(&params.text_document.uri);
         let workspace = self.buffers().snapshot();
         let actions = blocking(move || actions::offer(&workspace, params)).await;
         Ok(Some(actions.into_iter().map(Into::into).collect()))
     }
 
-    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+    async fn code_lens(&self, params: CodeLensParams) -> Answer<Vec<CodeLens>> {
         self.on_page(params.text_document.uri, Freshness::Current, lens::offer).await
     }
 
-    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+    async fn completion(&self, params: CompletionParams) -> Answer<CompletionResponse> {
         let at = params.text_document_position_params;
         let feature = move |page: &Page| completion::offer(page, at.position).map(Into::into);
         self.on_page(at.text_document.uri, Freshness::Cached, feature).await
     }
 
-    async fn goto_definition(
-        &self,
-        params: DefinitionParams,
-    ) -> Result<Option<DefinitionResponse>> {
+    async fn goto_definition(&self, params: DefinitionParams) -> Answer<DefinitionResponse> {
         let at = params.text_document_position_params;
         let feature = move |page: &Page| links::definition(page, at.position).map(Into::into);
         self.on_page(at.text_document.uri, Freshness::Cached, feature).await
     }
 
-    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+    async fn document_link(&self, params: DocumentLinkParams) -> Answer<Vec<DocumentLink>> {
         self.on_page(params.text_document.uri, Freshness::Cached, |page| Some(links::all(page)))
             .await
     }
 
-    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+    async fn hover(&self, params: HoverParams) -> Answer<Hover> {
         let at = params.text_document_position_params;
         let feature = move |page: &Page| hover::describe(page, at.position);
         self.on_page(at.text_document.uri, Freshness::Cached, feature).await
     }
 
-    async fn symbol(
-        &self,
-        params: WorkspaceSymbolParams,
-    ) -> Result<Option<WorkspaceSymbolResponse>> {
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Answer<WorkspaceSymbolResponse> {
         let workspace = self.buffers().snapshot();
         Ok(Some(blocking(move || symbols::search(&workspace, &params.query)).await.into()))
     }
 
-    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<LspAny>> {
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Answer<LspAny> {
         let (editor, workspace) = (self.buffers().editor.clone(), self.buffers().snapshot());
         // The job shares the lock, because it goes on if this future is dropped.
         let lock = Arc::new(self.command_lock.clone().lock_owned().await);

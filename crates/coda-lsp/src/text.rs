@@ -11,15 +11,6 @@ pub enum Encoding {
     Utf16,
 }
 
-impl Encoding {
-    fn width(self, c: char) -> usize {
-        match self {
-            Self::Utf8 => c.len_utf8(),
-            Self::Utf16 => c.len_utf16(),
-        }
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Text {
     content: String,
@@ -76,7 +67,7 @@ impl Text {
         let line = self.line(position.line as usize);
         let mut counted = 0;
         let found = self.content[line.clone()].char_indices().find(|(_, c)| {
-            counted += self.encoding.width(*c);
+            counted += if self.encoding == Encoding::Utf16 { c.len_utf16() } else { c.len_utf8() };
             counted > position.character as usize
         });
         found.map_or(line.end, |(at, _)| line.start + at)
@@ -130,6 +121,8 @@ fn breaks_in(content: &str, span: Range<usize>) -> impl Iterator<Item = usize> {
 
 #[cfg(test)]
 mod tests {
+    use itertools::iproduct;
+
     use super::*;
 
     #[test]
@@ -147,19 +140,12 @@ mod tests {
     #[test]
     fn every_small_edit_leaves_the_lines_as_a_fresh_reading_finds_them() {
         let pieces = ["", "é", "\n", "\r", "\r\n"];
-        let pairs: Vec<String> =
-            pieces.iter().flat_map(|a| pieces.map(|b| format!("{a}{b}"))).collect();
-        let positions: Vec<_> = (0..8).map(|n| Position::new(n / 2, n % 2)).collect();
-        for before in pairs.iter().flat_map(|a| pieces.map(|b| format!("{a}{b}"))) {
-            for (start, end) in
-                positions.iter().flat_map(|a| positions.iter().map(move |b| (*a, *b)))
-            {
-                for new in &pairs {
-                    let mut text = Text::new(before.clone(), Encoding::Utf16);
-                    text.replace(Some(lsp::Range::new(start, end)), new);
-                    assert_eq!(text, Text::new(text.content.clone(), Encoding::Utf16));
-                }
-            }
+        let ends = (0..8).map(|n| Position::new(n / 2, n % 2));
+        let ranges = iproduct!(ends.clone(), ends).map(|(from, to)| lsp::Range::new(from, to));
+        for (a, b, c, range, d, e) in iproduct!(pieces, pieces, pieces, ranges, pieces, pieces) {
+            let mut text = Text::new([a, b, c].concat(), Encoding::Utf16);
+            text.replace(Some(range), &[d, e].concat());
+            assert_eq!(text, Text::new(text.content.clone(), Encoding::Utf16));
         }
     }
 }

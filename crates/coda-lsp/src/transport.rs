@@ -28,12 +28,8 @@ pub async fn serve() -> ExitCode {
     let (service, socket) = Server::service(end_input);
     let command_lock = service.inner().command_lock.clone();
     let exit_code = Arc::new(OnceLock::new());
-    let mut guard = Guard {
-        service,
-        commands: Arc::default(),
-        is_shut_down: false,
-        exit_code: exit_code.clone(),
-    };
+    let (commands, is_shut_down) = Default::default();
+    let mut guard = Guard { service, commands, is_shut_down, exit_code: exit_code.clone() };
     tower_lsp_server::Server::new(StreamReader::new(&mut input), output, socket)
         // With a limit, the commands that wait behind a commit hook would hold up other replies.
         .concurrency_level(usize::MAX)

@@ -8,6 +8,7 @@ use std::{
 };
 
 use coda::{Error, Result, git::Repo, record::Record, store::Store};
+use itertools::Itertools;
 use lsp_types::{InitializeParams, Uri, WorkspaceFolders, WorkspaceFoldersChangeEvent};
 
 use crate::{
@@ -37,8 +38,7 @@ impl Workspace {
     }
 
     pub fn change_folders(&mut self, change: &WorkspaceFoldersChangeEvent) {
-        let removed: Vec<_> =
-            change.removed.iter().filter_map(|folder| file_of(&folder.uri)).collect();
+        let removed = change.removed.iter().filter_map(|it| file_of(&it.uri)).collect_vec();
         self.folders.retain(|folder| !removed.contains(folder));
         self.folders.extend(change.added.iter().filter_map(|folder| file_of(&folder.uri)));
     }
@@ -67,12 +67,9 @@ impl Workspace {
         let bases = env::var_os("PWD").map(PathBuf::from).into_iter().chain(self.folders.clone());
         let candidates: Vec<_> = bases.map(|base| base.join(path)).collect();
         let open = self.documents.values().filter_map(|document| document.path.as_ref());
-        (candidates.iter().find(|file| self.open_at(file).is_some()))
-            .or_else(|| {
-                open.filter(|file| file.ends_with(path)).min_by_key(|file| file.as_os_str().len())
-            })
-            .or_else(|| candidates.iter().find(|file| file.exists()))
-            .cloned()
+        let shortest = open.filter(|it| it.ends_with(path)).min_by_key(|it| it.as_os_str().len());
+        let open = candidates.iter().find(|file| self.open_at(file).is_some()).or(shortest);
+        open.or_else(|| candidates.iter().find(|file| file.exists())).cloned()
     }
 
     fn open_at(&self, path: &Path) -> Option<&Document> {
@@ -122,18 +119,9 @@ impl Workspace {
 
     /// The repositories of the folders, and of the open Markdown, each once.
     pub fn repos(&self) -> Vec<Repo> {
-        let mut roots: Vec<_> = (self.documents.values())
-            .filter_map(|document| document.repo_view.as_ref()?.root.as_ref())
-            .filter(|root| !self.folders.contains(root))
-            .collect();
-        roots.sort();
-        roots.dedup();
-        let mut repos: Vec<Repo> = Vec::new();
-        for repo in self.folders.iter().chain(roots).filter_map(|folder| Repo::open(folder).ok()) {
-            if repos.iter().all(|known| known.common_dir != repo.common_dir) {
-                repos.push(repo);
-            }
-        }
-        repos
+        let roots = self.documents.values().filter_map(|it| it.repo_view.as_ref()?.root.as_ref());
+        let folders = self.folders.iter().chain(roots.sorted()).unique();
+        let repos = folders.filter_map(|folder| Repo::open(folder).ok());
+        repos.unique_by(|repo| repo.common_dir.clone()).collect()
     }
 }

@@ -2,6 +2,8 @@
 
 use std::{fmt, io, path::Path, sync::Arc};
 
+use derive_more::Display;
+
 use crate::secret;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,7 +21,8 @@ pub enum ErrorKind {
 
 /// A failure, worded for the person who has to deal with it. git and servers quote the URLs that they
 /// are given, so both texts are stored with their secrets hidden.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Display, derive_more::Error)]
+#[display("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
@@ -66,29 +69,16 @@ impl Error {
     /// A failed write to `path`. In an agent's sandbox the usual cause is a read-only `.git`, so
     /// the hint says what to allow.
     pub fn write(path: &Path, cause: io::Error) -> Self {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem, StorageFull};
         let (kind, path) = (cause.kind(), path.display());
         let error = Self::caused(format_args!("cannot write {path}"), cause);
         match kind {
-            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                error.hint(format!(
-                    "allow writing to {path} (in a sandbox, add the git directory to its writable roots)"
-                ))
-            }
-            io::ErrorKind::StorageFull => error.hint("free some space on that disk, then try again"),
+PermissionDenied | ReadOnlyFilesystem => error.hint(format!(
+"allow writing to {path} (in a sandbox, add the git directory to its writable roots)"
+)),
+StorageFull => error.hint("free some space on that disk, then try again"),
             _ => error,
         }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.source.as_deref().map(|source| source as _)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Writes a file whole or not at all. A file that is replaced keeps its mode.
 
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -31,16 +33,14 @@ pub fn create_privately(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Makes an existing file readable by the user alone.
 pub fn make_private(path: &Path) -> Result<()> {
     #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(PRIVATE))
+    fs::set_permissions(path, PermissionsExt::from_mode(PRIVATE))
         .map_err(|cause| Error::write(path, cause))?;
     Ok(())
 }
 
 pub fn is_private(path: &Path) -> bool {
     #[cfg(unix)]
-    return path
-        .metadata()
-        .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 == 0);
+    return path.metadata().is_ok_and(|file| file.mode() & 0o077 == 0);
     #[cfg(not(unix))]
     false
 }
@@ -100,7 +100,7 @@ fn write(
         fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        builder.permissions(PermissionsExt::from_mode(mode));
         let mut file = builder.prefix(UNFINISHED).tempfile_in(folder)?;
         if let Ok(old) = path.metadata() {
             file.as_file().set_permissions(old.permissions())?;

@@ -28,9 +28,8 @@ impl FileLock {
                 Err(TryLockError::Error(cause)) => return Err(failed(cause)),
                 Err(_) if began.elapsed() > timeout => {
                     let error = Error::new("another command is still writing here");
-                    return Err(error
-                        .of_kind(ErrorKind::Timeout)
-                        .hint("let it finish, then try again"));
+                    let error = error.hint("let it finish, then try again");
+                    return Err(error.of_kind(ErrorKind::Timeout));
                 }
                 Err(_) => waiting.take().into_iter().for_each(|tell| tell()),
             }

@@ -1,6 +1,7 @@
 //! Finds text that is shaped like a token or a key: to ask before it is committed, and to hide it
 //! in what is printed.
 
+use itertools::{Itertools, chain};
 use regex::regex;
 
 use crate::text::span_in;
@@ -30,11 +31,8 @@ type Match<'a> = (&'static str, &'a str);
 /// The question to ask before committing `text`, if there is one. It does not repeat the secret.
 pub fn question(text: &str) -> Option<String> {
     let (what, found) = text.lines().find_map(|line| all(line).next())?;
-    let start =
-        match KNOWN.iter().flat_map(|(.., all)| *all).any(|prefix| found.starts_with(prefix)) {
-            true => format!("\"{found:.4}…\""),
-            false => place_of(found, text),
-        };
+    let has_prefix = KNOWN.iter().flat_map(|(.., all)| *all).any(|it| found.starts_with(it));
+    let start = if has_prefix { format!("\"{found:.4}…\"") } else { place_of(found, text) };
     Some(format!("{start} is shaped like {what}, and a commit is for good. Keep it?"))
 }
 
@@ -71,10 +69,8 @@ pub(crate) fn has_random_part(name: &str) -> bool {
 
 /// `parts` are slices of `text`, and may overlap.
 fn without<'a>(text: &str, parts: impl Iterator<Item = &'a str>) -> String {
-    let mut spans: Vec<_> = parts.map(|part| span_in(text, part)).collect();
-    spans.sort_by_key(|span| span.start);
     let (mut clean, mut end) = (String::new(), 0);
-    for span in spans {
+    for span in parts.map(|part| span_in(text, part)).sorted_by_key(|span| span.start) {
         if span.start >= end {
             clean.extend([&text[end..span.start], HIDDEN]);
         }
@@ -91,12 +87,8 @@ fn all(text: &str) -> impl Iterator<Item = Match<'_>> {
 /// All but the strings that only look random.
 fn certain(text: &str) -> impl Iterator<Item = Match<'_>> {
     let logins = urls(text).filter_map(login).filter_map(secret_login);
-    private_key(text)
-        .into_iter()
-        .chain(tokens(text).filter_map(prefixed))
-        .chain(logins)
-        .chain(urls(text).flat_map(parameters).filter_map(secret_parameter))
-        .chain(labelled(text))
+    let keys = urls(text).flat_map(parameters).filter_map(secret_parameter);
+    chain!(private_key(text), tokens(text).filter_map(prefixed), logins, keys, labelled(text))
 }
 
 /// From its first header to the end of its last footer, or else of the text.
@@ -127,8 +119,7 @@ fn prefixed(token: &str) -> Option<Match<'_>> {
 /// Long, and switches between capitals, small letters and digits more often than a name or an id.
 fn looks_random(token: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_digit());
-    let changes =
-        || token.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+    let changes = || token.bytes().map(class).dedup().count() - 1;
     let has = |is: fn(&u8) -> bool| token.bytes().any(|byte| is(&byte));
     token.len() >= 32
         && changes() * 5 >= token.len() * 2
@@ -153,15 +144,11 @@ fn login(url: &str) -> Option<&str> {
 }
 
 fn secret_login(login: &str) -> Option<Match<'_>> {
-    match login.split_once(':') {
-        Some((_, password)) if !is_placeholder(password) => {
-            Some(("a login with its password", login))
-        }
-        parts => {
-            let user = parts.map_or(login, |(user, _)| user);
-            (user.len() >= TOKEN_LENGTH && !is_placeholder(user)).then_some(("a token", login))
-        }
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    if !is_placeholder(password) {
+        return Some(("a login with its password", login));
     }
+    (user.len() >= TOKEN_LENGTH && !is_placeholder(user)).then_some(("a token", login))
 }
 
 /// The name and the value of each parameter in a URL's query or fragment.
@@ -194,7 +181,7 @@ fn labelled(text: &str) -> impl Iterator<Item = Match<'_>> {
     let separates =
         |c: char| c.is_whitespace() || matches!(c, '=' | ':' | '"' | '\'' | '`' | ',' | ';');
     let words = text.split(separates).filter(|word| !word.is_empty());
-    words.clone().zip(words.skip(1)).filter_map(|(label, value)| {
+    words.tuple_windows().filter_map(|(label, value)| {
         let value = value.trim_end_matches('.');
         let is_opaque = value.len() >= 8
             && value.contains(|c: char| c.is_ascii_digit())

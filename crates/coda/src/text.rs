@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use itertools::Itertools;
+
 use crate::time::{DAY, HOUR, MINUTE};
 
 /// One line that is safe to print: line breaks and tabs become spaces, and control characters and
@@ -20,7 +22,7 @@ pub fn line(text: &str) -> Cow<'_, str> {
 
 /// As [`line`], for text whose line breaks matter.
 pub fn lines(text: &str) -> String {
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+    text.lines().map(line).join("\n")
 }
 
 fn is_control(c: char) -> bool {
@@ -51,21 +53,22 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// "a, b, c and 4 more", naming at most `most`.
 pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
-    let named: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
-    match names.len() - named.len() {
-        0 => named.join(", "),
-        rest => format!("{} and {rest} more", named.join(", ")),
-    }
+    let named = names.iter().take(most).map(AsRef::as_ref).join(", ");
+    if names.len() > most { format!("{named} and {} more", names.len() - most) } else { named }
 }
 
 /// How long ago something was, in the largest unit that fits: "3 hours ago".
 pub fn ago(seconds: i64) -> String {
-    [("year", 365 * DAY), ("month", 30 * DAY), ("day", DAY), ("hour", HOUR), ("minute", MINUTE)]
-        .into_iter()
-        .find(|(_, length)| seconds >= *length)
-        .map_or("just now".into(), |(unit, length)| {
-            format!("{} ago", count((seconds / length) as usize, unit))
-        })
+    let units = [
+        ("year", 365 * DAY),
+        ("month", 30 * DAY),
+        ("day", DAY),
+        ("hour", HOUR),
+        ("minute", MINUTE),
+    ];
+    let unit = units.into_iter().find(|(_, length)| seconds >= *length);
+    let Some((unit, length)) = unit else { return "just now".into() };
+    format!("{} ago", count((seconds / length) as usize, unit))
 }
 
 #[cfg(test)]

@@ -44,7 +44,8 @@ impl Call<'_> {
     /// The record that the first argument names, as a file or by a part of its name.
     pub fn record(&self) -> Result<(Store, Entry)> {
         let name = self.argument(0).ok_or_else(|| Error::new("name a record, or give its file"))?;
-        let find = |store: Store, part: &str| store.find(part).map(|entry| (store, entry));
+        let find =
+            |store: Store, part: &str| store.list()?.find(part).map(|it| (store, it.clone()));
         let (file, document) = self.file(0);
         // A bare word is a part of a name, even where some folder is called so too.
         if let Some(file) = file.filter(|_| document.is_some() || name.contains(['/', '\\'])) {

@@ -51,10 +51,8 @@ pub fn resume(call: &Call) -> Result<Value> {
 
 fn go_to_anchor(call: &Call, store: &Store, entry: &Entry, opening: &str) -> Result<Value> {
     let since = store.since(entry)?;
-    let (file, line) = match since.location {
-        Some(location) => location,
-        None => (store.file(entry)?, None),
-    };
+    let own_file = || store.file(entry).map(|file| (file, None));
+    let (file, line) = since.location.map_or_else(own_file, Ok)?;
     call.editor.show(&file, line);
     let mut said = vec![format!("{opening}: {}", next_action(entry))];
     said.extend(since.changes);

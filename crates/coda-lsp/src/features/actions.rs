@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use coda::record::{self, CONFIRMATION, Section};
+use itertools::Itertools;
 use lsp_types::{
     CodeAction, CodeActionKind, CodeActionParams, CodeActionTriggerKind, Command, TextEdit,
 };
@@ -100,71 +101,57 @@ fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
     let text = page.text;
     let end = text.as_str().trim_end().len()..text.as_str().len();
     let append = |heading: &str| text.edit(end.clone(), &format!("\n\n{heading}\n\n"));
-    let mut actions = Vec::new();
-    let edits = match &finding.problem {
+    let fix = |title: &str, edit| edit_action(page, title, edit);
+    let mut actions = match &finding.problem {
         Problem::NoAnchor(section) => answers(page, section),
-        Problem::NoNextAction => {
-            vec![("Add a Next action section".into(), append("## Next action"))]
-        }
+        Problem::NoNextAction => vec![fix("Add a Next action section", append("## Next action"))],
         Problem::NoContext => {
-            let edit = match page.next_actions().first() {
-                Some(next) => {
-                    let start = text.line_at(next.label.start).start;
-                    text.edit(start..start, "## Context\n\n\n\n")
-                }
-                None => append("## Context"),
-            };
-            vec![("Add a Context section".into(), edit)]
+            let next = page.next_actions().first().map(|it| text.line_at(it.label.start).start);
+            let before_next = next.map(|start| text.edit(start..start, "## Context\n\n\n\n"));
+            vec![fix("Add a Context section", before_next.unwrap_or_else(|| append("## Context")))]
         }
         Problem::UnknownPredecessor(name) => {
-            let mut open: Vec<&str> = page.repo.other_open_records().collect();
-            open.sort_by_cached_key(|other| {
-                strsim::levenshtein(&name[..name.floor_char_boundary(255)], other)
-            });
-            let named = open
-                .into_iter()
-                .take(MAX_CHOICES)
-                .map(|other| (format!("Supersede {other}"), other));
-            let choices = named.chain([("Supersede nothing".into(), "null")]);
-            choices.map(|(title, value)| (title, text.edit(finding.span.clone(), value))).collect()
+            let name = &name[..name.floor_char_boundary(255)];
+            let open = page.repo.other_open_records();
+            let nearest = open.sorted_by_cached_key(|other| strsim::levenshtein(name, other));
+            let set = |title: &str, value| fix(title, text.edit(finding.span.clone(), value));
+            let named = nearest.take(MAX_CHOICES).map(|it| set(&format!("Supersede {it}"), it));
+            named.chain([set("Supersede nothing", "null")]).collect()
         }
         Problem::EditedAfterCommit(committed) => {
             let title = "Move these edits to a record that supersedes this one";
-            actions.push(run(FIX, command(title, names::SUPERSEDE, [json!(page.document.uri)])));
-            vec![("Restore the committed text".into(), page.document.restoring(committed))]
+            let supersede = run(FIX, command(title, names::SUPERSEDE, [json!(page.document.uri)]));
+            vec![supersede, fix("Restore the committed text", page.document.restoring(committed))]
         }
     };
-    actions.extend(edits.into_iter().map(|(title, edit)| CodeAction {
-        title,
-        kind: Some(FIX),
-        edit: Some(page.document.changed_by(edit)),
-        ..CodeAction::default()
-    }));
     for action in &mut actions {
         action.diagnostics = Some(vec![finding.diagnostic(page)]);
     }
     actions
 }
 
+fn edit_action(page: &Page, title: &str, edit: TextEdit) -> CodeAction {
+    let edit = Some(page.document.changed_by(edit));
+    CodeAction { title: title.into(), kind: Some(FIX), edit, ..CodeAction::default() }
+}
+
 /// The ways to answer the question: name a file, or stand by the answer.
-fn answers(page: &Page, section: &Section) -> Vec<(String, TextEdit)> {
-    let add = |words: String| page.text.edit(section.span.end..section.span.end, &words);
-    let mut answers: Vec<_> = page
-        .changed_files()
-        .iter()
-        .take(MAX_CHOICES)
-        .map(|file| {
-            let words = match (section.span.is_empty(), section.is_heading) {
-                (true, true) => format!("\n\nStart in `{file}`"),
-                (true, false) => format!(" start in `{file}`"),
-                (false, _) => format!(" (start in `{file}`)"),
-            };
-            (format!("Start from {file}"), add(words))
-        })
-        .collect();
+fn answers(page: &Page, section: &Section) -> Vec<CodeAction> {
+    let end = section.span.end..section.span.end;
+    let add =
+        |title: &str, words: &str| edit_action(page, title, page.text.edit(end.clone(), words));
+    let mut answers = Vec::new();
+    for file in page.changed_files().iter().take(MAX_CHOICES) {
+        let words = match (section.span.is_empty(), section.is_heading) {
+            (true, true) => format!("\n\nStart in `{file}`"),
+            (true, false) => format!(" start in `{file}`"),
+            (false, _) => format!(" (start in `{file}`)"),
+        };
+        answers.push(add(&format!("Start from {file}"), &words));
+    }
     if !section.span.is_empty() {
         let gap = if section.is_heading { "\n\n" } else { "\n" };
-        answers.push(("Keep this answer as it is".into(), add(format!("{gap}{CONFIRMATION}"))));
+        answers.push(add("Keep this answer as it is", &format!("{gap}{CONFIRMATION}")));
     }
     answers
 }

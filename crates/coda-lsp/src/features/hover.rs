@@ -19,22 +19,18 @@ pub fn describe(page: &Page, position: Position) -> Option<Hover> {
     };
     let anchors = anchor::find(words);
     let under_cursor = anchors.iter().find(|one| one.span.contains(&offset.wrapping_sub(start)));
-    let (value, span) = match (under_cursor, anchors.len()) {
-        (Some(one), _) => {
-            (format!("Anchor: {}", name(one)), start + one.span.start..start + one.span.end)
-        }
-        (None, 0) if section.confirmed => {
-            ("Confirmed as enough to go on.".into(), section.span.clone())
-        }
+    let value = match (under_cursor, &anchors[..]) {
+        (Some(one), _) | (None, [one]) => format!("Anchor: {}", name(one)),
+        (None, []) if section.confirmed => "Confirmed as enough to go on.".into(),
         // The hint says it already.
-        (None, 0) => return None,
-        (None, count) => {
-            let names: Vec<_> = anchors.iter().map(name).collect();
-            let label = if count == 1 { "Anchor" } else { "Anchors" };
-            let names = coda::text::some_of(&names, MAX_NAMED);
-            (format!("{label}: {names}"), section.span.clone())
+        (None, []) => return None,
+        (None, several) => {
+            let names: Vec<_> = several.iter().map(name).collect();
+            format!("Anchors: {}", coda::text::some_of(&names, MAX_NAMED))
         }
     };
+    let span = under_cursor.map(|one| start + one.span.start..start + one.span.end);
+    let span = span.unwrap_or(section.span.clone());
     let contents = MarkupContent { kind: MarkupKind::Markdown, value }.into();
     Some(Hover { contents, range: Some(page.text.range(&span)) })
 }

@@ -10,13 +10,6 @@ use crate::{index, page::Page, text};
 /// Each costs a look at the disk. Go-to-definition works on the rest too.
 const MAX_LINKS: usize = 500;
 
-struct Link {
-    span: Range<usize>,
-    target: Uri,
-    /// Counted from 1.
-    line: Option<u32>,
-}
-
 pub fn all(page: &Page) -> Vec<DocumentLink> {
     let source = page.text.as_str();
     let spans: Vec<_> = match page.is_record {
@@ -26,11 +19,11 @@ pub fn all(page: &Page) -> Vec<DocumentLink> {
     // By line, so that the reading ends with the last link.
     let lines = spans.into_iter().flat_map(|span| page.text.lines_in(span));
     let named = lines.flat_map(|line| named_in(page, line)).take(MAX_LINKS);
-    let mut links: Vec<_> = named.filter_map(|location| resolve(page, location)).collect();
-    links.dedup_by(|next, kept| next.span.start < kept.span.end);
-    let links = links.into_iter().map(|mut link| {
-        link.target.set_fragment(link.line.map(|line| format!("L{line}")).as_deref());
-        DocumentLink::new(page.text.range(&link.span), Some(link.target), None, None)
+    let mut links: Vec<_> = named.filter_map(|it| Some((target(page, it.path)?, it))).collect();
+    links.dedup_by(|(_, next), (_, kept)| next.span.start < kept.span.end);
+    let links = links.into_iter().map(|(mut target, named)| {
+        target.set_fragment(named.line.map(|line| format!("L{line}")).as_deref());
+        DocumentLink::new(page.text.range(&named.span), Some(target), None, None)
     });
     links.collect()
 }
@@ -47,8 +40,9 @@ pub fn definition(page: &Page, position: Position) -> Option<Definition> {
     let elsewhere = section.filter(|_| candidates.is_empty()).into_iter();
     let lines = elsewhere.flat_map(|section| page.text.lines_in(section.span.clone()));
     let candidates = candidates.into_iter().chain(lines.flat_map(|line| named_in(page, line)));
-    let link = candidates.take(MAX_LINKS).find_map(|named| resolve(page, named))?;
-    Some(Location::new(link.target, text::start_of(link.line)).into())
+    let locate =
+        |it: anchor::Location| Some(Location::new(target(page, it.path)?, text::start_of(it.line)));
+    candidates.take(MAX_LINKS).find_map(locate).map(Into::into)
 }
 
 fn named_in<'a>(page: &Page<'a>, span: Range<usize>) -> Vec<anchor::Location<'a>> {
@@ -59,12 +53,11 @@ fn named_in<'a>(page: &Page<'a>, span: Range<usize>) -> Vec<anchor::Location<'a>
     named
 }
 
-fn resolve(page: &Page, named: anchor::Location) -> Option<Link> {
+fn target(page: &Page, path: &str) -> Option<Uri> {
     let own_folder = page.document.path.as_deref().and_then(|path| path.parent());
-    let relative = PathBuf::from(named.path.replace('\\', "/"));
+    let relative = PathBuf::from(path.replace('\\', "/"));
     let bases = page.repo.root.as_deref().into_iter().chain(own_folder);
     let file = bases.map(|base| base.join(&relative)).find(|file| file.is_file())?;
     // Parsing resolves `..`, which some editors would take for another file.
-    let target = Uri::from_file_path(file).ok()?.as_str().parse().ok()?;
-    Some(Link { span: named.span, target, line: named.line })
+    Uri::from_file_path(file).ok()?.as_str().parse().ok()
 }

@@ -15,9 +15,8 @@ pub fn search(workspace: &Workspace, query: &str) -> Vec<WorkspaceSymbol> {
         let records = store.list().unwrap_or_default();
         let fitting = records.open().filter(|entry| {
             // The word "parked" finds them all, since Helix does not send an empty query.
-            let words =
-                format!("parked {} {} {}", entry.title(), entry.name, entry.record.next_action)
-                    .to_lowercase();
+            let (title, name, next) = (entry.title(), &entry.name, &entry.record.next_action);
+            let words = format!("parked {title} {name} {next}").to_lowercase();
             query.split_whitespace().all(|word| words.contains(word))
         });
         for entry in fitting.take(MAX_RECORDS) {

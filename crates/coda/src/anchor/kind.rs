@@ -1,28 +1,21 @@
 //! An anchor, and its kinds.
 
-use std::{fmt, ops::Range};
+use std::ops::Range;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum Kind {
+    #[display("a path")]
     Path,
+    #[display("an identifier")]
     Identifier,
+    #[display("a code span")]
     CodeSpan,
+    #[display("an id")]
     Id,
+    #[display("a place")]
     Place,
+    #[display("a decision")]
     Decision,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Kind::Path => "a path",
-            Kind::Identifier => "an identifier",
-            Kind::CodeSpan => "a code span",
-            Kind::Id => "an id",
-            Kind::Place => "a place",
-            Kind::Decision => "a decision",
-        })
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

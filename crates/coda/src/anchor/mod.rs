@@ -60,11 +60,8 @@ pub fn locations(text: &str) -> Vec<Location<'_>> {
             _ => None,
         };
         let is_file = line.is_some() || shape::of(path) == Some(Kind::Path);
-        (is_file && !path.contains("://")).then(|| Location {
-            span: word.span(),
-            path,
-            line: line.or_else(spelled_out),
-        })
+        let line = line.or_else(spelled_out);
+        (is_file && !path.contains("://")).then(|| Location { span: word.span(), path, line })
     });
     let mut located: Vec<Location> = located.collect();
     // A name with a space or a bracket in it is several words, which backticks hold together.
@@ -82,11 +79,9 @@ pub fn locations(text: &str) -> Vec<Location<'_>> {
 }
 
 fn candidates<'a>(text: &'a str, words: &'a [word::Word<'a>]) -> impl Iterator<Item = Anchor> {
-    let shapes = words
-        .iter()
-        .filter_map(|word| shape::of(word.text).map(|kind| Anchor { kind, span: word.span() }));
+    let shape = |word: &word::Word| Some(Anchor { kind: shape::of(word.text)?, span: word.span() });
     let phrases = (0..words.len()).filter_map(|at| phrase::starting_at(words, at));
-    code_spans(text).chain(shapes).chain(phrases)
+    code_spans(text).chain(words.iter().filter_map(shape)).chain(phrases)
 }
 
 fn code_spans(text: &str) -> impl Iterator<Item = Anchor> {

@@ -72,18 +72,13 @@ pub fn starting_at(words: &[Word], at: usize) -> Option<Anchor> {
     let word = &words[at];
     let next = words.get(at + 1).filter(|next| !next.opens || word.is(&["fig"]));
     let numbered = next.is_some_and(|next| is_numbering(next.text));
+    let is_choice = word.is(&["choose", "pick"]) && next.is_some_and(|next| next.is(&["between"]));
     let (kind, last) = match word {
         _ if numbered && word.is(PLACES) => (Kind::Place, next?),
         _ if numbered && word.is(TRACKED) => (Kind::Id, next?),
-        _ if word.is(&["choose", "pick"]) && next.is_some_and(|next| next.is(&["between"])) => {
-            (Kind::Decision, next?)
-        }
-        _ if word.is(&["ask", "decide", "whether"])
-            || opens_question(words, at)
-            || is_person(words, at) =>
-        {
-            (Kind::Decision, word)
-        }
+        _ if is_choice => (Kind::Decision, next?),
+        _ if word.is(&["ask", "decide", "whether"]) => (Kind::Decision, word),
+        _ if opens_question(words, at) || is_person(words, at) => (Kind::Decision, word),
         _ => return None,
     };
     Some(Anchor { kind, span: word.span().start..last.span().end })
@@ -96,23 +91,19 @@ fn is_numbering(text: &str) -> bool {
 }
 
 fn opens_question(words: &[Word], at: usize) -> bool {
-    let word = &words[at];
+    let (word, before, next) = (&words[at], words[..at].last(), words.get(at + 1));
     if word.is(&["if"]) {
         return follows_inquiry(&words[..at]);
     }
     if !among(without_possessive(word.text), QUESTION_WORDS) {
-        let has_subject =
-            words.get(at + 1).is_some_and(|next| next.is(&["i", "they", "we", "you"]));
+        let has_subject = next.is_some_and(|next| next.is(&["i", "they", "we", "you"]));
         // "Do we need it?" asks; "do the rest?" suggests.
-        return word.opens
-            && word.in_question
-            && word.is(AUXILIARIES)
-            && (has_subject || !word.is(&["do"]));
+        let suggests = word.is(&["do"]) && !has_subject;
+        return word.opens && word.in_question && word.is(AUXILIARIES) && !suggests;
     }
-    let before = at.checked_sub(1).map(|before| &words[before]);
     // These three also open plain clauses: "when there is time", "where I stopped".
     let may_be_clause = word.is(&["what", "when", "where"]);
-    let inverted = words.get(at + 1).is_some_and(|next| next.is(AUXILIARIES));
+    let inverted = next.is_some_and(|next| next.is(AUXILIARIES));
     let gives_reason = before.is_some_and(|before| before.is(&["is", "that's", "that’s"]));
     word.in_question
         || (word.opens && (inverted || !may_be_clause))
@@ -137,8 +128,7 @@ fn is_person(words: &[Word], at: usize) -> bool {
     if !is_capitalised(name) || among(name, NOT_NAMES) {
         return false;
     }
-    let before = at.checked_sub(1).map(|before| &words[before]);
-    let after = words.get(at + 1);
+    let (before, after) = (words[..at].last(), words.get(at + 1));
     if before.is_some_and(|before| before.is(ARTICLES) && !word.opens) {
         return false;
     }

@@ -34,11 +34,8 @@ const SHORTHAND: &[&str] = &[
 
 pub fn of(word: &str) -> Option<Kind> {
     if word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
-        return match word {
-            _ if is_file_name(word) => Some(Kind::Path),
-            _ if is_camel_case(word) => Some(Kind::Identifier),
-            _ => None,
-        };
+        let identifier = is_camel_case(word).then_some(Kind::Identifier);
+        return if is_file_name(word) { Some(Kind::Path) } else { identifier };
     }
     let word = without_possessive(word);
     match word {
@@ -132,8 +129,6 @@ fn is_camel_case(word: &str) -> bool {
     let has_hump = pairs.any(|(before, after)| before.is_lowercase() && after.is_uppercase());
     // `HTTPClient`: an acronym, then a word. `TODOs` is a plural.
     let tail = word.trim_start_matches(char::is_uppercase);
-    let leads_with_acronym = word.len() - tail.len() > 3
-        && tail.len() > 3
-        && tail.bytes().all(|b| b.is_ascii_lowercase());
-    has_hump || leads_with_acronym
+    let ends_in_word = tail.len() > 3 && tail.bytes().all(|byte| byte.is_ascii_lowercase());
+    has_hump || (word.len() - tail.len() > 3 && ends_in_word)
 }

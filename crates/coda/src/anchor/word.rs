@@ -70,19 +70,14 @@ fn is_unspaced(c: char) -> bool {
 fn cut_at_script(piece: &str) -> impl Iterator<Item = &str> {
     // Folders and files may themselves be named in such a script.
     let is_path = piece.contains('/');
-    let piece = match piece.trim_end_matches(is_unspaced) {
-        stem if is_path && !stem.ends_with('/') => stem,
-        _ => piece,
-    };
+    let stem = piece.trim_end_matches(is_unspaced);
+    let piece = if is_path && !stem.ends_with('/') { stem } else { piece };
     piece.split(move |c| !is_path && is_unspaced(c))
 }
 
 fn trim(piece: &str) -> &str {
     let piece = piece.trim_start_matches(['(', '{', '\'', '‘', '*', '¿', '¡', '\u{feff}']);
-    let piece = match piece.strip_prefix("...") {
-        Some(rest) => rest.trim_start_matches('.'),
-        None => piece,
-    };
+    let piece = if piece.starts_with("...") { piece.trim_start_matches('.') } else { piece };
     let bare = piece.trim_end_matches([')', '}', '\'', '’', '*', '.', ':', '!', '?']);
     // The bracket that ends a call is part of it.
     let is_call = bare.contains('(') && piece[bare.len()..].starts_with(')');

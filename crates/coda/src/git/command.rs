@@ -9,6 +9,7 @@ use std::{
     time::Instant,
 };
 
+use super::ObjectId;
 use crate::{Context, Error, Result, text};
 
 /// What a hook or an alias leaves in the environment, and would point git at the wrong worktree.
@@ -40,16 +41,10 @@ impl Git {
     /// git in `dir`, honouring `GIT_DIR` and its like as the user's own git would.
     pub(super) fn inheriting(dir: &Path) -> Self {
         let mut command = Command::new("git");
-        command
-            .arg("-C")
-            .arg(dir)
-            .env("GIT_OPTIONAL_LOCKS", "0")
-            .env("GIT_NO_REPLACE_OBJECTS", "1")
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.arg("-C").arg(dir);
+        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_REPLACE_OBJECTS", "1");
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_TERMINAL_PROMPT", "0");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         for name in PATH_RULES {
             command.env_remove(name);
         }
@@ -104,11 +99,8 @@ impl Git {
         self
     }
 
-    /// Starts git, and leaves it to `wait` to see it finish.
-    pub(super) fn supervise(
-        mut self,
-        wait: impl FnOnce(Child) -> Result<Output>,
-    ) -> Result<Output> {
+    /// Starts git, and calls `wait` for its output.
+    pub(super) fn spawn(mut self, wait: impl FnOnce(Child) -> Result<Output>) -> Result<Output> {
         let started = Instant::now();
         let child = self.command.spawn().context("cannot run git");
         let hint = "install git 2.39 or later, and put it on PATH";
@@ -125,7 +117,7 @@ impl Git {
     /// What git printed and its status. Fails only if git could not be started.
     pub fn output(mut self) -> Result<Output> {
         let input = self.input.take();
-        self.supervise(|mut child| {
+        self.spawn(|mut child| {
             std::thread::scope(|scope| {
                 if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
                     // If git stops reading, its status says why.
@@ -146,6 +138,11 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
     }
 
+    /// The one object id that git prints.
+    pub fn id(self) -> Result<ObjectId> {
+        self.text()?.parse().context("git printed no object id")
+    }
+
     pub fn run(self) -> Result<()> {
         self.bytes().map(drop)
     }
@@ -155,11 +152,9 @@ impl Git {
         let stderr = String::from_utf8_lossy(stderr);
         let mut lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty());
         let first = lines.clone().next().unwrap_or("git failed and did not say why");
-        let said = lines
-            .find_map(|line| {
-                ["fatal: ", "error: ", "! "].iter().find_map(|mark| line.strip_prefix(mark))
-            })
-            .unwrap_or(first);
+        let marks = ["fatal: ", "error: ", "! "];
+        let said = lines.find_map(|line| marks.iter().find_map(|mark| line.strip_prefix(mark)));
+        let said = said.unwrap_or(first);
         // A line that ends in a colon is followed by the file that it is about.
         let detail = lines.next().filter(|_| said.ends_with(':'));
         Error::new(detail.map_or(said.to_owned(), |detail| format!("{said} {detail}")))

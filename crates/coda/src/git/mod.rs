@@ -18,7 +18,7 @@ pub use command::{Git, path};
 pub use config::Config;
 pub use gix_hash::ObjectId;
 pub use objects::{Commit, Entry, Objects, short};
-pub use refs::{Ref, Refs};
+pub use refs::Refs;
 pub use repo::Repo;
 pub use sieve::suspects;
 pub use status::{Changed, Status, operation};

@@ -39,14 +39,12 @@ fn timeout(repo: &Repo) -> Result<u64> {
 
 /// ssh asks on the terminal itself, whatever its standard input is, so it must have none.
 fn without_prompts(git: Git) -> Git {
-    git.env("GIT_ASKPASS", "")
-        .env("SSH_ASKPASS_REQUIRE", "never")
-        .env("GCM_INTERACTIVE", "never")
-        .detached()
+    let git = git.env("GIT_ASKPASS", "").env("SSH_ASKPASS_REQUIRE", "never");
+    git.env("GCM_INTERACTIVE", "never").detached()
 }
 
 fn within(seconds: u64, git: Git) -> Result<String> {
-    let output = git.supervise(|child| wait(seconds, child))?;
+    let output = git.spawn(|child| wait(seconds, child))?;
     Ok(String::from_utf8_lossy(&command::stdout(output)?).into_owned())
 }
 

@@ -48,10 +48,8 @@ impl Entry {
                 .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
                 .transpose()
                 .context(format_args!("the tree {} is damaged", at.id))?;
-            match found {
-                Some(entry) => at = entry.into(),
-                None => return Ok(None),
-            }
+            let Some(found) = found else { return Ok(None) };
+            at = found.into();
         }
         Ok(Some(at))
     }
@@ -104,16 +102,13 @@ impl Objects {
 
     /// The bytes of an object of the given kind, unpacked into `buffer`.
     pub fn read<'a>(&self, id: &ObjectId, kind: Kind, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        match self.database.try_find(id, buffer) {
-            Ok(Some(found)) if found.kind == kind => Ok(found.data),
-            Ok(Some(found)) => {
-                Err(Error::new(format!("{} is a {}, not a {kind}", short(id), found.kind)))
-            }
-            Ok(None) if id.is_empty_tree() => Ok(&[]),
-            Ok(None) => Err(Error::new(format!("this clone lacks the {kind} {}", short(id)))),
-            Err(cause) => {
-                Err(Error::caused(format!("cannot read the {kind} {}", short(id)), cause))
-            }
+        let short = id.to_hex_with_len(7);
+        let found = self.database.try_find(id, buffer);
+        match found.context(format_args!("cannot read the {kind} {short}"))? {
+            Some(found) if found.kind == kind => Ok(found.data),
+            Some(found) => Err(Error::new(format!("{short} is a {}, not a {kind}", found.kind))),
+            None if id.is_empty_tree() => Ok(&[]),
+            None => Err(Error::new(format!("this clone lacks the {kind} {short}"))),
         }
     }
 

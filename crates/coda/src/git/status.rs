@@ -65,7 +65,7 @@ impl Status {
 
 /// The git command, such as "rebase", that is under way in the worktree with this git directory.
 pub fn operation(git_dir: &Path) -> Option<&'static str> {
-    [
+    let markers = [
         ("rebase-apply/applying", "am"),
         ("rebase-apply", "rebase"),
         ("rebase-merge", "rebase"),
@@ -74,8 +74,6 @@ pub fn operation(git_dir: &Path) -> Option<&'static str> {
         ("CHERRY_PICK_HEAD", "cherry-pick"),
         ("sequencer", "cherry-pick"),
         ("BISECT_LOG", "bisect"),
-    ]
-    .into_iter()
-    .find(|(marker, _)| git_dir.join(marker).exists())
-    .map(|(_, name)| name)
+    ];
+    markers.into_iter().find(|(marker, _)| git_dir.join(marker).exists()).map(|(_, name)| name)
 }

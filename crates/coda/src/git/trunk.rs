@@ -1,5 +1,7 @@
 //! Which branch finished work lands on.
 
+use itertools::Itertools;
+
 use super::{Config, ObjectId, Refs};
 use crate::{Error, Result, text};
 
@@ -21,13 +23,8 @@ impl Trunk {
         let remotes = config.remotes();
         let how = "choose one with `git config wrapup.remote NAME`";
         if let Some(set) = config.get("wrapup.remote") {
-            return match remotes.contains(&set) {
-                true => Ok(Some(set)),
-                false => {
-                    Err(Error::new(format!("wrapup.remote is {set}, which is no remote here"))
-                        .hint(how))
-                }
-            };
+            let unknown = || Error::new(format!("wrapup.remote is {set}, which is no remote here"));
+            return if remotes.contains(&set) { Ok(Some(set)) } else { Err(unknown().hint(how)) };
         }
         let named = config.get("wrapup.trunk").and_then(|trunk| Some(trunk.split_once('/')?.0));
         let usual =
@@ -63,8 +60,7 @@ impl Trunk {
                     .hint(how)
             });
         }
-        let remembered =
-            || refs.get(&format!("{prefix}HEAD"))?.target.as_ref()?.strip_prefix(&prefix);
+
         if let (Some(name), Some(remote)) = (advertised, remote) {
             return named(name).ok_or_else(|| {
                 let fetch =
@@ -73,33 +69,26 @@ impl Trunk {
                     .hint(format!("run `{fetch}`, or {how}"))
             });
         }
-        if let Some(trunk) = remembered().and_then(named) {
+        let head = refs.symbolic().find(|(name, _)| name.strip_prefix(&prefix) == Some("HEAD"));
+        if let Some(trunk) = head.and_then(|(_, target)| named(target.strip_prefix(&prefix)?)) {
             return Ok(trunk);
         }
-        let mut candidates: Vec<Self> = USUAL_NAMES.into_iter().filter_map(named).collect();
-        let names: Vec<String> = candidates.iter().map(Self::label).collect();
-        match (candidates.pop(), remote) {
-            (Some(only), _) if candidates.is_empty() => Ok(only),
-            (Some(_), _) => {
-                Err(Error::new(format!("the trunk could be any of {}", names.join(", "))).hint(how))
-            }
+        let candidates: Vec<Self> = USUAL_NAMES.into_iter().filter_map(named).collect();
+        let labels = candidates.iter().map(Self::label).join(", ");
+        let has_branches = refs.under(&prefix).next().is_some();
+        Err(match (&candidates[..], remote) {
+            ([only], _) => return Ok(only.clone()),
+            ([_, ..], _) => Error::new(format!("the trunk could be any of {labels}")).hint(how),
             // Even the only branch may be a feature, as in a single-branch clone.
-            _ if refs.under(&prefix).next().is_some() => {
-                Err(Error::new("nothing says which branch is the trunk").hint(how))
-            }
-            (None, Some(remote)) => Err(Error::new(format!("no branch of {remote} is known here"))
-                .hint("push the trunk there, or fetch it")),
-            (None, None) => {
-                Err(Error::new("this repository has no commits yet").hint("make the first commit"))
-            }
-        }
+            _ if has_branches => Error::new("nothing says which branch is the trunk").hint(how),
+            (_, Some(remote)) => Error::new(format!("no branch of {remote} is known here"))
+                .hint("push the trunk there, or fetch it"),
+            _ => Error::new("this repository has no commits yet").hint("make the first commit"),
+        })
     }
 
     /// As people write it: `origin/main`.
     pub fn label(&self) -> String {
-        match &self.remote {
-            Some(remote) => format!("{remote}/{}", self.name),
-            None => self.name.clone(),
-        }
+        self.remote.iter().chain([&self.name]).join("/")
     }
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     condition::{self, Condition},
     history::History,
-    index::{Index, Watched},
+    index::Index,
     reader::{self, Reader},
     verdict::{Caption, Landing, Subject},
 };
@@ -55,12 +55,10 @@ impl Cache {
 
     pub fn load(repo: &Repo) -> Option<Self> {
         let bytes = fs::read(path(repo)).ok()?;
-        let (_, entries) = bytes
-            .split_first_chunk()
-            .filter(|(sum, entries)| **sum == crc32fast::hash(entries).to_le_bytes())?;
-        postcard::from_bytes(entries)
-            .ok()
-            .filter(|cache: &Self| cache.version == VERSION && cache.trunk.kind() == repo.hash())
+        let (sum, entries) = bytes.split_first_chunk()?;
+        let is_intact = *sum == crc32fast::hash(entries).to_le_bytes();
+        let cache: Self = is_intact.then(|| postcard::from_bytes(entries))?.ok()?;
+        (cache.version == VERSION && cache.trunk.kind() == repo.hash()).then_some(cache)
     }
 
     /// Fails where `.git` is read-only, which costs only time. It is private, as it holds the subjects
@@ -91,12 +89,9 @@ impl Cache {
         let new: HashSet<ObjectId> = new.own.into_iter().collect();
         let mut entries: Vec<_> = self.entries.drain().collect();
         entries.retain(|(_, entry)| !entry.roots.iter().any(|root| new.contains(root)));
-        let mut watched = Watched::default();
-        for condition in entries.iter().filter_map(|(_, entry)| entry.conditions.as_ref()).flatten()
-        {
-            watched.add(&condition.path, 0);
-        }
-        let index = Index::build(readers, &steps, watched);
+        let conditions = entries.iter().flat_map(|(_, entry)| &entry.conditions).flatten();
+        let paths = conditions.map(|condition| (condition.path.as_slice(), 0)).collect();
+        let index = Index::build(readers, &steps, paths);
         let rechecked = reader::in_parallel(readers, &entries, |reader, (_, entry)| {
             condition::recheck(reader, &index, entry.conditions.as_ref()?).ok()?
         });

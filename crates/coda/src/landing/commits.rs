@@ -27,12 +27,9 @@ pub struct Commits<'a> {
 impl<'a> Commits<'a> {
     pub fn open(repo: &Repo, objects: &'a Objects) -> Self {
         let shallow = fs::read_to_string(repo.common_dir.join("shallow")).unwrap_or_default();
-        Self {
-            objects,
-            graph: Graph::from_info_dir(&repo.common_dir.join("objects/info"), objects.hash).ok(),
-            shallow: shallow.lines().filter_map(|line| line.parse().ok()).collect(),
-            buffer: Vec::new(),
-        }
+        let shallow = shallow.lines().filter_map(|line| line.parse().ok()).collect();
+        let graph = Graph::from_info_dir(&repo.common_dir.join("objects/info"), objects.hash).ok();
+        Self { objects, graph, shallow, buffer: Vec::new() }
     }
 
     pub fn header(&mut self, id: ObjectId) -> Header {

@@ -18,32 +18,27 @@ pub struct FileChange {
     pub after: Option<Entry>,
 }
 
-pub fn changes(
-    reader: &mut Reader,
-    before: Option<ObjectId>,
-    after: ObjectId,
-) -> Result<Vec<FileChange>> {
-    let mut all = Vec::new();
-    let mut visit =
-        |path: &[u8], before, after| all.push(FileChange { path: path.to_vec(), before, after });
-    Diff { reader, path: Vec::new(), enter: &|_| true, visit: &mut visit }
-        .trees(before, Some(after))?;
-    Ok(all)
+/// The tree before a change, unless there was none, and the tree after it.
+pub type Trees = (Option<ObjectId>, ObjectId);
+/// Whether to look inside a folder.
+type Enter<'a> = &'a dyn Fn(&[u8]) -> bool;
+
+pub fn changes(reader: &mut Reader, trees: Trees, enter: Enter) -> Result<Vec<FileChange>> {
+    let mut diff = Diff { reader, enter, path: Vec::new(), changes: Vec::new() };
+    diff.trees(trees.0, Some(trees.1))?;
+    Ok(diff.changes)
 }
 
-type Visit<'a> = dyn FnMut(&[u8], Option<Entry>, Option<Entry>) + 'a;
-
-pub struct Diff<'a> {
-    pub reader: &'a mut Reader,
+struct Diff<'a> {
+    reader: &'a mut Reader,
+    enter: Enter<'a>,
     /// The folder being compared: empty, or ending in `/`.
-    pub path: Vec<u8>,
-    /// Whether to look inside a folder.
-    pub enter: &'a dyn Fn(&[u8]) -> bool,
-    pub visit: &'a mut Visit<'a>,
+    path: Vec<u8>,
+    changes: Vec<FileChange>,
 }
 
 impl Diff<'_> {
-    pub fn trees(&mut self, before: Option<ObjectId>, after: Option<ObjectId>) -> Result<()> {
+    fn trees(&mut self, before: Option<ObjectId>, after: Option<ObjectId>) -> Result<()> {
         if before == after || !(self.enter)(&self.path) {
             return Ok(());
         }
@@ -74,12 +69,8 @@ impl Diff<'_> {
                 (None, _) => Ordering::Greater,
             };
             self.entries(left.filter(|_| order.is_le()), right.filter(|_| order.is_ge()))?;
-            if order.is_le() {
-                old = old_rest;
-            }
-            if order.is_ge() {
-                new = new_rest;
-            }
+            old = if order.is_le() { old_rest } else { old };
+            new = if order.is_ge() { new_rest } else { new };
         }
         Ok(())
     }
@@ -94,7 +85,7 @@ impl Diff<'_> {
             self.path.push(b'/');
             self.trees(before.map(|tree| tree.id), after.map(|tree| tree.id))?;
         } else if before != after {
-            (self.visit)(&self.path, before, after);
+            self.changes.push(FileChange { path: self.path.clone(), before, after });
         }
         self.path.truncate(length);
         Ok(())

@@ -31,7 +31,8 @@ pub struct Fit<'a> {
     index: &'a Index<'a>,
     pub work: &'a Work,
     paths: HashSet<&'a [u8]>,
-    patches: HashMap<(usize, Goal), Patch>,
+    /// The patch with which each file has been tried.
+    pub patches: HashMap<(usize, Goal), Patch>,
     /// For a file that the tip added: the one that it deleted and that this is a rename of.
     origins: HashMap<usize, Option<(Entry, Patch)>>,
     /// Why a version could not be read. If set, a search that finds nothing is inconclusive.
@@ -43,21 +44,12 @@ impl<'a> Fit<'a> {
     pub fn new(
         reader: &'a mut Reader,
         history: &'a History,
-        index: &'a Index<'a>,
+        index: &'a Index,
         work: &'a Work,
     ) -> Self {
         let paths = work.changes.iter().map(|change| change.path.as_slice()).collect();
-        Self {
-            reader,
-            history,
-            index,
-            work,
-            paths,
-            patches: HashMap::default(),
-            origins: HashMap::default(),
-            doubt: None,
-            met_rename: false,
-        }
+        let (patches, origins, doubt, met_rename) = Default::default();
+        Self { reader, history, index, work, paths, patches, origins, doubt, met_rename }
     }
 
     pub fn versions(&mut self, name: &[u8], after: Rank) -> Result<Cow<'a, [Version]>> {
@@ -68,11 +60,6 @@ impl<'a> Fit<'a> {
     pub fn entry(&mut self, name: &[u8], rank: Rank) -> Result<Option<Entry>> {
         let tree = self.history.tree(&self.history.id(rank)).ok_or_else(shallow)?;
         self.reader.file(tree, name)
-    }
-
-    /// The patch with which a file was tried, if it was.
-    pub fn take_patch(&mut self, goal: Goal, file: usize) -> Option<Patch> {
-        self.patches.remove(&(file, goal))
     }
 
     /// The first version of a file that meets the goal, and the names under which it was sought.
@@ -128,23 +115,19 @@ impl<'a> Fit<'a> {
     /// What a file is called at a commit, after the trunk's renames since the base, and what it is.
     pub fn locate(&mut self, file: usize, rank: Rank) -> Result<(Vec<u8>, Option<Entry>)> {
         let (history, base) = (self.history, self.work.bases[0]);
-        let (mut path, mut since) =
-            (self.work.changes[file].path.clone(), history.contains_up_to(base));
-        let is_between = |at: Rank| history.contains(rank, at) && !history.contains(base, at);
+        let mut path = self.work.changes[file].path.clone();
+        let mut since = history.contains_up_to(base);
+        let is_between =
+            |at| at <= rank && history.contains(rank, at) && !history.contains(base, at);
         loop {
-            let entry = self.entry(&path, rank)?;
-            if entry.is_none() {
-                let versions = self.versions(&path, since)?;
-                let mut deletions =
-                    versions.iter().rev().filter(|one| one.entry.is_none() && one.rank <= rank);
-                if let Some(deleted) = deletions.find(|one| is_between(one.rank))
-                    && let Some(new) = self.renamed(deleted.rank, &path)?
-                {
-                    (path, since) = (new, deleted.rank);
-                    continue;
-                }
+            if let Some(entry) = self.entry(&path, rank)? {
+                return Ok((path, Some(entry)));
             }
-            return Ok((path, entry));
+            let versions = self.versions(&path, since)?;
+            let deleted = versions.iter().rfind(|it| it.entry.is_none() && is_between(it.rank));
+            let Some(deleted) = deleted else { return Ok((path, None)) };
+            let Some(new) = self.renamed(deleted.rank, &path)? else { return Ok((path, None)) };
+            (path, since) = (new, deleted.rank);
         }
     }
 
@@ -171,12 +154,10 @@ impl<'a> Fit<'a> {
         };
         if !self.origins.contains_key(&file) {
             let deleted = self.work.changes.iter().filter(|change| change.after.is_none());
-            let deleted: Vec<_> = deleted
-                .filter_map(|change| Some((change.path.as_slice(), change.before?)))
-                .collect();
-            let origin = rename::closest(self.reader, path, added, &deleted)?;
-            self.origins
-                .insert(file, origin.map(|(_, old)| (old, Patch::new(Some(old), Some(added)))));
+            let deleted = deleted.filter_map(|it| Some((it.path.as_slice(), it.before?)));
+            let origin = rename::closest(self.reader, path, added, &Vec::from_iter(deleted))?;
+            let origin = origin.map(|(_, old)| (old, Patch::new(Some(old), Some(added))));
+            self.origins.insert(file, origin);
         }
         let Some(Some((old, patch))) = self.origins.get_mut(&file) else { return Ok(false) };
         Ok(patch.is_in(self.reader, Some(version))?

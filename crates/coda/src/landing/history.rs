@@ -5,7 +5,10 @@ use std::{
     collections::{BinaryHeap, HashSet, VecDeque},
 };
 
-use super::commits::{Commits, Header};
+use super::{
+    commits::{Commits, Header},
+    diff::Trees,
+};
 use crate::{
     Error,
     git::{ObjectId, Objects, Repo},
@@ -27,14 +30,9 @@ const WANTED: u8 = 4;
 
 struct Node {
     id: ObjectId,
-    /// `None` if the commit cannot be read.
-    tree: Option<ObjectId>,
-    time: i64,
-    /// Emptied into `parents` when the walk gets here.
-    unread_parents: Vec<ObjectId>,
+    /// Its `parents` move to the field below when the walk gets here.
+    header: Header,
     parents: Vec<usize>,
-    /// Its parents are not in this clone.
-    cut: bool,
     flags: u8,
     rank: Option<Rank>,
 }
@@ -50,8 +48,7 @@ struct TrunkCommit {
 /// One commit, as the trees of its first parent and of itself.
 pub struct Step {
     pub rank: Rank,
-    pub before: Option<ObjectId>,
-    pub after: ObjectId,
+    pub trees: Trees,
 }
 
 #[derive(Default)]
@@ -83,14 +80,13 @@ impl History {
         let mut history = Self::default();
         let mut queue = BinaryHeap::new();
         let mut oldest = i64::MAX;
-        let starts =
-            std::iter::once((trunk, TRUNK | LINE)).chain(tips.iter().map(|tip| (*tip, WANTED)));
-        for (id, flags) in starts {
+        let tips = tips.iter().map(|tip| (*tip, WANTED));
+        for (id, flags) in std::iter::once((trunk, TRUNK | LINE)).chain(tips) {
             let at = history.add(id, &mut source);
             let node = &mut history.nodes[at];
             node.flags |= flags;
-            oldest = oldest.min(node.time);
-            queue.push((node.time, Reverse(at), node.flags));
+            oldest = oldest.min(node.header.time);
+            queue.push((node.header.time, Reverse(at), node.flags));
         }
 
         let mut margin = SKEW_MARGIN;
@@ -102,7 +98,7 @@ impl History {
             if margin == 0 {
                 break;
             }
-            for id in std::mem::take(&mut history.nodes[at].unread_parents) {
+            for id in std::mem::take(&mut history.nodes[at].header.parents) {
                 let parent = history.add(id, &mut source);
                 history.nodes[at].parents.push(parent);
             }
@@ -113,24 +109,23 @@ impl History {
                 let inherited = flags & if nth == 0 { TRUNK | LINE } else { TRUNK }
                     | if wanted { WANTED } else { 0 };
                 if wanted {
-                    oldest = oldest.min(node.time);
+                    oldest = oldest.min(node.header.time);
                 }
                 if node.flags | inherited != node.flags {
                     node.flags |= inherited;
-                    queue.push((node.time, Reverse(parent), node.flags));
+                    queue.push((node.header.time, Reverse(parent), node.flags));
                 }
             }
         }
         history.rank_trunk();
-        history.last_cut = (0..history.trunk.len()).rfind(|rank| history.at(*rank).cut);
+        history.last_cut = (0..history.trunk.len()).rfind(|rank| history.at(*rank).header.cut);
         history
     }
 
     fn add(&mut self, id: ObjectId, source: &mut Commits) -> usize {
         *self.by_id.entry(id).or_insert_with(|| {
-            let Header { tree, time, parents: unread_parents, cut } = source.header(id);
-            let (parents, flags, rank) = (Vec::new(), 0, None);
-            self.nodes.push(Node { id, tree, time, unread_parents, parents, cut, flags, rank });
+            let header = source.header(id);
+            self.nodes.push(Node { id, header, parents: Vec::new(), flags: 0, rank: None });
             self.nodes.len() - 1
         })
     }
@@ -144,15 +139,12 @@ impl History {
             let first = self.trunk.len();
             let mut stack = vec![top];
             while let Some(&at) = stack.last() {
-                let parents = self.nodes[at].parents.iter();
-                if let Some(parent) =
-                    parents.clone().find(|parent| self.nodes[**parent].rank.is_none())
-                {
+                let parents = &self.nodes[at].parents;
+                if let Some(parent) = parents.iter().find(|it| self.nodes[**it].rank.is_none()) {
                     stack.push(*parent);
                     continue;
                 }
-                let reach =
-                    parents.filter_map(|parent| self.trunk[self.nodes[*parent].rank?].reach).max();
+                let reach = self.parent_ranks(at).filter_map(|rank| self.trunk[rank].reach).max();
                 self.nodes[at].rank = Some(self.trunk.len());
                 self.trunk.push(TrunkCommit { node: at, joined: 0, reach });
                 stack.pop();
@@ -161,6 +153,11 @@ impl History {
             self.trunk[first..].iter_mut().for_each(|commit| commit.joined = joined);
             self.trunk[joined].reach = Some(joined);
         }
+    }
+
+    /// The ranks of those parents of a node that are ancestors of the trunk.
+    fn parent_ranks(&self, node: usize) -> impl Iterator<Item = Rank> {
+        self.nodes[node].parents.iter().filter_map(|parent| self.nodes[*parent].rank)
     }
 
     fn at(&self, rank: Rank) -> &Node {
@@ -202,11 +199,11 @@ impl History {
     }
 
     pub fn time(&self, id: &ObjectId) -> i64 {
-        self.nodes[self.by_id[id]].time
+        self.nodes[self.by_id[id]].header.time
     }
 
     pub fn tree(&self, id: &ObjectId) -> Option<ObjectId> {
-        self.nodes[*self.by_id.get(id)?].tree
+        self.nodes[*self.by_id.get(id)?].header.tree
     }
 
     pub fn parents(&self, id: &ObjectId) -> Vec<ObjectId> {
@@ -216,8 +213,9 @@ impl History {
     /// `None` if the walk stopped short of the commit's parents.
     pub fn step(&self, id: &ObjectId, rank: Rank) -> Option<Step> {
         let node = &self.nodes[self.by_id[id]];
-        let before = node.parents.first().and_then(|parent| self.nodes[*parent].tree);
-        Some(Step { rank, before, after: node.tree.filter(|_| node.unread_parents.is_empty())? })
+        let before = node.parents.first().and_then(|parent| self.nodes[*parent].header.tree);
+        let after = node.header.tree.filter(|_| node.header.parents.is_empty())?;
+        Some(Step { rank, trees: (before, after) })
     }
 
     /// Whether the trunk commit `later` is, or descends from, `earlier`.
@@ -235,9 +233,7 @@ impl History {
                 return true;
             }
             if at > earlier && seen.insert(at) {
-                stack.extend(
-                    self.at(at).parents.iter().filter_map(|parent| self.nodes[*parent].rank),
-                );
+                stack.extend(self.parent_ranks(self.trunk[at].node));
             }
         }
         false
@@ -255,7 +251,7 @@ impl History {
                 continue;
             }
             fork.own.push(node.id);
-            fork.cut |= node.cut;
+            fork.cut |= node.header.cut;
             if node.parents.iter().all(|parent| self.nodes[*parent].rank.is_some()) {
                 fork.roots.push(node.id);
             }

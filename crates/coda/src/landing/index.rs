@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::{
-    diff::{self, Diff, FileChange},
+    diff::{self, FileChange},
     history::{Rank, Step},
     reader::{self, Reader},
     rename,
@@ -26,29 +26,11 @@ pub struct Version {
     pub entry: Option<Entry>,
 }
 
-/// Folders, each with the rank after which it matters. No other folder is opened.
-#[derive(Default)]
-pub struct Watched(HashMap<Vec<u8>, Rank>);
-
-impl Watched {
-    pub fn add(&mut self, path: &[u8], after: Rank) {
-        for end in path.rfind_iter("/").map(|slash| slash + 1).chain([0]) {
-            if self.covers(&path[..end], after + 1) {
-                break;
-            }
-            self.0.insert(path[..end].to_vec(), after);
-        }
-    }
-
-    fn covers(&self, folder: &[u8], rank: Rank) -> bool {
-        self.0.get(folder).is_some_and(|after| rank > *after)
-    }
-}
-
 #[derive(Default)]
 pub struct Index<'a> {
     steps: &'a [Step],
-    watched: Watched,
+    /// Folders, each with the rank after which it matters. No other folder is opened.
+    watched: HashMap<Vec<u8>, Rank>,
     versions: HashMap<Vec<u8>, Vec<Version>>,
     /// The newest commit that could not be read, and why.
     gap: Option<(Rank, Error)>,
@@ -57,34 +39,41 @@ pub struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// `steps` are in order of rank.
-    pub fn build(readers: &mut [Reader], steps: &'a [Step], watched: Watched) -> Self {
-        let needed = &steps[steps.partition_point(|step| !watched.covers(b"", step.rank))..];
+    /// `steps` are in order of rank. Each of `paths` comes with the rank after which it matters.
+    pub fn build(readers: &mut [Reader], steps: &'a [Step], paths: Vec<(&[u8], Rank)>) -> Self {
+        let mut index = Self { steps, ..Self::default() };
+        for (path, after) in paths {
+            for end in path.rfind_iter("/").map(|slash| slash + 1).chain([0]) {
+                if index.watches(&path[..end], after + 1) {
+                    break;
+                }
+                index.watched.insert(path[..end].to_vec(), after);
+            }
+        }
+        let needed = &steps[steps.partition_point(|step| !index.watches(b"", step.rank))..];
         // Newest first, since a pack stores an older tree as a delta on a newer one.
         let runs: Vec<&[Step]> = needed.rchunks(RUN).collect();
         let read = reader::in_parallel(readers, &runs, |reader, run| {
-            let (mut seen, mut gap) = (Vec::new(), None);
-            for step in run.iter().rev() {
-                let enter = &|folder: &[u8]| watched.covers(folder, step.rank);
-                let visit = &mut |path: &[u8], _, entry| {
-                    seen.push((path.to_vec(), Version { rank: step.rank, entry }))
-                };
-                if let Err(cause) = (Diff { reader, path: Vec::new(), enter, visit })
-                    .trees(step.before, Some(step.after))
-                {
-                    gap.get_or_insert((step.rank, cause));
-                }
-            }
-            (seen, gap)
+            let changes = |step: &Step| {
+                diff::changes(reader, step.trees, &|folder| index.watches(folder, step.rank))
+            };
+            Vec::from_iter(run.iter().rev().map(changes))
         });
-        let mut index = Self { steps, watched, ..Self::default() };
-        for (seen, gap) in read.into_iter().rev() {
-            index.gap = gap.or(index.gap);
-            for (path, version) in seen.into_iter().rev() {
-                index.versions.entry(path).or_default().push(version);
+        for (&Step { rank, .. }, changes) in needed.iter().zip(read.into_iter().flatten().rev()) {
+            match changes {
+                Ok(changes) => {
+                    for FileChange { path, after: entry, .. } in changes {
+                        index.versions.entry(path).or_default().push(Version { rank, entry });
+                    }
+                }
+                Err(cause) => index.gap = Some((rank, cause)),
             }
         }
         index
+    }
+
+    fn watches(&self, folder: &[u8], rank: Rank) -> bool {
+        self.watched.get(folder).is_some_and(|after| rank > *after)
     }
 
     /// The name that the commit at `rank`, which deleted `path`, moved it to, if that is `eligible`.
@@ -98,8 +87,8 @@ impl<'a> Index<'a> {
         let step = &self.steps[self.steps.partition_point(|step| step.rank < rank)];
         let known = || self.changes.lock().expect("no thread panics while it holds this");
         let read = known().get(&rank).cloned();
-        let changes =
-            read.map_or_else(|| diff::changes(reader, step.before, step.after).map(Arc::new), Ok)?;
+        let diff = || diff::changes(reader, step.trees, &|_| true).map(Arc::new);
+        let changes = read.map_or_else(diff, Ok)?;
         known().insert(rank, changes.clone());
         let deleted = changes.iter().find(|change| change.path == path);
         let Some(old) = deleted.and_then(|change| change.before) else { return Ok(None) };
@@ -116,11 +105,9 @@ impl<'a> Index<'a> {
         after: Rank,
     ) -> Result<Cow<'_, [Version]>> {
         let folder = &path[..path.rfind("/").map_or(0, |slash| slash + 1)];
-        if !self.watched.covers(folder, after + 1) {
+        if !self.watches(folder, after + 1) {
             // A rename has led to a folder that no tip touches.
-            let mut watched = Watched::default();
-            watched.add(path, after);
-            let alone = Self::build(std::slice::from_mut(reader), self.steps, watched);
+            let alone = Self::build(std::slice::from_mut(reader), self.steps, vec![(path, after)]);
             return Ok(alone.versions(reader, path, after)?.into_owned().into());
         }
         if let Some((_, cause)) = self.gap.as_ref().filter(|(rank, _)| *rank > after) {

@@ -27,12 +27,12 @@ use self::{
     cache::{Cache, CacheEntry},
     fit::Fit,
     history::History,
-    index::{Index, Watched},
+    index::Index,
     reader::Reader,
     work::Work,
 };
 use crate::{
-    Error, Result,
+    Result,
     git::{ObjectId, Objects, Repo, Trunk},
 };
 
@@ -52,9 +52,7 @@ pub fn prove(
     subjects: &[Subject],
 ) -> Vec<(Landing, Caption)> {
     let (landings, changed) = look_up(repo, objects, trunk.tip, subjects);
-    if let Some(cache) = changed {
-        let _ = cache.save(repo);
-    }
+    _ = changed.map(|cache| cache.save(repo));
     landings
 }
 
@@ -118,29 +116,26 @@ fn judge(
         Work::of(reader, &history, *subject)
     });
 
-    let mut watched = Watched::default();
-    for work in works.iter().flatten() {
-        for change in &work.changes {
-            watched.add(&change.path, history.contains_up_to(work.bases[0]));
-        }
-    }
+    let paths = works.iter().flatten().flat_map(|work| {
+        let after = || history.contains_up_to(work.bases[0]);
+        work.changes.iter().map(move |change| (change.path.as_slice(), after()))
+    });
     let step = |rank| history.step(&history.id(rank), rank);
     let steps: Vec<_> = (0..=history.last()).filter_map(step).collect();
-    let index = Index::build(readers, &steps, watched);
+    let index = Index::build(readers, &steps, paths.collect());
 
     let jobs: Vec<_> = subjects.into_iter().zip(works).collect();
     reader::in_parallel(readers, &jobs, |reader, (subject, work)| {
-        let found = work
-            .as_ref()
-            .map_err(Error::clone)
-            .and_then(|work| Fit::new(reader, &history, &index, work).verdict());
-        let (verdict, conditions) =
-            found.unwrap_or_else(|cause| (Verdict::Unknown { why: cause.message }, None));
-        let caption = Caption::read(&reader.objects, subject.id(), &verdict);
-        let (landing, roots) = match work {
-            Ok(work) => (Landing { verdict, ..work.landing.clone() }, work.roots.clone()),
-            Err(cause) => (Landing::unknown(&cause.message), Vec::new()),
+        let (landing, roots, conditions) = match work {
+            Ok(work) => {
+                let proof = Fit::new(reader, &history, &index, work).verdict();
+                let (verdict, conditions) =
+                    proof.unwrap_or_else(|cause| (Verdict::Unknown { why: cause.message }, None));
+                (Landing { verdict, ..work.landing.clone() }, work.roots.clone(), conditions)
+            }
+            Err(cause) => (Landing::unknown(&cause.message), Vec::new(), None),
         };
+        let caption = Caption::read(&reader.objects, subject.id(), &landing.verdict);
         (*subject, CacheEntry { landing, caption, roots, conditions })
     })
 }

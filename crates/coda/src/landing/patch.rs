@@ -83,10 +83,8 @@ impl Patch {
             Some(lines) => lines,
             unread => unread.insert(Lines::new(reader.blob(&from.id)?, reader.blob(&to.id)?)),
         };
-        match lines {
-            Some(lines) => Ok(lines.are_in(&reader.blob(&version.id)?)),
-            None => Ok(false),
-        }
+        let Some(lines) = lines else { return Ok(false) };
+        Ok(lines.are_in(&reader.blob(&version.id)?))
     }
 }
 
@@ -120,15 +118,13 @@ fn diff(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     diff.postprocess_no_heuristic(&input);
     let starts = |lines: &[Token]| {
         let mut starts = vec![head];
-        lines
-            .iter()
-            .for_each(|line| starts.push(starts[starts.len() - 1] + input.interner[*line].len()));
+        for line in lines {
+            starts.push(starts[starts.len() - 1] + input.interner[*line].len());
+        }
         move |lines: Range<u32>| starts[lines.start as usize]..starts[lines.end as usize]
     };
     let (before, after) = (starts(&input.before), starts(&input.after));
-    diff.hunks()
-        .map(|hunk| Hunk { before: before(hunk.before), after: after(hunk.after) })
-        .collect()
+    diff.hunks().map(|it| Hunk { before: before(it.before), after: after(it.after) }).collect()
 }
 
 impl Lines {
@@ -150,10 +146,8 @@ impl Lines {
     fn are_in(&self, version: &[u8]) -> bool {
         let mut rest = version;
         for landmark in &self.landmarks {
-            match landmark.find(rest) {
-                Some(at) => rest = &rest[at..],
-                None => return false,
-            }
+            let Some(at) = landmark.find(rest) else { return false };
+            rest = &rest[at..];
         }
         if is_binary(version) {
             return false;
@@ -161,9 +155,8 @@ impl Lines {
         let their_hunks = diff(&self.from, version);
         let sides = [&self.to, version];
         let mut pending = [self.hunks.as_slice(), &their_hunks];
-        while let Some(start) =
-            pending.iter().filter_map(|hunks| Some(hunks.first()?.before.start)).min()
-        {
+        let first_start = |hunks: &[Hunk]| Some(hunks.first()?.before.start);
+        while let Some(start) = pending.into_iter().filter_map(first_start).min() {
             let (mut end, mut taken) = (start, [0, 0]);
             while let Some(side) = (0..2).find(|side| {
                 pending[*side].get(taken[*side]).is_some_and(|hunk| hunk.before.start <= end)

@@ -20,7 +20,7 @@ const BLOB_BYTES: usize = 32 << 20;
 pub type Bytes = Arc<[u8]>;
 
 /// A cache that is cleared when full. That is enough, as most reads repeat a very recent one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Recent {
     objects: gix_hashtable::HashMap<ObjectId, Bytes>,
     bytes: usize,
@@ -37,6 +37,7 @@ impl Recent {
     }
 }
 
+#[derive(Clone)]
 pub struct Reader {
     pub objects: Objects,
     buffer: Vec<u8>,
@@ -70,15 +71,10 @@ impl Reader {
 
 /// One reader for each thread.
 pub fn readers(objects: &Objects) -> Vec<Reader> {
-    let blobs = Arc::default();
+    let (trees, blobs) = Default::default();
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let reader = |_| Reader {
-        objects: objects.clone(),
-        buffer: Vec::new(),
-        trees: Recent::default(),
-        blobs: Arc::clone(&blobs),
-    };
-    (0..threads).map(reader).collect()
+    let reader = Reader { objects: objects.clone(), buffer: Vec::new(), trees, blobs };
+    vec![reader; threads]
 }
 
 /// `work` for each of `jobs`, in their order, on one thread for each reader.
@@ -98,9 +94,7 @@ pub fn in_parallel<J: Sync, R: Send>(
         let others = others.iter_mut().take(jobs.len().saturating_sub(1));
         let threads: Vec<_> = others.map(|reader| scope.spawn(|| take_jobs(reader))).collect();
         let mut done = take_jobs(own);
-        done.extend(
-            threads.into_iter().flat_map(|thread| thread.join().expect("a job does not panic")),
-        );
+        done.extend(threads.into_iter().flat_map(|it| it.join().expect("a job does not panic")));
         done
     });
     done.sort_unstable_by_key(|(nth, _)| *nth);

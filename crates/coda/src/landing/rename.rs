@@ -1,8 +1,7 @@
 //! Finds which file is a rename of another, by content.
 
-use std::collections::HashMap;
-
 use bstr::ByteSlice;
+use itertools::Itertools;
 
 use super::reader::Reader;
 use crate::{Result, git::Entry};
@@ -26,8 +25,7 @@ pub fn closest<'a>(
         return Ok(Some(*found));
     }
     let text = reader.blob(&file.id)?;
-    let mut lines: HashMap<&[u8], usize> = HashMap::new();
-    text.lines_with_terminator().for_each(|line| *lines.entry(line).or_default() += 1);
+    let lines = text.lines_with_terminator().counts();
     let mut best = None;
     for &(other, entry) in candidates {
         if !entry.is_file() || (candidates.len() > MOST_CANDIDATES && !same_name(other)) {

@@ -2,13 +2,12 @@
 //! takes them all back.
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 
 use super::{
     condition::Condition,
-    diff::FileChange,
     fit::{Fit, Goal},
     history::{Rank, shallow},
-    index::Version,
     patch::Patch,
     verdict::{How, Verdict},
 };
@@ -34,17 +33,17 @@ type Proof = (Verdict, Option<Vec<Condition>>);
 impl Fit<'_> {
     pub fn verdict(mut self) -> Result<Proof> {
         let (history, work) = (self.history, self.work);
+        let known = work.landing.verdict.clone();
         let Some(&base) = work.bases.first().filter(|_| !work.changes.is_empty()) else {
-            return Ok((work.landing.verdict.clone(), Some(Vec::new())));
+            return Ok((known, Some(Vec::new())));
         };
-        if let Verdict::Landed { .. } = work.landing.verdict {
+        if let Verdict::Landed { .. } = known {
             // An ancestor has landed, unless a revert of it can be shown.
-            let found = match self.failing(Goal::Undone, base, 0) {
-                Ok(Some(_)) => self.unless_reverted(base).ok(),
-                Ok(None) => Some((work.landing.verdict.clone(), Some(Vec::new()))),
-                Err(_) => None,
-            };
-            return Ok(found.unwrap_or((work.landing.verdict.clone(), None)));
+            return Ok(match self.failing(Goal::Undone, base, 0) {
+                Ok(Some(_)) => self.unless_reverted(base).unwrap_or((known, None)),
+                Ok(None) => (known, Some(Vec::new())),
+                Err(_) => (known, None),
+            });
         }
         let lacking = match self.find(Goal::Held, base)? {
             SearchResult::At(landed) => return self.unless_reverted(landed),
@@ -63,9 +62,8 @@ impl Fit<'_> {
             SearchResult::At(_) | SearchResult::Replaced => Vec::new(),
             SearchResult::Apart(file) => vec![*file],
         };
-        let mut paths: Vec<String> =
-            files.iter().map(|file| work.changes[*file].path.to_str_lossy().into()).collect();
-        paths.dedup();
+        let path = |file: usize| work.changes[file].path.to_str_lossy().into_owned();
+        let paths = files.into_iter().map(path).dedup().collect();
         Ok((Verdict::Missing { paths }, self.conditions(Goal::Held, lacking)))
     }
 
@@ -144,11 +142,9 @@ impl Fit<'_> {
             SearchResult::Never(files) => files,
             // No single file decides it, so a new version of any of them calls for a new proof.
             _ => {
-                let any = |change: &FileChange| Condition {
-                    path: change.path.clone().into(),
-                    patch: None,
-                };
-                return (!self.met_rename).then(|| changes.iter().map(any).collect());
+                let paths = changes.iter().map(|change| change.path.clone().into());
+                let conditions = paths.map(|path| Condition { path, patch: None });
+                return (!self.met_rename).then(|| conditions.collect());
             }
         };
         let may_rename = goal == Goal::Held && changes.iter().any(|change| change.after.is_none());
@@ -156,7 +152,7 @@ impl Fit<'_> {
         for (file, names) in files {
             // A patch alone cannot tell whether an added file landed as half of a rename.
             let tells = !(may_rename && changes[file].before.is_none());
-            let patch = self.take_patch(goal, file).filter(|_| tells).map(Patch::compacted);
+            let patch = self.patches.remove(&(file, goal)).filter(|_| tells).map(Patch::compacted);
             let condition = |name: Vec<u8>| Condition { path: name.into(), patch: patch.clone() };
             conditions.extend(names.into_iter().map(condition));
         }
@@ -210,22 +206,14 @@ impl Fit<'_> {
                     (None, names) => return Ok(SearchResult::Never(vec![(file, names)])),
                 }
             }
-            let next = |all: &[Version]| {
-                all.get(all.partition_point(|one| one.rank < from)).map(|one| one.rank)
-            };
-            let Some(candidate) =
-                jump.or_else(|| versions.iter().filter_map(|all| next(all)).min())
-            else {
-                return Ok(SearchResult::Apart(file));
-            };
+            let next =
+                versions.iter().filter_map(|all| all.get(all.partition_point(|it| it.rank < from)));
+            let candidate = jump.or_else(|| next.map(|version| version.rank).min());
+            let Some(candidate) = candidate else { return Ok(SearchResult::Apart(file)) };
             from = candidate + 1;
+            let mut bases = self.work.bases.iter().chain([&after]);
             let eligible = match goal {
-                Goal::Held => self
-                    .work
-                    .bases
-                    .iter()
-                    .chain([&after])
-                    .all(|base| self.history.contains(candidate, *base)),
+                Goal::Held => bases.all(|base| self.history.contains(candidate, *base)),
                 Goal::Undone => self.history.is_on_line(candidate),
             };
             if eligible {

@@ -69,17 +69,11 @@ pub struct Caption {
 
 impl Caption {
     pub fn read(objects: &Objects, tip: ObjectId, verdict: &Verdict) -> Self {
-        let about = |id| {
-            objects
-                .commit(id)
-                .map(|commit| (commit.subject().to_owned(), commit.time))
-                .unwrap_or_default()
-        };
-        let (subject, time) = about(&tip);
-        let rebased = match verdict {
-            Verdict::Landed { commit, how: How::Content } => about(commit).0 == subject,
-            _ => false,
-        };
+        let about =
+            |id| objects.commit(id).map(|commit| (commit.subject().to_owned(), commit.time));
+        let (subject, time) = about(&tip).unwrap_or_default();
+        let rebased = matches!(verdict, Verdict::Landed { commit, how: How::Content }
+            if about(commit).unwrap_or_default().0 == subject);
         Self { subject, time, rebased }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::{
     diff::{self, FileChange},
     history::{History, Rank, shallow},
@@ -25,13 +27,10 @@ pub struct Work {
 impl Work {
     pub fn of(reader: &mut Reader, history: &History, subject: Subject) -> Result<Self> {
         let tip = subject.id();
+        let lacking = |id| Error::new(format!("this clone lacks the commit {id}"));
+        let tree = |id| history.tree(&id).ok_or_else(|| lacking(id));
         let mut between = |before: Option<ObjectId>, after: ObjectId| {
-            let tree = |id| {
-                history
-                    .tree(&id)
-                    .ok_or_else(|| Error::new(format!("this clone lacks the commit {id}")))
-            };
-            diff::changes(reader, before.map(tree).transpose()?, tree(after)?)
+            diff::changes(reader, (before.map(tree).transpose()?, tree(after)?), &|_| true)
         };
         if let Some(rank) = history.rank(&tip) {
             let joined = history.joined(rank);
@@ -63,16 +62,13 @@ impl Work {
             // Merging the trunk into a branch that was already squashed leaves it with no change
             // of its own. What it had before that merge is what has to be found.
             let parents = history.parents(&tip);
-            let mut own = parents.iter().filter(|parent| history.rank(parent).is_none());
-            match (subject, own.next(), own.next()) {
-                (Subject::Commit(_), Some(parent), None)
-                    if work.changes.is_empty() && parents.len() > 1 =>
-                {
-                    tip = *parent;
-                    work.bases = history.fork(&tip).bases;
-                }
-                _ => break,
-            }
+            let own = parents.iter().filter(|parent| history.rank(parent).is_none()).exactly_one();
+            let is_empty_merge = work.changes.is_empty() && parents.len() > 1;
+            let (Subject::Commit(_), Ok(parent), true) = (subject, own, is_empty_merge) else {
+                break;
+            };
+            tip = *parent;
+            work.bases = history.fork(&tip).bases;
         }
 
         if let (Subject::Stash(_), Some(base), [head, index, untracked @ ..]) =
@@ -83,11 +79,11 @@ impl Work {
                 between(Some(*head), *index)?.into_iter().map(|change| change.path).collect();
             let mut twice = between(Some(tip), *index)?;
             twice.retain(|change| staged.contains(&change.path));
-            let base = history.tree(&base).expect("it was compared above");
+
             let new = untracked.first().map(|files| between(None, *files)).transpose()?;
             for change in twice.into_iter().chain(new.into_iter().flatten()) {
-                work.changes
-                    .push(FileChange { before: reader.file(base, &change.path)?, ..change });
+                let before = reader.file(tree(base)?, &change.path)?;
+                work.changes.push(FileChange { before, ..change });
             }
         }
         Ok(work)

@@ -2,6 +2,8 @@
 //!
 //! Such a line gets a backslash before it, which is Markdown's own escape, and loses it on reading.
 
+use std::borrow::Cow;
+
 use super::line::{self, CONFIRMATION, Fences};
 use super::outline::next_action_label;
 
@@ -12,13 +14,9 @@ pub fn write(text: &str) -> String {
     // A fence that is never closed would swallow the sections after it.
     let keep_fences = !fences.is_open();
     let mut fences = Fences::default();
-    map_lines(text.trim(), |indent, line, out| {
-        let fenced = keep_fences && fences.cover(line.trim_end());
-        out.push_str(indent);
-        if is_structure(line, fenced) {
-            out.push('\\');
-        }
-        out.push_str(line);
+    map_lines(text.trim(), |line| {
+        let fenced = keep_fences && fences.cover(line);
+        if is_structure(line, fenced) { format!("\\{line}").into() } else { line.into() }
     })
 }
 
@@ -27,21 +25,18 @@ pub fn read(text: &str) -> String {
         return text.to_owned();
     }
     let mut fences = Fences::default();
-    map_lines(&text.replace("\r\n", "\n").replace('\r', "\n"), |indent, line, out| {
+    map_lines(&text.replace("\r\n", "\n").replace('\r', "\n"), |line| {
         let fenced = fences.cover(line);
-        out.push_str(indent);
-        out.push_str(
-            line.strip_prefix('\\').filter(|_| is_structure(line, fenced)).unwrap_or(line),
-        );
+        line.strip_prefix('\\').filter(|_| is_structure(line, fenced)).unwrap_or(line).into()
     })
 }
 
-fn map_lines<'a>(text: &'a str, mut each: impl FnMut(&str, &'a str, &mut String)) -> String {
+/// Changes each line after its indent, and trims its end.
+fn map_lines<'a>(text: &'a str, mut change: impl FnMut(&'a str) -> Cow<'a, str>) -> String {
     let mut out = String::with_capacity(text.len() + 1);
     for line in text.lines().map(str::trim_end) {
         let (indent, line) = line.split_at(line.len() - line.trim_start().len());
-        each(indent, line, &mut out);
-        out.push('\n');
+        out.extend([indent, &change(line), "\n"]);
     }
     out.pop();
     out

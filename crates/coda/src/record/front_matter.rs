@@ -38,29 +38,23 @@ pub(super) fn read<'a>(
     let mut fields: Vec<Field> = Vec::new();
     loop {
         let before = ahead.clone();
-        let Some(line) = ahead.next() else {
-            return Vec::new();
-        };
-        if matches!(line.text, "---" | "...") {
-            *lines = ahead;
+        let Some(line) = ahead.next() else { return Vec::new() };
+        // If the closing line was forgotten, the first heading begins the body.
+        let is_heading = line.text.starts_with("## ");
+        if is_heading || matches!(line.text, "---" | "...") {
+            *lines = if is_heading { before } else { ahead };
             return fields;
         }
-        // The closing line was forgotten, and the body has begun.
-        if line.text.starts_with("## ") {
-            *lines = before;
-            return fields;
-        }
+        let span = span_in(source, line.text);
         match (key_and_value(&line), fields.last_mut()) {
-            (Some((key, value)), _) => fields.push(Field {
-                key,
-                values: values(source, value),
-                span: span_in(source, line.text),
-            }),
+            (Some((key, text)), _) => {
+                fields.push(Field { key, values: values(source, text), span })
+            }
             (None, Some(field)) if line.indent > 0 || line.text.starts_with('-') => {
                 let item = line.text.strip_prefix("- ");
                 if item.is_some() || field.values.is_empty() {
                     field.values.extend(values(source, item.unwrap_or(line.text).trim_start()));
-                    field.span.end = span_in(source, line.text).end;
+                    field.span.end = span.end;
                 }
             }
             _ => {}
@@ -101,9 +95,7 @@ fn scalar(text: &str, in_list: bool) -> (Cow<'_, str>, &str) {
         }
     }
     for (open, close) in [('\'', '\''), ('"', '"'), ('“', '”'), ('‘', '’'), ('`', '`')] {
-        let Some(inner) = text.strip_prefix(open) else {
-            continue;
-        };
+        let Some(inner) = text.strip_prefix(open) else { continue };
         let mut closers = inner.match_indices(close).map(|(at, _)| at);
         while let Some(at) = closers.next() {
             if inner[at..].starts_with("''") {
@@ -127,13 +119,13 @@ pub(super) fn write(text: &str) -> Cow<'_, str> {
         && (text.parse::<f64>().is_ok()
             || text.bytes().all(|byte| byte.is_ascii_digit() || b"-_.".contains(&byte))
             || ["0x", "0o", "0b"].iter().any(|radix| text.starts_with(radix)));
+    let is_plain_char = |c: char| match c.is_ascii() {
+        true => c.is_ascii_alphanumeric() || " -_./()+'!@".contains(c),
+        false => !needs_escape(c) && !c.is_whitespace(),
+    };
     let is_plain = text.starts_with(char::is_alphanumeric)
         && !text.ends_with(' ')
-        && text.chars().all(|c| {
-            c.is_ascii_alphanumeric()
-                || " -_./()+'!@".contains(c)
-                || !(c.is_ascii() || needs_escape(c) || c.is_whitespace())
-        })
+        && text.chars().all(is_plain_char)
         && !KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
     if is_plain && !is_number {
         return text.into();
@@ -142,9 +134,7 @@ pub(super) fn write(text: &str) -> Cow<'_, str> {
     for c in text.chars() {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
-            _ if needs_escape(c) => {
-                quoted.push_str(&format!("\\u{:04x}", u32::from(c)));
-            }
+            _ if needs_escape(c) => quoted.push_str(&format!("\\u{:04x}", u32::from(c))),
             _ => quoted.push(c),
         }
     }

@@ -82,10 +82,8 @@ pub fn without_markers(line: &str) -> &str {
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let markers: &[&str] =
         if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
-    match markers.iter().find_map(|marker| unnumbered.strip_prefix(marker)) {
-        Some(item) => item.strip_prefix("[ ] ").unwrap_or(item).trim_start(),
-        None => line,
-    }
+    let item = markers.iter().find_map(|marker| unnumbered.strip_prefix(marker));
+    item.map_or(line, |item| item.strip_prefix("[ ] ").unwrap_or(item).trim_start())
 }
 
 /// What follows `Some words:` at the start of `text`, in any case and with any emphasis, and whether the colon is there.
@@ -99,11 +97,7 @@ pub fn after_label<'a>(text: &'a str, words: &[&str]) -> Option<(&'a str, bool)>
     }
     let closed = rest.strip_prefix(emphasis);
     let rest = closed.unwrap_or(rest).trim_start();
-    Some(match rest.strip_prefix([':', '：']) {
-        Some(rest) if closed.is_none() => {
-            (rest.strip_prefix(emphasis).unwrap_or(rest).trim_start(), true)
-        }
-        Some(rest) => (rest.trim_start(), true),
-        None => (rest, false),
-    })
+    let Some(rest) = rest.strip_prefix([':', '：']) else { return Some((rest, false)) };
+    let rest = rest.strip_prefix(emphasis).filter(|_| closed.is_none()).unwrap_or(rest);
+    Some((rest.trim_start(), true))
 }

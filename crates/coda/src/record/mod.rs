@@ -6,10 +6,10 @@ mod line;
 pub(crate) mod name;
 mod outline;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use front_matter::Value;
+use itertools::Itertools;
 pub use line::CONFIRMATION;
 pub use name::{State, predecessor, slug, slug_of, state_of};
 pub use outline::{Outline, Section};
@@ -79,7 +79,7 @@ impl Record {
     /// Reads any text: what is missing comes back empty.
     pub fn parse(text: &str) -> Record {
         let outline = Outline::of(text);
-        let values = |key| outline.field(key).into_iter().flat_map(|field| &field.values);
+        let values = |key| outline.values(key).iter();
         let is_null = |value: &Value| matches!(&text[value.span.clone()], "null" | "~");
         let given =
             |key| values(key).filter(|value| !is_null(value)).map(|value| value.text.to_string());
@@ -115,7 +115,7 @@ impl Record {
             std::iter::once(outline.body).chain(taken.iter().map(|section| section.span.end));
         let ends = taken.iter().map(|section| section.label.start).chain([text.len()]);
         let rest = starts.zip(ends).map(|(start, end)| without_rules(&text[start..end]));
-        let rest = rest.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let rest = rest.filter(|piece| !piece.is_empty()).join("\n\n");
         let mut rest = rest.as_str();
 
         let mut record = Record::parse(text);
@@ -131,12 +131,8 @@ impl Record {
     /// The words of its text, any of which may be the name of a branch or a worktree.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let separates = |c: char| c.is_whitespace() || "`\"'“”‘’,;()[]*".contains(c);
-        let words = [&self.next_action, &self.context]
-            .into_iter()
-            .flat_map(move |text| text.split(separates));
-        words
-            .map(|word| word.trim_end_matches(['.', ':', '!', '?']))
-            .filter(|word| !word.is_empty())
+        let words = self.next_action.split(separates).chain(self.context.split(separates));
+        words.map(|word| word.trim_end_matches(['.', ':', '!', '?'])).filter(|it| !it.is_empty())
     }
 
     /// The branches that it is about. A record of the plugin's has no key for them, and names them in its text.
@@ -144,11 +140,8 @@ impl Record {
         if self.about != About::default() {
             return self.about.branches.iter().map(String::as_str).collect();
         }
-        let mut seen = HashSet::new();
-        let is_branch = |word: &&str| {
-            refs.branch(word).is_some() && trunk.is_none_or(|trunk| trunk.name != *word)
-        };
-        self.words().filter(is_branch).filter(|branch| seen.insert(*branch)).collect()
+        let branches = self.words().filter(|word| refs.branch(word).is_some());
+        branches.filter(|name| trunk.is_none_or(|trunk| trunk.name != *name)).unique().collect()
     }
 
     pub fn render(&self, state: State) -> String {
@@ -160,11 +153,10 @@ impl Record {
             _ => known(&self.created),
         };
         let mut text = format!(
-            "---\nsession: {}\nrepo: {}\ncreated: {created}\nstate: {}\nsupersedes: {}\nnext_action_flag: asked\n",
+            "---\nsession: {}\nrepo: {}\ncreated: {created}\nstate: {state}\nsupersedes: {}\nnext_action_flag: asked\n",
             known(&self.session),
             known(&self.repo),
-            state.as_str(),
-            yaml(&self.supersedes).as_deref().unwrap_or("null"),
+            yaml(&self.supersedes),
         );
         let own_keys = [
             ("title", self.title.as_slice()),
@@ -174,18 +166,13 @@ impl Record {
             ("stash", &self.about.stashes),
             ("files", &self.about.files),
         ];
-        for (key, values) in own_keys {
-            if let Some(value) = yaml(values) {
-                text.push_str(&format!("{key}: {value}\n"));
-            }
+        for (key, values) in own_keys.into_iter().filter(|(_, values)| !values.is_empty()) {
+            text += &format!("{key}: {}\n", yaml(values));
         }
-        text.push_str(&format!(
-            "---\n\n## Context\n\n{}\n\n## Next action\n\n{}\n",
-            escape::write(&self.context),
-            escape::write(&self.next_action)
-        ));
+        text += &format!("---\n\n## Context\n\n{}\n", escape::write(&self.context));
+        text += &format!("\n## Next action\n\n{}\n", escape::write(&self.next_action));
         if self.confirmed {
-            text.push_str(&format!("\n{CONFIRMATION}\n"));
+            text += &format!("\n{CONFIRMATION}\n");
         }
         text
     }
@@ -210,28 +197,22 @@ fn without_rules(text: &str) -> &str {
     &text[spans.reduce(|first, last| first.start..last.end).unwrap_or_default()]
 }
 
-fn yaml(values: &[String]) -> Option<String> {
-    let written: Vec<_> = values.iter().map(|value| front_matter::write(value)).collect();
-    match &written[..] {
-        [] => None,
-        [one] => Some(one.to_string()),
-        many => Some(format!("[{}]", many.join(", "))),
+fn yaml(values: &[String]) -> String {
+    match values {
+        [] => "null".into(),
+        [one] => front_matter::write(one).into(),
+        many => format!("[{}]", many.iter().map(|value| front_matter::write(value)).join(", ")),
     }
 }
 
 /// `text` with each predecessor replaced by its `target`, if it has one, and nothing else touched.
 pub(crate) fn retarget(text: &str, target: impl Fn(&String) -> Option<String>) -> String {
     let mut changed = text.to_owned();
-    let outline = Outline::of(text);
-    for value in outline.field("supersedes").into_iter().flat_map(|field| field.values.iter().rev())
-    {
+    for value in Outline::of(text).values("supersedes").iter().rev() {
         let Some(old) = predecessor(&value.text) else { continue };
         let new = target(&old);
         if new != Some(old) {
-            changed.replace_range(
-                value.span.clone(),
-                yaml(new.as_slice()).as_deref().unwrap_or("null"),
-            );
+            changed.replace_range(value.span.clone(), &yaml(new.as_slice()));
         }
     }
     changed

@@ -3,31 +3,21 @@
 /// Leaves room for a date, a number and a suffix in the 255 bytes that file systems allow.
 const SLUG_CHARS: usize = 48;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display(rename_all = "lowercase")]
 pub enum State {
-    #[default]
     Parked,
     Resumed,
     Superseded,
 }
 
-impl State {
-    pub(super) fn as_str(self) -> &'static str {
-        match self {
-            State::Parked => "parked",
-            State::Resumed => "resumed",
-            State::Superseded => "superseded",
-        }
-    }
-
-    fn suffix(self) -> &'static str {
-        match self {
-            State::Parked => ".md",
-            State::Resumed => ".resumed.md",
-            State::Superseded => ".superseded.md",
-        }
-    }
-}
+const SUFFIXES: [(&str, State); 4] = [
+    // The plugin closes another kind of record with this suffix, and never counts one as open.
+    (".resolved.md", State::Resumed),
+    (".resumed.md", State::Resumed),
+    (".superseded.md", State::Superseded),
+    (".md", State::Parked),
+];
 
 /// The state that a file name gives, or `None` where the file is no record.
 pub fn state_of(name: &str) -> Option<State> {
@@ -36,17 +26,11 @@ pub fn state_of(name: &str) -> Option<State> {
 
 fn split(name: &str) -> Option<(&str, State)> {
     // A leading dot marks an editor's lock or swap file, or one of our own half-written ones.
-    if name.starts_with('.') || name.contains(['/', '\\']) || name.eq_ignore_ascii_case("README.md")
-    {
+    let is_hidden = name.starts_with('.');
+    if is_hidden || name.contains(['/', '\\']) || name.eq_ignore_ascii_case("README.md") {
         return None;
     }
-    let suffixes =
-        [State::Resumed, State::Superseded, State::Parked].map(|state| (state.suffix(), state));
-    // The plugin closes another kind of record with this suffix, and never counts one as open.
-    [(".resolved.md", State::Resumed)]
-        .into_iter()
-        .chain(suffixes)
-        .find_map(|(suffix, state)| Some((name.strip_suffix(suffix)?, state)))
+    SUFFIXES.into_iter().find_map(|(suffix, state)| Some((name.strip_suffix(suffix)?, state)))
 }
 
 /// The name without its date and suffix.
@@ -57,10 +41,8 @@ pub fn slug_of(name: &str) -> &str {
 
 pub fn date_of(name: &str) -> Option<&str> {
     let date = name.get(..10)?;
-    let fits = |(at, byte): (usize, u8)| {
-        if at == 4 || at == 7 { byte == b'-' } else { byte.is_ascii_digit() }
-    };
-    date.bytes().enumerate().all(fits).then_some(date)
+    let shape = date.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
+    shape.eq(*b"0000-00-00").then_some(date)
 }
 
 /// Keeps the letters and digits of any script, so the result never holds a dot or a slash.
@@ -71,8 +53,7 @@ pub fn slug(title: &str) -> String {
         if slug.is_empty() {
             slug.extend(word.chars().take(SLUG_CHARS));
         } else if slug.chars().count() + word.chars().count() < SLUG_CHARS {
-            slug.push('-');
-            slug.push_str(word);
+            slug.extend(["-", word]);
         } else {
             break;
         }
@@ -87,7 +68,10 @@ fn is_part_of_word(c: char) -> bool {
 }
 
 pub fn file_name(date: &str, slug: &str, state: State) -> String {
-    format!("{date}-{slug}{}", state.suffix())
+    match state {
+        State::Parked => format!("{date}-{slug}.md"),
+        closed => format!("{date}-{slug}.{closed}.md"),
+    }
 }
 
 /// The first that `fits` of `name`, and of `name` with `-2`, `-3` and so on before its suffix.

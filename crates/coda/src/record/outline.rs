@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::front_matter::{self, Field};
+use super::front_matter::{self, Field, Value};
 use super::line::{self, CONFIRMATION, Fences, Line};
 use crate::text::span_in;
 
@@ -32,21 +32,15 @@ pub struct Section {
 impl<'a> Outline<'a> {
     pub fn of(source: &'a str) -> Self {
         let mut lines = line::lines(source);
-        let mut parser = Parser {
-            source,
-            outline: Outline {
-                fields: front_matter::read(source, &mut lines),
-                ..Outline::default()
-            },
-            open: None,
-        };
-        let mut fences = Fences::default();
+        let fields = front_matter::read(source, &mut lines);
         let mut lines = lines.peekable();
-        parser.outline.body =
-            lines.peek().map_or(source.len(), |line| span_in(source, line.text).start);
+        let body = lines.peek().map_or(source.len(), |line| span_in(source, line.text).start);
+        let outline = Outline { fields, body, ..Outline::default() };
+        let mut parser = Parser { source, outline, open: None };
+        let mut fences = Fences::default();
         let mut after_blank = true;
         // One more line, anywhere, may turn all that precedes it into front matter.
-        let can_restart = !source[parser.outline.body..].trim_start().starts_with("---");
+        let can_restart = !source[body..].trim_start().starts_with("---");
         while let Some(line) = lines.next() {
             let starts_block = std::mem::replace(&mut after_blank, line.text.is_empty());
             if line.text.is_empty() {
@@ -54,10 +48,8 @@ impl<'a> Outline<'a> {
             }
             if fences.cover(line.text) {
                 parser.fenced(line.text, starts_block);
-            } else if let Some((level, title)) =
-                line::heading(line.text).filter(|_| line.indent < 4)
-            {
-                parser.heading(line.text, level, title);
+            } else if let (..4, Some((level, title))) = (line.indent, line::heading(line.text)) {
+                parser.heading(line, level, title);
                 let start = span_in(source, line.text).start;
                 let is_own = |open: &Open| open.section.label.start == start;
                 if can_restart && parser.open.as_ref().is_none_or(is_own) {
@@ -70,7 +62,7 @@ impl<'a> Outline<'a> {
                 && next_action_label(line.text).is_none_or(str::is_empty)
             {
                 lines.next();
-                parser.heading(line.text, level, line.text);
+                parser.heading(line, level, line.text);
                 after_blank = true;
             } else {
                 parser.prose(line, starts_block);
@@ -80,15 +72,18 @@ impl<'a> Outline<'a> {
         parser.outline
     }
 
+    pub fn values(&self, key: &str) -> &[Value<'a>] {
+        self.field(key).map_or(&[], |field| &field.values)
+    }
+
     pub fn field(&self, key: &str) -> Option<&Field<'a>> {
         self.fields.iter().find(|field| field.key.eq_ignore_ascii_case(key))
     }
 
     /// Whether the front matter is a record's. A record may also be known by its folder.
     pub fn is_record(&self) -> bool {
-        let state = self.field("state").and_then(|field| field.values.first());
-        let has_state =
-            state.is_some_and(|state| matches!(&*state.text, "parked" | "resumed" | "superseded"));
+        let state = self.values("state").first().map(|state| &*state.text);
+        let has_state = matches!(state, Some("parked" | "resumed" | "superseded"));
         self.field("next_action_flag").is_some() || (has_state && self.field("session").is_some())
     }
 
@@ -140,14 +135,11 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn heading(&mut self, line: &str, level: usize, title: &str) {
-        let part = part(title);
+    fn heading(&mut self, line: Line, level: usize, title: &str) {
         let is_nested = |open: &Open| open.level.is_some_and(|outer| level > outer);
-        match part {
-            Some((part, rest)) => {
-                self.begin(part, Some(level), Line { text: line, indent: 0 }, rest)
-            }
-            None if self.open.as_ref().is_some_and(is_nested) => self.extend(line),
+        match part(title) {
+            Some((part, rest)) => self.begin(part, Some(level), line, rest),
+            None if self.open.as_ref().is_some_and(is_nested) => self.extend(line.text),
             None => self.close(),
         }
     }
@@ -160,26 +152,23 @@ impl Parser<'_> {
     }
 
     fn prose(&mut self, line: Line, starts_block: bool) {
-        if let Some(open) = self.open.as_mut().filter(|open| open.part == Part::NextAction) {
-            if line::without_markers(line.text) == CONFIRMATION {
-                open.section.confirmed = true;
+        let mut has_heading = false;
+        let unmarked = line::without_markers(line.text);
+        if let Some(Open { part: Part::NextAction, section, .. }) = &mut self.open {
+            if unmarked == CONFIRMATION {
+                section.confirmed = true;
                 return;
             }
-            if open.level.is_some() {
-                // A rule is no part of the text that it follows.
-                return if line::underline(line.text).is_none() {
-                    self.extend(line.text)
-                };
-            }
+            has_heading = section.is_heading;
         }
-        let is_code =
-            starts_block && line.indent >= 4 && line::without_markers(line.text) == line.text;
-        if let Some(rest) = next_action_label(line.text).filter(|_| !is_code) {
+        let is_code = starts_block && line.indent >= 4 && unmarked == line.text;
+        if let Some(rest) = next_action_label(line.text).filter(|_| !is_code && !has_heading) {
             return self.begin(Part::NextAction, None, line, rest);
         }
         if self.in_paragraph() && self.leaves_paragraph(line, starts_block) {
             self.close();
         }
+        // A rule is no part of the text that it follows.
         if line::underline(line.text).is_none() {
             self.extend(line.text);
         }
@@ -222,17 +211,9 @@ impl Parser<'_> {
             _ => self.source[start..span_in(self.source, rest).start].trim_end(),
         };
         let label = span_in(self.source, label);
-        self.open = Some(Open {
-            part,
-            level,
-            indent: line.indent,
-            section: Section {
-                span: label.end..label.end,
-                label,
-                confirmed: false,
-                is_heading: level.is_some(),
-            },
-        });
+        let span = label.end..label.end;
+        let section = Section { label, span, confirmed: false, is_heading: level.is_some() };
+        self.open = Some(Open { part, level, indent: line.indent, section });
         if !rest.is_empty() {
             self.extend(rest);
         }
@@ -247,12 +228,10 @@ impl Parser<'_> {
     }
 
     fn close(&mut self) {
-        match self.open.take() {
-            Some(open) if open.part == Part::NextAction => {
-                self.outline.next_actions.push(open.section)
-            }
-            Some(open) => _ = self.outline.context.get_or_insert(open.section),
-            None => {}
+        let Some(Open { part, section, .. }) = self.open.take() else { return };
+        match part {
+            Part::NextAction => self.outline.next_actions.push(section),
+            Part::Context => _ = self.outline.context.get_or_insert(section),
         }
     }
 }

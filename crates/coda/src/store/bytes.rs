@@ -37,9 +37,14 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<&'static str>) {
 }
 
 /// The text, if none of it would be lost.
-fn whole_text(bytes: &[u8]) -> Result<String> {
-    let (text, flaw) = decode(bytes);
+fn whole_text(bytes: Vec<u8>) -> Result<String> {
+    let (text, flaw) = decode(&bytes);
     flaw.map_or(Ok(text.into_owned()), |flaw| Err(Error::new(flaw)))
+}
+
+/// Whether `bytes` are the content of `blob`.
+pub fn hash_to(bytes: &[u8], blob: ObjectId) -> bool {
+    gix_object::compute_hash(blob.kind(), gix_object::Kind::Blob, bytes).is_ok_and(|id| id == blob)
 }
 
 /// git may change line endings on the way to and from a working tree.
@@ -49,13 +54,12 @@ pub fn is_same_text(one: &[u8], other: &[u8]) -> bool {
 
 /// The text of a file that is, or is to become, a record.
 pub fn read(path: &Path) -> Result<String> {
-    let text = of_file(path).and_then(|content| whole_text(&content));
-    text.map_err(about(path.display()))
+    of_file(path).and_then(whole_text).map_err(about(path.display()))
 }
 
 /// As [`read`], from the input called `name`.
-pub fn read_from(name: &str, input: impl std::io::Read) -> Result<String> {
-    of_input(input).and_then(|content| whole_text(&content)).map_err(about(name))
+pub fn read_from(name: &str, input: impl Read) -> Result<String> {
+    of_input(input).and_then(whole_text).map_err(about(name))
 }
 
 /// Gives an error of this module its subject.

@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, path::PathBuf};
 
+use itertools::Itertools;
+
 use crate::git::ObjectId;
 use crate::record::{Record, State, slug_of, state_of};
 use crate::{Error, Result, secret, text};
@@ -57,13 +59,9 @@ impl Entry {
     /// A record that supersedes this one and says all that `text` does.
     pub fn correction(&self, text: &str) -> Record {
         let record = Record::import(text);
-        Record {
-            title: Some(record.title.unwrap_or_else(|| self.title())),
-            supersedes: vec![self.name.clone()],
-            session: None,
-            confirmed: false,
-            ..record
-        }
+        let title = Some(record.title.unwrap_or_else(|| self.title()));
+        let supersedes = vec![self.name.clone()];
+        Record { title, supersedes, session: None, confirmed: false, ..record }
     }
 }
 
@@ -87,11 +85,8 @@ impl Records {
         let part = if file.ends_with(".md") { file } else { part };
         let wanted = comparable(part);
         let holds = |name: &str| !wanted.is_empty() && comparable(name).contains(&wanted);
-        let mut matching: Vec<&Entry> =
-            self.entries.iter().filter(|entry| holds(&entry.name)).collect();
-        let best = matching.iter().map(|entry| rank(entry, &wanted)).max();
-        matching.retain(|entry| Some(rank(entry, &wanted)) == best);
-        match matching[..] {
+        let matching = self.entries.iter().filter(|entry| holds(&entry.name));
+        match matching.max_set_by_key(|entry| rank(entry, &wanted))[..] {
             [one] => Ok(one),
             [] => {
                 let skipped = self.skipped_names.iter().position(|name| holds(name));

@@ -21,8 +21,7 @@ impl Store {
     /// Reads and writes nothing yet, and remembers nothing later: every call sees the present.
     pub fn open(repo: &Repo) -> Result<Self> {
         let configured = repo.config.get("wrapup.recorddir").filter(|folder| !folder.is_empty());
-        let tracked_folder =
-            configured.map_or(Ok(PLUGIN_FOLDER.into()), |folder| inside(repo, folder))?;
+        let tracked_folder = configured.map_or(Ok(PLUGIN_FOLDER.into()), |it| inside(repo, it))?;
         Ok(Self { repo: repo.clone(), tracked_folder, is_configured: configured.is_some() })
     }
 
@@ -45,10 +44,8 @@ impl Store {
         let (false, Some(blob)) = (entry.path.is_file(), entry.blob) else {
             return Ok(entry.path.clone());
         };
-        let path = match entry.source {
-            Source::RecordRef => entry.path.clone(),
-            _ => self.copies().join(&entry.name),
-        };
+        let is_on_ref = entry.source == Source::RecordRef;
+        let path = if is_on_ref { entry.path.clone() } else { self.copies().join(&entry.name) };
         file::replace(&path, &self.repo.objects()?.blob(&blob)?)?;
         Ok(path)
     }
@@ -58,7 +55,7 @@ impl Store {
     }
 
     pub(super) fn head(&self) -> Option<ObjectId> {
-        self.repo.git().args(["rev-parse", "--verify", "HEAD"]).text().ok()?.parse().ok()
+        self.repo.git().args(["rev-parse", "--verify", "HEAD"]).id().ok()
     }
 
     pub(super) fn has_commit(&self, id: &ObjectId) -> bool {
@@ -88,9 +85,8 @@ impl Store {
         let name = path.file_name()?.to_str().filter(|name| state_of(name).is_some())?;
         let parent = std::path::absolute(path).ok()?.parent()?.to_owned();
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut folders =
-            [self.own_folder(), self.copies()].into_iter().chain(self.working_folder());
-        Some((folders.find(|folder| real(folder) == real(&parent))?, name))
+        let folders = [Some(self.own_folder()), Some(self.copies()), self.working_folder()];
+        Some((folders.into_iter().flatten().find(|it| real(it) == real(&parent))?, name))
     }
 }
 
@@ -98,19 +94,14 @@ impl Store {
 fn inside(repo: &Repo, folder: &str) -> Result<String> {
     let path = Path::new(folder);
     let parts = path.strip_prefix(repo.root()).unwrap_or(path).components();
-    let names: Option<Vec<&str>> = parts
-        .filter(|part| *part != Component::CurDir)
-        .map(|part| match part {
-            Component::Normal(name) if name != ".git" => name.to_str(),
-            _ => None,
-        })
-        .collect();
-    names.filter(|names| !names.is_empty()).map(|names| names.join("/")).ok_or_else(|| {
-        Error::new(format!(
-            "wrapup.recordDir is {folder}, which is no folder inside the working tree"
-        ))
-        .hint("name one from the top of the repository: `git config wrapup.recordDir docs/parked`")
-    })
+    let names = parts.filter(|part| *part != Component::CurDir).map(|part| match part {
+        Component::Normal(name) if name != ".git" => name.to_str(),
+        _ => None,
+    });
+    let names = names.collect::<Option<Vec<&str>>>().filter(|names| !names.is_empty());
+    let why = format!("wrapup.recordDir is {folder}, which is no folder inside the working tree");
+    let how = "name one from the top of the repository: `git config wrapup.recordDir docs/parked`";
+    Ok(names.ok_or_else(|| Error::new(why).hint(how))?.join("/"))
 }
 
 pub(super) fn today() -> String {

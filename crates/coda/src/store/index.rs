@@ -41,13 +41,10 @@ impl Shared {
 
 impl Store {
     pub(super) fn index(&self, refs: &Refs, objects: &Objects) -> Result<Index> {
-        let mut index: Index = record_ref::files(objects, refs.id(RECORD_REF))?
-            .into_iter()
-            .filter(|(name, file)| file.is_file() && state_of(name).is_some())
-            .map(|(name, file)| {
-                (name, Occurrences { versions: vec![(file.id, Source::RecordRef)], file: None })
-            })
-            .collect();
+        let on_ref = record_ref::files(objects, refs.id(RECORD_REF))?.into_iter();
+        let on_ref = on_ref.filter(|(name, file)| file.is_file() && state_of(name).is_some());
+        let only = |blob| Occurrences { versions: vec![(blob, Source::RecordRef)], file: None };
+        let mut index: Index = on_ref.map(|(name, file)| (name, only(file.id))).collect();
 
         let working_folder = self.working_folder().filter(|folder| folder.is_dir());
         let head = match &refs.head {

@@ -5,18 +5,11 @@ use crate::git::{ObjectId, Refs};
 use crate::landing::{self, How, Verdict};
 
 impl Store {
-    /// The trunk commit that holds the work of `branch`. If the branch is gone, `recorded` is where it stood.
-    pub fn landed(
-        &self,
-        branch: &str,
-        recorded: Option<ObjectId>,
-        refs: &Refs,
-    ) -> Option<ObjectId> {
-        let tip = refs.branch(branch).or_else(|| recorded.filter(|tip| self.has_commit(tip)))?;
-        let trunk = self.trunk(refs)?;
-        let Verdict::Landed { commit, how } = landing::of(&self.repo, &trunk, tip).verdict else {
-            return None;
-        };
+    /// The trunk commit that holds the work of `branch`. If the branch is gone, `then` is where it stood.
+    pub fn landed(&self, branch: &str, then: Option<ObjectId>, refs: &Refs) -> Option<ObjectId> {
+        let tip = refs.branch(branch).or_else(|| then.filter(|tip| self.has_commit(tip)))?;
+        let verdict = landing::of(&self.repo, &self.trunk(refs)?, tip).verdict;
+        let Verdict::Landed { commit, how } = verdict else { return None };
         // A branch that was made from the trunk and never moved had no work to land.
         let has_moved = || {
             let log = self.repo.git().args(["rev-list", "--walk-reflogs"]);

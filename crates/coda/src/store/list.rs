@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::index::Occurrences;
-use super::{Entry, Records, Source, Store, bytes, record_ref};
+use super::{Entry, Records, Source, Store, bytes};
 use crate::Result;
 use crate::git::{Objects, Refs};
 use crate::record::Record;
@@ -13,14 +13,12 @@ use crate::record::Record;
 /// Fewer files than this are read sooner than threads are started.
 const MIN_PARALLEL_FILES: usize = 200;
 
+/// One row of the index.
+pub(super) type Row<'a> = (&'a String, &'a Occurrences);
+
 impl Store {
     pub fn list(&self) -> Result<Records> {
         self.list_at(&self.repo.refs()?)
-    }
-
-    /// The one record that `part` is a part of the name of, or a path to.
-    pub fn find(&self, part: &str) -> Result<Entry> {
-        self.list()?.find(part).cloned()
     }
 
     /// As [`Self::list`], for a caller that has just read the refs.
@@ -29,12 +27,8 @@ impl Store {
         Ok(self.records(self.index(refs, &objects)?.iter().rev().collect(), &objects))
     }
 
-    pub(super) fn records(
-        &self,
-        found: Vec<(&String, &Occurrences)>,
-        objects: &Objects,
-    ) -> Records {
-        let read = |objects: &Objects, (name, found): (&String, &Occurrences)| {
+    pub(super) fn records(&self, rows: Vec<Row>, objects: &Objects) -> Records {
+        let read = |objects: &Objects, (name, found): Row| {
             let entry = self.entry(name, found, objects);
             let skipped = match &entry {
                 Ok(entry) => namesakes(entry, found, objects),
@@ -42,11 +36,11 @@ impl Store {
             };
             (entry.ok(), Vec::from_iter(skipped.into_iter().map(|why| (name.clone(), why))))
         };
-        let (entries, skipped): (Vec<_>, Vec<_>) = if found.len() < MIN_PARALLEL_FILES {
-            found.into_iter().map(|named| read(objects, named)).unzip()
+        let (entries, skipped): (Vec<_>, Vec<_>) = if rows.len() < MIN_PARALLEL_FILES {
+            rows.into_iter().map(|row| read(objects, row)).unzip()
         } else {
-            let shared = found.into_par_iter().with_min_len(MIN_PARALLEL_FILES);
-            shared.map_with(objects.clone(), |objects, named| read(objects, named)).unzip()
+            let shared = rows.into_par_iter().with_min_len(MIN_PARALLEL_FILES);
+            shared.map_with(objects.clone(), |objects, row| read(objects, row)).unzip()
         };
         let mut entries: Vec<Entry> = entries.into_iter().flatten().collect();
         let mut closers = closers(&entries);
@@ -59,17 +53,16 @@ impl Store {
 
     fn entry(&self, name: &str, found: &Occurrences, objects: &Objects) -> Result<Entry> {
         let blob = found.blob();
-        let (content, is_edited) = match (found.file.as_deref().map(bytes::of_file), &blob) {
-            (Some(saved), None) => (saved?, false),
+        let (content, is_edited) = match (found.file.as_deref().map(bytes::of_file), blob) {
+            (saved, None) => (saved.expect("a name is indexed because it was found")?, false),
             // Hashing a file is cheaper than unpacking its object, and shows whether it was edited.
-            (Some(Ok(saved)), _) if record_ref::hash(objects, &saved) == blob => (saved, false),
+            (Some(Ok(saved)), Some(blob)) if bytes::hash_to(&saved, blob) => (saved, false),
             (saved, Some(blob)) => {
-                let committed = bytes::of_blob(objects, blob)?;
+                let committed = bytes::of_blob(objects, &blob)?;
                 let is_edited =
-                    matches!(saved, Some(Ok(saved)) if !bytes::is_same_text(&saved, &committed));
+                    matches!(saved, Some(Ok(it)) if !bytes::is_same_text(&it, &committed));
                 (committed, is_edited)
             }
-            (None, None) => unreachable!("a name is indexed because it was found"),
         };
         let (text, flaw) = bytes::decode(&content);
         let edited = "was edited after it was committed; only the committed text counts";

@@ -41,12 +41,10 @@ pub fn moved(repo: &Repo, record: &Record, then: ObjectId, destination: &Destina
     if missing.is_empty() {
         return moved;
     }
-    let diff = folder
-        .map_or_else(|| repo.git(), Git::at)
-        .args(["diff", "-z", "--name-status", "--find-renames", "--diff-filter=RD"])
-        .args(["--no-relative", &then.to_string()])
-        .args(destination.tip.map(|tip| tip.to_string()));
-    let listed = diff.arg("--").text().unwrap_or_default();
+    let diff = folder.map_or_else(|| repo.git(), Git::at).args(["diff", "-z", "--name-status"]);
+    let diff = diff.args(["--find-renames", "--diff-filter=RD", "--no-relative"]);
+    let commits = [then].into_iter().chain(destination.tip).map(|id| id.to_string());
+    let listed = diff.args(commits).arg("--").text().unwrap_or_default();
     let mut fields = listed.split('\0');
     while let (Some(status), Some(old)) = (fields.next(), fields.next()) {
         let new = if status.starts_with('R') { fields.next() } else { None };

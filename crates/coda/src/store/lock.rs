@@ -23,48 +23,40 @@ impl Store {
     pub(super) fn lock(&self) -> Result<Lock> {
         let path = self.lock_path();
         let FileLock(file) = FileLock::take(&path, TIMEOUT, || {})?;
-        let lock = Lock { file, path };
-        if lock.file.metadata().is_ok_and(|file| file.len() > 0) {
-            self.sweep();
+        // A note means that the last writer was killed, and may have left temporary files.
+        if file.metadata().is_ok_and(|file| file.len() > 0) {
+            for records in [self.own_folder()].into_iter().chain(self.working_folder()) {
+                file::sweep(&records);
+                file::sweep(&records.join(super::record_ref::REFLECTIONS));
+            }
         }
-        Ok(lock)
+        Ok(Lock { file, path })
     }
 
     /// What a command that was killed was doing, as a sentence with the way forward.
     pub fn unfinished(&self) -> Option<String> {
-        let read =
-            || std::fs::read_to_string(self.lock_path()).ok().filter(|note| !note.is_empty());
-        read().filter(|_| !FileLock::is_held(&self.lock_path()))?;
+        let path = self.lock_path();
+        let read = || std::fs::read_to_string(&path).ok().filter(|note| !note.is_empty());
+        read().filter(|_| !FileLock::is_held(&path))?;
         // Read again: the first note may have been that of a writer who has finished since.
         Some(read()?.strip_prefix(VERSION)?.to_owned())
     }
 
     /// As [`Self::unfinished`], but said only once.
     pub fn take_unfinished(&self) -> Option<String> {
-        let note = self.unfinished()?;
-        _ = self.lock();
-        Some(note)
+        self.unfinished().inspect(|_| _ = self.lock())
     }
 
     fn lock_path(&self) -> PathBuf {
         self.repo.state_dir().join("records.lock")
     }
-
-    fn sweep(&self) {
-        for records in [self.own_folder()].into_iter().chain(self.working_folder()) {
-            file::sweep(&records);
-            file::sweep(&records.join(super::record_ref::REFLECTIONS));
-        }
-    }
 }
 
 impl Lock {
-    /// Leaves `note` for the next command, should this one not live to drop the lock.
+    /// Leaves `note` for the next command, in case this one is killed before it drops the lock.
     pub fn if_killed(&self, note: &str) -> Result<()> {
-        let written = self
-            .file
-            .set_len(0)
-            .and_then(|()| (&self.file).write_all(format!("{VERSION}{note}").as_bytes()));
+        let note = format!("{VERSION}{note}");
+        let written = self.file.set_len(0).and_then(|()| (&self.file).write_all(note.as_bytes()));
         written.map_err(|cause| Error::write(&self.path, cause))?;
         fault::point("note written");
         Ok(())

@@ -3,7 +3,7 @@
 use super::record_ref::{self, Files, RECORD_REF, REFLECTIONS};
 use super::union::{self, Renamed};
 use super::{Store, bytes, index};
-use crate::git::{ObjectId, Objects, Refs};
+use crate::git::{ObjectId, Refs};
 use crate::record::{name, state_of};
 use crate::{Error, Result, fault, file};
 
@@ -43,7 +43,7 @@ impl Store {
             };
             // Before the ref moves, so that a kill never leaves a draft looking like an edit of
             // somebody else's record.
-            self.make_room(&objects, &files, &union, &mut renamed)?;
+            self.make_room(&files, &union, &mut renamed)?;
             self.retarget_drafts(&union, &renamed)?;
             record_ref::update(&self.repo, RECORD_REF, merged, tip)?;
             synced.received += union.len().saturating_sub(files.len());
@@ -66,13 +66,7 @@ impl Store {
     }
 
     /// Clears the folder of every file whose name is about to mean another.
-    fn make_room(
-        &self,
-        objects: &Objects,
-        before: &Files,
-        after: &Files,
-        renamed: &mut Renamed,
-    ) -> Result<()> {
+    fn make_room(&self, before: &Files, after: &Files, renamed: &mut Renamed) -> Result<()> {
         let folder = self.own_folder();
         let is_free = |other: &String| !after.contains_key(other) && !folder.join(other).exists();
         let changes =
@@ -80,16 +74,15 @@ impl Store {
         for (name, incoming) in changes {
             let path = folder.join(name);
             let Ok(saved) = std::fs::read(&path) else { continue };
-            let cleared = match record_ref::hash(objects, &saved) {
-                Some(id) if id == incoming.id => continue,
-                Some(id) if before.get(name).is_some_and(|file| file.id == id) => {
-                    std::fs::remove_file(&path)
-                }
-                _ => {
-                    let free = name::first_that(name, is_free);
-                    renamed.entry(name.clone()).or_insert(free.clone());
-                    std::fs::rename(&path, folder.join(free))
-                }
+            if bytes::hash_to(&saved, incoming.id) {
+                continue;
+            }
+            let cleared = if before.get(name).is_some_and(|file| bytes::hash_to(&saved, file.id)) {
+                std::fs::remove_file(&path)
+            } else {
+                let free = name::first_that(name, is_free);
+                renamed.entry(name.clone()).or_insert(free.clone());
+                std::fs::rename(&path, folder.join(free))
             };
             cleared.map_err(|cause| Error::write(&path, cause))?;
             fault::point("room made");

@@ -15,19 +15,14 @@ pub(super) enum Place {
 impl Store {
     /// Where a new record goes.
     pub(super) fn place(&self, refs: &Refs) -> Place {
-        let wanted =
-            self.is_configured || self.working_folder().is_some_and(|folder| folder.is_dir());
-        if wanted && self.branch_takes(&self.tracked_folder, refs) {
-            Place::Branch
-        } else {
-            Place::RecordRef
-        }
+        let wanted = self.is_configured || self.working_folder().is_some_and(|it| it.is_dir());
+        let is_taken = wanted && self.branch_takes(&self.tracked_folder, refs);
+        if is_taken { Place::Branch } else { Place::RecordRef }
     }
 
     pub(super) fn folder(&self, place: Place) -> PathBuf {
-        self.working_folder()
-            .filter(|_| place == Place::Branch)
-            .unwrap_or_else(|| self.own_folder())
+        let working = self.working_folder().filter(|_| place == Place::Branch);
+        working.unwrap_or_else(|| self.own_folder())
     }
 
     /// Whether a file in `folder` of the working tree may be committed to the current branch.
@@ -35,21 +30,16 @@ impl Store {
     /// A commit on a merged branch would make it unmerged again, and one on the trunk would stop it
     /// from fast-forwarding, so those take it only where the person has named a folder themselves.
     pub(super) fn branch_takes(&self, folder: &str, refs: &Refs) -> bool {
-        let Some(branch) = refs.head.as_ref().filter(|_| self.repo.work_dir.is_some()) else {
-            return false;
-        };
-        if git::operation(&self.repo.git_dir).is_some() {
-            return false;
-        }
+        let (Some(branch), Some(_)) = (&refs.head, &self.repo.work_dir) else { return false };
         let is_live = || {
             self.trunk(refs).is_some_and(|trunk| trunk.name != *branch)
                 && self.landed(branch, None, refs).is_none()
         };
-        let is_ignored = || {
-            let sample = format!("{folder}/a.md");
-            self.repo.git().args(["check-ignore", "-q", "--", &sample]).run().is_ok()
-        };
-        self.is_configured || (!is_ignored() && is_live())
+        let sample = format!("{folder}/a.md");
+        let is_ignored =
+            || self.repo.git().args(["check-ignore", "-q", "--", &sample]).run().is_ok();
+        let is_busy = git::operation(&self.repo.git_dir).is_some();
+        !is_busy && (self.is_configured || (!is_ignored() && is_live()))
     }
 
     /// Commits the file at `path` and nothing else, whatever is staged.

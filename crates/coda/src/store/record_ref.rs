@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gix_object::{WriteTo, tree};
 
-use crate::git::{Entry, Git, ObjectId, Objects, Refs, Repo};
+use crate::git::{Entry, ObjectId, Objects, Refs, Repo};
 use crate::{Context, Error, Result, fault};
 
 /// Holds the records that are not committed to a branch. All worktrees share it.
@@ -32,10 +32,6 @@ pub fn files(objects: &Objects, tip: Option<ObjectId>) -> Result<Files> {
     Ok(files.into_iter().collect())
 }
 
-pub fn hash(objects: &Objects, bytes: &[u8]) -> Option<ObjectId> {
-    gix_object::compute_hash(objects.hash, gix_object::Kind::Blob, bytes).ok()
-}
-
 pub fn write_file(repo: &Repo, text: &str) -> Result<Entry> {
     let id = write_object(repo, "blob", text.into())?;
     fault::point("blob written");
@@ -52,13 +48,11 @@ pub fn add(repo: &Repo, refs: &Refs, name: &str, text: &str, subject: &str) -> R
 
 pub fn commit(repo: &Repo, files: &Files, parents: &[ObjectId], subject: &str) -> Result<ObjectId> {
     let prefix = format!("{REFLECTIONS}/");
-    let (nested, mut top): (Vec<_>, Vec<_>) = files
-        .iter()
-        .map(|(name, file)| (name.as_str(), *file))
-        .partition(|(name, _)| name.starts_with(&prefix));
+    let files = files.iter().map(|(name, file)| (name.as_str(), *file));
+    let (nested, mut top): (Vec<_>, _) = files.partition(|(name, _)| name.starts_with(&prefix));
     if !nested.is_empty() {
-        let id =
-            write_tree(repo, nested.into_iter().map(|(name, file)| (&name[prefix.len()..], file)))?;
+        let nested = nested.into_iter().map(|(name, file)| (&name[prefix.len()..], file));
+        let id = write_tree(repo, nested.collect())?;
         top.push((REFLECTIONS, Entry { mode: 0o040_000, id }));
     }
     let tree = write_tree(repo, top)?;
@@ -67,7 +61,7 @@ pub fn commit(repo: &Repo, files: &Files, parents: &[ObjectId], subject: &str) -
     let sign = repo.config.is_true("commit.gpgsign").then_some("-S");
     let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
     let git = repo.git().args(["commit-tree", "-m", subject]).args(sign).args(parents);
-    let commit = id_from(git.arg(tree.to_string()))?;
+    let commit = git.arg(tree.to_string()).id()?;
     fault::point("commit written");
     Ok(commit)
 }
@@ -95,10 +89,7 @@ pub fn unlock(repo: &Repo, name: &str) {
 }
 
 /// Not with `git mktree`, which opens every object that the tree names.
-fn write_tree<'a>(
-    repo: &Repo,
-    files: impl IntoIterator<Item = (&'a str, Entry)>,
-) -> Result<ObjectId> {
+fn write_tree(repo: &Repo, files: Vec<(&str, Entry)>) -> Result<ObjectId> {
     let mut entries = Vec::new();
     for (name, file) in files {
         let mode = u32::from(file.mode).try_into();
@@ -113,9 +104,5 @@ fn write_tree<'a>(
 
 fn write_object(repo: &Repo, kind: &str, content: Vec<u8>) -> Result<ObjectId> {
     let git = repo.git().args(["hash-object", "-w", "--no-filters", "--stdin", "-t", kind]);
-    id_from(git.input(content))
-}
-
-fn id_from(git: Git) -> Result<ObjectId> {
-    git.text()?.parse().context("git printed no object id")
+    git.input(content).id()
 }

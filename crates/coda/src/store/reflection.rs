@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::folders::{Store, today};
 use super::place::Place;
 use super::record_ref::{self, RECORD_REF, REFLECTIONS};
@@ -32,25 +34,17 @@ impl Reflection {
         *self == Self::default()
     }
 
-    /// The list entry that says what landed and names each record.
-    fn summary(&self) -> String {
+    fn render(&self, date: &str) -> String {
         let parts =
             [("landed", &self.landed), ("parked", &self.parked), ("no longer live", &self.closed)];
         let named = parts.iter().filter(|(_, names)| !names.is_empty());
-        let said: Vec<String> =
-            named.map(|(verb, names)| format!("{verb} {}", names.join(", "))).collect();
-        let said =
-            if said.is_empty() { "nothing landed, nothing parked".into() } else { said.join("; ") };
-        format!("- **Closed**: {}", text::line(&said))
-    }
-
-    fn render(&self, date: &str) -> String {
-        let mut text = format!("- **Date**: {date}\n{}\n", self.summary());
+        let closed = named.map(|(verb, names)| format!("{verb} {}", names.join(", "))).join("; ");
+        let closed = if closed.is_empty() { "nothing landed, nothing parked" } else { &closed };
+        let mut text = format!("- **Date**: {date}\n- **Closed**: {}\n", text::line(closed));
         for words in &self.words {
             // Indented, later lines stay inside their entry whatever they begin with.
-            let lines: Vec<&str> =
-                words.trim().split(['\n', '\r']).filter(|line| !line.is_empty()).collect();
-            text.push_str(&format!("- **Reflection**: {}\n", lines.join("\n  ")));
+            let mut lines = words.trim().split(['\n', '\r']).filter(|line| !line.is_empty());
+            text += &format!("- **Reflection**: {}\n", lines.join("\n  "));
         }
         text
     }

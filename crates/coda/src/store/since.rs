@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::way_back::Routes;
 use super::{Entry, Store, location};
-use crate::git::{ObjectId, Refs, short};
+use crate::git::{ObjectId, Refs, Trunk, short};
 use crate::record::{About, Record, name};
 use crate::{Result, checkout, text};
 
@@ -22,17 +22,15 @@ impl Store {
     pub fn since(&self, entry: &Entry) -> Result<Since> {
         let (record, about, refs) = (&entry.record, &entry.record.about, self.repo.refs()?);
         let trunk = self.trunk(&refs);
-        let routes =
-            Routes { store: self, refs: &refs, checkouts: checkout::list(&self.repo, &refs)? };
+        let checkouts = checkout::list(&self.repo, &refs)?;
+        let routes = Routes { store: self, refs: &refs, checkouts };
         let branches = record.branches(&refs, trunk.as_ref());
         let (mut changes, mut live) = (Vec::new(), None);
         for branch in &branches {
             let then = about.tip_of(branch);
-            let landed = self.landed(branch, then, &refs).zip(trunk.as_ref());
-            changes.extend(match landed {
-                Some((commit, trunk)) => {
-                    Some(format!("{branch} landed in {} as {}", trunk.label(), short(&commit)))
-                }
+            let landed = self.landed(branch, then, &refs).zip(trunk.as_ref().map(Trunk::label));
+            changes.extend(match &landed {
+                Some((id, trunk)) => Some(format!("{branch} landed in {trunk} as {}", short(id))),
                 None => self.movement(branch, then, &refs),
             });
             // What was never committed did not land with it.
@@ -59,11 +57,8 @@ impl Store {
             None => format!("{old} was deleted"),
         }));
         let folder = destination.folder.as_deref().unwrap_or(self.repo.root());
-        Ok(Since {
-            changes,
-            command: command.reduce(|first, next| format!("{first} && {next}")),
-            location: location::first(record, folder, &moved),
-        })
+        let command = command.reduce(|first, next| format!("{first} && {next}"));
+        Ok(Since { changes, command, location: location::first(record, folder, &moved) })
     }
 
     /// The first file that the record names and this checkout has. It runs no git command.
@@ -91,10 +86,8 @@ impl Store {
 
     /// The record's stashes: those that are still in the list, and those that are not.
     fn stashes(&self, about: &About) -> (Vec<ObjectId>, Vec<ObjectId>) {
-        let listed = std::cell::LazyCell::new(|| {
-            let list = self.repo.git().args(["rev-list", "--walk-reflogs", "refs/stash"]);
-            list.text().unwrap_or_default()
-        });
+        let list = self.repo.git().args(["rev-list", "--walk-reflogs", "refs/stash"]);
+        let listed = std::cell::LazyCell::new(|| list.text().unwrap_or_default());
         let stashes = about.stashes.iter().filter_map(|stash| stash.parse::<ObjectId>().ok());
         stashes.partition(|stash| listed.contains(&stash.to_string()))
     }
@@ -102,6 +95,6 @@ impl Store {
     /// For a record of the plugin's, which has a date but no tip.
     fn commit_of_the_day(&self, record: &Record) -> Option<ObjectId> {
         let before = format!("--before={} 23:59:59", name::date_of(record.created.as_deref()?)?);
-        self.repo.git().args(["rev-list", "-1", &before, "HEAD"]).text().ok()?.parse().ok()
+        self.repo.git().args(["rev-list", "-1", &before, "HEAD"]).id().ok()
     }
 }

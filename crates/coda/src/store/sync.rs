@@ -29,9 +29,8 @@ impl Store {
     /// With `may_prompt`, git may ask for a password on the terminal.
     pub fn sync(&self, remote: &str, may_prompt: bool) -> Result<Synced> {
         if !self.repo.config.remotes().contains(&remote) {
-            return Err(
-                Error::new(format!("{remote} is no remote here")).hint("`git remote` lists them")
-            );
+            let error = Error::new(format!("{remote} is no remote here"));
+            return Err(error.hint("`git remote` lists them"));
         }
         let failed = |attempt: &str, cause: Error| {
             let hint = cause.hint.as_deref().unwrap_or("try again later");
@@ -81,44 +80,29 @@ impl Store {
         record_ref::unlock(&self.repo, tracking);
         let before = self.repo.refs()?.id(tracking);
         // With a pattern, a remote that has no records yet is no error.
-        let fetched = network::run_with_login(&self.repo, may_prompt, || {
-            (self.repo.git())
-                .args([
-                    "fetch",
-                    "--quiet",
-                    "--prune",
-                    "--no-prune-tags",
-                    "--no-tags",
-                    "--no-filter",
-                ])
-                .args(["--refmap=", "--no-write-fetch-head", "--no-recurse-submodules"])
-                .args(["--no-auto-maintenance", "--", remote])
-                .arg(format!("+{RECORD_REF}*:{tracking}*"))
-        });
+        let refspec = format!("+{RECORD_REF}*:{tracking}*");
+        let fetched =
+            network::run_with_login(&self.repo, may_prompt, || {
+                let fetch =
+                    self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
+                fetch.args(["--no-tags", "--no-filter", "--refmap=", "--no-write-fetch-head"]).args(
+                    ["--no-recurse-submodules", "--no-auto-maintenance", "--", remote, &refspec],
+                )
+            });
         self.unless_moved(fetched.map(drop), tracking, before)
     }
 
     /// A `pre-push` hook is for the project's code, and its tests would outlast the time limit.
     fn push(&self, remote: &str, tip: ObjectId, may_prompt: bool) -> Result<()> {
-        let pushed =
-            network::run_with_login(&self.repo, may_prompt, || {
-                (self.repo.git())
-                    .args(["push", "--quiet", "--no-verify", "--no-follow-tags"])
-                    .args(["--recurse-submodules=no", "--", remote, &format!("{tip}:{RECORD_REF}")])
-            });
-        pushed.map(drop)
+        let push = || {
+            let push = self.repo.git().args(["push", "--quiet", "--no-verify", "--no-follow-tags"]);
+            push.args(["--recurse-submodules=no", "--", remote, &format!("{tip}:{RECORD_REF}")])
+        };
+        network::run_with_login(&self.repo, may_prompt, push).map(drop)
     }
 
-    /// Failing to write `tracking` is no error where another sync in this clone has just written it.
-    fn unless_moved(
-        &self,
-        written: Result<()>,
-        tracking: &str,
-        old: Option<ObjectId>,
-    ) -> Result<()> {
-        match written {
-            Err(_) if self.repo.refs()?.id(tracking) != old => Ok(()),
-            written => written,
-        }
+    /// Failing to write the ref `name` is no error where another sync in this clone has just written it.
+    fn unless_moved(&self, written: Result<()>, name: &str, old: Option<ObjectId>) -> Result<()> {
+        if written.is_err() && self.repo.refs()?.id(name) != old { Ok(()) } else { written }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::bytes::decode;
 use super::record_ref::{self, Files};
 use crate::Result;
-use crate::git::{Entry, Objects, Repo};
+use crate::git::Repo;
 use crate::record::{self, name};
 
 /// From our old name to the new one.
@@ -21,13 +21,20 @@ pub fn of(
 ) -> Result<(Files, Renamed)> {
     let objects = repo.objects()?;
     let mut renamed = Renamed::new();
-    // What supersedes a renamed record has to follow it, which changes that file, which may then collide in turn.
+    // A file that supersedes a renamed record gets the new name. That changes it, so it may collide too.
     let mut rounds = 0..=ours.len();
     loop {
         let mut union = theirs.clone();
         let mut now_renamed = Renamed::new();
         for (name, file) in ours {
-            let file = following(repo, &objects, name, *file, &renamed)?;
+            let mut file = *file;
+            let is_record = file.is_file() && record::state_of(name).is_some();
+            if is_record
+                && !renamed.is_empty()
+                && let Some(text) = retargeted(&objects.blob(&file.id)?, &renamed)
+            {
+                file = record_ref::write_file(repo, &text)?;
+            }
             let fits = |other: &String| match union.get(other) {
                 // Another clone may have moved this same record to a numbered name already.
                 Some(there) => there.id == file.id,
@@ -46,23 +53,7 @@ pub fn of(
     }
 }
 
-/// `file`, with its `supersedes:` following any predecessor that was renamed.
-fn following(
-    repo: &Repo,
-    objects: &Objects,
-    name: &str,
-    file: Entry,
-    renamed: &Renamed,
-) -> Result<Entry> {
-    if renamed.is_empty() || !file.is_file() || record::state_of(name).is_none() {
-        return Ok(file);
-    }
-    match retargeted(&objects.blob(&file.id)?, renamed) {
-        Some(text) => record_ref::write_file(repo, &text),
-        None => Ok(file),
-    }
-}
-
+/// A record's text with the new names in its `supersedes:`, if that changes it.
 pub fn retargeted(bytes: &[u8], renamed: &Renamed) -> Option<String> {
     let (text, _) = decode(bytes);
     Some(record::retarget(&text, |name| Some(renamed.get(name).unwrap_or(name).clone())))

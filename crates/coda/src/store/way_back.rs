@@ -59,10 +59,8 @@ impl Routes<'_> {
 
     /// For work that was on the trunk or on a detached HEAD, or whose branches have all landed.
     pub fn with_no_live_branch(&self, about: &About, had_branches: bool) -> Destination {
-        let is_its_own = |checkout: &&Checkout| {
-            checkout.branch.is_none() && about.names_worktree(&checkout.path)
-        };
-        if let Some(checkout) = self.checkouts.iter().find(is_its_own) {
+        let mut detached = self.checkouts.iter().filter(|checkout| checkout.branch.is_none());
+        if let Some(checkout) = detached.find(|checkout| about.names_worktree(&checkout.path)) {
             return self.to_checkout(checkout);
         }
         let loose = about.first_tip().filter(|_| !had_branches);

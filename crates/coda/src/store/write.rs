@@ -77,17 +77,17 @@ impl Store {
         }
         let transition = Record { session, ..Record::transition(&entry.name, what_became) };
         let path = writer.draft(&transition, State::Resumed)?;
-        let name = self.name_of(&path)?;
+
         // A draft is closed by a draft. In another clone its name may be another record's.
         if entry.committed
-            && let Err(cause) = writer.add(&path, name, &bytes::read(&path)?)
+            && let Err(cause) = writer.add(&path, &bytes::read(&path)?)
         {
             // Left there, the file would close the record all the same.
             _ = std::fs::remove_file(&path);
             return Err(Error::new(format!("the commit failed ({cause})"))
                 .hint(format!("{} stays open; once that is mended, try again", entry.name)));
         }
-        Ok(name.to_owned())
+        Ok(self.name_of(&path)?.to_owned())
     }
 }
 

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::folders::today;
 use super::index::{Index, Occurrences};
+use super::list::{self, Row};
 use super::lock::Lock;
 use super::place::Place;
-use super::{Source, Store, bytes, list};
+use super::{Source, Store, bytes};
 use crate::git::{Objects, Refs};
 use crate::record::{MAX_BYTES, Record, State, name, retarget, secret_question, slug_of, state_of};
 use crate::{Error, Result, fault, file, secret, text};
@@ -57,11 +58,8 @@ impl Store {
 impl Writer<'_> {
     /// What is committed under this name, if anything is.
     pub fn committed(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.index
-            .get(name)
-            .and_then(Occurrences::blob)
-            .map(|blob| self.objects.blob(&blob))
-            .transpose()
+        let blob = self.index.get(name).and_then(Occurrences::blob);
+        blob.map(|blob| self.objects.blob(&blob)).transpose()
     }
 
     /// From each name that today's files supersede to the file that does.
@@ -132,10 +130,9 @@ impl Writer<'_> {
         match self.committed(name)? {
             Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => {}
             Some(_) => {
-                let command =
-                    format!("{} --supersedes {}", finishing(&path), text::shell_word(name));
+                let (park, old) = (finishing(&path), text::shell_word(name));
                 return Err(Error::new(format!("{name} is committed, and is never edited"))
-                    .hint(format!("`{command}` parks the correction")));
+                    .hint(format!("`{park} --supersedes {old}` parks the correction")));
             }
             None if record.next_action.is_empty() && state_of(name) == Some(State::Parked) => {
                 return Err(Error::new(format!("{name} has no next action yet"))
@@ -149,9 +146,8 @@ impl Writer<'_> {
                     return Ok(Outcome::Held { path, question });
                 }
                 path = self.move_into_place(path, &record, &text)?;
-                let name = self.store.name_of(&path)?;
-                let text = self.skip_drafts(&path, name, &record, text)?;
-                self.add(&path, name, &text).map_err(|cause| {
+                let text = self.skip_drafts(&path, &record, text)?;
+                self.add(&path, &text).map_err(|cause| {
                     let draft = path.display();
                     Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
                         .hint(format!("once that is mended, `{}` commits it", finishing(&path)))
@@ -166,12 +162,10 @@ impl Writer<'_> {
     fn move_into_place(&self, path: PathBuf, record: &Record, text: &str) -> Result<PathBuf> {
         let name = self.store.name_of(&path)?;
         let lower = text.to_lowercase();
-        let is_stray_key = |word: &&str| {
-            word.len() >= SHORTEST_KEY
-                && word.contains(|c: char| c.is_ascii_digit())
-                && !lower.contains(word)
-        };
-        let keys = slug_of(name).split('-').filter(is_stray_key).filter(|_| record.title.is_some());
+        let is_key =
+            |it: &&str| it.len() >= SHORTEST_KEY && it.contains(|c: char| c.is_ascii_digit());
+        let keys = slug_of(name).split('-').filter(is_key);
+        let keys = keys.filter(|key| record.title.is_some() && !lower.contains(key));
         let wanted = keys.fold(name.to_owned(), |name, key| name.replace(key, "hidden"));
         let was_kept_out = path.starts_with(self.store.own_folder())
             && file::is_private(&path)
@@ -190,27 +184,18 @@ impl Writer<'_> {
 
     /// Nothing committed names a draft, since in another clone that name may be another record's.
     /// So each draft that `record` supersedes is closed by a draft, and it takes over what they corrected.
-    fn skip_drafts(
-        &self,
-        path: &Path,
-        name: &str,
-        record: &Record,
-        text: String,
-    ) -> Result<String> {
-        let is_draft =
-            |(other, found): &(&String, &Occurrences)| *other != name && found.blob().is_none();
-        let mut superseded =
-            record.supersedes.iter().filter_map(|old| self.index.get_key_value(old));
+    fn skip_drafts(&self, path: &Path, record: &Record, text: String) -> Result<String> {
+        let name = self.store.name_of(path)?;
+        let is_draft = |(other, found): &Row| *other != name && found.blob().is_none();
+        let mut superseded = record.supersedes.iter().flat_map(|old| self.index.get_key_value(old));
         if !superseded.any(|old| is_draft(&old)) {
             return Ok(text);
         }
         let drafts =
             self.store.records(self.index.iter().filter(is_draft).collect(), &self.objects);
         for old in record.supersedes.iter().filter(|old| drafts.get(old).is_some()) {
-            self.draft(
-                &Record::transition(old, &format!("Replaced by {name}.")),
-                State::Superseded,
-            )?;
+            let transition = Record::transition(old, &format!("Replaced by {name}."));
+            self.draft(&transition, State::Superseded)?;
         }
         let text = retarget(&text, |old| {
             let line = successors(Some(old), |old| drafts.get(old)?.record.supersedes.first());
@@ -221,8 +206,8 @@ impl Writer<'_> {
     }
 
     /// Commits `text`, which is saved at `path`, with no questions.
-    pub fn add(&self, path: &Path, name: &str, text: &str) -> Result<()> {
-        let Self { store, refs, .. } = self;
+    pub fn add(&self, path: &Path, text: &str) -> Result<()> {
+        let (store, refs, name) = (self.store, &self.refs, self.store.name_of(path)?);
         self.lock.if_killed(&interrupted(path))?;
         let is_working = path.parent() == store.working_folder().as_deref();
         let place = if is_working { store.place(refs) } else { Place::RecordRef };

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::grouping::{Thread, distinct, uncommitted};
+use itertools::Itertools;
+
+use super::grouping::{Thread, uncommitted};
 use super::work::Work;
 use crate::git::{ObjectId, Repo, Status, Trunk, short};
 use crate::record::Record;
@@ -48,30 +50,21 @@ pub fn note_place(record: &mut Record, repo: &Repo, file: &Path, line: Option<u3
 }
 
 /// The files that the commits of `tip` change, since it left the trunk.
-fn committed_files(repo: &Repo, trunk: ObjectId, tip: ObjectId) -> Vec<String> {
-    if trunk == tip {
-        return Vec::new();
-    }
+fn committed_files(repo: &Repo, trunk: ObjectId, tip: ObjectId) -> Option<Vec<String>> {
     let diff = repo.git().args(["diff", "-z", "--name-only", "--no-renames", "--no-relative"]);
-    let listed = diff.arg(format!("{trunk}...{tip}")).arg("--").text().unwrap_or_default();
-    listed.split_terminator('\0').map(str::to_owned).collect()
-}
-
-fn trunk_tip(repo: &Repo) -> Option<ObjectId> {
-    Some(Trunk::find(&repo.config, &repo.refs().ok()?, None).ok()?.tip)
+    let listed = (trunk != tip).then(|| diff.args([&format!("{trunk}...{tip}"), "--"]).text())?;
+    Some(listed.ok()?.split_terminator('\0').map(str::to_owned).collect())
 }
 
 impl Thread {
-    /// Its uncommitted files, then every file that its commits change. A survey knows only some of those.
-    pub fn all_files(&self, repo: &Repo) -> Vec<String> {
-        self.files_since(repo, trunk_tip(repo))
-    }
-
     /// A record with this thread's title and context, and no next action.
     pub fn record(&self, repo: &Repo) -> Record {
-        let trunk = trunk_tip(repo);
+        let trunk = repo.refs().and_then(|refs| Trunk::find(&repo.config, &refs, None));
+        let trunk = trunk.ok().map(|trunk| trunk.tip);
         let mut lines: Vec<String> = self.whereabouts().into_iter().collect();
-        let files = self.files_since(repo, trunk);
+        // A survey knows only some of the files that the commits change.
+        let committed = self.tips().filter_map(|tip| committed_files(repo, trunk?, tip)).flatten();
+        let files = self.files.iter().cloned().chain(committed).unique().collect_vec();
         let (changed, committed) = files.split_at(uncommitted(&self.parts).len());
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
             let quoted: Vec<String> = files.iter().map(|file| format!("`{file}`")).collect();
@@ -87,21 +80,12 @@ impl Thread {
         if lines.is_empty() {
             lines.push("Nothing was committed or changed yet.".into());
         }
-        Record {
-            title: Some(self.title.clone()),
-            about: self.about.clone(),
-            context: lines.join("\n"),
-            ..Record::default()
-        }
+        let (title, about) = (Some(self.title.clone()), self.about.clone());
+        Record { title, about, context: lines.join("\n"), ..Record::default() }
     }
 
     fn tips(&self) -> impl Iterator<Item = ObjectId> {
         self.about.tips.iter().filter_map(|tip| tip.parse().ok())
-    }
-
-    fn files_since(&self, repo: &Repo, trunk: Option<ObjectId>) -> Vec<String> {
-        let committed = self.tips().filter_map(|tip| Some(committed_files(repo, trunk?, tip)));
-        distinct(self.files.iter().cloned().chain(committed.flatten()))
     }
 
     fn whereabouts(&self) -> Option<String> {
@@ -116,11 +100,9 @@ impl Thread {
     }
 
     fn last_commits(&self, repo: &Repo, trunk: Option<ObjectId>) -> Option<String> {
-        let log = repo
-            .git()
-            .args(["rev-list", "--no-commit-header", "--format=- %h %s", LAST_COMMITS])
-            .args(self.tips().map(|tip| tip.to_string()))
-            .args(trunk.map(|trunk| format!("^{trunk}")));
+        let log = repo.git().args(["rev-list", "--no-commit-header", "--format=- %h %s"]);
+        let log = log.arg(LAST_COMMITS).args(self.tips().map(|tip| tip.to_string()));
+        let log = log.args(trunk.map(|trunk| format!("^{trunk}")));
         Some(text::lines(&log.arg("--").text().ok()?)).filter(|commits| !commits.is_empty())
     }
 }

@@ -1,6 +1,9 @@
 //! Groups changed files that no branch or worktree ties together.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::path::Path;
+
+use itertools::Itertools;
 
 use crate::text;
 
@@ -14,29 +17,20 @@ pub struct Group {
 }
 
 pub fn group(files: &[String]) -> Vec<Group> {
-    let sources: HashMap<String, &str> = files
-        .iter()
-        .rev()
-        .filter(|file| tested(file).is_none())
-        .map(|file| (stem(file).to_lowercase(), &**file))
-        .collect();
+    let sources = files.iter().rev().filter(|file| tested(file).is_none());
+    let sources: HashMap<_, _> = sources.map(|file| (stem(file).to_lowercase(), &**file)).collect();
     let source_of = |file: &str| sources.get(&tested(file)?.to_lowercase()).copied();
     let by_folder = |depth: usize| {
-        let mut groups: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        for file in files {
-            groups
-                .entry(folder(source_of(file).unwrap_or(file), depth))
-                .or_default()
-                .push(file.clone());
-        }
-        groups
+        let placed =
+            files.iter().map(|it| (folder(source_of(it).unwrap_or(it), depth), it.clone()));
+        placed.into_group_map()
     };
     let groups = (1..=3).rev().map(by_folder).find(|groups| groups.len() <= MAX_GROUPS);
     let Some(groups) = groups else {
         let reason = format!("{} across many folders", text::count(files.len(), "changed file"));
         return vec![Group { title: title(files), reason, files: files.to_vec() }];
     };
-    let described = groups.into_iter().map(|(folder, files)| {
+    let described = groups.into_iter().sorted().map(|(folder, files)| {
         let (tests, own): (Vec<String>, Vec<String>) =
             files.iter().cloned().partition(|file| source_of(file).is_some());
         let place = if folder.is_empty() { "the top folder".into() } else { format!("{folder}/") };
@@ -58,7 +52,7 @@ pub fn title(files: &[String]) -> String {
     };
     match (files, (1..=4).rev().find_map(shared)) {
         ([only], _) => stem(only).to_owned(),
-        (_, Some(folder)) => name(folder).to_owned(),
+        (_, Some(folder)) => folder.rsplit('/').next().unwrap_or(folder).to_owned(),
         (_, None) => "uncommitted changes".into(),
     }
 }
@@ -68,26 +62,16 @@ fn folder(file: &str, depth: usize) -> &str {
     &file[..file.match_indices('/').take(depth).last().map_or(0, |(at, _)| at)]
 }
 
-fn name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
-}
-
 fn stem(file: &str) -> &str {
-    name(file)
-        .rsplit_once('.')
-        .map(|(stem, _)| stem)
-        .filter(|stem| !stem.is_empty())
-        .unwrap_or(name(file))
+    Path::new(file).file_stem().and_then(|stem| stem.to_str()).unwrap_or(file)
 }
 
 /// If `file` is a test, the stem of the source file that it would be for.
 fn tested(file: &str) -> Option<&str> {
     let stem = stem(file);
     let suffixes = ["_test", "_tests", ".test", "-test", "_spec", ".spec", "Test", "Tests"];
-    let by_name = stem
-        .strip_prefix("test_")
-        .or_else(|| suffixes.iter().find_map(|suffix| stem.strip_suffix(suffix)));
+    let suffixed = || suffixes.iter().find_map(|suffix| stem.strip_suffix(suffix));
     let is_among_tests =
-        file.split('/').any(|folder| ["test", "tests", "spec", "__tests__"].contains(&folder));
-    by_name.or(is_among_tests.then_some(stem))
+        file.split('/').any(|it| ["test", "tests", "spec", "__tests__"].contains(&it));
+    stem.strip_prefix("test_").or_else(suffixed).or(is_among_tests.then_some(stem))
 }

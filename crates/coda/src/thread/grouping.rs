@@ -1,6 +1,8 @@
 //! Groups work into threads, and merges and splits them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::files;
 use super::work::{LISTED_FILES, Work};
@@ -31,18 +33,15 @@ pub fn group(works: Vec<Work>) -> Vec<Thread> {
         groups.resize_with(groups.len().max(at + 1), Vec::new);
         groups[at].push(work);
     }
-    let threads = groups.into_iter().flat_map(|parts| match &parts[..] {
-        [loose]
-            if loose.branch.is_none() && loose.worktree.is_none() && !loose.changed.is_empty() =>
-        {
-            by_folder(loose)
-        }
-        _ => vec![Thread::of(parts)],
-    });
-    threads.collect()
+    groups.into_iter().flat_map(threads_of).collect()
 }
 
-fn by_folder(work: &Work) -> Vec<Thread> {
+/// One thread, unless the work is only changes made straight on the trunk.
+fn threads_of(parts: Vec<Work>) -> Vec<Thread> {
+    let work = match &parts[..] {
+        [work @ Work { branch: None, worktree: None, .. }] if !work.changed.is_empty() => work,
+        _ => return vec![Thread::of(parts)],
+    };
     let threads = files::group(&work.changed).into_iter().map(|group| {
         let part = Work { changed: group.files, committed: Vec::new(), ..work.clone() };
         Thread { title: group.title, reason: group.reason, ..Thread::of(vec![part]) }
@@ -57,7 +56,7 @@ impl Thread {
         let about = about(&parts, &changed);
         let label = parts.first().map_or("", |work| &work.label);
         let title = match (about.branches.first(), about.worktrees.first()) {
-            (Some(branch), _) => in_words(branch),
+            (Some(branch), _) => branch.replace(['/', '-', '_'], " ").trim().to_owned(),
             (None, Some(worktree)) => worktree.clone(),
             (None, None) if changed.is_empty() => label.to_owned(),
             (None, None) => files::title(&changed),
@@ -66,8 +65,8 @@ impl Thread {
         Thread {
             title,
             reason: reason(&about, changed.len()).unwrap_or_else(|| label.to_owned()),
-            items: distinct(parts.iter().map(|work| work.item.clone())),
-            files: distinct(changed.into_iter().chain(committed)),
+            items: parts.iter().map(|work| work.item.clone()).unique().collect(),
+            files: changed.into_iter().chain(committed).unique().collect(),
             about,
             parts,
         }
@@ -84,17 +83,13 @@ impl Thread {
 
     /// The smallest pieces that it can be split into: each branch, worktree, stash and changed file.
     pub fn pieces(&self) -> Vec<Work> {
-        let pieces = self.parts.iter().flat_map(|work| match &work.changed[..] {
-            [] => vec![work.clone()],
-            files => {
-                let blank = Work { changed: Vec::new(), ..work.clone() };
-                files
-                    .iter()
-                    .map(|file| Work { changed: vec![file.clone()], ..blank.clone() })
-                    .collect()
-            }
-        });
-        pieces.collect()
+        let mut pieces = Vec::new();
+        for mut work in self.parts.iter().cloned() {
+            let files = std::mem::take(&mut work.changed);
+            pieces.extend(files.is_empty().then(|| work.clone()));
+            pieces.extend(files.into_iter().map(|it| Work { changed: vec![it], ..work.clone() }));
+        }
+        pieces
     }
 
     /// Moves some of [`Self::pieces`] out to a second thread. `moves` says of each whether it goes.
@@ -104,10 +99,9 @@ impl Thread {
             Thread::of(pieces.map(|(work, _)| work).collect())
         });
         if moved.title == kept.title {
-            moved.title = if moved.about.files.is_empty() {
-                moved.parts[0].label.clone()
-            } else {
-                files::title(&moved.about.files)
+            moved.title = match &moved.about.files[..] {
+                [] => moved.parts[0].label.clone(),
+                files => files::title(files),
             };
         }
         if !self.about.branches.is_empty() && kept.about.branches == self.about.branches {
@@ -118,23 +112,23 @@ impl Thread {
 }
 
 pub(super) fn uncommitted(parts: &[Work]) -> Vec<String> {
-    distinct(parts.iter().flat_map(|work| work.changed.iter().cloned()))
+    parts.iter().flat_map(|work| &work.changed).unique().cloned().collect()
 }
 
 fn about(parts: &[Work], changed: &[String]) -> About {
-    let branches = distinct(parts.iter().filter_map(|work| work.branch.clone()));
+    let branches = parts.iter().filter_map(|work| work.branch.clone()).unique().collect_vec();
     let tip_of = |branch: &String| {
         let own = parts.iter().find(|work| work.branch.as_ref() == Some(branch));
         own.and_then(|work| Some(work.tip?.to_string())).unwrap_or_default()
     };
     let loose = parts.iter().filter(|work| work.branch.is_none());
-    let loose_tips = distinct(loose.filter_map(|work| Some(work.tip?.to_string())));
+    let loose_tips = loose.filter_map(|work| Some(work.tip?.to_string())).unique();
     let folder = |work: &Work| Some(work.worktree.as_ref()?.file_name()?.display().to_string());
     About {
         tips: branches.iter().map(tip_of).chain(loose_tips).collect(),
         branches,
-        worktrees: distinct(parts.iter().filter_map(folder)),
-        stashes: distinct(parts.iter().filter_map(|work| Some(work.stash?.to_string()))),
+        worktrees: parts.iter().filter_map(folder).unique().collect(),
+        stashes: parts.iter().filter_map(|work| Some(work.stash?.to_string())).unique().collect(),
         files: changed.iter().take(LISTED_FILES).cloned().collect(),
     }
 }
@@ -142,24 +136,13 @@ fn about(parts: &[Work], changed: &[String]) -> About {
 /// Where the work is, and what it has there besides commits.
 fn reason(about: &About, changed: usize) -> Option<String> {
     let held = [(about.stashes.len(), "stash"), (changed, "changed file")];
-    let held = held.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| text::count(*n, noun));
+    let mut held = held.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| text::count(*n, noun));
     let branch = about.branches.first().map(|branch| format!("the branch {branch}"));
     let worktree = about.worktrees.first().map(|worktree| format!("the worktree {worktree}"));
-    let place =
-        branch.into_iter().chain(worktree).reduce(|one, other| format!("{one}, in {other}"));
-    match (place, held.reduce(|one, other| format!("{one} and {other}"))) {
-        (Some(place), Some(held)) => Some(format!("{place}, with {held}")),
-        (None, Some(held)) => Some(format!("{held}, on no branch of its own")),
-        (place, None) => place,
+    match (&*branch.into_iter().chain(worktree).join(", in "), &*held.join(" and ")) {
+        ("", "") => None,
+        (place, "") => Some(place.to_owned()),
+        ("", held) => Some(format!("{held}, on no branch of its own")),
+        (place, held) => Some(format!("{place}, with {held}")),
     }
-}
-
-/// `fix/retry-budget` as "fix retry budget".
-fn in_words(branch: &str) -> String {
-    branch.replace(['/', '-', '_'], " ").trim().to_owned()
-}
-
-pub(super) fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = HashSet::new();
-    names.filter(|name| seen.insert(name.clone())).collect()
 }

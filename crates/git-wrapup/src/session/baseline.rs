@@ -44,7 +44,7 @@ impl Baseline {
 
     fn take(repo: &Repo) -> Result<Self> {
         let refs = repo.refs()?;
-        let stashes = match refs.get("refs/stash") {
+        let stashes = match refs.id("refs/stash") {
             Some(_) => {
                 repo.git().args(["rev-list", "--walk-reflogs", "refs/stash", "--"]).text()?
             }
