@@ -23,7 +23,7 @@ type Reply = Result<Option<Response>, ExitedError>;
 pub async fn serve() -> ExitCode {
     let (input, output) = stdio::open();
     let (input, end_input) =
-        stream::abortable(FramedRead::with_capacity(input, stdio::ValidUtf8, 1 << 16));
+        stream::abortable(FramedRead::with_capacity(input, stdio::ValidUnicode, 1 << 16));
     let mut input = input.fuse();
     let (service, socket) = Server::service(end_input);
     let command_lock = service.inner().command_lock.clone();

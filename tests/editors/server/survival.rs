@@ -69,6 +69,18 @@ fn bytes_that_are_not_utf8_keep_their_width() {
 }
 
 #[test]
+fn half_of_a_surrogate_pair_keeps_its_width() {
+    let mut client = Client::start(&billing());
+    let item = json!({"uri": "untitled:a", "languageId": "markdown", "version": 1, "text": "Next action: go <> on > <"});
+    let opened = json!({"jsonrpc": "2.0", "method": "textDocument/didOpen", "params": {"textDocument": item}});
+    let body = opened.to_string().replace('<', r"\ud83d").replace('>', r"\ude00");
+    client.write(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+    let published = client.receive("textDocument/publishDiagnostics");
+    assert_eq!(published["diagnostics"][0]["range"]["end"]["character"], 25);
+    assert_it_still_hints(&mut client);
+}
+
+#[test]
 fn each_request_in_a_burst_sees_exactly_the_edits_before_it() {
     let mut client = Client::start(&billing());
     let uri = "untitled:burst";
