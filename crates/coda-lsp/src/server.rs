@@ -12,7 +12,7 @@ use tower_lsp_server::{Client, ClientSocket, LanguageServer, LspService, jsonrpc
 
 use crate::{
     buffers::Buffers,
-    commands,
+    commands::{self, Call},
     editor::Editor,
     features::{actions, completion, hover, lens, links, symbols},
     page::{Freshness, Page},
@@ -126,8 +126,7 @@ impl LanguageServer for Server {
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Answer<Vec<DocumentLink>> {
-        self.on_page(params.text_document.uri, Freshness::Cached, |page| Some(links::all(page)))
-            .await
+        self.on_page(params.text_document.uri, Freshness::Cached, links::all).await
     }
 
     async fn hover(&self, params: HoverParams) -> Answer<Hover> {
@@ -143,11 +142,12 @@ impl LanguageServer for Server {
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Answer<LspAny> {
         let (editor, workspace) = (self.buffers().editor.clone(), self.buffers().snapshot());
+        let call = Call { editor, workspace, arguments: params.arguments.unwrap_or_default() };
         // The job shares the lock, because it goes on if this future is dropped.
         let lock = Arc::new(self.command_lock.clone().lock_owned().await);
         let shared = lock.clone();
-        let job = move || (commands::execute(&editor, &workspace, params), shared);
-        let (result, _) = blocking(job).await;
+        let (result, _) =
+            blocking(move || (commands::execute(&params.command, &call), shared)).await;
         self.buffers().reread_records();
         result.map(Some)
     }

@@ -23,8 +23,8 @@ fn targets(setting: &str) -> Result<Targets> {
     let level = |part: &str| part.rsplit('=').next().unwrap_or(part).parse::<LevelFilter>();
     let attempt = format!("WRAPUP_LOG is {setting}");
     let levels = setting.split(',').try_for_each(|part| level(part).map(drop)).context(&attempt);
-    levels
-        .and_then(|()| setting.parse().context(&attempt))
+    let targets = levels.and_then(|()| setting.parse().context(&attempt));
+    targets
         .map_err(|error| error.hint("set it to debug, or to a list such as warn,coda::git=debug"))
 }
 

@@ -1,6 +1,6 @@
 //! One call of a command, and what its arguments name.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use coda::{
     Error, Result,
@@ -12,13 +12,13 @@ use serde_json::Value;
 
 use crate::{document::Document, editor::Editor, workspace::Workspace};
 
-pub struct Call<'a> {
-    pub editor: &'a Editor,
-    pub workspace: &'a Workspace,
+pub struct Call {
+    pub editor: Editor,
+    pub workspace: Arc<Workspace>,
     pub arguments: Vec<Value>,
 }
 
-impl Call<'_> {
+impl Call {
     /// An argument as text. Helix sends whatever reads as JSON as that, so `4` may be either.
     pub fn argument(&self, index: usize) -> Option<String> {
         match self.arguments.get(index)? {

@@ -5,12 +5,11 @@ mod drafts;
 pub mod names;
 mod threads;
 
-use lsp_types::{ExecuteCommandParams, MessageType};
+use lsp_types::MessageType;
 use serde_json::Value;
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 
-use crate::{editor::Editor, workspace::Workspace};
-use call::Call;
+pub use call::Call;
 
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
 
@@ -27,19 +26,14 @@ pub const ALL: [(&str, Handler); 8] = [
     (names::PARKED, threads::parked),
 ];
 
-pub fn execute(
-    editor: &Editor,
-    workspace: &Workspace,
-    params: ExecuteCommandParams,
-) -> Result<Value> {
-    let Some((name, handler)) = ALL.iter().find(|(name, _)| *name == params.command) else {
-        return Err(Error::invalid_params(format!("there is no command {}", params.command)));
+pub fn execute(command: &str, call: &Call) -> Result<Value> {
+    let Some((name, handler)) = ALL.iter().find(|(name, _)| *name == command) else {
+        return Err(Error::invalid_params(format!("there is no command {command}")));
     };
     tracing::debug!(name, "running a command");
-    let arguments = params.arguments.unwrap_or_default();
-    handler(&Call { editor, workspace, arguments }).map_err(|error| {
+    handler(call).map_err(|error| {
         // Helix writes a failed request to its log, and nowhere else.
-        editor.say(MessageType::Error, &error.with_hint());
+        call.editor.say(MessageType::Error, &error.with_hint());
         Error { code: REQUEST_FAILED, message: error.with_hint().into(), data: None }
     })
 }

@@ -80,15 +80,15 @@ fn is_of(action: &CodeAction, wanted: &str) -> bool {
 
 fn fixes_at(page: &Page, selected: Range<usize>) -> Vec<CodeAction> {
     let section = page.next_action_at(selected.start);
-    let (questions, others): (Vec<_>, Vec<_>) = diagnostics::findings(page)
-        .into_iter()
-        .partition(|finding| matches!(finding.problem, Problem::NoAnchor(_)));
+    let findings = diagnostics::findings(page).into_iter();
+    let (questions, others): (Vec<_>, Vec<_>) =
+        findings.partition(|finding| matches!(finding.problem, Problem::NoAnchor(_)));
     // A selection may cover many, and the menu would repeat itself.
     let question = questions.iter().find(|Finding { problem, span }| {
         matches!(problem, Problem::NoAnchor(own) if section == Some(own))
             || (selected.start <= span.end && span.start <= selected.end)
     });
-    // A record is short, and its other fixes should not have to be hunted for.
+    // A record is short, so its other fixes are offered wherever the cursor is.
     others.iter().chain(question).flat_map(|finding| fixes(page, finding)).collect()
 }
 

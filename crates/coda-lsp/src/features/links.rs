@@ -10,7 +10,7 @@ use crate::{index, page::Page, text};
 /// Each costs a look at the disk. Go-to-definition works on the rest too.
 const MAX_LINKS: usize = 500;
 
-pub fn all(page: &Page) -> Vec<DocumentLink> {
+pub fn all(page: &Page) -> Option<Vec<DocumentLink>> {
     let source = page.text.as_str();
     let spans: Vec<_> = match page.is_record {
         true => iter::once(0..source.len()).collect(),
@@ -25,7 +25,7 @@ pub fn all(page: &Page) -> Vec<DocumentLink> {
         target.set_fragment(named.line.map(|line| format!("L{line}")).as_deref());
         DocumentLink::new(page.text.range(&named.span), Some(target), None, None)
     });
-    links.collect()
+    Some(links.collect())
 }
 
 pub fn definition(page: &Page, position: Position) -> Option<Definition> {

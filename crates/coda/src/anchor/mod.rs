@@ -87,7 +87,6 @@ fn candidates<'a>(text: &'a str, words: &'a [word::Word<'a>]) -> impl Iterator<I
 fn code_spans(text: &str) -> impl Iterator<Item = Anchor> {
     let all = || regex::bytes::regex!("(?-u)`+[^`]+`+").find_iter(text.as_bytes());
     let spans = text.contains('`').then(all).into_iter().flatten().map(|found| found.range());
-    spans
-        .filter(|span| !text[span.clone()].trim_matches('`').trim().is_empty())
-        .map(|span| Anchor { kind: Kind::CodeSpan, span })
+    let spans = spans.filter(|span| !text[span.clone()].trim_matches('`').trim().is_empty());
+    spans.map(|span| Anchor { kind: Kind::CodeSpan, span })
 }

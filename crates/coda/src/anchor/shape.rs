@@ -99,9 +99,8 @@ fn is_path(word: &str) -> bool {
     let has_folder = (word.contains('/') || word.trim_matches('\\').contains('\\'))
         && word.contains(char::is_alphabetic);
     let is_hidden = is_name_after(".", word);
-    let has_extension = word
-        .rsplit_once('.')
-        .is_some_and(|(stem, extension)| !stem.ends_with('.') && among(extension, EXTENSIONS));
+    let (stem, extension) = word.rsplit_once('.').unwrap_or_default();
+    let has_extension = !stem.ends_with('.') && among(extension, EXTENSIONS);
     has_folder || is_hidden || has_extension || word.split('.').next().is_some_and(is_file_name)
 }
 

@@ -53,14 +53,13 @@ fn wait(seconds: u64, child: Child) -> Result<Output> {
     let pid = rustix::process::Pid::from_child(&child);
     let (finished, result) = mpsc::channel();
     std::thread::spawn(move || finished.send(child.wait_with_output()));
-    let Ok(output) = result.recv_timeout(Duration::from_secs(seconds)) else {
-        // On SIGTERM git removes its lock files. Only a detached git leads a process group.
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(pid, rustix::process::Signal::TERM)
-            .or_else(|_| rustix::process::kill_process(pid, rustix::process::Signal::TERM));
-        return Err(Error::new(format!("no answer within {seconds} s"))
-            .of_kind(ErrorKind::Timeout)
-            .hint("if the remote is only slow, raise wrapup.fetchTimeout"));
-    };
-    output.context("cannot run git")
+    if let Ok(output) = result.recv_timeout(Duration::from_secs(seconds)) {
+        return output.context("cannot run git");
+    }
+    // On SIGTERM git removes its lock files. Only a detached git leads a process group.
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(pid, rustix::process::Signal::TERM)
+        .or_else(|_| rustix::process::kill_process(pid, rustix::process::Signal::TERM));
+    let error = Error::new(format!("no answer within {seconds} s")).of_kind(ErrorKind::Timeout);
+    Err(error.hint("if the remote is only slow, raise wrapup.fetchTimeout"))
 }

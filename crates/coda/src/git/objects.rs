@@ -44,10 +44,9 @@ impl Entry {
                 return Ok(None);
             }
             let listing = read(&at.id)?;
-            let found = TreeRefIter::from_bytes(listing.as_ref(), tree.kind())
-                .find(|entry| entry.as_ref().map_or(true, |entry| entry.filename == name))
-                .transpose()
-                .context(format_args!("the tree {} is damaged", at.id))?;
+            let mut entries = TreeRefIter::from_bytes(listing.as_ref(), tree.kind());
+            let found = entries.find(|it| it.as_ref().map_or(true, |it| it.filename == name));
+            let found = found.transpose().context(format_args!("the tree {} is damaged", at.id))?;
             let Some(found) = found else { return Ok(None) };
             at = found.into();
         }

@@ -33,10 +33,8 @@ impl Repo {
     fn find(dir: &Path, git: fn(&Path) -> Git) -> Result<Self> {
         let (located, config) = std::thread::scope(|scope| {
             let config = scope.spawn(|| Config::read(git(dir)));
-            let located = git(dir)
-                .args(["rev-parse", "--path-format=absolute"])
-                .args(["--git-dir", "--git-common-dir", "--show-toplevel"])
-                .output();
+            let ask = git(dir).args(["rev-parse", "--path-format=absolute"]);
+            let located = ask.args(["--git-dir", "--git-common-dir", "--show-toplevel"]).output();
             (located, config.join().expect("reading settings does not panic"))
         });
         // With no worktree, git fails at the last question, having answered the first two.
@@ -85,10 +83,8 @@ impl Repo {
     }
 
     pub fn hash(&self) -> gix_hash::Kind {
-        match self.config.get("extensions.objectformat") {
-            Some("sha256") => gix_hash::Kind::Sha256,
-            _ => gix_hash::Kind::Sha1,
-        }
+        let is_sha256 = self.config.get("extensions.objectformat") == Some("sha256");
+        if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 }
     }
 
     pub fn objects(&self) -> Result<Objects> {

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::{ObjectId, path};
 
 /// git tries every suspect against every file, so a folder with more is a suspect as a whole.
-const MOST_SUSPECTS: usize = 32;
+const MAX_SUSPECTS: usize = 32;
 
 /// The files and folders, relative to `top`, outside which the worktree is exactly `tree`.
 ///
@@ -49,7 +49,7 @@ enum Child<'a> {
 impl<'a> Directory<'a> {
     fn suspects(self) -> Vec<PathBuf> {
         let whole = || vec![Path::new(".").join(path(self.prefix))];
-        self.sift().ok().filter(|suspects| suspects.len() <= MOST_SUSPECTS).unwrap_or_else(whole)
+        self.sift().ok().filter(|suspects| suspects.len() <= MAX_SUSPECTS).unwrap_or_else(whole)
     }
 
     fn sift(self) -> std::io::Result<Vec<PathBuf>> {

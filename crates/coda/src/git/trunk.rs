@@ -27,13 +27,12 @@ impl Trunk {
             return if remotes.contains(&set) { Ok(Some(set)) } else { Err(unknown().hint(how)) };
         }
         let named = config.get("wrapup.trunk").and_then(|trunk| Some(trunk.split_once('/')?.0));
-        let usual =
-            named.into_iter().chain(["upstream", "origin"]).find(|name| remotes.contains(name));
-        match (usual, remotes.as_slice()) {
+        let mut usual = named.into_iter().chain(["upstream", "origin"]);
+        let several = || Error::new(format!("the trunk could be on any of {}", remotes.join(", ")));
+        match (usual.find(|name| remotes.contains(name)), remotes.as_slice()) {
             (Some(name), _) | (None, &[name]) => Ok(Some(name)),
             (None, []) => Ok(None),
-            _ => Err(Error::new(format!("the trunk could be on any of {}", remotes.join(", ")))
-                .hint(how)),
+            _ => Err(several().hint(how)),
         }
     }
 
@@ -42,11 +41,10 @@ impl Trunk {
     pub fn find(config: &Config, refs: &Refs, advertised: Option<&str>) -> Result<Self> {
         let remote = Self::remote(config)?;
         // A bare clone has no remote-tracking branches until it is first surveyed online.
-        let unfetched =
-            |remote: &str| refs.under(&format!("refs/remotes/{remote}/")).next().is_none();
-        let remote = remote.filter(|remote| !(config.is_true("core.bare") && unfetched(remote)));
-        let prefix =
-            remote.map_or("refs/heads/".into(), |remote| format!("refs/remotes/{remote}/"));
+        let prefix_of = |remote: &str| format!("refs/remotes/{remote}/");
+        let is_fetched = |remote: &&str| refs.under(&prefix_of(remote)).next().is_some();
+        let remote = remote.filter(|remote| !config.is_true("core.bare") || is_fetched(remote));
+        let prefix = remote.map_or("refs/heads/".into(), prefix_of);
         let named = |name: &str| {
             let tip = refs.id(&format!("{prefix}{name}"))?;
             Some(Self { name: name.to_owned(), remote: remote.map(str::to_owned), tip })
@@ -55,18 +53,16 @@ impl Trunk {
 
         if let Some(set) = config.get("wrapup.trunk") {
             let bare_name = remote.and_then(|remote| set.strip_prefix(remote)?.strip_prefix('/'));
-            return named(set).or_else(|| named(bare_name?)).ok_or_else(|| {
-                Error::new(format!("wrapup.trunk is {set}, but {prefix}{set} does not exist"))
-                    .hint(how)
-            });
+            let missing = format!("wrapup.trunk is {set}, but {prefix}{set} does not exist");
+            let trunk = named(set).or_else(|| named(bare_name?));
+            return trunk.ok_or_else(|| Error::new(missing).hint(how));
         }
 
         if let (Some(name), Some(remote)) = (advertised, remote) {
             return named(name).ok_or_else(|| {
-                let fetch =
-                    format!("git remote set-branches --add {remote} {}", text::shell_word(name));
+                let word = text::shell_word(name);
                 Error::new(format!("the trunk is {remote}/{name}, which this clone does not fetch"))
-                    .hint(format!("run `{fetch}`, or {how}"))
+                    .hint(format!("run `git remote set-branches --add {remote} {word}`, or {how}"))
             });
         }
         let head = refs.symbolic().find(|(name, _)| name.strip_prefix(&prefix) == Some("HEAD"));

@@ -93,7 +93,7 @@ impl Cache {
         let paths = conditions.map(|condition| (condition.path.as_slice(), 0)).collect();
         let index = Index::build(readers, &steps, paths);
         let rechecked = reader::in_parallel(readers, &entries, |reader, (_, entry)| {
-            condition::recheck(reader, &index, entry.conditions.as_ref()?).ok()?
+            condition::recheck(reader, &index, entry.conditions.as_ref()?)
         });
         for ((subject, entry), conditions) in entries.into_iter().zip(rechecked) {
             if conditions.is_some() {

@@ -4,7 +4,6 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::{index::Index, patch::Patch, reader::Reader};
-use crate::Result;
 
 /// A file, and a change that no version of it holds. The verdict is valid until a new version does.
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,26 +13,21 @@ pub struct Condition {
     pub patch: Option<Patch>,
 }
 
-/// The conditions after the commits of `index`, with renames followed. `None` if one is broken.
-pub fn recheck(
-    reader: &mut Reader,
-    index: &Index,
-    conditions: &[Condition],
-) -> Result<Option<Vec<Condition>>> {
+/// The conditions after the commits of `index`, with renames followed. `None` if one is broken
+/// or cannot be checked.
+pub fn recheck(reader: &mut Reader, index: &Index, old: &[Condition]) -> Option<Vec<Condition>> {
     let mut kept = Vec::new();
-    for condition in conditions {
-        let (mut patch, mut names, mut nth) =
-            (condition.patch.clone(), vec![condition.path.clone()], 0);
+    for Condition { path, mut patch } in old.iter().cloned() {
+        let (mut names, mut nth) = (vec![path], 0);
         while let Some(name) = names.get(nth).cloned() {
             nth += 1;
             // Newest first, since a pack stores an older version as a delta on a newer one.
-            for version in index.versions(reader, &name, 0)?.iter().rev() {
-                let Some(patch) = &mut patch else { return Ok(None) };
-                if patch.is_in(reader, version.entry)? {
-                    return Ok(None);
+            for version in index.versions(reader, &name, 0).ok()?.iter().rev() {
+                if patch.as_mut()?.is_in(reader, version.entry).ok()? {
+                    return None;
                 }
                 if version.entry.is_none() {
-                    let moved = index.renamed(reader, version.rank, &name, |_| true)?;
+                    let moved = index.renamed(reader, version.rank, &name, |_| true).ok()?;
                     names.extend(moved.map(BString::from).filter(|new| !names.contains(new)));
                 }
             }
@@ -41,5 +35,5 @@ pub fn recheck(
         let patch = patch.map(Patch::compacted);
         kept.extend(names.into_iter().map(|path| Condition { path, patch: patch.clone() }));
     }
-    Ok(Some(kept))
+    Some(kept)
 }

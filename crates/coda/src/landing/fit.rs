@@ -1,13 +1,11 @@
 //! Whether a version of one file holds a tip's change to it, or takes that change back.
 
-use std::borrow::Cow;
-
 use foldhash::{HashMap, HashSet};
 
 use super::{
     diff::FileChange,
     history::{History, Rank, shallow},
-    index::{Index, Version},
+    index::{Index, Versions},
     patch::Patch,
     reader::Reader,
     rename,
@@ -16,7 +14,7 @@ use super::{
 use crate::{Error, Result, git::Entry};
 
 /// How many versions of a file are tried in order of age.
-const SOON: usize = 6;
+const EARLY_VERSIONS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Goal {
@@ -52,7 +50,7 @@ impl<'a> Fit<'a> {
         Self { reader, history, index, work, paths, patches, origins, doubt, met_rename }
     }
 
-    pub fn versions(&mut self, name: &[u8], after: Rank) -> Result<Cow<'a, [Version]>> {
+    pub fn versions(&mut self, name: &[u8], after: Rank) -> Result<Versions<'a>> {
         self.index.versions(self.reader, name, after)
     }
 
@@ -75,10 +73,10 @@ impl<'a> Fit<'a> {
         while let Some((name, after)) = names.get(nth).cloned() {
             nth += 1;
             let versions = self.versions(&name, after)?;
-            // Work lands soon or never. The rest is read newest first, since a pack stores an older
-            // version as a delta on a newer one.
-            let (soon, rest) = versions.split_at(versions.len().min(SOON));
-            for version in soon.iter().chain(rest.iter().rev()) {
+            // Most work lands in one of the first versions. The rest is read newest first, since a
+            // pack stores an older version as a delta on a newer one.
+            let (early, rest) = versions.split_at(versions.len().min(EARLY_VERSIONS));
+            for version in early.iter().chain(rest.iter().rev()) {
                 if first.is_some_and(|first| version.rank >= first) {
                     continue;
                 }
@@ -155,13 +153,13 @@ impl<'a> Fit<'a> {
         if !self.origins.contains_key(&file) {
             let deleted = self.work.changes.iter().filter(|change| change.after.is_none());
             let deleted = deleted.filter_map(|it| Some((it.path.as_slice(), it.before?)));
-            let origin = rename::closest(self.reader, path, added, &Vec::from_iter(deleted))?;
+            let origin = rename::closest(self.reader, (path, added), &Vec::from_iter(deleted))?;
             let origin = origin.map(|(_, old)| (old, Patch::new(Some(old), Some(added))));
             self.origins.insert(file, origin);
         }
         let Some(Some((old, patch))) = self.origins.get_mut(&file) else { return Ok(false) };
         Ok(patch.is_in(self.reader, Some(version))?
-            && rename::closest(self.reader, path, *old, &[(path, version)])?.is_some())
+            && rename::closest(self.reader, (path, *old), &[(path, version)])?.is_some())
     }
 
     /// A move to a name that the tip changes too is the tip's own rename, and is not followed.

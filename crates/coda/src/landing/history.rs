@@ -187,10 +187,8 @@ impl History {
 
     /// Where the work that ends at an ancestor of the trunk began, as far as the graph shows.
     pub fn start_of(&self, rank: Rank) -> Option<Rank> {
-        match self.is_on_line(rank) {
-            true => self.nodes[*self.at(rank).parents.first()?].rank,
-            false => self.trunk[rank].reach,
-        }
+        let commit = &self.trunk[rank];
+        if self.is_on_line(rank) { self.parent_ranks(commit.node).next() } else { commit.reach }
     }
 
     /// The rank up to which a commit contains every other. Off the line, that is before its own.

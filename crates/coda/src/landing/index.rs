@@ -26,6 +26,8 @@ pub struct Version {
     pub entry: Option<Entry>,
 }
 
+pub type Versions<'a> = Cow<'a, [Version]>;
+
 #[derive(Default)]
 pub struct Index<'a> {
     steps: &'a [Step],
@@ -94,16 +96,11 @@ impl<'a> Index<'a> {
         let Some(old) = deleted.and_then(|change| change.before) else { return Ok(None) };
         let added = changes.iter().filter(|it| it.before.is_none() && eligible(&it.path));
         let added: Vec<_> = added.filter_map(|it| Some((it.path.as_slice(), it.after?))).collect();
-        Ok(rename::closest(reader, path, old, &added)?.map(|(path, _)| path.to_vec()))
+        Ok(rename::closest(reader, (path, old), &added)?.map(|(path, _)| path.to_vec()))
     }
 
     /// The versions of `path` after a rank, oldest first.
-    pub fn versions(
-        &self,
-        reader: &mut Reader,
-        path: &[u8],
-        after: Rank,
-    ) -> Result<Cow<'_, [Version]>> {
+    pub fn versions(&self, reader: &mut Reader, path: &[u8], after: Rank) -> Result<Versions<'_>> {
         let folder = &path[..path.rfind("/").map_or(0, |slash| slash + 1)];
         if !self.watches(folder, after + 1) {
             // A rename has led to a folder that no tip touches.

@@ -31,10 +31,9 @@ use self::{
     reader::Reader,
     work::Work,
 };
-use crate::{
-    Result,
-    git::{ObjectId, Objects, Repo, Trunk},
-};
+use crate::git::{ObjectId, Objects, Repo, Trunk};
+
+type Judged = (Landing, Caption);
 
 /// The landing of one commit. It uses the cache, and leaves it as it is.
 pub fn of(repo: &Repo, trunk: &Trunk, tip: ObjectId) -> Landing {
@@ -45,12 +44,7 @@ pub fn of(repo: &Repo, trunk: &Trunk, tip: ObjectId) -> Landing {
 }
 
 /// The landing of each subject, in order. The cache then holds these and no others.
-pub fn prove(
-    repo: &Repo,
-    objects: &Objects,
-    trunk: &Trunk,
-    subjects: &[Subject],
-) -> Vec<(Landing, Caption)> {
+pub fn prove(repo: &Repo, objects: &Objects, trunk: &Trunk, subjects: &[Subject]) -> Vec<Judged> {
     let (landings, changed) = look_up(repo, objects, trunk.tip, subjects);
     _ = changed.map(|cache| cache.save(repo));
     landings
@@ -67,19 +61,19 @@ fn look_up(
     objects: &Objects,
     trunk: ObjectId,
     subjects: &[Subject],
-) -> (Vec<(Landing, Caption)>, Option<Cache>) {
+) -> (Vec<Judged>, Option<Cache>) {
     let verdict = Verdict::Landed { commit: trunk, how: How::FastForward };
     let caption = Caption::read(objects, trunk, &verdict);
     let at_trunk = (Landing::of(verdict), caption);
-    let wanted: HashSet<Subject> =
-        subjects.iter().copied().filter(|subject| subject.id() != trunk).collect();
+    let mut wanted: HashSet<Subject> = subjects.iter().copied().collect();
+    wanted.retain(|subject| subject.id() != trunk);
     if wanted.is_empty() {
         return (vec![at_trunk; subjects.len()], None);
     }
     // Deepening a shallow clone changes verdicts and no tip, so nothing about one is remembered.
     let is_complete = !repo.common_dir.join("shallow").exists();
-    let mut cache =
-        is_complete.then(|| Cache::load(repo)).flatten().unwrap_or_else(|| Cache::new(trunk));
+    let saved = if is_complete { Cache::load(repo) } else { None };
+    let mut cache = saved.unwrap_or_else(|| Cache::new(trunk));
     cache.entries.retain(|subject, _| wanted.contains(subject));
     let changed = cache.trunk != trunk || cache.entries.len() < wanted.len();
     if changed {
@@ -87,10 +81,9 @@ fn look_up(
         if cache.trunk != trunk {
             cache.advance(repo, &mut readers, trunk);
         }
-        let open: Vec<Subject> =
-            wanted.into_iter().filter(|subject| !cache.entries.contains_key(subject)).collect();
-        if !open.is_empty() {
-            cache.entries.extend(judge(repo, &mut readers, trunk, open));
+        wanted.retain(|subject| !cache.entries.contains_key(subject));
+        if !wanted.is_empty() {
+            judge(repo, &mut readers, Vec::from_iter(wanted), &mut cache);
         }
     }
     let landing = |subject| match cache.entries.get(subject) {
@@ -102,19 +95,14 @@ fn look_up(
     (landings, (changed && is_complete).then_some(cache))
 }
 
-fn judge(
-    repo: &Repo,
-    readers: &mut [Reader],
-    trunk: ObjectId,
-    mut subjects: Vec<Subject>,
-) -> Vec<(Subject, CacheEntry)> {
+/// Adds a verdict on each of `subjects` to the cache.
+fn judge(repo: &Repo, readers: &mut [Reader], mut subjects: Vec<Subject>, cache: &mut Cache) {
     let tips: Vec<ObjectId> = subjects.iter().map(|subject| subject.id()).collect();
-    let history = History::walk(repo, &readers[0].objects, trunk, &tips);
+    let history = History::walk(repo, &readers[0].objects, cache.trunk, &tips);
     // Tips of one age share most of their objects.
     subjects.sort_by_key(|subject| std::cmp::Reverse(history.time(&subject.id())));
-    let works: Vec<Result<Work>> = reader::in_parallel(readers, &subjects, |reader, subject| {
-        Work::of(reader, &history, *subject)
-    });
+    let works =
+        reader::in_parallel(readers, &subjects, |reader, it| Work::of(reader, &history, *it));
 
     let paths = works.iter().flatten().flat_map(|work| {
         let after = || history.contains_up_to(work.bases[0]);
@@ -125,7 +113,7 @@ fn judge(
     let index = Index::build(readers, &steps, paths.collect());
 
     let jobs: Vec<_> = subjects.into_iter().zip(works).collect();
-    reader::in_parallel(readers, &jobs, |reader, (subject, work)| {
+    cache.entries.extend(reader::in_parallel(readers, &jobs, |reader, (subject, work)| {
         let (landing, roots, conditions) = match work {
             Ok(work) => {
                 let proof = Fit::new(reader, &history, &index, work).verdict();
@@ -137,5 +125,5 @@ fn judge(
         };
         let caption = Caption::read(&reader.objects, subject.id(), &landing.verdict);
         (*subject, CacheEntry { landing, caption, roots, conditions })
-    })
+    }));
 }

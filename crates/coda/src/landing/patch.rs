@@ -11,7 +11,7 @@ use super::reader::{Bytes, Reader};
 use crate::{Result, git::Entry};
 
 /// How much of a change the cache keeps.
-const MOST_CLUES: usize = 2;
+const MAX_CLUES: usize = 2;
 const CLUE_BYTES: usize = 240;
 
 /// A change to one file, ready to be looked for in many versions of it.
@@ -51,7 +51,7 @@ impl Patch {
     /// Drops the texts and keeps a few clues, for the cache.
     pub fn compacted(mut self) -> Self {
         if let Some(Some(lines)) = self.lines.take() {
-            let landmarks = lines.landmarks.iter().take(MOST_CLUES).map(Finder::needle);
+            let landmarks = lines.landmarks.iter().take(MAX_CLUES).map(Finder::needle);
             self.clues = landmarks.map(|text| text[..text.len().min(CLUE_BYTES)].into()).collect();
         }
         self

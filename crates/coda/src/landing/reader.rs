@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// More threads than this gain little, and each has caches of its own.
-const MOST_THREADS: usize = 6;
+const MAX_THREADS: usize = 6;
 const TREE_BYTES: usize = 4 << 20;
 const BLOB_BYTES: usize = 32 << 20;
 
@@ -72,7 +72,7 @@ impl Reader {
 /// One reader for each thread.
 pub fn readers(objects: &Objects) -> Vec<Reader> {
     let (trees, blobs) = Default::default();
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let reader = Reader { objects: objects.clone(), buffer: Vec::new(), trees, blobs };
     vec![reader; threads]
 }
@@ -85,9 +85,8 @@ pub fn in_parallel<J: Sync, R: Send>(
 ) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let take_jobs = |reader: &mut Reader| -> Vec<(usize, R)> {
-        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .map_while(|nth| Some((nth, work(reader, jobs.get(nth)?))))
-            .collect()
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        numbers.map_while(|nth| Some((nth, work(reader, jobs.get(nth)?)))).collect()
     };
     let (own, others) = readers.split_first_mut().expect("there is a reader");
     let mut done = std::thread::scope(|scope| {

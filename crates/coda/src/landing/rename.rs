@@ -7,28 +7,27 @@ use super::reader::Reader;
 use crate::{Result, git::Entry};
 
 /// Among more candidates than this, only one that kept its file name is compared by content.
-const MOST_CANDIDATES: usize = 100;
+const MAX_CANDIDATES: usize = 100;
 
-/// The candidate that is most like `file`, if any shares half of its content, as git's rule is.
-pub fn closest<'a>(
-    reader: &mut Reader,
-    path: &[u8],
-    file: Entry,
-    candidates: &[(&'a [u8], Entry)],
-) -> Result<Option<(&'a [u8], Entry)>> {
-    if candidates.is_empty() || !file.is_file() || file.id.is_empty_blob() {
+/// A path, and what is there.
+type File<'a> = (&'a [u8], Entry);
+
+/// The file that is most like `to`, if any shares half of its content, as git's rule is.
+pub fn closest<'a>(reader: &mut Reader, to: File, among: &[File<'a>]) -> Result<Option<File<'a>>> {
+    let (path, file) = to;
+    if among.is_empty() || !file.is_file() || file.id.is_empty_blob() {
         return Ok(None);
     }
     let same_name = |other: &[u8]| other.rsplit_str("/").next() == path.rsplit_str("/").next();
-    let identical = candidates.iter().filter(|(_, entry)| entry.id == file.id);
+    let identical = among.iter().filter(|(_, entry)| entry.id == file.id);
     if let Some(found) = identical.max_by_key(|(other, _)| same_name(other)) {
         return Ok(Some(*found));
     }
     let text = reader.blob(&file.id)?;
     let lines = text.lines_with_terminator().counts();
     let mut best = None;
-    for &(other, entry) in candidates {
-        if !entry.is_file() || (candidates.len() > MOST_CANDIDATES && !same_name(other)) {
+    for &(other, entry) in among {
+        if !entry.is_file() || (among.len() > MAX_CANDIDATES && !same_name(other)) {
             continue;
         }
         let candidate = reader.blob(&entry.id)?;

@@ -14,7 +14,7 @@ use super::{
 use crate::Result;
 
 /// How many lacking files a verdict names.
-const MOST_NAMED: usize = 4;
+const MAX_NAMED: usize = 4;
 
 /// The result of a search for a commit that meets a goal.
 enum SearchResult {
@@ -72,14 +72,14 @@ impl Fit<'_> {
         loop {
             self.doubt = None;
             let joined = history.joined(landed);
-            let reverted =
-                match joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none() {
-                    true => SearchResult::At(joined),
-                    false => match self.find(Goal::Undone, joined)? {
-                        SearchResult::At(rank) if !self.is_revert(rank)? => SearchResult::Replaced,
-                        found => found,
-                    },
-                };
+            let is_undone = joined != landed && self.failing(Goal::Undone, joined, 0)?.is_none();
+            let reverted = match is_undone {
+                true => SearchResult::At(joined),
+                false => match self.find(Goal::Undone, joined)? {
+                    SearchResult::At(rank) if !self.is_revert(rank)? => SearchResult::Replaced,
+                    found => found,
+                },
+            };
             let again = match reverted {
                 SearchResult::At(reverted) => self.find(Goal::Held, reverted)?,
                 _ => SearchResult::Apart(0),
@@ -127,12 +127,8 @@ impl Fit<'_> {
             return Ok(true);
         }
         let Some(parent) = self.history.start_of(rank) else { return Ok(true) };
-        for file in 0..self.work.changes.len() {
-            if self.meets_at(Goal::Held, file, parent)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let held = (0..self.work.changes.len()).map(|file| self.meets_at(Goal::Held, file, parent));
+        held.process_results(|mut held| held.contains(&true))
     }
 
     fn conditions(&mut self, goal: Goal, found: SearchResult) -> Option<Vec<Condition>> {
@@ -170,11 +166,10 @@ impl Fit<'_> {
             true => Ok(changes[file].path.clone()),
             false => self.locate(file, after).map(|(name, _)| name),
         };
-        let names: Vec<Vec<u8>> = (0..changes.len()).map(name).collect::<Result<_>>()?;
-        let versions: Vec<_> =
-            names.iter().map(|name| self.versions(name, after)).collect::<Result<_>>()?;
+        let names: Vec<Vec<u8>> = (0..changes.len()).map(name).try_collect()?;
+        let versions: Vec<_> = names.iter().map(|name| self.versions(name, after)).try_collect()?;
         let as_it_is = |file: usize| (file, vec![names[file].clone()]);
-        let most = if goal == Goal::Held { MOST_NAMED } else { 1 };
+        let most = if goal == Goal::Held { MAX_NAMED } else { 1 };
         // A file can be in its final state already: one that only a stash's index changed, or one
         // that a merge undid.
         let mut untouched = Vec::new();
@@ -187,7 +182,7 @@ impl Fit<'_> {
             return Ok(SearchResult::Never(untouched));
         }
         let mut file =
-            (0..changes.len()).min_by_key(|file| versions[*file].len()).expect("there are changes");
+            versions.iter().position_min_by_key(|all| all.len()).expect("a file changed");
         if goal == Goal::Undone {
             // What the trunk still has was not reverted, whatever came between.
             let now = self.entry(&names[file], self.history.last())?;

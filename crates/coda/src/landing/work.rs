@@ -13,7 +13,7 @@ use super::{
 use crate::{Error, Result, git::ObjectId};
 
 /// How many of a tip's own commits a [`Landing`] lists.
-const MOST_OWN: usize = 200;
+const MAX_OWN: usize = 200;
 
 pub struct Work {
     /// Its verdict is final only if there are no `changes` to look for.
@@ -50,7 +50,7 @@ impl Work {
         let verdict = if fork.bases.is_empty() { Verdict::Unrelated } else { Verdict::Empty };
         let base = fork.bases.first().map(|base| history.id(*base));
         let ahead = fork.own.len();
-        fork.own.truncate(MOST_OWN);
+        fork.own.truncate(MAX_OWN);
         let landing = Landing { verdict, base, ahead, own: fork.own };
         let mut work = Self { landing, roots: fork.roots, bases: fork.bases, changes: Vec::new() };
 

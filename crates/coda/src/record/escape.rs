@@ -12,7 +12,7 @@ pub fn write(text: &str) -> String {
     let mut fences = Fences::default();
     text.lines().for_each(|line| _ = fences.cover(line.trim()));
     // A fence that is never closed would swallow the sections after it.
-    let keep_fences = !fences.is_open();
+    let keep_fences = fences.open.is_none();
     let mut fences = Fences::default();
     map_lines(text.trim(), |line| {
         let fenced = keep_fences && fences.cover(line);

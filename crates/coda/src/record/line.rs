@@ -29,7 +29,7 @@ pub fn lines(source: &str) -> impl Iterator<Item = Line<'_>> + Clone {
 /// Follows code fences from line to line.
 #[derive(Default)]
 pub struct Fences<'a> {
-    open: Option<&'a str>,
+    pub open: Option<&'a str>,
 }
 
 impl<'a> Fences<'a> {
@@ -42,10 +42,6 @@ impl<'a> Fences<'a> {
             (Some(_), _) => {}
         }
         true
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.open.is_some()
     }
 }
 

@@ -83,9 +83,7 @@ impl Record {
         let is_null = |value: &Value| matches!(&text[value.span.clone()], "null" | "~");
         let given =
             |key| values(key).filter(|value| !is_null(value)).map(|value| value.text.to_string());
-        let body = |section: Option<&Section>| {
-            section.map(|section| escape::read(&text[section.span.clone()])).unwrap_or_default()
-        };
+        let body = |section: &Section| escape::read(&text[section.span.clone()]);
         Record {
             title: given("title").next(),
             session: given("session").next(),
@@ -99,8 +97,8 @@ impl Record {
                 stashes: given("stash").collect(),
                 files: given("files").collect(),
             },
-            context: body(outline.context.as_ref()),
-            next_action: body(outline.next_action()),
+            context: outline.context.as_ref().map(body).unwrap_or_default(),
+            next_action: outline.next_action().map(body).unwrap_or_default(),
             confirmed: outline.next_action().is_some_and(|section| section.confirmed),
         }
     }
@@ -111,8 +109,7 @@ impl Record {
         let outline = Outline::of(text);
         let mut taken: Vec<_> = outline.context.iter().chain(outline.next_action()).collect();
         taken.sort_by_key(|section| section.label.start);
-        let starts =
-            std::iter::once(outline.body).chain(taken.iter().map(|section| section.span.end));
+        let starts = [outline.body].into_iter().chain(taken.iter().map(|section| section.span.end));
         let ends = taken.iter().map(|section| section.label.start).chain([text.len()]);
         let rest = starts.zip(ends).map(|(start, end)| without_rules(&text[start..end]));
         let rest = rest.filter(|piece| !piece.is_empty()).join("\n\n");
@@ -190,10 +187,8 @@ pub fn secret_question(text: &str) -> Option<String> {
 
 /// `text` without any rules or confirmation line at its start and end.
 fn without_rules(text: &str) -> &str {
-    let is_text =
-        |line: &&str| !line.is_empty() && *line != CONFIRMATION && line::underline(line).is_none();
-    let lines = line::lines(text).map(|line| line.text).filter(is_text);
-    let spans = lines.map(|line| span_in(text, line));
+    let lines = line::lines(text).map(|line| line.text).filter(|it| line::underline(it).is_none());
+    let spans = lines.filter(|line| !["", CONFIRMATION].contains(line)).map(|it| span_in(text, it));
     &text[spans.reduce(|first, last| first.start..last.end).unwrap_or_default()]
 }
 

@@ -75,7 +75,7 @@ pub fn file_name(date: &str, slug: &str, state: State) -> String {
 }
 
 /// The first that `fits` of `name`, and of `name` with `-2`, `-3` and so on before its suffix.
-pub fn first_that(name: &str, fits: impl FnMut(&String) -> bool) -> String {
+pub fn first_free(name: &str, fits: impl FnMut(&String) -> bool) -> String {
     let stem = split(name).map(|(stem, _)| stem).or(name.strip_suffix(".md")).unwrap_or(name);
     let numbered = (2..).map(|n| format!("{stem}-{n}{}", &name[stem.len()..]));
     let mut names = std::iter::once(name.to_owned()).chain(numbered);

@@ -47,7 +47,10 @@ impl<'a> Outline<'a> {
                 continue;
             }
             if fences.cover(line.text) {
-                parser.fenced(line.text, starts_block);
+                if starts_block && parser.in_paragraph() && !parser.is_empty() {
+                    parser.close();
+                }
+                parser.extend(line.text);
             } else if let (..4, Some((level, title))) = (line.indent, line::heading(line.text)) {
                 parser.heading(line, level, title);
                 let start = span_in(source, line.text).start;
@@ -144,13 +147,6 @@ impl Parser<'_> {
         }
     }
 
-    fn fenced(&mut self, line: &str, starts_block: bool) {
-        if starts_block && self.in_paragraph() && !self.is_empty() {
-            self.close();
-        }
-        self.extend(line);
-    }
-
     fn prose(&mut self, line: Line, starts_block: bool) {
         let mut has_heading = false;
         let unmarked = line::without_markers(line.text);
@@ -165,7 +161,7 @@ impl Parser<'_> {
         if let Some(rest) = next_action_label(line.text).filter(|_| !is_code && !has_heading) {
             return self.begin(Part::NextAction, None, line, rest);
         }
-        if self.in_paragraph() && self.leaves_paragraph(line, starts_block) {
+        if self.leaves_paragraph(line, starts_block) {
             self.close();
         }
         // A rule is no part of the text that it follows.
@@ -175,7 +171,7 @@ impl Parser<'_> {
     }
 
     fn leaves_paragraph(&self, line: Line, starts_block: bool) -> bool {
-        let Some(open) = &self.open else { return false };
+        let Some(open @ Open { level: None, .. }) = &self.open else { return false };
         let is_item = |text: &str| {
             line::without_markers(text).len() < text.trim_start_matches(['>', ' ']).len()
         };

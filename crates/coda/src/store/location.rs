@@ -23,10 +23,10 @@ pub fn first(record: &Record, folder: &Path, moved: &Moved) -> Option<(PathBuf, 
     };
     named.iter().find_map(|&(path, line)| {
         // The context may know the folder, or the line, of a file that the next action only names.
-        let fuller = named.iter().map(|(other, _)| *other);
-        let fuller = fuller.filter(|other| Path::new(other).ends_with(path));
-        let (path, file) =
-            [path].into_iter().chain(fuller).find_map(|path| Some((path, file_at(path)?)))?;
+        let fuller =
+            named.iter().map(|(other, _)| *other).filter(|it| Path::new(it).ends_with(path));
+        let mut paths = [path].into_iter().chain(fuller);
+        let (path, file) = paths.find_map(|path| Some((path, file_at(path)?)))?;
         let elsewhere = || named.iter().find_map(|(other, line)| line.filter(|_| *other == path));
         Some((file, line.or_else(elsewhere)))
     })
@@ -60,11 +60,8 @@ fn named_files(record: &Record) -> Vec<(&str, Option<u32>)> {
     let mut in_context = anchor::locations(&record.context);
     in_context.sort_by_key(|location| location.line.is_none());
     let locations = anchor::locations(&record.next_action).into_iter().chain(in_context);
-    let stays_inside =
-        |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-    locations
-        .map(|location| (location.path.trim_start_matches("./"), location.line))
-        .filter(|(path, _)| !path.is_empty() && stays_inside(path))
-        .take(MAX_FILES)
-        .collect()
+    let is_name = |part| matches!(part, Component::Normal(_));
+    let stays_inside = |path| Path::new(path).components().all(is_name);
+    let files = locations.map(|location| (location.path.trim_start_matches("./"), location.line));
+    files.filter(|(path, _)| !path.is_empty() && stays_inside(*path)).take(MAX_FILES).collect()
 }

@@ -31,8 +31,7 @@ impl Store {
         let is_new = |theirs: &ObjectId| tip.is_none_or(|ours| !self.descends(ours, *theirs));
         if let Some(theirs) = theirs.filter(is_new) {
             let index = self.index(refs, &objects)?;
-            let (union, mut renamed) =
-                union::of(&self.repo, &files, &their_files, |name| index.contains_key(name))?;
+            let (union, mut renamed) = union::of(&self.repo, &files, &their_files, &index)?;
             let is_behind = tip.is_none_or(|ours| self.descends(theirs, ours));
             let merged = if is_behind && union == their_files {
                 theirs
@@ -69,9 +68,8 @@ impl Store {
     fn make_room(&self, before: &Files, after: &Files, renamed: &mut Renamed) -> Result<()> {
         let folder = self.own_folder();
         let is_free = |other: &String| !after.contains_key(other) && !folder.join(other).exists();
-        let changes =
-            after.iter().filter(|(name, file)| is_ours(name) && before.get(*name) != Some(file));
-        for (name, incoming) in changes {
+        let changes = after.iter().filter(|(name, file)| before.get(*name) != Some(file));
+        for (name, incoming) in changes.filter(|(name, _)| is_ours(name)) {
             let path = folder.join(name);
             let Ok(saved) = std::fs::read(&path) else { continue };
             if bytes::hash_to(&saved, incoming.id) {
@@ -80,7 +78,7 @@ impl Store {
             let cleared = if before.get(name).is_some_and(|file| bytes::hash_to(&saved, file.id)) {
                 std::fs::remove_file(&path)
             } else {
-                let free = name::first_that(name, is_free);
+                let free = name::first_free(name, is_free);
                 renamed.entry(name.clone()).or_insert(free.clone());
                 std::fs::rename(&path, folder.join(free))
             };
@@ -104,6 +102,6 @@ impl Store {
 
 /// A remote's tree may name anything. Only records and summaries are written out, and none can leave the folder.
 fn is_ours(name: &str) -> bool {
-    state_of(name.strip_prefix(REFLECTIONS).and_then(|name| name.strip_prefix('/')).unwrap_or(name))
-        .is_some()
+    let reflection = name.strip_prefix(REFLECTIONS).and_then(|name| name.strip_prefix('/'));
+    state_of(reflection.unwrap_or(name)).is_some()
 }

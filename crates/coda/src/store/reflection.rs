@@ -74,7 +74,7 @@ impl Store {
         // With the time in it, the summaries of different branches do not collide when they merge.
         let wanted = format!("{date}-closed-{}.md", jiff::ZonedDateTime::now().strftime("%H%M%S"));
         let nested = |name: &str| format!("{REFLECTIONS}/{name}");
-        let name = name::first_that(&wanted, |name| {
+        let name = name::first_free(&wanted, |name| {
             !folder.join(name).exists() && !on_ref.contains_key(&nested(name))
         });
         let path = folder.join(&name);

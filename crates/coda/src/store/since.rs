@@ -71,7 +71,7 @@ impl Store {
             return Some(format!("there is no branch {branch} here now"));
         };
         let then = then.filter(|then| *then != now)?;
-        // The commits that hold records are no news.
+        // Commits that only add records do not count.
         let paths = ["--", ":/", &format!(":(top,exclude){}", self.tracked_folder)];
         let count = self.repo.git().args(["rev-list", "--count", "--left-right"]);
         let counted = count.arg(format!("{then}...{now}")).args(paths).text();

@@ -54,25 +54,23 @@ impl Store {
             let merged = self.merge(&refs, theirs, &mut synced)?;
             drop(lock);
             let Some(tip) = merged.filter(|tip| Some(*tip) != theirs) else { return Ok(synced) };
-            match self.push(remote, tip, may_prompt) {
-                Ok(()) => {
-                    let _lock = self.lock_for_sync(remote)?;
-                    fault::point("pushed");
-                    let noted = record_ref::update(&self.repo, &tracking, tip, theirs);
-                    return self.unless_moved(noted, &tracking, theirs).map(|()| synced);
-                }
-                Err(cause) => refused = Some((theirs, cause)),
+            if let Err(cause) = self.push(remote, tip, may_prompt) {
+                refused = Some((theirs, cause));
+                continue;
             }
+            let _lock = self.lock_for_sync(remote)?;
+            fault::point("pushed");
+            let noted = record_ref::update(&self.repo, &tracking, tip, theirs);
+            return self.unless_moved(noted, &tracking, theirs).map(|()| synced);
         }
         Err(failed("push records to", refused.expect("only a refusal ends the loop").1))
     }
 
     /// It is never held during a fetch or a push, so that `park` does not wait for the network.
     fn lock_for_sync(&self, remote: &str) -> Result<Lock> {
+        let note = format!("the exchange of records with {remote} was interrupted");
         let lock = self.lock()?;
-        lock.if_killed(&format!(
-            "the exchange of records with {remote} was interrupted; `git wrapup sync` finishes it"
-        ))?;
+        lock.if_killed(&format!("{note}; `git wrapup sync` finishes it"))?;
         Ok(lock)
     }
 
@@ -81,14 +79,12 @@ impl Store {
         let before = self.repo.refs()?.id(tracking);
         // With a pattern, a remote that has no records yet is no error.
         let refspec = format!("+{RECORD_REF}*:{tracking}*");
-        let fetched =
-            network::run_with_login(&self.repo, may_prompt, || {
-                let fetch =
-                    self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
-                fetch.args(["--no-tags", "--no-filter", "--refmap=", "--no-write-fetch-head"]).args(
-                    ["--no-recurse-submodules", "--no-auto-maintenance", "--", remote, &refspec],
-                )
-            });
+        let fetch = || {
+            let git = self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
+            let git = git.args(["--no-tags", "--no-filter", "--refmap=", "--no-write-fetch-head"]);
+            git.args(["--no-recurse-submodules", "--no-auto-maintenance", "--", remote, &refspec])
+        };
+        let fetched = network::run_with_login(&self.repo, may_prompt, fetch);
         self.unless_moved(fetched.map(drop), tracking, before)
     }
 

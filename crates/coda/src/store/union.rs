@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::bytes::decode;
+use super::index::Index;
 use super::record_ref::{self, Files};
 use crate::Result;
 use crate::git::Repo;
@@ -12,13 +13,8 @@ use crate::record::{self, name};
 /// From our old name to the new one.
 pub type Renamed = BTreeMap<String, String>;
 
-/// `is_taken` says which names are in use outside the two trees.
-pub fn of(
-    repo: &Repo,
-    ours: &Files,
-    theirs: &Files,
-    is_taken: impl Fn(&str) -> bool,
-) -> Result<(Files, Renamed)> {
+/// `index` has the names that are in use outside the two trees.
+pub fn of(repo: &Repo, ours: &Files, theirs: &Files, index: &Index) -> Result<(Files, Renamed)> {
     let objects = repo.objects()?;
     let mut renamed = Renamed::new();
     // A file that supersedes a renamed record gets the new name. That changes it, so it may collide too.
@@ -38,9 +34,9 @@ pub fn of(
             let fits = |other: &String| match union.get(other) {
                 // Another clone may have moved this same record to a numbered name already.
                 Some(there) => there.id == file.id,
-                None => other == name || !(ours.contains_key(other) || is_taken(other)),
+                None => other == name || !(ours.contains_key(other) || index.contains_key(other)),
             };
-            let target = name::first_that(name, fits);
+            let target = name::first_free(name, fits);
             if target != *name {
                 now_renamed.insert(name.clone(), target.clone());
             }

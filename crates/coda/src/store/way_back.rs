@@ -83,9 +83,12 @@ impl Routes<'_> {
 
     fn to_checkout(&self, checkout: &Checkout) -> Destination {
         let is_here = Some(&checkout.path) == self.store.repo.work_dir.as_ref();
-        let command = (!is_here)
-            .then(|| format!("cd {}", text::shell_word(&checkout.path.to_string_lossy())));
-        Destination { folder: Some(checkout.path.clone()), tip: None, command }
+        let cd = format!("cd {}", text::shell_word(&checkout.path.to_string_lossy()));
+        Destination {
+            folder: Some(checkout.path.clone()),
+            tip: None,
+            command: (!is_here).then_some(cd),
+        }
     }
 
     fn is_off_trunk(&self, tip: ObjectId, trunk: &Trunk) -> bool {

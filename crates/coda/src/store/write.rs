@@ -61,12 +61,7 @@ impl Store {
     }
 
     /// Closes an open record with a `.resumed.md`, and returns the name of that.
-    pub fn close(
-        &self,
-        entry: &Entry,
-        what_became: &str,
-        session: Option<String>,
-    ) -> Result<String> {
+    pub fn close(&self, entry: &Entry, reason: &str, session: Option<String>) -> Result<String> {
         let writer = self.writer()?;
         // Another command may have closed it since it was read.
         let closer = entry.closed_by.clone().or_else(|| writer.closed_today().remove(&entry.name));
@@ -75,7 +70,7 @@ impl Store {
             return Err(Error::new(format!("{} is closed already{by}", entry.name))
                 .hint("`git wrapup parked` lists the open ones"));
         }
-        let transition = Record { session, ..Record::transition(&entry.name, what_became) };
+        let transition = Record { session, ..Record::transition(&entry.name, reason) };
         let path = writer.draft(&transition, State::Resumed)?;
 
         // A draft is closed by a draft. In another clone its name may be another record's.

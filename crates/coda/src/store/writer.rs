@@ -89,16 +89,15 @@ impl Writer<'_> {
         };
         // A name stays closed when its file has gone, with a branch or as a deleted draft.
         let closed = self.closed_today();
-        let is_usable = |name: &String| match self.index.get(name) {
+        let is_saved =
+            |name| std::fs::read(folder.join(name)).is_ok_and(|it| it == text.as_bytes());
+        let is_usable = |name: &String| match self.index.get_key_value(name) {
             _ if closed.contains_key(name) => false,
             None => folder.join(name).symlink_metadata().is_err(),
             // The same command again, after a hook refused it or it was killed.
-            Some(found) => {
-                found.blob().is_none()
-                    && std::fs::read(folder.join(name)).is_ok_and(|saved| saved == text.as_bytes())
-            }
+            Some((name, found)) => found.blob().is_none() && is_saved(name),
         };
-        let name = name::first_that(&name::file_name(&date, &slug, state), is_usable);
+        let name = name::first_free(&name::file_name(&date, &slug, state), is_usable);
         let path = folder.join(&name);
         if !self.index.contains_key(&name) {
             self.lock.if_killed(&interrupted(&path))?;
@@ -176,7 +175,7 @@ impl Writer<'_> {
         let beside = path.parent().unwrap_or(&path).to_owned();
         let folder = if was_kept_out { self.store.folder(Place::Branch) } else { beside };
         let is_free = |other: &String| other == name || !self.index.contains_key(other);
-        let moved = folder.join(name::first_that(&wanted, is_free));
+        let moved = folder.join(name::first_free(&wanted, is_free));
         file::create(&moved, text.as_bytes())?;
         std::fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))?;
         Ok(moved)

@@ -1,6 +1,6 @@
 //! Drafts a record's context from facts. The next action is never drafted: it is the person's to write.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -39,9 +39,8 @@ pub fn here(repo: &Repo) -> Result<Thread> {
 /// Opens the record's context with the place that it is parked from.
 pub fn note_place(record: &mut Record, repo: &Repo, file: &Path, line: Option<u32>) {
     // A file that is not saved yet has only a folder to resolve.
-    let real = std::path::absolute(file)
-        .ok()
-        .and_then(|file| Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?)));
+    let resolve = |file: PathBuf| Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+    let real = std::path::absolute(file).ok().and_then(resolve);
     // A file outside the checkout is left out, since its path would be one of this machine's.
     if let Some(relative) = real.as_deref().and_then(|file| file.strip_prefix(repo.root()).ok()) {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::text;
 
-/// Each thread is a question to a tired person, so past this many the folders are cut more coarsely.
+/// The person is asked about each thread, so past this many the files are grouped by a higher folder.
 const MAX_GROUPS: usize = 4;
 
 pub struct Group {
@@ -31,7 +31,7 @@ pub fn group(files: &[String]) -> Vec<Group> {
         return vec![Group { title: title(files), reason, files: files.to_vec() }];
     };
     let described = groups.into_iter().sorted().map(|(folder, files)| {
-        let (tests, own): (Vec<String>, Vec<String>) =
+        let (tests, own): (Vec<_>, Vec<_>) =
             files.iter().cloned().partition(|file| source_of(file).is_some());
         let place = if folder.is_empty() { "the top folder".into() } else { format!("{folder}/") };
         let mut reason = format!("{} in {place}", text::count(own.len(), "changed file"));
@@ -46,9 +46,8 @@ pub fn group(files: &[String]) -> Vec<Group> {
 /// The one file's name, or the folder that they share.
 pub fn title(files: &[String]) -> String {
     let shared = |depth| {
-        let first = folder(files.first()?, depth);
-        (!first.is_empty() && files.iter().all(|file| folder(file, depth) == first))
-            .then_some(first)
+        let folders = files.iter().map(|file| folder(file, depth));
+        folders.dedup().exactly_one().ok().filter(|folder| !folder.is_empty())
     };
     match (files, (1..=4).rev().find_map(shared)) {
         ([only], _) => stem(only).to_owned(),

@@ -68,7 +68,7 @@ fn read_history(
 
     let branches = Branches { repo, objects, refs: &refs, live: &live, trunk: trunk.as_ref().ok() };
     let on_remotes = branches.own_on_remotes();
-    let stashes = match refs.get("refs/stash") {
+    let stashes = match refs.id("refs/stash") {
         Some(_) => reflog::stashes(repo)?,
         None => Vec::new(),
     };
