@@ -11,6 +11,8 @@ pub struct RepoView {
     /// Its name as a record, if it is in the folder of records.
     pub name: Option<String>,
     pub committed_text: Option<String>,
+    /// Committed, and neither resumed nor superseded.
+    pub is_parked: bool,
     /// The record that closed this one.
     pub closed_by: Option<String>,
     /// For a record in a repository: every record there, and whether it is open.
@@ -31,10 +33,10 @@ impl RepoView {
         let records = store.list()?;
         if let Some(entry) = self.name.as_ref().and_then(|name| records.get(name)) {
             self.committed_text = entry.committed.then(|| store.text(entry)).transpose()?;
+            self.is_parked = entry.committed && entry.is_open();
             self.closed_by = entry.closed_by.clone();
         }
-        let listed = records.entries.iter().map(|entry| (entry.name.clone(), entry.is_open()));
-        self.records = listed.collect();
+        self.records = records.entries.iter().map(|it| (it.name.clone(), it.is_open())).collect();
         Ok(())
     }
 
@@ -49,11 +51,6 @@ impl RepoView {
     /// A record that closes another, and so has no next action of its own.
     pub fn is_transition(&self) -> bool {
         self.state().is_some_and(|state| state != record::State::Parked)
-    }
-
-    /// Committed, and neither resumed nor superseded.
-    pub fn is_parked(&self) -> bool {
-        self.is_committed() && !self.is_transition() && self.closed_by.is_none()
     }
 
     /// The open records that this one could supersede.

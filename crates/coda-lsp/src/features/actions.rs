@@ -52,7 +52,7 @@ pub fn offer(workspace: &Workspace, params: CodeActionParams) -> Vec<CodeAction>
 pub fn record_commands(page: &Page) -> Vec<Command> {
     let uri = || json!(page.document.uri);
     let mut commands = Vec::new();
-    if page.repo.is_parked() {
+    if page.repo.is_parked {
         commands.push(command("Resume this record", names::RESUME, [uri()]));
         commands.push(command("Supersede this record", names::SUPERSEDE, [uri()]));
     } else if page.is_record && page.repo.root.is_some() && !page.repo.is_committed() {

@@ -36,9 +36,8 @@ impl Status {
     pub fn within(git: Git, paths: &[PathBuf]) -> Result<Self> {
         let listed = git
             .args(["--literal-pathspecs", "status", "--porcelain=v2", "-z", "--branch"])
-            .args(["--no-ahead-behind", "--no-renames"])
             .args(["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"])
-            .arg("--")
+            .args(["--no-ahead-behind", "--no-renames", "--"])
             .args(paths)
             .bytes()?;
         let mut status = Self::default();

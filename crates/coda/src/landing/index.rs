@@ -62,13 +62,9 @@ impl<'a> Index<'a> {
             Vec::from_iter(run.iter().rev().map(changes))
         });
         for (&Step { rank, .. }, changes) in needed.iter().zip(read.into_iter().flatten().rev()) {
-            match changes {
-                Ok(changes) => {
-                    for FileChange { path, after: entry, .. } in changes {
-                        index.versions.entry(path).or_default().push(Version { rank, entry });
-                    }
-                }
-                Err(cause) => index.gap = Some((rank, cause)),
+            let changes = changes.map_err(|cause| index.gap = Some((rank, cause)));
+            for FileChange { path, after: entry, .. } in changes.unwrap_or_default() {
+                index.versions.entry(path).or_default().push(Version { rank, entry });
             }
         }
         index

@@ -136,9 +136,8 @@ impl Lines {
         let around = |hunk: &Hunk| {
             line_start(&to, hunk.after.start.saturating_sub(1))..line_end(&to, hunk.after.end)
         };
-        let landmarks =
-            hunks.iter().map(|hunk| Finder::new(&to[around(hunk)]).into_owned()).collect();
-        Some(Self { from, to, hunks, landmarks })
+        let landmarks = hunks.iter().map(|hunk| Finder::new(&to[around(hunk)]).into_owned());
+        Some(Self { landmarks: landmarks.collect(), from, to, hunks })
     }
 
     /// A three-way merge, in which hunks that overlap or touch form one region. It changes nothing

@@ -78,8 +78,11 @@ pub fn file_name(date: &str, slug: &str, state: State) -> String {
 pub fn first_free(name: &str, fits: impl FnMut(&String) -> bool) -> String {
     let stem = split(name).map(|(stem, _)| stem).or(name.strip_suffix(".md")).unwrap_or(name);
     let numbered = (2..).map(|n| format!("{stem}-{n}{}", &name[stem.len()..]));
-    let mut names = std::iter::once(name.to_owned()).chain(numbered);
-    names.find(fits).expect("there is always another number")
+    [name.to_owned()]
+        .into_iter()
+        .chain(numbered)
+        .find(fits)
+        .expect("there is always another number")
 }
 
 /// The file name that a `supersedes:` value means, however it was written. `None` for null.

@@ -47,7 +47,8 @@ impl<'a> Outline<'a> {
                 continue;
             }
             if fences.cover(line.text) {
-                if starts_block && parser.in_paragraph() && !parser.is_empty() {
+                let in_paragraph = matches!(parser.open, Some(Open { level: None, .. }));
+                if starts_block && in_paragraph && !parser.is_empty() {
                     parser.close();
                 }
                 parser.extend(line.text);
@@ -189,10 +190,6 @@ impl Parser<'_> {
                 && rest.starts_with([' ', '*'])
         });
         starts_block || is_labelled || (is_sibling && !continues_list)
-    }
-
-    fn in_paragraph(&self) -> bool {
-        self.open.as_ref().is_some_and(|open| open.level.is_none())
     }
 
     fn is_empty(&self) -> bool {

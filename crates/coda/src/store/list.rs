@@ -97,9 +97,8 @@ fn namesakes(entry: &Entry, found: &Occurrences, objects: &Objects) -> Vec<Strin
     let hidden = found.versions.iter().skip(1).filter_map(|(blob, source)| {
         let Source::Branch(branch) = source else { return None };
         let other = Record::parse(&bytes::decode(&bytes::of_blob(objects, blob).ok()?).0);
-        (other.context != record.context && other.next_action != record.next_action).then(|| {
-            format!("{name} on {branch} is another record by the same name; rename it there")
-        })
+        let why = format!("{name} on {branch} is another record by the same name; rename it there");
+        (other.context != record.context && other.next_action != record.next_action).then_some(why)
     });
     hidden.collect()
 }

@@ -94,8 +94,8 @@ impl Thread {
             format!("{}at {tip:.7}", on.unwrap_or_default())
         });
         let worktrees = about.worktrees.iter().map(|name| format!("in the worktree `{name}`"));
-        let places: Vec<String> = tips.chain(worktrees).collect();
-        (!places.is_empty()).then(|| format!("Left {}.", places.join(", ")))
+        let places = tips.chain(worktrees).join(", ");
+        (!places.is_empty()).then(|| format!("Left {places}."))
     }
 
     fn last_commits(&self, repo: &Repo, trunk: Option<ObjectId>) -> Option<String> {
