@@ -83,6 +83,7 @@ impl<'a> Branches<'a> {
             unused_since: logs.get(name).and_then(|log| self.unused_since(name, &tip, log)),
             has_reflog: logs.contains_key(name),
             marks: marks.on(name),
+            is_long_lived: marks.is_long_lived(name),
             tip,
         };
         let remote_branch = |&(remote, name, tip): &OnRemote| {
@@ -97,6 +98,7 @@ impl<'a> Branches<'a> {
                 observed: self.live.confirms(remote, name, tip.id),
                 gone: self.live.lacks(remote, name),
                 marks: marks.on(name),
+                is_long_lived: marks.is_long_lived(name),
                 tip,
             })
         };

@@ -72,8 +72,9 @@ pub struct Branch {
     pub unused_since: Option<i64>,
     /// Looked up only for an ancestor of the trunk.
     pub has_reflog: bool,
-    /// Names and settings that say to keep it. With any, it is not work that ends.
+    /// Names and settings that say to keep it.
     pub marks: Vec<Hold>,
+    pub is_long_lived: bool,
 }
 
 /// How a branch stands to its copy on a remote, which is named like `origin/fix`.
@@ -94,6 +95,7 @@ pub struct RemoteBranch {
     /// The remote no longer has it: only this clone's remote-tracking branch does.
     pub gone: bool,
     pub marks: Vec<Hold>,
+    pub is_long_lived: bool,
 }
 
 #[derive(Debug)]

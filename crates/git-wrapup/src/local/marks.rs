@@ -1,6 +1,7 @@
 //! Branches that are meant to stay: by their names, by `wrapup.keep`, or because another tool has
 //! marked them or keeps its own data on them.
 
+use crate::system::checkout::Checkout;
 use coda::{
     Context, Result,
     git::{Config, Repo},
@@ -15,8 +16,8 @@ const LONG_LIVED: &str =
 /// Each tool, and globs of the branches that it keeps its own data on.
 const DATA_BRANCHES: [(&str, &str); 10] = [
     ("GitButler", "gitbutler/*"),
-    ("git-annex", "git-annex synced/* adjusted/*) views/*)"),
-    ("Entire", "entire/*"),
+    ("git-annex", "git-annex synced/git-annex synced/main synced/master adjusted/*) views/*)"),
+    ("Entire", "entire/checkpoints/* entire/sessions"),
     ("beads", "beads-sync beads-metadata"),
     ("StGit", "*.stgit"),
     ("TopGit", "{top-bases}/*"),
@@ -63,7 +64,8 @@ const YES: &str = "true yes on 1";
 /// Says whether a branch's name is meant.
 type Matcher = Box<dyn Fn(&str) -> bool>;
 
-/// Each setting that keeps some branches. One that cannot be read has no matcher, and keeps them all.
+/// Each setting that keeps some branches, `wrapup.keep` first.
+/// One that cannot be read has no matcher, and keeps them all.
 pub struct Marks(Vec<(String, Option<Matcher>)>);
 
 impl Marks {
@@ -79,8 +81,16 @@ impl Marks {
         let key = "gitflow.prefix.support";
         let prefix = config.get(key).filter(|prefix| !prefix.is_empty());
         marks.extend(prefix.map(|prefix| (key.into(), globs(&[format!("{prefix}*")]).ok())));
+        let synced = || ("annex.uuid".into(), globs(&["synced/*".into()]).ok());
+        marks.extend(config.get("annex.uuid").map(|_| synced()));
         marks.extend(flags(config).chain(town_file(repo)));
         Ok(Self(marks))
+    }
+
+    /// Whether it is no work of anybody's that could end, by its name or by `wrapup.keep`.
+    pub fn is_long_lived(&self, branch: &str) -> bool {
+        let mut names = DATA_BRANCHES.iter().map(|(_, names)| *names).chain([LONG_LIVED]);
+        names.any(|it| is_among(it, branch)) || self.0[0].1.iter().any(|it| it(branch))
     }
 
     pub fn on(&self, branch: &str) -> Vec<Hold> {
@@ -93,14 +103,20 @@ impl Marks {
         }
         for (key, matcher) in &self.0 {
             match matcher.as_ref().map(|matches| matches(branch)) {
-                Some(true) => mark(key, format!("kept by {key}"), format!("take it out of {key}")),
+                Some(true) => {
+                    mark(key, format!("kept by {key}"), format!("change or remove {key}"))
+                }
                 Some(false) => {}
                 None => mark(key, format!("{key} cannot be read"), format!("correct {key}")),
             }
         }
         for (tool, _) in DATA_BRANCHES.iter().filter(|(_, names)| is_among(names, branch)) {
             let why = format!("{tool} keeps its own data on it");
-            holds.push(Hold::new(Holder::Tool(tool), why, format!("remove it with {tool} or git")));
+            holds.push(Hold::new(
+                Holder::Tool(tool),
+                why,
+                format!("stop using {tool} here, and delete it with `git branch -D`"),
+            ));
         }
         holds
     }
@@ -120,7 +136,12 @@ fn flags(config: &Config) -> impl Iterator<Item = (String, Option<Matcher>)> {
 }
 
 fn town_file(repo: &Repo) -> Vec<(String, Option<Matcher>)> {
-    let read = |name| Some((name, std::fs::read_to_string(repo.root().join(name)).ok()?));
+    // This worktree may be older than the file.
+    let checkout = Checkout::from(repo);
+    let read = |name| {
+        let mut tops = [checkout.main_folder(), &checkout.root].into_iter();
+        Some((name, tops.find_map(|top| std::fs::read_to_string(top.join(name)).ok())?))
+    };
     let Some((file, text)) = TOWN_FILES.into_iter().find_map(read) else { return Vec::new() };
     let Ok(settings) = text.parse::<toml::Table>() else { return vec![(file.into(), None)] };
     let setting = |key: &str| settings.get("branches")?.get(key);

@@ -14,7 +14,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::source::{Basis, Facts, Input};
 use crate::{
-    local::Local,
+    local::{Branch, Local, Worktree},
     model::{Findings, Hold, Holder, Id, Kind},
     system::checkout::real,
 };
@@ -29,9 +29,10 @@ const PARENTS: [(&str, &str); 4] = [
 const UPSTREAM: &str = ".merge";
 /// The sections of git's settings that can name a file, a program or a repository that git uses.
 const SECTIONS: &str = "alias blame commit core credential diff difftool filter format fsck gpg hook http \
-    include includeif init interactive lfs mailmap merge mergetool pager remote sequence submodule user";
+    include includeif init interactive lfs mailmap merge mergetool pager remote sendemail sequence submodule user";
 /// Where tools keep worktrees for their own use, inside the git directory.
-const TOOL_FOLDERS: [&str; 2] = ["beads-worktrees", "branchless"];
+const TOOL_FOLDERS: [(&str, &str); 2] =
+    [("beads", "beads-worktrees"), ("git-branchless", "branchless")];
 /// Folders of `refs/` that are not searched for symbolic refs. Every survey lists the first two
 /// anyway, and tools fill the others with thousands of refs that are never symbolic.
 const SKIPPED: [&str; 6] = ["heads", "remotes", "tags", "pull", "prefetch", "jj"];
@@ -115,32 +116,50 @@ fn symbolic(repo: &Repo, local: &Local) -> Vec<(String, String)> {
 
 fn pointers(repo: &Repo, local: &Local) -> Vec<(String, PathBuf)> {
     let base = local.main_worktree().map_or(&repo.common_dir, |main| &main.path);
-    let mut pointers = Vec::new();
+    let own_settings =
+        |git_dir: &Path| fs::read_to_string(git_dir.join("config.worktree")).unwrap_or_default();
+    let (mut pointers, of_this_worktree) = (Vec::new(), own_settings(&repo.git_dir));
     let is_used = |key: &&str| SECTIONS.split(' ').any(|it| key.split('.').next() == Some(it));
     for key in repo.config.under("").filter(is_used).filter(|key| *key != "core.worktree") {
         let base = if key.starts_with("include") { &repo.common_dir } else { base };
-        for value in repo.config.all(key).iter().map(|value| value.trim_start_matches('!')) {
-            let words = shlex::split(value).unwrap_or_default();
-            for word in
-                words.iter().map(String::as_str).chain([value]).filter(|it| it.contains('/'))
-            {
-                let word = word.strip_prefix("file://").unwrap_or(word);
-                let at_home = word.strip_prefix("~/").zip(std::env::home_dir());
-                let path = at_home.map_or(base.join(word), |(rest, home)| home.join(rest));
-                pointers.push((key.to_owned(), real(&path)));
-            }
-        }
+        let values = repo.config.all(key).iter().filter(|it| !of_this_worktree.contains(*it));
+        pointers
+            .extend(values.flat_map(|it| paths_in(it, base)).map(|path| (key.to_owned(), path)));
+    }
+    for Worktree { path: top, git_dir, .. } in &local.worktrees {
+        // A worktree does not hold itself.
+        let paths = paths_in(&own_settings(git_dir), top)
+            .into_iter()
+            .filter(|it| !it.starts_with(top) || top == base);
+        pointers
+            .extend(paths.map(|it| (git_dir.join("config.worktree").display().to_string(), it)));
     }
     let (hooks, objects) = (repo.common_dir.join("hooks"), repo.common_dir.join("objects"));
-    let scripts = fs::read_dir(&hooks).into_iter().flatten().flatten();
-    let links =
-        scripts.filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink())).map(|it| it.path());
-    pointers.extend(links.chain([hooks]).map(|link| (link.display().to_string(), real(&link))));
+    let scripts = fs::read_dir(&hooks).into_iter().flatten().flatten().map(|it| it.path());
+    for hook in scripts.filter(|it| it.extension().is_none()).chain([hooks]) {
+        let paths = paths_in(&fs::read_to_string(&hook).unwrap_or_default(), base).into_iter();
+        pointers.extend(paths.chain([real(&hook)]).map(|path| (hook.display().to_string(), path)));
+    }
     let alternates = objects.join("info/alternates");
     for line in fs::read_to_string(&alternates).unwrap_or_default().lines() {
         pointers.push((alternates.display().to_string(), real(&objects.join(line))));
     }
     pointers
+}
+
+/// The paths that a setting or a script may name. Relative ones start from `base`.
+fn paths_in(text: &str, base: &Path) -> Vec<PathBuf> {
+    let words = text.lines().flat_map(|line| {
+        let line = line.trim_start_matches('!');
+        shlex::split(line).unwrap_or_default().into_iter().chain([line.to_owned()])
+    });
+    let path = |word: String| {
+        let word = word.rsplit('=').next()?.trim().trim_start_matches("file://");
+        let at_home = ["~/", "$HOME/"].iter().find_map(|start| word.strip_prefix(start));
+        let at_home = at_home.and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        word.contains('/').then(|| real(&at_home.unwrap_or(base.join(word))))
+    };
+    words.filter_map(path).collect()
 }
 
 fn item_of(full_name: &str) -> Option<Id> {
@@ -154,21 +173,29 @@ impl Facts for Dependents {
         findings.holds.extend(self.stacked.iter().filter_map(|it| it.hold(local)));
         for (name, target) in &self.symbolic {
             let why = format!("the symbolic ref {name} points to it");
-            let release = format!("repoint that: `git symbolic-ref {} REF`", shell_word(name));
+            let (git_dir, word) =
+                (shell_word(&self.common_dir.to_string_lossy()), shell_word(name));
+            let release = format!(
+                "point that to another branch: `git --git-dir {git_dir} symbolic-ref {word} refs/heads/BRANCH`"
+            );
             findings.hold(item_of(target), Hold::new(Holder::Git(name.clone()), why, release));
         }
         for (name, path) in &self.pointers {
-            let (why, release) = (format!("{name} points into it"), format!("repoint {name}"));
+            let (why, release) =
+                (format!("{name} points into it"), format!("change or remove {name}"));
             findings.hold(basis.around(path), Hold::new(Holder::Git(name.clone()), why, release));
         }
-        // People keep their own worktrees inside a bare repository, so there only known folders count.
-        let folders = if local.main_worktree().is_some() { &[""][..] } else { &TOOL_FOLDERS };
-        let is_tools =
-            |path: &Path| folders.iter().any(|it| path.starts_with(self.common_dir.join(it)));
-        let ids = local.linked_worktrees().filter(|it| is_tools(&it.path)).map(|it| it.id());
-        let why = "another tool keeps it in the git directory";
-        findings
-            .hold(ids, Hold::new(Holder::Tool("unknown"), why, "remove it with that tool or git"));
+        for worktree in local.linked_worktrees() {
+            let Ok(inside) = worktree.path.strip_prefix(&self.common_dir) else { continue };
+            let by = match TOOL_FOLDERS.iter().find(|(_, folder)| inside.starts_with(folder)) {
+                Some((tool, _)) => Holder::Tool(tool),
+                // People keep their own worktrees inside a bare repository.
+                None if local.main_worktree().is_none() => continue,
+                None => Holder::Mark("git-directory".into()),
+            };
+            let why = "it is inside the git directory, where tools keep their own";
+            findings.hold([worktree.id()], Hold::new(by, why, "run `git worktree remove` on it"));
+        }
         findings
     }
 }
@@ -184,7 +211,14 @@ impl Stacked {
         }
         let trunk = local.trunk.as_ref().map_or("TRUNK".into(), |trunk| trunk.label());
         let words = [&trunk, &held.name, branch].map(|word| shell_word(word)).join(" ");
-        let release = format!("move {branch} off it: `git rebase --onto {words} && {unset}`");
+        let worktree = local.worktree_on(branch).map(|it| shell_word(&it.path.to_string_lossy()));
+        let git = worktree.map_or("git".into(), |path| format!("git -C {path}"));
+        // Rebasing drops the parent's commits, which is safe only once they have landed.
+        let is_done = |it: &Branch| !it.is_long_lived && it.landed_as().is_some();
+        let release = match local.branch(&held.name).is_some_and(is_done) {
+            true => format!("move {branch} off it: `{git} rebase --onto {words} && {unset}`"),
+            false => format!("make git forget that: `{unset}`"),
+        };
         let hold = Hold::until_removed(child, format!("{branch} is stacked on it"), release);
         Some((held, Hold { warning: Some(format!(", which {branch} is stacked on")), ..hold }))
     }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What stands before a branch's name in the address of a page on a forge.
-const VIEWS: [&str; 7] = ["tree", "blob", "commits", "compare", "branch", "raw", "new"];
+const VIEWS: [&str; 7] = ["tree", "blob", "commits", "compare", "branch", "raw", "src"];
 
 pub struct Mentions {
     search: AhoCorasick,
@@ -31,6 +31,8 @@ impl Mentions {
         for Branch { name, .. } in &local.branches {
             names.push((name.clone(), Kind::Branch.id(name)));
         }
+        let escaped = local.branches.iter().filter(|it| it.name.contains('/'));
+        names.extend(escaped.map(|it| (it.name.replace('/', "%2F"), Kind::Branch.id(&it.name))));
         names.extend(local.remote_branches.iter().map(|it| (it.name.clone(), it.id())));
         names.extend(local.linked_worktrees().filter_map(|it| Some((it.branch.clone()?, it.id()))));
         names.extend(local.stashes.iter().map(|it| (short(&it.tip.id), Kind::Stash.id(it.tip.id))));

@@ -57,5 +57,5 @@ fn is_live(local: &Local, item: &Item) -> bool {
     let branch = local.branch(&item.id.name).filter(|_| item.kind == Kind::Branch);
     matches!(item.state, State::InFlight | State::Unverified)
         && item.owner != Owner::OtherSession
-        && branch.is_none_or(|branch| branch.marks.is_empty())
+        && branch.is_none_or(|branch| !branch.is_long_lived)
 }

@@ -26,7 +26,8 @@ impl Facts for ContainerFacts {
                 container.folder.iter().chain(&container.mounts).filter(|_| container.running)
             {
                 let user = format!("container {}", container.name);
-                let hold = used_by(container, format!("in use by the {user}")).used_by(user);
+                let hold =
+                    used_by(container, format!("in use by the {user}"), "stop").used_by(user);
                 findings.hold(basis.around(used), hold);
             }
         }
@@ -38,9 +39,9 @@ impl Facts for ContainerFacts {
     }
 }
 
-fn used_by(container: &Container, why: String) -> Hold {
-    let release =
-        format!("remove the container: `docker rm --force {}`", text::shell_word(&container.name));
+/// `verb` is what Docker calls the step that releases it.
+fn used_by(container: &Container, why: String, verb: &str) -> Hold {
+    let release = format!("run `docker {verb} {}`", text::shell_word(&container.name));
     Hold::until_removed(Kind::Container.id(&container.name), why, release)
 }
 
@@ -95,7 +96,7 @@ impl ContainerFacts {
         item.action = Some(Proposal::new(summary, removal).for_good());
         let users = self.inventory.containers.iter().filter(|container| container.image_id == *id);
         item.holds.extend(
-            users.map(|user| used_by(user, format!("the container {} uses it", user.name))),
+            users.map(|user| used_by(user, format!("the container {} uses it", user.name), "rm")),
         );
         self.judge(&mut item, id, tie, basis);
         proved(item, id)

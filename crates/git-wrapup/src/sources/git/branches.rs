@@ -42,7 +42,7 @@ pub fn items(local: &Local) -> Vec<Item> {
         // A copy that grew and then landed is finished, whatever its stale local branch says.
         let is_live = copies.contains(&(copy.as_str(), false))
             || (!landed && copies.contains(&(copy.as_str(), true)));
-        !(is_live || (branch.gone && landed) || !branch.marks.is_empty())
+        !(is_live || (branch.gone && landed) || branch.is_long_lived)
     };
     let remote = local.remote_branches.iter().filter(shown).map(|it| remote_branch(local, it));
     items.extend(Vec::from_iter(remote));
@@ -153,6 +153,7 @@ fn leave(
 fn remote_branch(local: &Local, branch: &RemoteBranch) -> Item {
     let RemoteBranch { remote, name, tip, .. } = branch;
     let mut item = tip::item(local, Kind::RemoteBranch, format_args!("{remote}/{name}"), tip);
+    item.holds.clone_from(&branch.marks);
     if branch.gone {
         item.reason =
             format!("deleted on {remote}, so this clone may have the only copy; {}", item.reason);

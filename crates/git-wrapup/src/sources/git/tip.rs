@@ -134,6 +134,6 @@ pub fn under_way(operation: &str) -> Hold {
 
 /// The hold of a linked worktree on its branch, or on the worktree that it is inside.
 pub fn held_by(worktree: &Worktree) -> Hold {
-    let (id, release) = (worktree.id(), "remove that worktree first");
+    let (id, release) = (worktree.id(), "remove that worktree first; `explain` says what holds it");
     Hold::until_removed(id.clone(), format!("held by {id}"), release)
 }

@@ -62,7 +62,7 @@ impl ProcessFacts {
         let process = listed.map_or(&self.table.0[&pid], |(tree, _)| self.principal(tree));
         let (id, user) =
             (Kind::Process.id(process.pid()), format!("{} (pid {})", process.name, process.pid()));
-        let release = format!("stop {user}, or have it leave");
+        let release = format!("stop {user}, or make it stop using the path");
         let hold = Hold::until_removed(id, format!("in use by {user}"), release).used_by(user);
         match listed {
             // Scratch is the session's own, and can go together with whatever it started there.

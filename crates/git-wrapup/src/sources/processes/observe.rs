@@ -31,7 +31,7 @@ pub fn observe(Input { basis, cache, .. }: &Input) -> Box<dyn Facts> {
         glance.folders().iter().filter(|(_, cwd)| folders.iter().any(|it| cwd.starts_with(it)));
     let mut pids: Vec<u32> = working.map(|(pid, _)| *pid).collect();
     let mut users = users(basis, glance);
-    users.retain(|(_, pid)| *pid != std::process::id());
+    users.retain(|(_, pid, _)| *pid != std::process::id());
     // Something always runs in a main checkout. Unless a session ties it in, only a server is news.
     if participants.is_empty()
         && users.is_empty()
@@ -42,10 +42,15 @@ pub fn observe(Input { basis, cache, .. }: &Input) -> Box<dyn Facts> {
     pids.extend(
         earliest_start(participants).into_iter().flat_map(|since| glance.started_since(since)),
     );
-    pids.extend(users.iter().map(|(_, pid)| *pid).chain([std::process::id()]));
+    pids.extend(users.iter().map(|(_, pid, _)| *pid).chain([std::process::id()]));
     let table = glance.table(pids);
     let own = callers(&table);
-    users.retain(|(_, pid)| !own.contains(pid) && table.0.contains_key(pid));
+    // The arguments of tmux or of a terminal say only where it was told to begin.
+    let users = users.into_iter().filter_map(|(id, pid, is_argument)| {
+        let is_stale = is_argument && table.0.get(&pid)?.role == Role::Fixture;
+        (table.0.contains_key(&pid) && !own.contains(&pid) && !is_stale).then_some((id, pid))
+    });
+    let users = users.collect();
 
     let this = participant::this(participants);
     let mut trees = trees(&table, &own, participants, &folders);
@@ -64,25 +69,17 @@ pub fn observe(Input { basis, cache, .. }: &Input) -> Box<dyn Facts> {
     Box::new(ProcessFacts { table, trees, users, is_hidden })
 }
 
-/// The processes that work in an item's path, have a file open there, or run a program from there.
-fn users(basis: &Basis, glance: &Glance) -> BTreeSet<(Id, u32)> {
+/// Each item's path that a process works in, has open, or names in its arguments, and whether it is the last.
+fn users(basis: &Basis, glance: &Glance) -> BTreeSet<(Id, u32, bool)> {
     let ids: HashMap<&Path, &Id> = basis.paths.iter().map(|it| (&*it.path, &it.id)).collect();
     if ids.is_empty() {
         return BTreeSet::new();
     }
-    let holding =
-        |used: &Path| used.ancestors().filter_map(|it| ids.get(it).copied()).collect::<Vec<_>>();
     let mut users = BTreeSet::new();
-    for (pid, cwd) in glance.folders() {
-        users.extend(holding(cwd).into_iter().map(|id| (id.clone(), *pid)));
-    }
-    for (pid, uses) in glance.files() {
-        for used @ (Use::Open(path) | Use::Argument(path)) in uses {
-            // A folder among a command's arguments may only be where it was told to begin.
-            let is_there =
-                |_: &&Id| if let Use::Open(_) = used { path.exists() } else { path.is_file() };
-            users.extend(holding(path).into_iter().filter(is_there).map(|id| (id.clone(), *pid)));
-        }
+    for Use { pid, path, is_argument } in glance.uses() {
+        let around =
+            path.ancestors().filter_map(|it| ids.get(it)).filter(|_| !is_argument || path.exists());
+        users.extend(around.map(|id| ((*id).clone(), *pid, *is_argument)));
     }
     users
 }

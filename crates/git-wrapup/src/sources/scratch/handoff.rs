@@ -42,7 +42,7 @@ pub fn observe(
     let named = mentions.in_text(&String::from_utf8_lossy(&bytes)).into_iter();
     let named = named.filter(|id| id.kind == Kind::Branch).filter_map(|id| local.branch(&id.name));
     let mut names: BTreeSet<&str> =
-        named.filter(|it| it.marks.is_empty()).map(|it| &*it.name).collect();
+        named.filter(|it| !it.is_long_lived).map(|it| &*it.name).collect();
     names.extend(at.and_then(|at| at.branch.as_deref()).filter(|name| *name != trunk.name));
 
     let landed_as = |name: &str| match local.branch(name) {

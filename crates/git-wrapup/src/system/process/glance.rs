@@ -1,6 +1,7 @@
 //! One fact about every process, by which to pick those that are worth reading. On Linux, reading
 //! them all would be most of the cost of a clean survey.
 
+use crate::system::checkout::real;
 use std::{
     collections::BTreeSet,
     fs,
@@ -19,16 +20,18 @@ use crate::system::{checkout::normalized, walk};
 #[derive(Default)]
 pub struct Glance {
     folders: OnceLock<Vec<(u32, PathBuf)>>,
-    files: OnceLock<Vec<(u32, Vec<Use>)>>,
+    uses: OnceLock<Vec<Use>>,
     starts: OnceLock<Vec<(u32, i64)>>,
     ports: OnceLock<Vec<(u32, u16)>>,
     table: Mutex<Table>,
 }
 
-pub enum Use {
-    Open(PathBuf),
-    /// A word of its command line, which need not name anything.
-    Argument(PathBuf),
+/// A file or folder that a process uses.
+pub struct Use {
+    pub pid: u32,
+    pub path: PathBuf,
+    /// It is only a word of its command line, which need not name anything.
+    pub is_argument: bool,
 }
 
 impl Glance {
@@ -43,23 +46,31 @@ impl Glance {
         })
     }
 
-    /// For each process: its program, the files that it was started with, and on Linux its open files.
-    pub fn files(&self) -> &[(u32, Vec<Use>)] {
-        self.files.get_or_init(|| {
+    /// The folder, the program and the arguments of each process, and on Linux its open files.
+    pub fn uses(&self) -> &[Use] {
+        self.uses.get_or_init(|| {
             if !cfg!(target_os = "linux") {
                 return table::commands()
                     .into_iter()
-                    .map(|(pid, cwd, words)| (pid, files_among(&cwd, words)))
+                    .flat_map(|(pid, cwd, words)| uses(pid, &cwd, words, Vec::new()))
                     .collect();
             }
-            let files = |(pid, cwd): &(u32, PathBuf)| {
-                let command = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-                let mut files = files_among(cwd, command.split_str("\0").map(coda::git::path));
-                let open = open_files(*pid).chain(fs::read_link(format!("/proc/{pid}/exe")));
-                files.extend(open.filter(|file| file.is_absolute()).map(Use::Open));
-                (*pid, files)
-            };
-            self.folders().par_iter().map(files).collect()
+            let all = self.folders().par_iter().flat_map_iter(|(pid, cwd)| {
+                let read = |name| fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default();
+                let words: Vec<_> = read("cmdline").split_str("\0").map(coda::git::path).collect();
+                let mut open = Vec::from_iter(
+                    open_files(*pid).chain(fs::read_link(format!("/proc/{pid}/exe"))),
+                );
+                // The Python of a virtual environment is a link to one outside it.
+                if words[0].to_string_lossy().starts_with("python") {
+                    let variables = read("environ");
+                    let folder =
+                        variables.split_str("\0").find_map(|it| it.strip_prefix(b"VIRTUAL_ENV="));
+                    open.extend(folder.map(coda::git::path));
+                }
+                uses(*pid, cwd, words, open)
+            });
+            all.collect()
         })
     }
 
@@ -105,10 +116,16 @@ fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
     files.filter_map(|file| fs::read_link(file.path()).ok())
 }
 
-/// The words of a command that may be paths. An interpreter closes its script once it has read it.
-fn files_among(cwd: &Path, words: impl IntoIterator<Item = PathBuf>) -> Vec<Use> {
-    let paths = words.into_iter().filter(|word| word.components().nth(1).is_some());
-    paths.map(|word| Use::Argument(normalized(&cwd.join(word)))).collect()
+fn uses(pid: u32, cwd: &Path, words: Vec<PathBuf>, open: Vec<PathBuf>) -> Vec<Use> {
+    // An interpreter closes its script once it has read it, so the arguments count too.
+    let arguments = words.iter().enumerate().filter_map(|(nth, word)| {
+        let word = Path::new(word.to_str()?.rsplit('=').next()?);
+        let path = cwd.join(Some(word).filter(|it| it.components().nth(1).is_some())?);
+        // Following the links of every argument could hang on a disk that has gone away.
+        Some((if nth == 1 { real(&path) } else { normalized(&path) }, true))
+    });
+    let open = open.into_iter().chain([cwd.to_owned()]).map(|path| (path, false));
+    open.chain(arguments).map(|(path, is_argument)| Use { pid, path, is_argument }).collect()
 }
 
 fn in_proc<T>(fact: impl Fn(&Path) -> Option<T>) -> Vec<(u32, T)> {
