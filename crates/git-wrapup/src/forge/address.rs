@@ -1,4 +1,4 @@
-//! What a forge's URL is the address of. Every forge's are told apart by their path alone.
+//! What a forge's URL points to. On every forge, the path alone says that.
 
 use percent_encoding::percent_decode_str;
 
@@ -9,8 +9,9 @@ use crate::model::{
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Address {
-    Text { place: Place },
-    Release { tag: String },
+    Text(Place),
+    /// By its tag.
+    Release(String),
 }
 
 impl Address {
@@ -33,9 +34,8 @@ impl Address {
     /// `None` also for an address in any other repository.
     pub fn within(site: &Site, url: &str) -> Option<Self> {
         let (repository, address) = Self::split(url)?;
-        repository
-            .eq_ignore_ascii_case(&format!("{}/{}", site.server(), site.slug))
-            .then_some(address)
+        let here = format!("{}/{}", site.server(), site.slug);
+        repository.eq_ignore_ascii_case(&here).then_some(address)
     }
 
     /// The repository, as `host/owner/name`, and what in it.
@@ -44,20 +44,15 @@ impl Address {
         let url = url.strip_prefix("https://").or(url.strip_prefix("http://"))?;
         let (url, fragment) = url.split_once('#').unwrap_or((url, ""));
         let segments: Vec<_> = url.split('?').next()?.trim_end_matches('/').split('/').collect();
-        let comment = ["issuecomment-", "note_"]
-            .iter()
-            .find_map(|it| fragment.strip_prefix(it)?.parse().ok());
+        let comment = fragment.strip_prefix("issuecomment-").or(fragment.strip_prefix("note_"));
+        let comment = comment.and_then(|id| id.parse().ok());
         (3..segments.len()).find_map(|at| {
-            let text = |on| Self::Text { place: Place { on, comment } };
+            let text = |on| Self::Text(Place { on, comment });
             let address = match &segments[at..] {
-                ["issues" | "work_items", digits, ..] => text(Key::Issue(number(digits)?)),
-                ["pull" | "pulls" | "merge_requests", digits, ..] => {
-                    text(Key::Pull(number(digits)?))
-                }
+                ["issues" | "work_items", id, ..] => text(Key::Issue(number(id)?)),
+                ["pull" | "pulls" | "merge_requests", id, ..] => text(Key::Pull(number(id)?)),
                 ["releases", "tag", tag @ ..] | ["-", "releases", tag @ ..] if !tag.is_empty() => {
-                    Self::Release {
-                        tag: percent_decode_str(&tag.join("/")).decode_utf8().ok()?.into(),
-                    }
+                    Self::Release(percent_decode_str(&tag.join("/")).decode_utf8().ok()?.into())
                 }
                 _ => return None,
             };
@@ -66,16 +61,16 @@ impl Address {
     }
 
     pub fn place(self) -> Option<Place> {
-        if let Self::Text { place } = self { Some(place) } else { None }
+        if let Self::Text(place) = self { Some(place) } else { None }
     }
 
     /// The id of the item that a survey would make of it.
     pub fn item_id(&self) -> Id {
         match self {
-            Self::Text { place: Place { comment: Some(id), .. } } => Kind::Comment.id(id),
-            Self::Text { place: Place { on: Key::Pull(number), .. } } => Kind::Pr.id(number),
-            Self::Text { place } => Kind::Issue.id(place.on.number()),
-            Self::Release { tag } => Kind::Release.id(tag),
+            Self::Text(Place { comment: Some(id), .. }) => Kind::Comment.id(id),
+            Self::Text(Place { on: Key::Pull(number), .. }) => Kind::Pr.id(number),
+            Self::Text(place) => Kind::Issue.id(place.on.number()),
+            Self::Release(tag) => Kind::Release.id(tag),
         }
     }
 }
@@ -103,11 +98,8 @@ mod tests {
             ("https://github.com/o/r/pull/new/fix", None),
             ("https://example.com/issues/1", None),
         ] {
-            assert_eq!(
-                Address::parse(url).map(|it| it.item_id().to_string()).as_deref(),
-                id,
-                "{url}"
-            );
+            let found = Address::parse(url).map(|it| it.item_id().to_string());
+            assert_eq!(found.as_deref(), id, "{url}");
         }
     }
 }

@@ -6,11 +6,9 @@ use std::{
 };
 
 use coda::git::Repo;
+use itertools::Itertools;
 
-use super::{
-    api::Folder,
-    site::{Kind, Site},
-};
+use crate::model::tracker::{Folder, ForgeKind, Site};
 
 pub const TRACKER_DOC: &str = "docs/agents/issue-tracker.md";
 const LABELS_DOC: &str = "docs/agents/triage-labels.md";
@@ -59,10 +57,8 @@ impl Conventions {
     }
 
     pub fn folder(&self) -> Option<Folder> {
-        Some(Folder {
-            root: self.root.clone()?,
-            declined: self.label("wontfix").map(str::to_owned),
-        })
+        let declined = self.label("wontfix").map(str::to_owned);
+        Some(Folder { root: self.root.clone()?, declined })
     }
 
     pub fn on_forge(&self) -> bool {
@@ -85,25 +81,19 @@ fn tracked(doc: &str, site: Option<&Site>) -> Tracked {
         return Tracked::Elsewhere("a tracker whose doc is not UTF-8 text".into());
     }
     let doc = doc.trim_start_matches('\u{feff}');
-    let body = doc
-        .strip_prefix("---\n")
-        .and_then(|rest| Some(rest.split_once("\n---\n")?.1))
-        .unwrap_or(doc);
+    let front_matter = doc.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+    let body = front_matter.map_or(doc, |(_, body)| body);
     let lines = body.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic));
-    let Some(title) = lines.clone().find(|line| line.starts_with('#')).or(lines.clone().next())
-    else {
+    let Some(title) = lines.clone().find_or_first(|line| line.starts_with('#')) else {
         return Tracked::Anywhere;
     };
     let named = title.split_once([':', '：', '—', '–']).or(title.split_once(" - "));
-    let named = named
-        .map(|(_, name)| name.trim_matches(|c: char| !c.is_alphanumeric()))
-        .filter(|it| !it.is_empty());
-    let opening = || {
-        format!("{title} {}", lines.skip_while(|line| *line != title).nth(1).unwrap_or_default())
-    };
-    let telling = named.map_or_else(opening, str::to_owned).to_lowercase();
+    let named = named.map(|(_, name)| name.trim_matches(|c: char| !c.is_alphanumeric()));
+    let named = named.filter(|name| !name.is_empty());
+    let opening = || lines.skip_while(|line| *line != title).take(2).join(" ");
+    let description = named.map_or_else(opening, str::to_owned).to_lowercase();
     let elsewhere = |name: &str| Tracked::Elsewhere(name.to_owned());
-    let on_forge = |kind: Kind| match site.filter(|site| site.kind == kind) {
+    let on_forge = |kind: ForgeKind| match site.filter(|site| site.kind == kind) {
         Some(site) => other_repository(doc, site).map_or(Tracked::OnForge, elsewhere),
         None => elsewhere(&kind.to_string()),
     };
@@ -113,24 +103,19 @@ fn tracked(doc: &str, site: Option<&Site>) -> Tracked {
         }
         "local" | "markdown" | "scratch" => Some(Tracked::InFiles),
         "jira" | "linear" | "youtrack" | "redmine" => Some(elsewhere(named.unwrap_or(word))),
-        word => Kind::named(word).map(on_forge),
+        word => ForgeKind::named(word).map(on_forge),
     };
-    let first = telling.split(|c: char| !c.is_alphanumeric()).find_map(known);
+    let first = description.split(|c: char| !c.is_alphanumeric()).find_map(known);
     first.unwrap_or_else(|| elsewhere(named.unwrap_or("another tracker")))
 }
 
 /// The doc's commands may send issues to another repository, whose numbers mean other things.
 fn other_repository<'a>(doc: &'a str, site: &Site) -> Option<&'a str> {
-    let words: Vec<_> = doc.split([' ', '`', '=', '\n', '"']).collect();
-    let mut named =
-        words.windows(2).filter(|pair| ["--repo", "-R"].contains(&pair[0])).map(|pair| pair[1]);
-    let is_example =
-        |slug: &str| slug.contains(['<', '$']) || slug.eq_ignore_ascii_case("owner/repo");
-    named.find(|it| {
-        it.contains('/')
-            && !is_example(it)
-            && !it.to_lowercase().ends_with(&site.slug.to_lowercase())
-    })
+    let words = doc.split([' ', '`', '=', '\n', '"']).tuple_windows();
+    let named = words.filter(|(flag, _)| ["--repo", "-R"].contains(flag)).map(|(_, slug)| slug);
+    let is_example = |it: &str| it.contains(['<', '$']) || it.eq_ignore_ascii_case("owner/repo");
+    let is_this = |it: &str| it.to_lowercase().ends_with(&site.slug.to_lowercase());
+    named.filter(|it| it.contains('/')).find(|it| !is_example(it) && !is_this(it))
 }
 
 /// The table's first column is the role, and its second the label.
@@ -145,32 +130,26 @@ fn labels(doc: &str) -> Vec<(String, String)> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Tracked::*, *};
 
     #[test]
     fn the_doc_names_the_tracker() {
         let site =
-            Site { kind: Kind::GitHub, base: "https://github.com".into(), slug: "o/r".into() };
+            Site { kind: ForgeKind::GitHub, base: "https://github.com".into(), slug: "o/r".into() };
         let elsewhere = |name: &str| Tracked::Elsewhere(name.into());
-        for (doc, expected) in [
-            ("# Issue tracker: GitHub\n\nNot Jira. `gh issue list -R o/r`", Tracked::OnForge),
-            ("\u{feff}# Issue Tracker — github issues\r\n", Tracked::OnForge),
-            ("---\ntitle: x\n---\n# Issue tracker\n\nWe use GitHub.", Tracked::OnForge),
-            (
-                "# Issue tracker: Local Markdown\n\nUnder `.scratch/`, not on GitHub.",
-                Tracked::InFiles,
-            ),
-            (
-                "# Issue tracker: Local Markdown\n\nUnder `todo/`.",
-                elsewhere("files outside .scratch"),
-            ),
-            ("# Issue tracker: Jira\n\nThe code is on GitHub.", elsewhere("Jira")),
-            ("# Issue tracker\n\nLinear has them; GitHub has the code.", elsewhere("linear")),
-            ("# Issue tracker: GitLab", elsewhere("GitLab")),
-            ("# Issue tracker: GitHub\n\n`gh issue list --repo o/plans`", elsewhere("o/plans")),
-            ("\n", Tracked::Anywhere),
-        ] {
-            assert_eq!(tracked(doc, Some(&site)), expected, "{doc}");
-        }
+        let check = |doc, expected| assert_eq!(tracked(doc, Some(&site)), expected, "{doc}");
+        check("# Issue tracker: GitHub\n\nNot Jira. `gh issue list -R o/r`", OnForge);
+        check("\u{feff}# Issue Tracker — github issues\r\n", OnForge);
+        check("---\ntitle: x\n---\n# Issue tracker\n\nWe use GitHub.", OnForge);
+        check("# Issue tracker: Local Markdown\n\nUnder `.scratch/`, not on GitHub.", InFiles);
+        check(
+            "# Issue tracker: Local Markdown\n\nUnder `todo/`.",
+            elsewhere("files outside .scratch"),
+        );
+        check("# Issue tracker: Jira\n\nThe code is on GitHub.", elsewhere("Jira"));
+        check("# Issue tracker\n\nLinear has them; GitHub has the code.", elsewhere("linear"));
+        check("# Issue tracker: GitLab", elsewhere("GitLab"));
+        check("# Issue tracker: GitHub\n\n`gh issue list --repo o/plans`", elsewhere("o/plans"));
+        check("\n", Anywhere);
     }
 }

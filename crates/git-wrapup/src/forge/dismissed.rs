@@ -28,12 +28,11 @@ impl Dismissed {
     pub fn read(repo: &Repo) -> Result<Self> {
         let path = path(repo);
         let Some(json) = user_file::read(&path)? else { return Ok(Self::default()) };
-        serde_json::from_str(&json).ok().filter(|it: &Self| it.version == VERSION).ok_or_else(
-            || {
-                Error::new(format!("{} is damaged, or from a later release", path.display()))
-                    .hint("upgrade, or remove it to forget what was dismissed")
-            },
-        )
+        let stored = serde_json::from_str::<Self>(&json).ok();
+        stored.filter(|it| it.version == VERSION).ok_or_else(|| {
+            Error::new(format!("{} is damaged, or from a later release", path.display()))
+                .hint("upgrade, or remove it to forget what was dismissed")
+        })
     }
 
     pub fn has(&self, item: &Id, ground: impl ToString) -> bool {

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use coda::{Error, Result, git::Repo};
+use itertools::Itertools;
 
 use super::{
     address::Address,
@@ -80,13 +81,12 @@ pub fn duplicates(repo: &Repo, title: &str) -> Result<Vec<Ticket>> {
         (None, Some(folder)) => Box::new(folder),
         (None, None) => return Ok(Vec::new()),
     };
-    let mut telling: Vec<String> = words(title).collect::<BTreeSet<_>>().into_iter().collect();
-    telling.sort_by_key(|word| Reverse(word.len()));
-    telling.truncate(6);
+    let longest_first = words(title).sorted_by_key(|word| (Reverse(word.len()), word.clone()));
+    let keywords: Vec<_> = longest_first.dedup().take(6).collect();
     // A search may not have what was filed a minute ago.
     let mut tickets = tracker.filed()?;
-    if !telling.is_empty() {
-        tickets.extend(tracker.search(&telling)?);
+    if !keywords.is_empty() {
+        tickets.extend(tracker.search(&keywords)?);
     }
     let stems = |title: &str| {
         words(title).map(|word| word.chars().take(4).collect()).collect::<BTreeSet<String>>()
@@ -97,11 +97,8 @@ pub fn duplicates(repo: &Repo, title: &str) -> Result<Vec<Ticket>> {
         200 * wanted.intersection(&theirs).count() / (wanted.len() + theirs.len()).max(1)
     };
     tickets.retain(|ticket| likeness(ticket) >= 40);
-    tickets
-        .sort_by_cached_key(|ticket| (Reverse(likeness(ticket)), !ticket.open, ticket.key.clone()));
-    tickets.dedup_by(|one, other| one.key == other.key);
-    tickets.truncate(5);
-    Ok(tickets)
+    tickets.sort_by_cached_key(|it| (Reverse(likeness(it)), !it.open, it.key.clone()));
+    Ok(tickets.into_iter().dedup_by(|one, other| one.key == other.key).take(5).collect())
 }
 
 fn words(title: &str) -> impl Iterator<Item = String> {
@@ -117,5 +114,5 @@ fn literal(site: Option<&Site>, text: &str) -> String {
             && name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphabetic() || c == '_'))
     };
     let line = |line: &str| format!("{}{line}", if is_command(line) { "\\" } else { "" });
-    text.trim().lines().map(line).collect::<Vec<_>>().join("\n")
+    text.trim().lines().map(line).join("\n")
 }

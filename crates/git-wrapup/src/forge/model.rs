@@ -2,9 +2,9 @@
 
 use coda::{git::ObjectId, time::DAY};
 
-pub use crate::model::tracker::{Key, Place};
+use crate::model::tracker::{Key, Place};
 
-/// For how long work that has no branch any more is looked after.
+/// How long work that no longer has a branch stays in the survey.
 pub const LATELY: i64 = 7 * DAY;
 
 #[derive(Debug, Clone)]
@@ -82,7 +82,7 @@ pub struct Progress {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CheckResult {
     Passed,
     Pending,
     Failed,
@@ -91,7 +91,7 @@ pub enum Outcome {
 #[derive(Debug, Clone)]
 pub struct Check {
     pub name: String,
-    pub outcome: Outcome,
+    pub result: CheckResult,
 }
 
 #[derive(Debug, Clone)]

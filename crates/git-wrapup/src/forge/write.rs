@@ -2,6 +2,7 @@
 //! that was never made, changes nothing.
 
 use coda::{Error, Result};
+use itertools::Itertools;
 
 use super::{
     api::{Change, Tracker},
@@ -14,18 +15,17 @@ use crate::model::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Way {
+pub enum Direction {
     Forward,
     Back,
 }
 
-type Request<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
+type Request<'a> = Box<dyn FnOnce(&dyn Tracker) -> Result<()> + 'a>;
 
 impl Write {
     /// All that it would write.
-    pub fn shown(&self) -> String {
-        let indented =
-            |text: &str| text.lines().map(|line| format!("\n    {line}")).collect::<String>();
+    pub fn preview(&self) -> String {
+        let indented = |text: &str| text.lines().map(|line| format!("\n    {line}")).join("");
         match self {
             Self::Close { on: on @ Key::File(_), .. } => {
                 format!("set the status of {on} to {}", Folder::RESOLVED)
@@ -39,10 +39,7 @@ impl Write {
                 format!("in {place}:{}", lines.collect::<String>())
             }
             Self::File { title, body, label, .. } => {
-                let label = label
-                    .as_ref()
-                    .map(|label| format!(" with the label {label}"))
-                    .unwrap_or_default();
+                let label = label.iter().map(|label| format!(" with the label {label}")).join("");
                 format!("file an issue{label}:{}", indented(&format!("{title}\n\n{body}")))
             }
         }
@@ -50,15 +47,15 @@ impl Write {
 
     /// Makes or reverses it. A write whose reply was lost may have happened, so after a failure it
     /// looks once more. `announce` is called first, unless there turns out to be nothing to write.
-    pub fn go(
+    pub fn send(
         &self,
-        way: Way,
+        direction: Direction,
         tracker: &dyn Tracker,
         announce: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let Some(request) = self.outstanding(way, tracker)? else { return Ok(()) };
+        let Some(request) = self.needed(direction, tracker)? else { return Ok(()) };
         announce()?;
-        request().or_else(|error| match self.outstanding(way, tracker) {
+        request(tracker).or_else(|error| match self.needed(direction, tracker) {
             Ok(None) => Ok(()),
             _ => Err(error),
         })
@@ -75,22 +72,19 @@ impl Write {
     }
 
     /// The request that is still needed, if any.
-    fn outstanding<'a>(
-        &'a self,
-        way: Way,
-        tracker: &'a dyn Tracker,
-    ) -> Result<Option<Request<'a>>> {
+    fn needed(&self, direction: Direction, tracker: &dyn Tracker) -> Result<Option<Request<'_>>> {
         if let Self::File { title, body, label, .. } = self {
-            let file: Request = Box::new(|| tracker.file(title, body, label.as_deref()));
+            let file: Request = Box::new(|tracker| tracker.file(title, body, label.as_deref()));
             return Ok(self.filed(tracker)?.is_none().then_some(file));
         }
         let Some(on) = self.on() else { return Ok(None) };
         let (ticket, comments) = tracker.read(on)?;
-        let change = match way {
-            Way::Forward => self.making(&ticket, &comments)?,
-            Way::Back => self.reversing(&ticket, &comments),
+        let change = match direction {
+            Direction::Forward => self.making(&ticket, &comments)?,
+            Direction::Back => self.reversing(&ticket, &comments),
         };
-        Ok(change.map(|change| Box::new(move || tracker.change(&ticket, change)) as Request))
+        let Some(change) = change else { return Ok(None) };
+        Ok(Some(Box::new(move |tracker| tracker.change(&ticket, change))))
     }
 
     fn making(&self, ticket: &Ticket, comments: &[Text]) -> Result<Option<Change<'_>>> {
@@ -157,16 +151,15 @@ fn edit(text: &Text, body: String) -> Option<Change<'static>> {
 
 /// Forges trim text and change its line endings.
 fn plain(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.split_whitespace().join(" ")
 }
 
 impl TrackerAction {
-    /// With the full text of what it writes, and to be confirmed by name.
+    /// It shows the full text of what it writes, and runs only when the user selects it.
     pub fn proposal(self) -> Proposal {
-        let preview = self.writes.iter().map(Write::shown).collect::<Vec<_>>().join("\n");
         Proposal {
             undoable: self.writes.iter().all(Write::is_reversible),
-            preview: Some(preview),
+            preview: Some(self.writes.iter().map(Write::preview).join("\n")),
             ..Proposal::new(self.summary.clone(), self).by_name()
         }
     }

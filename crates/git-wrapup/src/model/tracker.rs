@@ -2,6 +2,7 @@
 
 use std::{fmt, path::PathBuf};
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use super::encoding;
@@ -73,10 +74,12 @@ impl Write {
 }
 
 /// Something on a tracker that has a description and comments.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Display, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Key {
+    #[display("#{_0}")]
     Issue(u64),
+    #[display("pull request {_0}")]
     Pull(u64),
     /// A Markdown ticket, by its path from the top of the worktree.
     File(String),
@@ -96,16 +99,6 @@ impl Key {
         match self {
             Self::File(path) => path.clone(),
             _ => self.number().to_string(),
-        }
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Issue(number) => write!(f, "#{number}"),
-            Self::Pull(number) => write!(f, "pull request {number}"),
-            Self::File(path) => f.write_str(path),
         }
     }
 }
@@ -136,7 +129,7 @@ pub struct Site {
     pub slug: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Display, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ForgeKind {
     GitHub,

@@ -6,7 +6,7 @@ use coda::{Error, Result, git::Repo};
 
 use super::act::{Act, StepContext};
 use crate::{
-    forge::{api::Tracker, connect::connect, dismissed::Dismissed, write::Way},
+    forge::{api::Tracker, connect::connect, dismissed::Dismissed, write::Direction},
     model::{
         action::Dismiss,
         tracker::{Key, Site, TrackerAction, Write},
@@ -40,8 +40,8 @@ impl TrackerAction {
     }
 }
 
-/// Is there if this operation went to make its `nth` write, and did not find it made. Undo takes
-/// back no other.
+/// This file exists if the operation sent its `nth` write, rather than finding it already made.
+/// Undo takes back only those writes.
 fn receipt(context: &StepContext, nth: usize) -> PathBuf {
     context.kept.join(format!("write-{nth}.json"))
 }
@@ -53,7 +53,8 @@ impl Act for TrackerAction {
         for (nth, write) in self.writes.iter().enumerate() {
             let tracker = self.tracker(write, forge.as_deref())?;
             let (receipt, is_first) = (receipt(context, nth), !context.kept.exists());
-            let outcome = write.go(Way::Forward, tracker, || stored::write_json(&receipt, write));
+            let keep_receipt = || stored::write_json(&receipt, write);
+            let outcome = write.send(Direction::Forward, tracker, keep_receipt);
             if outcome.is_err() && is_first {
                 // The folder would tell undo that there is something to take back.
                 let _ = fs::remove_file(&receipt).and_then(|()| fs::remove_dir(&context.kept));
@@ -84,7 +85,8 @@ impl Act for TrackerAction {
                     let key = self.filed.clone().map(Key::File).or(found);
                     key.map_or(Ok(()), |key| folder.unfile(&key, body))?;
                 }
-                _ => write.go(Way::Back, self.tracker(write, forge.as_deref())?, || Ok(()))?,
+                _ => write
+                    .send(Direction::Back, self.tracker(write, forge.as_deref())?, || Ok(()))?,
             }
             coda::fault::point("took back a write to the tracker");
         }

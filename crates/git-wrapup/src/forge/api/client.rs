@@ -1,8 +1,10 @@
 //! HTTP to one host, with a deadline, and failures worded for the person.
 
 use std::{
+    error::Error as _,
     sync::{Mutex, OnceLock},
     time::{Duration, Instant},
+    vec::IntoIter,
 };
 
 use coda::{Context, Error, ErrorKind, Result, secret};
@@ -12,7 +14,10 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::reply::{List, lacks, remove_null_fields};
-use crate::forge::site::{Kind, Site, Token};
+use crate::{
+    forge::site::Token,
+    model::tracker::{ForgeKind, Site},
+};
 
 pub struct Client {
     pub site: Site,
@@ -102,7 +107,7 @@ impl Client {
     /// The path of a repository in the REST API.
     pub fn root(&self, slug: &str) -> String {
         match self.site.kind {
-            Kind::GitLab => format!("/v4/projects/{}", escaped(slug)),
+            ForgeKind::GitLab => format!("/v4/projects/{}", escaped(slug)),
             _ => format!("/v1/repos/{slug}"),
         }
     }
@@ -126,11 +131,11 @@ impl Client {
     }
 
     pub fn explain(&self, error: &ServerError) -> Error {
-        let said = self.said(error.message.as_deref().unwrap_or_default());
+        let said = self.server_error(error.message.as_deref().unwrap_or_default());
         match &*error.r#type {
             "RATE_LIMITED" | "RATE_LIMIT" => self.rate_limited(None),
-            "NOT_FOUND" => said.hint(self.access()),
-            "FORBIDDEN" | "INSUFFICIENT_SCOPES" => said.hint(self.scopes()),
+            "NOT_FOUND" => said.hint(self.access_hint()),
+            "FORBIDDEN" | "INSUFFICIENT_SCOPES" => said.hint(self.scopes_hint()),
             _ => said,
         }
     }
@@ -162,15 +167,11 @@ impl Client {
         self.get::<List<T>>(path)?.required()
     }
 
-    /// Up to `most` pages of a list. `path` has a query. The next page is asked for by number, so
+    /// Up to `max` pages of a list. `path` has a query. The next page is asked for by number, so
     /// that no reply can steer the token elsewhere.
-    pub fn pages<T: DeserializeOwned + Default>(
-        &self,
-        path: &str,
-        most: usize,
-    ) -> Result<Pages<T>> {
+    pub fn pages<T: DeserializeOwned + Default>(&self, path: &str, max: usize) -> Result<Pages<T>> {
         let mut entries = Vec::new();
-        for page in 1..=most {
+        for page in 1..=max {
             let reply = self.request(Method::GET, &format!("{path}&page={page}"), None)?;
             let linked = reply.header("link").map(|link| link.contains("rel=\"next\""));
             let total = reply.header("x-total-count").and_then(|total| total.parse::<usize>().ok());
@@ -185,8 +186,8 @@ impl Client {
     }
 
     /// As [`Self::pages`], where part of the list would mislead.
-    pub fn all<T: DeserializeOwned + Default>(&self, path: &str, most: usize) -> Result<Vec<T>> {
-        let Pages { entries, complete } = self.pages(path, most)?;
+    pub fn all<T: DeserializeOwned + Default>(&self, path: &str, max: usize) -> Result<Vec<T>> {
+        let Pages { entries, complete } = self.pages(path, max)?;
         match complete {
             true => Ok(entries),
             false => Err(Error::new(format!("the answer has more than {} entries", entries.len()))),
@@ -199,16 +200,15 @@ impl Client {
             return Err(refusal.clone());
         }
         let deadline = *self.deadline.lock().expect("nothing panics with it");
-        let time =
-            deadline.map_or(Some(self.timeout), |at| at.checked_duration_since(Instant::now()));
+        let left = |deadline: Instant| deadline.checked_duration_since(Instant::now());
+        let time = deadline.map_or(Some(self.timeout), left).ok_or_else(|| self.timed_out())?;
         let path = match path {
             "" => self.root(&self.site.slug),
             _ if path.starts_with('/') => path.to_owned(),
             _ => format!("{}/{path}", self.root(&self.site.slug)),
         };
         let request = self.http.request(method.clone(), self.site.api() + &path);
-        let request = request.bearer_auth(self.token.secret());
-        let mut request = request.timeout(time.ok_or_else(|| self.timed_out())?);
+        let mut request = request.bearer_auth(self.token.secret()).timeout(time);
         if let Some(body) = &body {
             request = request.json(body);
         }
@@ -236,10 +236,8 @@ impl Client {
         if failure.is_timeout() {
             return self.timed_out();
         }
-        let mut cause: &dyn std::error::Error = &failure;
-        while let Some(deeper) = cause.source() {
-            cause = deeper;
-        }
+        let causes = std::iter::successors(failure.source(), |&cause| cause.source());
+        let cause = causes.last().unwrap_or(&failure);
         // Only the deepest cause says what happened, so the message has that one.
         let attempt = format!("cannot reach {}", self.site.host());
         let message = secret::hide(format!("{attempt}: {cause}"));
@@ -254,7 +252,7 @@ impl Client {
         let spent =
             reply.header("x-ratelimit-remaining") == Some("0") || reply.body.contains("rate limit");
         let refusal = || match serde_json::from_str(&reply.body) {
-            Ok(ServerError { message: Some(message), .. }) => self.said(&message),
+            Ok(ServerError { message: Some(message), .. }) => self.server_error(&message),
             _ => Error::new(format!("{host} answered {status}")),
         };
         Err(match status.as_u16() {
@@ -275,8 +273,8 @@ impl Client {
             ),
             429 => self.rate_limited(wait),
             403 if spent || wait.is_some() => self.rate_limited(wait),
-            403 => refusal().hint(self.scopes()),
-            404 => refusal().hint(self.access()),
+            403 => refusal().hint(self.scopes_hint()),
+            404 => refusal().hint(self.access_hint()),
             500.. => Error::new(format!("{host} answered {status}")).hint("try again later"),
             _ => refusal(),
         })
@@ -292,7 +290,7 @@ impl Client {
         self.halted.get_or_init(|| error).clone()
     }
 
-    fn said(&self, message: &str) -> Error {
+    fn server_error(&self, message: &str) -> Error {
         Error::new(format!("{} says: {}", self.site.host(), self.quote(message)))
     }
 
@@ -301,15 +299,15 @@ impl Client {
         coda::text::line(&words.replace(self.token.secret(), "[token]")).chars().take(200).collect()
     }
 
-    fn access(&self) -> String {
+    fn access_hint(&self) -> String {
         format!("check that the token from {} can see {}", self.token.source, self.site.slug)
     }
 
-    fn scopes(&self) -> String {
+    fn scopes_hint(&self) -> String {
         let scopes = match self.site.kind {
-            Kind::GitHub => "the scope repo",
-            Kind::Gitea => "the scopes read:user, read:repository and write:issue",
-            Kind::GitLab => "the scope api",
+            ForgeKind::GitHub => "the scope repo",
+            ForgeKind::Gitea => "the scopes read:user, read:repository and write:issue",
+            ForgeKind::GitLab => "the scope api",
         };
         format!("the token from {} needs {scopes}, and its owner the right", self.token.source)
     }
@@ -345,13 +343,9 @@ pub fn search_terms(name: &str, views: &[&str]) -> Vec<String> {
 }
 
 /// Runs jobs that wait on the network, on threads that the landing proof does not need.
-pub fn in_parallel<T: Send, R: Send, C: FromIterator<R>>(
-    jobs: Vec<T>,
-    job: impl Fn(T) -> R + Sync + Send,
-) -> C {
+pub fn in_parallel<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) -> R + Sync) -> IntoIter<R> {
     const CONNECTIONS: usize = 8;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.len().clamp(1, CONNECTIONS));
     let pool = pool.build().expect("threads can be started");
-    let results: Vec<R> = pool.install(|| jobs.into_par_iter().with_max_len(1).map(job).collect());
-    results.into_iter().collect()
+    pool.install(|| jobs.into_par_iter().with_max_len(1).map(&run).collect::<Vec<_>>()).into_iter()
 }

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use coda::{Result, git::ObjectId};
 
-use crate::forge::model::{Check, Guard, Hosted, Key, Progress, Pull, Release, Text, Ticket};
+use crate::{
+    forge::model::{Check, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
+    model::tracker::Key,
+};
 
 /// Each question costs the same however many issues a repository has.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -9,9 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::interface::Fact;
-use crate::forge::model::{
-    Pull, Stage, Ticket, {self},
-};
+use crate::forge::model::{self, Pull, Stage, Ticket};
 
 /// A list that may be missing, and whose entries may be null.
 #[derive(Default, Deserialize)]
@@ -35,20 +33,20 @@ impl<T: Default> List<T> {
 #[serde(default, rename_all = "camelCase")]
 pub struct Connection<T: Default> {
     pub nodes: List<T>,
-    pub page_info: PageInfo,
+    page_info: PageInfo,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct PageInfo {
+struct PageInfo {
     has_next_page: bool,
     end_cursor: String,
 }
 
-impl PageInfo {
+impl<T: Default> Connection<T> {
     /// The cursor of the next page, if there is one.
-    pub fn next(&self) -> Option<String> {
-        self.has_next_page.then(|| self.end_cursor.clone())
+    pub fn next_page(&self) -> Option<String> {
+        self.page_info.has_next_page.then(|| self.page_info.end_cursor.clone())
     }
 }
 

@@ -1,17 +1,22 @@
 //! What the REST APIs of Gitea and GitLab have in common. Where they differ only in a field's name,
 //! GitLab's name is the alias.
 
-use std::{ops::Deref, sync::OnceLock};
+use std::sync::OnceLock;
 
 use coda::{Error, Result, git::ObjectId};
+use derive_more::Deref;
+use itertools::Itertools;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    client::Client,
+    client::{Client, escaped, in_parallel},
     interface::Fact,
     reply::{CommitId, List, Number, Release, Time},
 };
-use crate::forge::model::{Key, Place, Text, Ticket};
+use crate::{
+    forge::model::{Text, Ticket},
+    model::tracker::{Key, Place},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -119,19 +124,13 @@ pub struct Branch {
 }
 
 /// A client that asks only once for the token's owner and for the repository.
+#[derive(Deref)]
 pub struct Rest {
+    #[deref]
     client: Client,
     user_path: &'static str,
     me: OnceLock<Result<User>>,
     repository: OnceLock<Result<Repository>>,
-}
-
-impl Deref for Rest {
-    type Target = Client;
-
-    fn deref(&self) -> &Client {
-        &self.client
-    }
 }
 
 impl Rest {
@@ -184,7 +183,19 @@ impl Rest {
         self.text(post, Place { on, comment: Some(post.id.required()?) })
     }
 
+    /// The first page of a list of issues.
+    pub fn issues(&self, path: &str) -> Result<Vec<Ticket>> {
+        self.list(path)?.iter().map(|issue| self.ticket(issue, Key::Issue)).collect()
+    }
+
+    /// The issues that `path` finds for any of the words, which go at its end.
+    pub fn search(&self, path: &str, words: &[String]) -> Result<Vec<Ticket>> {
+        let paths = words.iter().map(|word| format!("{path}{}", escaped(word))).collect();
+        in_parallel(paths, |path| self.issues(&path)).flatten_ok().collect()
+    }
+
     pub fn ticket(&self, post: &Post, key: fn(u64) -> Key) -> Result<Ticket> {
+        let key = if post.pull_request.is_some() { Key::Pull } else { key };
         let key = key(post.number.required()?);
         let label = |label: &Label| match label {
             Label::Name(name) | Label::Object(Named { name, .. }) => Some(name.clone()),
@@ -201,6 +212,10 @@ impl Rest {
             key,
         })
     }
+}
+
+pub fn numbers<'a>(posts: impl IntoIterator<Item = &'a Post>) -> Result<Vec<u64>> {
+    posts.into_iter().map(|post| post.number.required()).collect()
 }
 
 /// An answer that many questions need, asked for by whichever comes first.

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use coda::git::ObjectId;
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::regex;
 
-use crate::forge::site::{Kind, Site};
+use crate::model::tracker::{ForgeKind, Site};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Link {
     pub url: String,
     pub branch: String,
@@ -36,11 +37,8 @@ impl Link {
 /// The links in `text` to those branches of `site` that `is_wanted`. Code counts too: a `curl`
 /// line breaks like any link.
 pub fn to_branches(text: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Vec<Link> {
-    let mut links = Vec::new();
-    for span in urls(text) {
-        links.extend(link(&text[span], site, &is_wanted).filter(|link| !links.contains(link)));
-    }
-    links
+    let links = urls(text).filter_map(|span| link(&text[span], site, &is_wanted));
+    links.unique_by(|link| link.url.clone()).collect()
 }
 
 /// `text` with each URL that is the first of a pair changed for the second.
@@ -94,14 +92,11 @@ fn link(url: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Option<Link
     };
     // `replaced` is `rest` with whatever says that a branch's name follows.
     let (replaced, rest, prefix) = match (site.kind, view) {
-        (_, "compare") => {
-            let head = rest.rsplit("..").next()?;
-            (head, head, "")
-        }
-        (Kind::Gitea, "src" | "raw" | "media" | "blame" | "commits") => {
+        (_, "compare") => rest.rsplit("..").next().map(|head| (head, head, ""))?,
+        (ForgeKind::Gitea, "src" | "raw" | "media" | "blame" | "commits") => {
             (rest, rest.strip_prefix("branch/")?, "commit/")
         }
-        (Kind::GitHub | Kind::GitLab, "tree" | "blob" | "raw" | "blame" | "commits") => {
+        (ForgeKind::GitHub | ForgeKind::GitLab, "tree" | "blob" | "raw" | "blame" | "commits") => {
             (rest, rest.strip_prefix("refs/heads/").unwrap_or(rest), "")
         }
         _ => return None,
@@ -125,7 +120,7 @@ mod tests {
 
     const ID: &str = "1111111111111111111111111111111111111111";
 
-    fn pinned(kind: Kind, text: &str) -> String {
+    fn pinned(kind: ForgeKind, text: &str) -> String {
         let site = Site { kind, base: "https://github.com".into(), slug: "o/r".into() };
         let links = to_branches(text, &site, |name| ["fix/a", "größe#1"].contains(&name));
         let id = ID.parse().unwrap();
@@ -135,42 +130,36 @@ mod tests {
 
     #[test]
     fn only_the_name_of_the_branch_changes() {
-        for (kind, text, expected) in [
-            (Kind::GitHub, "See https://github.com/O/r/tree/fix/a.", "See /O/r/tree/ID."),
-            (
-                Kind::GitHub,
-                "([x](https://github.com/o/r/blob/fix/a/f(1).md#L2))",
-                "([x](/o/r/blob/ID/f(1).md#L2))",
-            ),
-            (
-                Kind::GitHub,
-                "![x](../blob/gr%C3%B6%C3%9Fe%231/x.png?raw=true)",
-                "![x](../blob/ID/x.png?raw=true)",
-            ),
-            (Kind::GitHub, "https://github.com/o/r/compare/main...fix/a", "/o/r/compare/main...ID"),
-            (
-                Kind::GitHub,
-                "`https://raw.githubusercontent.com/o/r/refs/heads/fix/a/x`",
-                "`https://raw.githubusercontent.com/o/r/ID/x`",
-            ),
-            (
-                Kind::Gitea,
-                "<a href=\"/o/r/src/branch/fix/a/x\">",
-                "<a href=\"/o/r/src/commit/ID/x\">",
-            ),
-            (
-                Kind::GitLab,
-                "https://github.com/o/r/-/blob/fix%2Fa/x?ref_type=heads",
-                "/o/r/-/blob/ID/x?ref_type=heads",
-            ),
-            (
-                Kind::GitHub,
-                "https://github.com/o/r/tree/fix/a https://github.com/o/r/tree/fix/ab https://github.com/o/r2/tree/fix/a",
-                "/o/r/tree/ID /o/r/tree/fix/ab /o/r2/tree/fix/a",
-            ),
-        ] {
-            assert_eq!(pinned(kind, text), expected);
-        }
+        use ForgeKind::*;
+        let check = |kind, text: &str, expected: &str| assert_eq!(pinned(kind, text), expected);
+        check(GitHub, "See https://github.com/O/r/tree/fix/a.", "See /O/r/tree/ID.");
+        check(
+            GitHub,
+            "([x](https://github.com/o/r/blob/fix/a/f(1).md#L2))",
+            "([x](/o/r/blob/ID/f(1).md#L2))",
+        );
+        check(
+            GitHub,
+            "![x](../blob/gr%C3%B6%C3%9Fe%231/x.png?raw=true)",
+            "![x](../blob/ID/x.png?raw=true)",
+        );
+        check(GitHub, "https://github.com/o/r/compare/main...fix/a", "/o/r/compare/main...ID");
+        check(
+            GitHub,
+            "`https://raw.githubusercontent.com/o/r/refs/heads/fix/a/x`",
+            "`https://raw.githubusercontent.com/o/r/ID/x`",
+        );
+        check(Gitea, "<a href=\"/o/r/src/branch/fix/a/x\">", "<a href=\"/o/r/src/commit/ID/x\">");
+        check(
+            GitLab,
+            "https://github.com/o/r/-/blob/fix%2Fa/x?ref_type=heads",
+            "/o/r/-/blob/ID/x?ref_type=heads",
+        );
+        check(
+            GitHub,
+            "https://github.com/o/r/tree/fix/a https://github.com/o/r/tree/fix/ab https://github.com/o/r2/tree/fix/a",
+            "/o/r/tree/ID /o/r/tree/fix/ab /o/r2/tree/fix/a",
+        );
     }
 
     #[test]
@@ -195,7 +184,7 @@ mod tests {
         for _ in 0..50_000 {
             let text: String =
                 (0..random.usize(1..9)).map(|_| random.choice(pieces).unwrap()).collect();
-            let undone = pinned(Kind::GitHub, &text).replace("ID", "fix/a");
+            let undone = pinned(ForgeKind::GitHub, &text).replace("ID", "fix/a");
             assert_eq!(undone, text.replace("https://github.com", ""));
         }
     }

@@ -23,9 +23,8 @@ fn own_words(markdown: &str) -> String {
             }
             Event::End(TagEnd::Link) => {
                 depth -= 1;
-                words.extend(
-                    targets.pop().filter(|_| depth == 0).map(|target| format!("{target} ")),
-                );
+                let target = targets.pop().filter(|_| depth == 0);
+                words.extend(target.map(|target| format!("{target} ")));
             }
             Event::Text(text) if depth == 0 => words += &text,
             Event::SoftBreak | Event::Code(_) | Event::InlineHtml(_) => words.push(' '),

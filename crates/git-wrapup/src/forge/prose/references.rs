@@ -1,14 +1,12 @@
 //! References to tickets and pull requests.
 
+use itertools::Itertools;
 use regex::regex;
 
 use super::own_words;
-use crate::forge::{
-    address::{
-        Address, {self},
-    },
-    model::Key,
-    site::{Kind, Site},
+use crate::{
+    forge::address::{self, Address},
+    model::tracker::{ForgeKind, Key, Site},
 };
 
 /// Words that may stand between a closing word and what it closes.
@@ -33,9 +31,8 @@ fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Refe
     for line in words.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit())) {
         let (mut closing, mut before) = (false, String::new());
         for raw in line.split(|c: char| c.is_whitespace() || ",;()[]".contains(c)) {
-            let word = raw
-                .trim_end_matches(|c: char| !c.is_alphanumeric())
-                .trim_start_matches(['"', '\'', '“']);
+            let word = raw.trim_start_matches(['"', '\'', '“']);
+            let word = word.trim_end_matches(|c: char| !c.is_alphanumeric());
             let lower = word.to_lowercase();
             // `Fixes:#12` and `Fixes#12` have no space.
             let joined = word.find('#').map(|at| word.split_at(at));
@@ -61,12 +58,11 @@ fn on_site(site: &Site, word: &str) -> Option<Key> {
     }
     let at = word.find(['#', '!']).or_else(|| word.starts_with("GH-").then_some(2))?;
     let (repository, digits) = (&word[..at], &word[at + 1..]);
-    let is_here = ["", "GH", "PR", "MR", "issue", &site.slug]
-        .iter()
-        .any(|it| it.eq_ignore_ascii_case(repository));
+    let prefixes = ["", "GH", "PR", "MR", "issue", &site.slug];
+    let is_here = prefixes.iter().any(|it| it.eq_ignore_ascii_case(repository));
     let number = address::number(digits).filter(|_| is_here)?;
     match (&word[at..=at], site.kind) {
-        ("!", Kind::GitHub) => None,
+        ("!", ForgeKind::GitHub) => None,
         ("!", _) => Some(Key::Pull(number)),
         _ => Some(Key::Issue(number)),
     }
@@ -80,13 +76,11 @@ pub fn to_forge(text: &str, site: &Site) -> Vec<Reference> {
 /// What `text` speaks of as yet to happen, each with the sentence that says so.
 pub fn awaited(text: &str, site: &Site) -> Vec<(Key, String)> {
     let words = own_words(text);
-    let sentences =
-        words.lines().flat_map(|line| line.split(". ")).flat_map(|part| part.split("; "));
+    let sentences = words.lines().flat_map(|it| it.split(". ")).flat_map(|it| it.split("; "));
     let mut awaited = Vec::new();
     for sentence in sentences {
-        let plain: Vec<_> =
-            sentence.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect();
-        let plain = format!(" {} ", plain.join(" "));
+        let plain = sentence.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+        let plain = format!(" {} ", plain.format(" "));
         let waits = regex!(
             " (pending|a?wait(ing|s)|blocked (on|by)|(in|under|for|needs) review|in (progress|flight)\
              |still open|unmerged|not (merged|yet)|yet to|merged yet|will land|(will|to) be merged) "
@@ -131,9 +125,7 @@ impl Files {
         let file = |key: &Key| {
             let Key::File(path) = key else { return None };
             let path = path.to_lowercase();
-            let [_, feature, _, name] = path.split('/').collect::<Vec<_>>()[..] else {
-                return None;
-            };
+            let (_, feature, _, name) = path.split('/').collect_tuple()?;
             let (feature, stem) = (feature.to_owned(), name.trim_end_matches(".md").to_owned());
             Some(File { key: key.clone(), feature, number: leading_number(name), stem })
         };
@@ -157,14 +149,11 @@ impl Files {
             let is_number = name.parse::<u32>().is_ok();
             let is_bare =
                 numbers && (word.starts_with('#') || ["ticket", "issue"].contains(&before));
-            let fits = |file: &&File| match is_number {
-                false => {
-                    file.stem == name && (file.feature == feature || !folder.ends_with("/issues"))
-                }
-                true => {
-                    file.number == Some(number)
-                        && (file.feature == feature || feature.is_empty() && is_bare)
-                }
+            let has_folder = folder.ends_with("/issues");
+            let any_feature = if is_number { feature.is_empty() && is_bare } else { !has_folder };
+            let fits = |it: &&File| {
+                let is_named = if is_number { it.number == Some(number) } else { it.stem == name };
+                is_named && (any_feature || it.feature == feature)
             };
             let mut fitting: Vec<_> = self.0.iter().filter(fits).collect();
             let is_vague = is_number && self.0.iter().any(|file| file.feature != self.0[0].feature);
@@ -184,14 +173,14 @@ fn leading_number(name: &str) -> Option<u32> {
 mod tests {
     use super::*;
 
-    fn site(kind: Kind) -> Site {
+    fn site(kind: ForgeKind) -> Site {
         Site { kind, base: "https://forge.test".into(), slug: "o/r".into() }
     }
 
     fn shown<T: std::fmt::Display>(references: Vec<Reference<T>>) -> String {
         let show =
             |it: &Reference<T>| format!("{}{}", if it.closes { "closes " } else { "" }, it.to);
-        references.iter().map(show).collect::<Vec<_>>().join(", ")
+        references.iter().map(show).join(", ")
     }
 
     #[test]
@@ -211,9 +200,12 @@ mod tests {
                 "",
             ),
         ] {
-            assert_eq!(shown(to_forge(text, &site(Kind::GitHub))), expected, "{text}");
+            assert_eq!(shown(to_forge(text, &site(ForgeKind::GitHub))), expected, "{text}");
         }
-        assert_eq!(shown(to_forge("See !5 and #5", &site(Kind::GitLab))), "pull request 5, #5");
+        assert_eq!(
+            shown(to_forge("See !5 and #5", &site(ForgeKind::GitLab))),
+            "pull request 5, #5"
+        );
         assert_eq!(shown(to_elsewhere("PAY-17: read UTF-8. Fixes OPS-2")), "PAY-17, closes OPS-2");
         assert_eq!(shown(to_elsewhere("fix/PAY-17-retry OPS-2_log PAY-3a")), "PAY-17, OPS-2");
     }
@@ -228,7 +220,7 @@ mod tests {
             ("> waiting for #4\n\nNot any more", vec![]),
         ] {
             let found: Vec<_> =
-                awaited(text, &site(Kind::GitHub)).iter().map(|it| it.0.number()).collect();
+                awaited(text, &site(ForgeKind::GitHub)).iter().map(|it| it.0.number()).collect();
             assert_eq!(found, expected, "{text}");
         }
     }
@@ -248,10 +240,8 @@ mod tests {
             assert_eq!(shown(Files::new(keys.iter()).referred_to(text, true)), expected, "{text}");
         }
         let one_feature = Files::new(keys[..2].iter());
-        assert_eq!(
-            shown(one_feature.referred_to("Closes #2", true)),
-            "closes .scratch/pay/issues/02-log.md"
-        );
-        assert_eq!(shown(one_feature.referred_to("Closes #2", false)), "");
+        let second = |numbers| shown(one_feature.referred_to("Closes #2", numbers));
+        assert_eq!(second(true), "closes .scratch/pay/issues/02-log.md");
+        assert_eq!(second(false), "");
     }
 }

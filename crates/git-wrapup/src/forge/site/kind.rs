@@ -1,10 +1,10 @@
 //! The kinds of forge, and how a host is known to be one.
 
-use std::{env, fmt, fs, path::PathBuf};
+use std::{env, fs, path::PathBuf};
 
-pub use crate::model::tracker::ForgeKind as Kind;
+use crate::model::tracker::ForgeKind;
 
-impl Kind {
+impl ForgeKind {
     pub fn named(name: &str) -> Option<Self> {
         match name.to_ascii_lowercase().as_str() {
             "github" => Some(Self::GitHub),
@@ -35,13 +35,11 @@ impl Kind {
 
     /// What the host's name, the environment, `gh` or `glab` says that it is.
     pub(super) fn of(host: &str) -> Option<Self> {
-        let serves = |kind: &Self| kind.server_on(host).is_some();
-        let named = || host.split_once('.').and_then(|(first, _)| Self::named(first));
-        let found =
-            [Self::GitHub, Self::Gitea, Self::GitLab].into_iter().find(serves).or_else(named);
-        found
-            .or_else(|| host.ends_with(".ghe.com").then_some(Self::GitHub))
-            .or_else(|| [Self::GitHub, Self::GitLab].into_iter().find(|kind| kind.tool_knows(host)))
+        let all = || [Self::GitHub, Self::Gitea, Self::GitLab].into_iter();
+        let named = || Self::named(host.split_once('.')?.0);
+        let found = all().find(|kind| kind.server_on(host).is_some()).or_else(named);
+        let found = found.or(host.ends_with(".ghe.com").then_some(Self::GitHub));
+        found.or_else(|| all().find(|kind| kind.tool_knows(host)))
     }
 
     /// Whether `gh` or `glab` has logged in to `host`, which is then a key in its settings.
@@ -52,20 +50,12 @@ impl Kind {
             Self::Gitea => return false,
         };
         let set = |name| variable(name).map(PathBuf::from);
-        let usual = [".config", "Library/Application Support"]
-            .map(|it| Some(etcetera::home_dir().ok()?.join(it)));
+        let in_home = |path| Some(etcetera::home_dir().ok()?.join(path));
         let usual =
-            [set("XDG_CONFIG_HOME")].into_iter().chain(usual).flatten().map(|it| it.join(folder));
-        let settings =
-            set(own).into_iter().chain(usual).find_map(|it| fs::read_to_string(it.join(file)).ok());
-        settings
-            .is_some_and(|it| it.lines().any(|line| line.trim().strip_suffix(':') == Some(host)))
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+            [set("XDG_CONFIG_HOME"), in_home(".config"), in_home("Library/Application Support")];
+        let folders = set(own).into_iter().chain(usual.iter().flatten().map(|it| it.join(folder)));
+        let settings = folders.flat_map(|it| fs::read_to_string(it.join(file))).next();
+        settings.unwrap_or_default().lines().any(|line| line.trim().strip_suffix(':') == Some(host))
     }
 }
 
@@ -78,7 +68,6 @@ pub fn variable(name: &str) -> Option<String> {
 
 pub fn server_in(variable: Variables, name: &str) -> Option<String> {
     let value = variable(name)?.trim().to_ascii_lowercase();
-    let server =
-        value.split_once("://").map_or(&*value, |(_, server)| server).trim_end_matches('/');
+    let server = value.split_once("://").map_or(&*value, |it| it.1).trim_end_matches('/');
     (!server.is_empty()).then(|| server.to_owned())
 }

@@ -11,30 +11,27 @@ use coda::{
 };
 
 use self::remote::Remote;
-pub use self::{kind::Kind, token::Token};
-pub use crate::model::tracker::Site;
+pub use self::token::Token;
+use crate::model::tracker::{ForgeKind, Site};
 
 impl Site {
     /// The repository that holds the trunk, if that is on a forge.
     pub fn find(config: &Config) -> Result<Option<Self>> {
-        match Trunk::remote(config) {
-            Ok(Some(remote)) => Self::of_remote(config, remote),
-            // The survey says itself when it cannot tell which remote that is.
-            _ => Ok(None),
-        }
+        // The survey says itself when it cannot tell which remote that is.
+        let Ok(Some(remote)) = Trunk::remote(config) else { return Ok(None) };
+        Self::of_remote(config, remote)
     }
 
     /// The host of the trunk's remote, if no setting says which kind of forge it is.
     pub fn unknown_host(config: &Config) -> Option<String> {
-        let remote =
-            Trunk::remote(config).ok()?.filter(|_| config.get("wrapup.forge").is_none())?;
-        Some(Remote::named(config, remote)?.host)
+        let remote = Remote::named(config, Trunk::remote(config).ok()??)?;
+        config.get("wrapup.forge").is_none().then_some(remote.host)
     }
 
     pub fn of_remote(config: &Config, name: &str) -> Result<Option<Self>> {
         let set = match config.get("wrapup.forge") {
             Some("none") => return Ok(None),
-            Some(set) => Some(Kind::named(set).ok_or_else(|| {
+            Some(set) => Some(ForgeKind::named(set).ok_or_else(|| {
                 Error::new(format!("wrapup.forge is {set}"))
                     .hint("set it to github, gitea, gitlab or none")
             })?),
@@ -62,26 +59,24 @@ impl Site {
         })
     }
 
-    fn at(Remote { mut host, origin, path }: Remote, set: Option<Kind>) -> Option<Self> {
-        if origin.is_none() {
-            let real = etcetera::home_dir().ok().and_then(|home| ssh::host_name(&home, &host));
-            // A name with a dot is kept, unless ssh maps it to a known forge.
-            if let Some(real) =
-                real.filter(|it| !host.contains('.') || Kind::of(public(it)).is_some())
-            {
-                host = real;
-            }
+    fn at(Remote { mut host, origin, path }: Remote, set: Option<ForgeKind>) -> Option<Self> {
+        // A name with a dot is kept, unless ssh maps it to a known forge.
+        if origin.is_none()
+            && let Some(real) = etcetera::home_dir().ok().and_then(|it| ssh::host_name(&it, &host))
+            && (!host.contains('.') || ForgeKind::of(public(&real)).is_some())
+        {
+            host = real;
         }
         let origin = origin.filter(|_| public(&host) == host);
         let host = public(&host);
         let is_public = ["github.com", "gitlab.com", "gitea.com", "codeberg.org"].contains(&host);
-        let kind = set.filter(|_| !is_public).or_else(|| Kind::of(host))?;
+        let kind = set.filter(|_| !is_public).or_else(|| ForgeKind::of(host))?;
         let over_http = origin.is_some();
         let mut base = origin.filter(|_| !is_public).unwrap_or_else(|| format!("https://{host}"));
 
         // A forge may live in a folder of its host. GitLab's groups nest, so there it has to be named.
         let folder = match kind {
-            Kind::GitLab => {
+            ForgeKind::GitLab => {
                 kind.server_on(host).and_then(|it| Some(it.split_once('/')?.1.to_owned()))
             }
             _ => path.rsplitn(3, '/').nth(2).map(str::to_owned),
@@ -89,7 +84,7 @@ impl Site {
         let mut slug = path.as_str();
         if let Some(folder) = folder {
             base = format!("{base}/{folder}");
-            if over_http || kind != Kind::GitLab {
+            if over_http || kind != ForgeKind::GitLab {
                 slug = slug.strip_prefix(&format!("{folder}/"))?;
             }
         }
@@ -109,7 +104,9 @@ impl Site {
     /// What comes before `/graphql`, or a REST API's version.
     pub fn api(&self) -> String {
         match self.kind {
-            Kind::GitHub if self.host() == "github.com" || self.host().ends_with(".ghe.com") => {
+            ForgeKind::GitHub
+                if self.host() == "github.com" || self.host().ends_with(".ghe.com") =>
+            {
                 format!("https://api.{}", self.host())
             }
             _ => format!("{}/api", self.base),
@@ -118,13 +115,13 @@ impl Site {
 
     /// "pull request #12", or "merge request !12".
     pub fn pull_name(&self, number: u64) -> String {
-        let noun = if self.kind == Kind::GitLab { "merge" } else { "pull" };
+        let noun = if self.kind == ForgeKind::GitLab { "merge" } else { "pull" };
         format!("{noun} request {}", self.pull(number))
     }
 
     /// As the forge writes a reference to a pull request.
     pub fn pull(&self, number: u64) -> String {
-        format!("{}{number}", if self.kind == Kind::GitLab { '!' } else { '#' })
+        format!("{}{number}", if self.kind == ForgeKind::GitLab { '!' } else { '#' })
     }
 }
 
@@ -143,28 +140,18 @@ mod tests {
 
     #[test]
     fn a_url_says_where_the_api_is() {
-        for (url, set, api, slug) in [
-            ("http://www.github.com/o/r", None, "https://api.github.com", "o/r"),
-            (
-                "ssh://git@ssh.github.com:443/o/r.git",
-                Some(Kind::Gitea),
-                "https://api.github.com",
-                "o/r",
-            ),
-            ("https://acme.ghe.com/o/r", None, "https://api.acme.ghe.com", "o/r"),
-            ("https://github.corp.test/o/r", None, "https://github.corp.test/api", "o/r"),
-            ("https://gitlab.com/a/b/c.git", None, "https://gitlab.com/api", "a/b/c"),
-            ("https://codeberg.org/o/r", None, "https://codeberg.org/api", "o/r"),
-            (
-                "http://box.test:3000/git/o/r",
-                Some(Kind::Gitea),
-                "http://box.test:3000/git/api",
-                "o/r",
-            ),
-        ] {
+        let check = |url, set, api: &str, slug: &str| {
             let site = Site::at(Remote::parse(url).unwrap(), set).unwrap();
             assert_eq!((&*site.api(), &*site.slug), (api, slug), "{url}");
-        }
+        };
+        let gitea = Some(ForgeKind::Gitea);
+        check("http://www.github.com/o/r", None, "https://api.github.com", "o/r");
+        check("ssh://git@ssh.github.com:443/o/r.git", gitea, "https://api.github.com", "o/r");
+        check("https://acme.ghe.com/o/r", None, "https://api.acme.ghe.com", "o/r");
+        check("https://github.corp.test/o/r", None, "https://github.corp.test/api", "o/r");
+        check("https://gitlab.com/a/b/c.git", None, "https://gitlab.com/api", "a/b/c");
+        check("https://codeberg.org/o/r", None, "https://codeberg.org/api", "o/r");
+        check("http://box.test:3000/git/o/r", gitea, "http://box.test:3000/git/api", "o/r");
         assert_eq!(Site::at(Remote::parse("https://box.test/o/r").unwrap(), None), None);
     }
 }

@@ -23,10 +23,9 @@ impl Remote {
             let prefixes = config.all(&format!("url.{base}.insteadof")).iter();
             prefixes.filter_map(move |prefix| Some((base, url.strip_prefix(prefix)?)))
         });
-        let rewritten = rewrites.min_by_key(|(_, rest)| rest.len());
-        rewritten
-            .and_then(|(base, rest)| Self::parse(&format!("{base}{rest}")))
-            .or(Self::parse(url))
+        let longest = rewrites.min_by_key(|(_, rest)| rest.len());
+        let rewritten = longest.and_then(|(base, rest)| Self::parse(&format!("{base}{rest}")));
+        rewritten.or(Self::parse(url))
     }
 
     pub fn parse(url: &str) -> Option<Self> {
@@ -51,10 +50,9 @@ impl Remote {
                 && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c))
         };
         let host = url.host_str()?.to_ascii_lowercase();
-        (path.contains('/')
-            && path.split('/').all(is_plain)
-            && (is_plain(&host) || host.starts_with('[')))
-        .then(|| Self { host, origin, path: path.to_owned() })
+        let is_host = is_plain(&host) || host.starts_with('[');
+        let is_path = path.contains('/') && path.split('/').all(is_plain);
+        (is_host && is_path).then(|| Self { host, origin, path: path.to_owned() })
     }
 }
 
@@ -138,11 +136,7 @@ mod tests {
             let again = Url::parse(&format!("{origin}/{}", remote.path)).expect(&url);
             assert_eq!(again.host_str(), Some(&*remote.host), "{url:?}");
             assert_eq!(again.path(), format!("/{}", remote.path), "{url:?}");
-            assert!(
-                again.username().is_empty()
-                    && again.query().is_none()
-                    && again.fragment().is_none()
-            );
+            assert_eq!((again.username(), again.query(), again.fragment()), ("", None, None));
         }
         assert!(accepted > 1_000, "only {accepted} were URLs at all");
     }

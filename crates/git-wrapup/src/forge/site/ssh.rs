@@ -4,6 +4,7 @@
 use std::{fs, path::Path};
 
 use globset::GlobBuilder;
+use itertools::Itertools;
 
 /// As deep as ssh itself follows `Include`.
 const DEPTH: usize = 16;
@@ -21,9 +22,8 @@ fn look_in(file: &Path, home: &Path, alias: &str, depth: usize) -> Option<String
         let values = shlex::split(values.trim_start_matches([' ', '\t', '='])).unwrap_or_default();
         match keyword.to_ascii_lowercase().as_str() {
             "host" => {
-                let excluded =
-                    values.iter().filter_map(|it| it.strip_prefix('!')).any(|it| fits(it, alias));
-                applies = !excluded && values.iter().any(|pattern| fits(pattern, alias));
+                let excludes = |it: &String| it.strip_prefix('!').is_some_and(|it| fits(it, alias));
+                applies = values.iter().any(|it| fits(it, alias)) && !values.iter().any(excludes);
             }
             "match" => applies = false,
             "hostname" if applies => return values.into_iter().next(),
@@ -40,26 +40,21 @@ fn look_in(file: &Path, home: &Path, alias: &str, depth: usize) -> Option<String
 }
 
 fn included(home: &Path, pattern: &str) -> Vec<std::path::PathBuf> {
-    let path = pattern
-        .strip_prefix("~/")
-        .map_or_else(|| home.join(".ssh").join(pattern), |rest| home.join(rest));
+    let in_home = pattern.strip_prefix("~/").map(|rest| home.join(rest));
+    let path = in_home.unwrap_or_else(|| home.join(".ssh").join(pattern));
     let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Vec::new() };
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let fitting =
         entries.filter(|it| fits(&name.to_string_lossy(), &it.file_name().to_string_lossy()));
-    let mut files: Vec<_> = fitting.map(|entry| entry.path()).collect();
-    files.sort();
-    files
+    fitting.map(|entry| entry.path()).sorted().collect()
 }
 
 fn fits(pattern: &str, name: &str) -> bool {
     if pattern == "*" || !pattern.contains(['*', '?']) {
         return pattern == "*" || pattern.eq_ignore_ascii_case(name);
     }
-    GlobBuilder::new(pattern)
-        .case_insensitive(true)
-        .build()
-        .is_ok_and(|it| it.compile_matcher().is_match(name))
+    let glob = GlobBuilder::new(pattern).case_insensitive(true).build();
+    glob.is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }
 
 #[cfg(test)]

@@ -9,10 +9,8 @@ use std::{
 
 use coda::{Error, ErrorKind, Result, git::Repo};
 
-use super::{
-    Site,
-    kind::{Kind, Variables, server_in, variable},
-};
+use super::kind::{Variables, server_in, variable};
+use crate::model::tracker::{ForgeKind, Site};
 
 /// It has no `Debug`, `Display` or `Serialize`, so that it cannot be printed or stored by mistake.
 pub struct Token {
@@ -23,7 +21,7 @@ pub struct Token {
 
 const GITHUB_COM: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 
-impl Kind {
+impl ForgeKind {
     /// Variables that hold a token for whichever server the user works with.
     fn token_variables(self) -> &'static [&'static str] {
         match self {
@@ -50,9 +48,8 @@ impl Token {
         let (source, secret) = found.map_err(|kind| missing(site).of_kind(kind))?;
         let secret = secret.trim().to_owned();
         if !secret.chars().all(|c| c.is_ascii_graphic()) {
-            let error =
-                Error::new(format!("the token from {source} has characters that no token has"));
-            return Err(error.hint("copy it again, with nothing around it"));
+            let message = format!("the token from {source} has characters that no token has");
+            return Err(Error::new(message).hint("copy it again, with nothing around it"));
         }
         Ok(Self { secret, source })
     }
@@ -83,20 +80,17 @@ fn in_variables(
 /// global setting would send the token wherever anything is cloned from.
 fn is_set_locally(repo: &Repo, site: &Site) -> bool {
     let is_own = |setting: String| !setting.starts_with("global") && !setting.starts_with("system");
-    repo.config.get("wrapup.forge").and_then(Kind::named) == Some(site.kind)
-        && repo
-            .git()
-            .args(["config", "--show-scope", "--get", "wrapup.forge"])
-            .text()
-            .is_ok_and(is_own)
+    let setting = || repo.git().args(["config", "--show-scope", "--get", "wrapup.forge"]).text();
+    let kind = repo.config.get("wrapup.forge").and_then(ForgeKind::named);
+    kind == Some(site.kind) && setting().is_ok_and(is_own)
 }
 
 /// The token that `gh` or `glab` has stored for this host, or why there is none.
 fn logged_in(site: &Site, timeout: Duration) -> Result<(&'static str, String), ErrorKind> {
     let (source, program, args): (_, _, &[&str]) = match site.kind {
-        Kind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname"]),
+        ForgeKind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname"]),
         // For a host that it does not know, glab would give its default token.
-        Kind::GitLab if site.kind.tool_knows(site.host()) => {
+        ForgeKind::GitLab if site.kind.tool_knows(site.host()) => {
             ("`glab config get token`", "glab", &["config", "get", "token", "--host"])
         }
         _ => return Err(ErrorKind::Absent),
@@ -122,18 +116,17 @@ fn missing(site: &Site) -> Error {
     let (host, server, variables) = (site.host(), site.server(), site.kind.token_variables());
     let withheld = variables.iter().find(|name| host != "github.com" && variable(name).is_some());
     let (token_variable, host_variable) = (variables[0], site.kind.host_variables()[0]);
-    let set = format!("set {token_variable}, and {host_variable}={server}");
-    let hint = match (withheld, site.kind) {
-        (Some(name), _) => format!(
-            "{name} may be for another host; if it is for this one, set {host_variable}={server}"
-        ),
-        (_, Kind::GitHub) if host == "github.com" => "run `gh auth login`, or set GH_TOKEN".into(),
-        (_, Kind::GitHub) => format!("run `gh auth login --hostname {host}`, or {set}"),
-        (_, Kind::GitLab) if host == "gitlab.com" => {
-            "run `glab auth login`, or set GITLAB_TOKEN".into()
+    let its_host = format!("{host_variable}={server}");
+    let set = format!("set {token_variable}, and {its_host}");
+    let hint = match (withheld, site.kind, host) {
+        (Some(name), ..) => {
+            format!("{name} may be for another host; if it is for this one, set {its_host}")
         }
-        (_, Kind::GitLab) => format!("run `glab auth login --hostname {host}`, or {set}"),
-        (_, Kind::Gitea) => set,
+        (_, ForgeKind::GitHub, "github.com") => "run `gh auth login`, or set GH_TOKEN".into(),
+        (_, ForgeKind::GitHub, _) => format!("run `gh auth login --hostname {host}`, or {set}"),
+        (_, ForgeKind::GitLab, "gitlab.com") => "run `glab auth login`, or set GITLAB_TOKEN".into(),
+        (_, ForgeKind::GitLab, _) => format!("run `glab auth login --hostname {host}`, or {set}"),
+        (_, ForgeKind::Gitea, _) => set,
     };
     Error::new(format!("there is no token for {host}")).hint(hint)
 }
@@ -144,27 +137,19 @@ mod tests {
 
     #[test]
     fn each_variable_is_for_its_own_host() {
-        use Kind::*;
+        use ForgeKind::*;
         let tokens = "GH_TOKEN=t GITHUB_TOKEN=t GH_ENTERPRISE_TOKEN=t GITLAB_TOKEN=t GITEA_TOKEN=t";
+        let in_job = "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://corp.test";
+        let enterprise = "GH_ENTERPRISE_TOKEN=t GH_HOST=Corp.test";
         for (kind, host, set, expected) in [
             (GitHub, "github.com", tokens, Some("GH_TOKEN")),
             (GitHub, "github.com", "GITHUB_TOKEN=t", Some("GITHUB_TOKEN")),
             (GitHub, "github.com", "GH_ENTERPRISE_TOKEN=t GH_HOST=github.com", None),
-            (GitHub, "github.com", "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://corp.test", None),
-            (
-                Gitea,
-                "corp.test",
-                "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://corp.test",
-                Some("GITHUB_TOKEN"),
-            ),
+            (GitHub, "github.com", in_job, None),
+            (Gitea, "corp.test", in_job, Some("GITHUB_TOKEN")),
             (GitHub, "github.com.other.test", tokens, None),
             (GitHub, "corp.test", "GH_TOKEN=t GH_HOST=corp.test", None),
-            (
-                GitHub,
-                "corp.test",
-                "GH_ENTERPRISE_TOKEN=t GH_HOST=Corp.test",
-                Some("GH_ENTERPRISE_TOKEN"),
-            ),
+            (GitHub, "corp.test", enterprise, Some("GH_ENTERPRISE_TOKEN")),
             (GitHub, "acme.ghe.com", tokens, None),
             (GitHub, "acme.ghe.com", "GH_TOKEN=t GH_HOST=acme.ghe.com", Some("GH_TOKEN")),
             (GitLab, "gitlab.com", tokens, Some("GITLAB_TOKEN")),
@@ -173,10 +158,8 @@ mod tests {
             (Gitea, "codeberg.org", tokens, None),
         ] {
             let site = Site { kind, base: format!("https://{host}"), slug: "o/r".into() };
-            let variable = |name: &str| {
-                set.split(' ')
-                    .find_map(|it| Some(it.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
-            };
+            let pairs = || set.split(' ').filter_map(|pair| pair.split_once('='));
+            let variable = |name: &str| pairs().find(|it| it.0 == name).map(|it| it.1.to_owned());
             let found = in_variables(&site, &variable, || false);
             assert_eq!(found.map(|(name, _)| name), expected, "{host} with {set}");
         }

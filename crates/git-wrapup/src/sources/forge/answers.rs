@@ -33,7 +33,7 @@ pub struct Answers {
 }
 
 impl Answers {
-    pub fn take_in(&mut self, answers: Vec<Answer>) {
+    pub fn add_all(&mut self, answers: Vec<Answer>) {
         for (question, facts) in answers {
             self.asked.insert(question.clone());
             match facts {
@@ -57,9 +57,7 @@ impl Answers {
                 self.tickets.insert(ticket.key.clone(), ticket);
             }
             Fact::Text(text) => drop(self.texts.insert(text.place.clone(), text)),
-            Fact::Commits(number, commits) => {
-                self.commits.entry(number).or_default().extend(commits)
-            }
+            Fact::Commits(number, ids) => self.commits.entry(number).or_default().extend(ids),
             Fact::Progress(number, progress) => drop(self.progress.insert(number, progress)),
             Fact::Checks(commit, checks) => self.checks.entry(commit).or_default().extend(checks),
             Fact::Release(release) => self.releases.push(release),
@@ -74,16 +72,14 @@ impl Answers {
         pull.head == commit || self.commits.get(&pull.number).is_some_and(|it| it.contains(&commit))
     }
 
-    /// Whether every question of some sort that was asked got its whole answer.
-    pub fn none_failed(&self, is_of_sort: impl Fn(&Question) -> bool) -> bool {
-        !self.failed.iter().any(|(question, _)| is_of_sort(question.first()))
+    /// Whether every question that `is_relevant` got its whole answer, if it was asked.
+    pub fn none_failed(&self, is_relevant: impl Fn(&Question) -> bool) -> bool {
+        !self.failed.iter().any(|(question, _)| is_relevant(question.first()))
     }
 
     /// Whether all text that could link to the branch `name` has been read.
     pub fn knows_links_to(&self, name: &str) -> bool {
-        self.searched.contains(name)
-            && self.none_failed(|question| {
-                matches!(question, Question::LatestText | Question::Comments(_))
-            })
+        let reads_text = |it: &Question| matches!(it, Question::LatestText | Question::Comments(_));
+        self.searched.contains(name) && self.none_failed(reads_text)
     }
 }

@@ -17,10 +17,10 @@ pub struct ForgeBranch {
     pub tip: Tip,
     /// The names that a pull request from it could carry.
     pub names: Vec<String>,
-    /// The remote on which it is, or was, under its own name.
-    pub remote: Option<String>,
-    /// The same, if that remote is on the forge that is asked.
+    /// Where it is, or was, under its own name, if that is on the forge that is asked.
     pub hosted: Option<Hosted>,
+    /// The tip that it has there now.
+    pub hosted_tip: Option<ObjectId>,
     /// The tip of its copy on a remote.
     pub pushed: Option<ObjectId>,
     /// Deleting it would delete it on a forge.
@@ -31,7 +31,7 @@ pub struct ForgeBranch {
     pub pull: Option<(u64, Fit)>,
 }
 
-/// How a tip stands to a pull request. A name alone is no fit.
+/// How a tip relates to a pull request's commits. A matching name is not enough.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     /// The branch has commits that the pull request lacks.

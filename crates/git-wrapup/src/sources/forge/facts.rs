@@ -78,7 +78,7 @@ pub struct Linked {
     pub permalink: Option<String>,
 }
 
-/// A tag that is both here and on the forge, and that nobody else has signed their name to.
+/// A tag that is both here and on the forge, and that has no tagger other than the user.
 #[derive(Debug)]
 pub struct Tag {
     pub name: String,
@@ -107,11 +107,9 @@ impl ForgeFacts {
 
     /// The pull requests of the branches here, and the user's own that are open or ended after `since`.
     pub fn pulls_since(&self, since: i64) -> impl Iterator<Item = &Pull> {
-        let matched: BTreeSet<u64> =
-            self.branches.iter().filter_map(|branch| Some(branch.pull?.0)).collect();
+        let matched: BTreeSet<_> = self.branches.iter().filter_map(|it| Some(it.pull?.0)).collect();
         self.answers.pulls.values().filter(move |pull| {
-            let is_current =
-                pull.stage == Stage::Open || pull.ended.is_some_and(|ended| ended >= since);
+            let is_current = pull.stage == Stage::Open || pull.ended >= Some(since);
             matched.contains(&pull.number)
                 || self.is_claimed(&Key::Pull(pull.number))
                 || pull.description.mine && is_current
@@ -126,15 +124,13 @@ impl ForgeFacts {
 
     /// The user's current comments, each with what it speaks of as yet to happen, and in which words.
     pub fn awaiting(&self, now: i64) -> impl Iterator<Item = (&Text, Vec<(Key, String)>)> {
-        let is_corrected = |text: &Text| {
-            let mut lines =
-                text.body.lines().skip(1).map(|line| line.replace(['*', '_'], "").to_lowercase());
-            lines.any(|line| line.starts_with("update:") || line.starts_with("edit:"))
+        let is_correction = |line: &str| {
+            let line = line.replace(['*', '_'], "").to_lowercase();
+            line.starts_with("update:") || line.starts_with("edit:")
         };
-        let mine =
-            self.answers.texts.values().filter(|text| text.mine && text.place.comment.is_some());
-        let current = mine.filter(move |text| text.written >= now - CURRENT && !is_corrected(text));
-        current
-            .filter_map(|text| Some((text, references::awaited(&text.body, self.site.as_ref()?))))
+        let mine = self.answers.texts.values().filter(|it| it.mine && it.place.comment.is_some());
+        mine.filter(move |it| it.written >= now - CURRENT)
+            .filter(move |it| !it.body.lines().skip(1).any(is_correction))
+            .filter_map(|it| Some((it, references::awaited(&it.body, self.site.as_ref()?))))
     }
 }

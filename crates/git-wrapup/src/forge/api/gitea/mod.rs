@@ -11,16 +11,18 @@ use self::replies::{PullRequest, Ref, Status, Statuses};
 use super::{
     client::{Client, Pages, escaped, in_parallel, search_terms},
     interface::{Among, Answer, Fact, Forge, Question},
-    reply::{
-        List, {self},
-    },
-    rest::{Post, Rest, once},
+    reply::{self, List},
+    rest::{Post, Rest, numbers, once},
 };
-use crate::forge::{
-    address::Address,
-    model::{Guard, Hosted, Key, LATELY, Pull, Stage, Text, Ticket},
+use crate::{
+    forge::{
+        address::Address,
+        model::{Guard, Hosted, LATELY, Pull, Stage, Text},
+    },
+    model::tracker::Key,
 };
 
+const ISSUES: &str = "issues?state=all&limit=50";
 const OPEN_PAGES: usize = 6;
 const CLOSED_PAGES: usize = 2;
 
@@ -82,13 +84,12 @@ impl Gitea {
 
     fn pull(&self, request: &PullRequest) -> Result<Fact> {
         let PullRequest { post, head, base, merged, .. } = request;
-        let (ticket, commit) =
-            (self.rest.ticket(post, Key::Pull)?, post.merge_commit_sha.required());
+        let ticket = self.rest.ticket(post, Key::Pull)?;
         let mut pull = Pull {
             author: post.author().to_owned(),
             branch: head.label.clone(),
             base: base.name.clone(),
-            ..reply::pull(ticket, head.commit()?, commit.ok(), *merged)
+            ..reply::pull(ticket, head.commit()?, post.merge_commit_sha.required().ok(), *merged)
         };
         // While its branch exists, a merged pull request may be given that branch's present tip as
         // its head, which would pass for proof of whatever was pushed later. Its own ref stays put.
@@ -118,13 +119,10 @@ impl Gitea {
 
     fn my_pulls(&self, open: bool) -> Result<Vec<Fact>> {
         let (me, since) = (self.rest.me()?, jiff::Timestamp::now().as_second() - LATELY);
-        let is_wanted = |PullRequest { post, .. }: &&PullRequest| {
-            !me.is_empty()
-                && post.author() == me
-                && (open || post.closed_at.seconds() >= Some(since))
-        };
-        let mine = self.listed(open)?.entries.iter().filter(is_wanted).collect();
-        in_parallel(mine, |pull| self.pull(pull))
+        let is_mine = |it: &&PullRequest| !me.is_empty() && it.post.author() == me;
+        let is_current = |it: &&PullRequest| open || it.post.closed_at.seconds() >= Some(since);
+        let mine = self.listed(open)?.entries.iter().filter(is_mine).filter(is_current).collect();
+        in_parallel(mine, |pull| self.pull(pull)).collect()
     }
 
     fn progress(&self, number: u64) -> Result<Vec<Fact>> {
@@ -159,26 +157,15 @@ impl Gitea {
             &self.rest.all(&format!("{root}/pulls?state=open&limit=50&base_branch={in_url}"), 20)?
         };
         let based = open.iter().filter(|pull| pull.base.name == *name);
-        let base_of = based.map(|pull| pull.post.number.required()).collect::<Result<_>>()?;
-        Ok(Guard { protected, base_of })
-    }
-
-    fn ticket(&self, issue: &Post) -> Result<Ticket> {
-        self.rest.ticket(issue, if issue.pull_request.is_some() { Key::Pull } else { Key::Issue })
+        Ok(Guard { protected, base_of: numbers(based.map(|pull| &pull.post))? })
     }
 
     fn about(&self, number: u64) -> Result<Option<Fact>> {
         let fact = |issue: Post| match issue.pull_request {
-            None => self.ticket(&issue).map(Fact::Ticket),
+            None => self.rest.ticket(&issue, Key::Issue).map(Fact::Ticket),
             Some(_) => self.pull(&self.rest.get(&format!("pulls/{number}"))?),
         };
         self.rest.find(&format!("issues/{number}"))?.map(fact).transpose()
-    }
-
-    /// The first page of them.
-    fn issues(&self, filter: &str) -> Result<Vec<Ticket>> {
-        let issues = self.rest.list(&format!("issues?state=all&limit=50&{filter}"))?;
-        issues.iter().map(|issue| self.ticket(issue)).collect()
     }
 
     /// This list has no pages.
@@ -208,9 +195,8 @@ impl Gitea {
     fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
         let mut facts: Vec<_> = names.iter().cloned().map(Fact::Searched).collect();
         for term in names.iter().flat_map(|name| search_terms(name, &["branch"])) {
-            let path = format!("issues?state=all&limit=50&q={}", escaped(&term));
-            for hit in self.rest.all(&path, 4)? {
-                let hit = self.ticket(&hit)?;
+            for hit in self.rest.all(&format!("{ISSUES}&q={}", escaped(&term)), 4)? {
+                let hit = self.rest.ticket(&hit, Key::Issue)?;
                 facts.extend([Fact::Ask(Question::Comments(hit.key)), Fact::Text(hit.description)]);
             }
         }
@@ -220,7 +206,8 @@ impl Gitea {
     fn latest_text(&self) -> Result<Vec<Fact>> {
         let since = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(15);
         let since = format!("since={}", since.strftime("%FT%TZ"));
-        let mut texts: Vec<_> = self.issues(&since)?.into_iter().map(|it| it.description).collect();
+        let issues = self.rest.issues(&format!("{ISSUES}&{since}"))?;
+        let mut texts: Vec<_> = issues.into_iter().map(|it| it.description).collect();
         for comment in self.rest.pages(&format!("issues/comments?limit=50&{since}"), 2)?.entries {
             texts.extend(self.listed_comment(&comment)?);
         }
@@ -231,7 +218,7 @@ impl Gitea {
 impl Forge for Gitea {
     fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer> {
         self.rest.allow(time);
-        in_parallel(questions, |question| (question.clone(), self.answer(&question)))
+        in_parallel(questions, |question| (question.clone(), self.answer(&question))).collect()
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {

@@ -10,7 +10,7 @@ use crate::forge::{
         reply::{CommitId, List},
         rest::{Branch, Commit, Named, Post, User},
     },
-    model::{Check, Outcome, Progress},
+    model::{Check, CheckResult, Progress},
 };
 
 #[derive(Default, Deserialize)]
@@ -58,12 +58,12 @@ pub struct Status {
 
 impl Status {
     pub fn check(&self) -> Check {
-        let outcome = match &*self.status {
-            "pending" => Outcome::Pending,
-            "error" | "failure" => Outcome::Failed,
-            _ => Outcome::Passed,
+        let result = match &*self.status {
+            "pending" => CheckResult::Pending,
+            "error" | "failure" => CheckResult::Failed,
+            _ => CheckResult::Passed,
         };
-        Check { name: self.context.clone(), outcome }
+        Check { name: self.context.clone(), result }
     }
 }
 

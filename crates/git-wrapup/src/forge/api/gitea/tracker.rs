@@ -4,20 +4,23 @@ use coda::Result;
 use reqwest::Method;
 use serde_json::json;
 
-use super::Gitea;
-use crate::forge::{
-    api::{
-        client::{escaped, in_parallel},
-        interface::{Change, Tracker},
-        reply::{List, lacks},
-        rest::Named,
+use super::{Gitea, ISSUES};
+use crate::{
+    forge::{
+        api::{
+            interface::{Change, Tracker},
+            reply::{List, lacks},
+            rest::Named,
+        },
+        model::{Text, Ticket},
     },
-    model::{Key, Text, Ticket},
+    model::tracker::Key,
 };
 
 impl Tracker for Gitea {
     fn read(&self, key: &Key) -> Result<(Ticket, Vec<Text>)> {
-        let ticket = self.ticket(&self.rest.get(&format!("issues/{}", key.number()))?)?;
+        let issue = self.rest.get(&format!("issues/{}", key.number()))?;
+        let ticket = self.rest.ticket(&issue, Key::Issue)?;
         let comments = self.comments(&ticket.key)?;
         Ok((ticket, comments))
     }
@@ -56,12 +59,10 @@ impl Tracker for Gitea {
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
-        self.issues(&format!("type=issues&created_by={}", self.rest.me()?))
+        self.rest.issues(&format!("{ISSUES}&type=issues&created_by={}", self.rest.me()?))
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
-        let with = |word: &String| self.issues(&format!("type=issues&q={}", escaped(word)));
-        let hits: Result<Vec<_>> = in_parallel(words.iter().collect(), with);
-        Ok(hits?.concat())
+        self.rest.search(&format!("{ISSUES}&type=issues&q="), words)
     }
 }

@@ -25,14 +25,10 @@ const TERMS: usize = 6;
 const TERM_CHARACTERS: usize = 256;
 
 pub struct GitHub {
-    client: Client,
+    pub client: Client,
 }
 
 impl GitHub {
-    pub fn new(client: Client) -> Self {
-        Self { client }
-    }
-
     fn batch(&self, questions: Vec<Question>) -> Vec<Answer> {
         let slug = &self.client.site.slug;
         let send = |teams| {
@@ -113,18 +109,16 @@ impl Forge for GitHub {
         for (n, question) in questions.into_iter().enumerate() {
             batches[n % requests].push(question);
         }
-        let answers: Vec<_> = in_parallel(batches, |batch| self.batch(batch));
-        answers.into_iter().flatten().collect()
+        in_parallel(batches, |batch| self.batch(batch)).flatten().collect()
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {
         let mut groups: Vec<Vec<String>> = Vec::new();
         for name in names {
             let has_room = |group: &&mut Vec<String>| {
-                let terms: Vec<_> =
-                    group.iter().chain([name]).flat_map(|n| queries::terms(n)).collect();
-                let characters: usize = terms.iter().map(|term| term.len() + 3).sum();
-                terms.len() <= TERMS && characters <= TERM_CHARACTERS
+                let terms = group.iter().chain([name]).flat_map(|it| queries::terms(it));
+                let lengths: Vec<_> = terms.map(|term| term.len() + 3).collect();
+                lengths.len() <= TERMS && lengths.iter().sum::<usize>() <= TERM_CHARACTERS
             };
             match groups.last_mut().filter(has_room) {
                 Some(group) => group.push(name.clone()),
@@ -132,11 +126,9 @@ impl Forge for GitHub {
             }
         }
         // For an app that acts for a user, as in a codespace, a search of both kinds finds nothing.
-        let (among, most) = if self.client.token.secret().starts_with("ghu_") {
-            (Among::Issues, SEARCHES / 2)
-        } else {
-            (Among::All, SEARCHES)
-        };
+        let is_app = self.client.token.secret().starts_with("ghu_");
+        let (among, most) =
+            if is_app { (Among::Issues, SEARCHES / 2) } else { (Among::All, SEARCHES) };
         groups.into_iter().take(most).map(|names| Question::Search(names, among)).collect()
     }
 
@@ -148,17 +140,18 @@ impl Forge for GitHub {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::forge::{
-        model::Hosted,
-        site::{Kind, Site, Token},
+    use crate::{
+        forge::{model::Hosted, site::Token},
+        model::tracker::{ForgeKind, Site},
     };
 
     #[test]
     fn a_broken_answer_fails_only_its_question_and_a_late_one_is_a_timeout() {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let base = format!("http://{}", silent.local_addr().unwrap());
-        let site = Site { kind: Kind::GitHub, base, slug: "o/r".into() };
-        let github = GitHub::new(Client::new(&site, Token::new("s3cret"), Duration::ZERO).unwrap());
+        let site = Site { kind: ForgeKind::GitHub, base, slug: "o/r".into() };
+        let github =
+            GitHub { client: Client::new(&site, Token::new("s3cret"), Duration::ZERO).unwrap() };
         let guard = Question::Guard(Hosted { slug: "o/r".into(), name: "a".into() });
 
         let mut reply = json!({"errors": null, "data": {

@@ -1,5 +1,6 @@
 //! The GraphQL for each question.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::forge::{
@@ -13,37 +14,19 @@ use crate::forge::{
 const LATEST: &str = "orderBy: {field: UPDATED_AT, direction: DESC}";
 const PAGE: &str = "pageInfo { hasNextPage endCursor }";
 
-const FRAGMENTS: [(&str, &str); 5] = [
-    (
-        "Pull",
-        "on PullRequest { id number title url body createdAt closedAt viewerDidAuthor pullState: state \
-         author { login } headRefOid headRefName baseRefName mergeCommit { oid } \
-         repository { nameWithOwner } \
-         closingIssuesReferences(first: 10) { nodes { number repository { nameWithOwner } } } }",
-    ),
-    (
-        "Ticket",
-        "on Issue { id number title url body createdAt closedAt viewerDidAuthor state stateReason \
-         repository { nameWithOwner } labels(first: 100) { nodes { name } } }",
-    ),
-    ("Comment", "on IssueComment { id fullDatabaseId body createdAt viewerDidAuthor }"),
-    (
-        "Check",
-        "on StatusCheckRollupContext { ... on CheckRun { name conclusion } \
-         ... on StatusContext { context state } }",
-    ),
-    ("Login", "on Actor { login }"),
-];
+const FRAGMENTS: &str = "\
+    fragment Pull on PullRequest { id number title url body createdAt closedAt viewerDidAuthor \
+        pullState: state author { login } headRefOid headRefName baseRefName mergeCommit { oid } \
+        repository { nameWithOwner } \
+        closingIssuesReferences(first: 10) { nodes { number repository { nameWithOwner } } } } \
+    fragment Ticket on Issue { id number title url body createdAt closedAt viewerDidAuthor \
+        state stateReason repository { nameWithOwner } labels(first: 100) { nodes { name } } } \
+    fragment Comment on IssueComment { id fullDatabaseId body createdAt viewerDidAuthor }";
 
-/// A query of `fields`, with the fragments that they use: an unused one is an error.
+/// A query of `fields`. An unused fragment is an error, so a field that is skipped uses them all.
 pub fn document(fields: &str) -> String {
-    let mut document = format!("query {{\n{fields}}}\n");
-    for (name, body) in FRAGMENTS {
-        if fields.contains(&format!("...{name} ")) {
-            document += &format!("fragment {name} {body}\n");
-        }
-    }
-    document
+    let skipped = "node(id: \"\") @skip(if: true) { ...Pull ...Ticket ...Comment }";
+    format!("query {{\n{fields}{skipped}\n}}\n{FRAGMENTS}\n")
 }
 
 /// A JSON string is a GraphQL string too.
@@ -67,7 +50,7 @@ fn link_search(names: &[String], among: Among) -> String {
         Among::Pulls => "is:pr ",
     };
     let terms = names.iter().flat_map(|name| terms(name)).map(|term| format!("\"{term}\""));
-    format!("{among}in:body,comments {}", terms.collect::<Vec<_>>().join(" OR "))
+    format!("{among}in:body,comments {}", terms.format(" OR "))
 }
 
 /// With `teams`, a team that is asked for a review is named.
@@ -88,12 +71,11 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
         )
     };
     let checks = format!(
-        "statusCheckRollup {{ contexts(first: 100{after}) {{ {PAGE} nodes {{ ...Check }} }} }}"
+        "statusCheckRollup {{ contexts(first: 100{after}) {{ {PAGE} nodes {{ \
+         ... on CheckRun {{ name conclusion }} ... on StatusContext {{ context state }} }} }} }}"
     );
-    let either = |comments: String| {
-        format!(
-            "... on Issue {{ ...Ticket {comments} }} ... on PullRequest {{ ...Pull {comments} }}"
-        )
+    let either = |more: String| {
+        format!("... on Issue {{ ...Ticket {more} }} ... on PullRequest {{ ...Pull {more} }}")
     };
     let comments =
         |after| format!("comments(first: 100{after}) {{ {PAGE} nodes {{ ...Comment }} }}");
@@ -129,7 +111,7 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
             format!(
                 "isDraft mergeable mergeStateStatus reviewDecision isInMergeQueue headRefOid \
                  autoMergeRequest {{ enabledAt }} repository {{ viewerPermission }} \
-                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ...Login {team} }} }} }} \
+                 reviewRequests(first: 20) {{ nodes {{ requestedReviewer {{ ... on Actor {{ login }} {team} }} }} }} \
                  latestOpinionatedReviews(first: 20) {{ nodes {{ state author {{ login }} }} }} \
                  commits(last: 1) {{ nodes {{ commit {{ {checks} }} }} }}"
             ),

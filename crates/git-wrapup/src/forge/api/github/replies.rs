@@ -3,15 +3,16 @@
 use coda::{Result, git::ObjectId};
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::forge::{
-    address::Address,
-    api::{
-        interface::{Among, Fact, Question},
-        reply::{
-            CommitId, Connection, Number, PageInfo, Release, Time, {self},
+use crate::{
+    forge::{
+        address::Address,
+        api::{
+            interface::{Among, Fact, Question},
+            reply::{self, CommitId, Connection, Number, Release, Time},
         },
+        model::{Check, CheckResult, Guard, Progress, Pull, Text, Ticket},
     },
-    model::{Check, Guard, Key, Outcome, Place, Progress, Pull, Text, Ticket},
+    model::tracker::{Key, Place},
 };
 
 /// The answer to one question: a repository, the viewer or a search.
@@ -135,141 +136,89 @@ struct Review {
 
 /// `here` is the repository's name: what GitHub finds in any other is left out.
 pub fn facts(question: &Question, root: Root, here: &str) -> Result<Vec<Fact>> {
-    let mut collector = Collector { facts: Vec::new(), here };
-    collector.read(question.first(), root)?;
-    Ok(collector.facts)
+    let question = question.first();
+    Ok(match question {
+        Question::Repository => {
+            let fork_of = root.parent.map(|parent| parent.name);
+            vec![Fact::Repository { default_branch: root.default_branch_ref.name, fork_of }]
+        }
+        Question::MyOpenPulls | Question::Search(..) => {
+            let more = next_page(question, &root.hits);
+            let mut facts = posts(&root.hits.nodes.required()?, here)?;
+            match (more, question) {
+                (None, Question::Search(names, Among::Issues)) => {
+                    facts.push(Fact::Ask(Question::Search(names.clone(), Among::Pulls)))
+                }
+                (None, Question::Search(names, _)) => {
+                    facts.extend(names.iter().cloned().map(Fact::Searched))
+                }
+                (more, _) => facts.extend(more),
+            }
+            facts
+        }
+        Question::MyLatestPulls | Question::PullsNamed(_) => {
+            posts(&root.pull_requests.nodes.required()?, here)?
+        }
+        Question::MyLatestComments => {
+            let text = |it: &Post| Some(Fact::Text(it.text(Address::parse(&it.url)?.place()?)));
+            let comments = root.issue_comments.nodes.required()?;
+            comments.iter().filter(|it| it.is_in(here)).filter_map(text).collect()
+        }
+        Question::Releases => {
+            let tag = |it: &Ref| Ok(Fact::Tag(it.name.clone(), it.target.commit().oid.required()?));
+            let releases = root.releases.nodes.required()?.into_iter().map(|it| Ok(it.into()));
+            releases.chain(root.refs.nodes.present().map(tag)).collect::<Result<_>>()?
+        }
+        Question::PullsWith(_) => {
+            posts(root.object.associated_pull_requests.nodes.present(), here)?
+        }
+        Question::CommitsOf(number) => {
+            let commits = root.pull_request.commits;
+            let more = next_page(question, &commits);
+            let ids = commits.nodes.required()?.into_iter().map(|it| it.commit().oid.required());
+            [Fact::Commits(*number, ids.collect::<Result<_>>()?)].into_iter().chain(more).collect()
+        }
+        Question::Progress(number) => {
+            let pull = root.pull_request;
+            let head = pull.commits.nodes.present().next().unwrap_or(&root.object);
+            let checks = head.commit().checks(pull.head_ref_oid.required()?);
+            checks.chain([Fact::Progress(*number, pull.progress())]).collect()
+        }
+        Question::Checks(id) => root.object.checks(*id).collect(),
+        Question::About(_) | Question::Comments(_) => posts([&root.issue_or_pull_request], here)?,
+        Question::Guard(branch) => {
+            let keeps = |it: &Named| matches!(&*it.name, "DELETION" | "UPDATE" | "PULL_REQUEST");
+            let Ref { ref_update_rule, rules, .. } = root.r#ref;
+            let protected = ref_update_rule.is_some() || rules.nodes.present().any(keeps);
+            let base_of = numbers(&root.pull_requests.nodes.required()?)?;
+            vec![Fact::Guard(branch.clone(), Guard { protected, base_of })]
+        }
+        Question::LatestText => {
+            let issues = root.issues.nodes.required()?;
+            posts(issues.iter().chain(&root.pull_requests.nodes.required()?), here)?
+        }
+        Question::More(..) => unreachable!("a page is of a first question"),
+    })
 }
 
-struct Collector<'a> {
-    facts: Vec<Fact>,
-    here: &'a str,
+/// The question for the next page, if there is one.
+fn next_page<T: Default>(question: &Question, page: &Connection<T>) -> Option<Fact> {
+    Some(Fact::Ask(Question::More(Box::new(question.clone()), page.next_page()?)))
 }
 
-impl Collector<'_> {
-    fn read(&mut self, question: &Question, root: Root) -> Result<()> {
-        match question {
-            Question::Repository => self.facts.push(Fact::Repository {
-                default_branch: root.default_branch_ref.name,
-                fork_of: root.parent.map(|parent| parent.name),
-            }),
-            Question::MyOpenPulls | Question::Search(..) => {
-                self.posts(&root.hits.nodes.required()?)?;
-                match (self.turn_page(question, &root.hits.page_info), question) {
-                    (false, Question::Search(names, Among::Issues)) => {
-                        self.facts.push(Fact::Ask(Question::Search(names.clone(), Among::Pulls)))
-                    }
-                    (false, Question::Search(names, _)) => {
-                        self.facts.extend(names.iter().cloned().map(Fact::Searched))
-                    }
-                    _ => {}
-                }
-            }
-            Question::MyLatestPulls | Question::PullsNamed(_) => {
-                self.posts(&root.pull_requests.nodes.required()?)?
-            }
-            Question::MyLatestComments => {
-                for comment in root.issue_comments.nodes.required()? {
-                    let place = Address::parse(&comment.url).and_then(Address::place);
-                    let place = place.filter(|_| self.is_here(&comment));
-                    self.facts.extend(place.map(|place| Fact::Text(comment.text(place))));
-                }
-            }
-            Question::Releases => {
-                self.facts.extend(root.releases.nodes.required()?.into_iter().map(Fact::from));
-                for tag in root.refs.nodes.present() {
-                    self.facts
-                        .push(Fact::Tag(tag.name.clone(), tag.target.commit().oid.required()?));
-                }
-            }
-            Question::PullsWith(_) => {
-                self.posts(root.object.associated_pull_requests.nodes.present())?
-            }
-            Question::CommitsOf(number) => {
-                let Connection { nodes, page_info } = root.pull_request.commits;
-                let ids = nodes.required()?.into_iter().map(|it| it.commit().oid.required());
-                self.facts.push(Fact::Commits(*number, ids.collect::<Result<_>>()?));
-                self.turn_page(question, &page_info);
-            }
-            Question::Progress(number) => {
-                let pull = root.pull_request;
-                let head = pull.commits.nodes.present().next().unwrap_or(&root.object);
-                self.checks(pull.head_ref_oid.required()?, head.commit());
-                self.facts.push(Fact::Progress(*number, pull.progress()));
-            }
-            Question::Checks(id) => self.checks(*id, &root.object),
-            Question::About(_) | Question::Comments(_) => {
-                self.posts([&root.issue_or_pull_request])?
-            }
-            Question::Guard(branch) => {
-                let keeps =
-                    |it: &Named| matches!(&*it.name, "DELETION" | "UPDATE" | "PULL_REQUEST");
-                let Ref { ref_update_rule, rules, .. } = root.r#ref;
-                let protected = ref_update_rule.is_some() || rules.nodes.present().any(keeps);
-                let base_of = numbers(&root.pull_requests.nodes.required()?)?;
-                self.facts.push(Fact::Guard(branch.clone(), Guard { protected, base_of }));
-            }
-            Question::LatestText => {
-                self.posts(&root.issues.nodes.required()?)?;
-                self.posts(&root.pull_requests.nodes.required()?)?;
-            }
-            Question::More(..) => unreachable!("a page is of a first question"),
-        }
-        Ok(())
+/// Issues or pull requests, with whatever comments came with them.
+fn posts<'a>(posts: impl IntoIterator<Item = &'a Post>, here: &str) -> Result<Vec<Fact>> {
+    let mut facts = Vec::new();
+    for post in posts.into_iter().filter(|post| post.is_in(here)) {
+        let ticket = post.ticket()?;
+        facts.extend(post.comments(&ticket.key)?.into_iter().map(Fact::Text));
+        facts.extend(next_page(&Question::Comments(ticket.key.clone()), &post.comments));
+        facts.push(match ticket.key {
+            Key::Pull(_) => Fact::Pull(post.pull(ticket, here)?),
+            _ => Fact::Ticket(ticket),
+        });
     }
-
-    fn is_here(&self, post: &Post) -> bool {
-        !self.here.is_empty() && post.repository.name == self.here
-    }
-
-    /// Asks for the next page, and says whether there is one.
-    fn turn_page(&mut self, question: &Question, page: &PageInfo) -> bool {
-        let Some(cursor) = page.next() else { return false };
-        self.facts.push(Fact::Ask(Question::More(Box::new(question.clone()), cursor)));
-        true
-    }
-
-    /// Issues or pull requests, with whatever comments came with them.
-    fn posts<'a>(&mut self, posts: impl IntoIterator<Item = &'a Post>) -> Result<()> {
-        for post in posts {
-            if !self.is_here(post) {
-                continue;
-            }
-            let ticket = post.ticket()?;
-            self.facts.extend(post.comments(&ticket.key)?.into_iter().map(Fact::Text));
-            self.turn_page(&Question::Comments(ticket.key.clone()), &post.comments.page_info);
-            self.facts.push(match ticket.key {
-                Key::Pull(_) => Fact::Pull(self.pull(post, ticket)?),
-                _ => Fact::Ticket(ticket),
-            });
-        }
-        Ok(())
-    }
-
-    fn pull(&self, post: &Post, ticket: Ticket) -> Result<Pull> {
-        let (head, commit) = (post.head_ref_oid.required()?, post.merge_commit.oid.required());
-        let closes = post.closing_issues_references.nodes.present().filter(|it| self.is_here(it));
-        Ok(Pull {
-            author: post.author.name.clone(),
-            branch: post.head_ref_name.clone(),
-            base: post.base_ref_name.clone(),
-            closes: numbers(closes)?,
-            ..reply::pull(ticket, head, commit.ok(), post.pull_state.as_deref() == Some("MERGED"))
-        })
-    }
-
-    fn checks(&mut self, id: ObjectId, commit: &Object) {
-        let contexts = &commit.status_check_rollup.contexts;
-        let check = |run: &CheckRun| Check {
-            name: run.name.clone(),
-            outcome: match &*run.conclusion {
-                "SUCCESS" | "NEUTRAL" | "SKIPPED" | "STALE" => Outcome::Passed,
-                "PENDING" | "EXPECTED" | "" => Outcome::Pending,
-                _ => Outcome::Failed,
-            },
-        };
-        self.facts.push(Fact::Checks(id, contexts.nodes.present().map(check).collect()));
-        self.turn_page(&Question::Checks(id), &contexts.page_info);
-    }
+    Ok(facts)
 }
 
 fn numbers<'a>(posts: impl IntoIterator<Item = &'a Post>) -> Result<Vec<u64>> {
@@ -280,9 +229,39 @@ impl Object {
     fn commit(&self) -> &Self {
         self.commit.as_deref().unwrap_or(self)
     }
+
+    fn checks(&self, id: ObjectId) -> impl Iterator<Item = Fact> {
+        let contexts = &self.status_check_rollup.contexts;
+        let check = |run: &CheckRun| Check {
+            name: run.name.clone(),
+            result: match &*run.conclusion {
+                "SUCCESS" | "NEUTRAL" | "SKIPPED" | "STALE" => CheckResult::Passed,
+                "PENDING" | "EXPECTED" | "" => CheckResult::Pending,
+                _ => CheckResult::Failed,
+            },
+        };
+        let checks = Fact::Checks(id, contexts.nodes.present().map(check).collect());
+        [checks].into_iter().chain(next_page(&Question::Checks(id), contexts))
+    }
 }
 
 impl Post {
+    fn is_in(&self, repository: &str) -> bool {
+        self.repository.name == repository
+    }
+
+    fn pull(&self, ticket: Ticket, here: &str) -> Result<Pull> {
+        let (head, commit) = (self.head_ref_oid.required()?, self.merge_commit.oid.required());
+        let closes = self.closing_issues_references.nodes.present().filter(|it| it.is_in(here));
+        Ok(Pull {
+            author: self.author.name.clone(),
+            branch: self.head_ref_name.clone(),
+            base: self.base_ref_name.clone(),
+            closes: numbers(closes)?,
+            ..reply::pull(ticket, head, commit.ok(), self.pull_state.as_deref() == Some("MERGED"))
+        })
+    }
+
     /// An issue, or what a pull request has in common with one.
     pub fn ticket(&self) -> Result<Ticket> {
         let number = self.number.required()?;
@@ -308,8 +287,7 @@ impl Post {
     }
 
     fn text(&self, place: Place) -> Text {
-        let (mine, written) =
-            (self.viewer_did_author, self.created_at.seconds().unwrap_or_default());
+        let (mine, written) = (self.viewer_did_author, self.created_at.seconds().unwrap_or(0));
         Text { place, body: self.body.clone(), mine, written, handle: self.id.clone() }
     }
 }

@@ -9,9 +9,12 @@ use super::{
     queries::{document, field, quoted, repository},
     replies::{Named, Post, Root},
 };
-use crate::forge::{
-    api::interface::{Change, Question, Tracker},
-    model::{Key, Text, Ticket},
+use crate::{
+    forge::{
+        api::interface::{Change, Question, Tracker},
+        model::{Text, Ticket},
+    },
+    model::tracker::Key,
 };
 
 impl GitHub {
@@ -48,7 +51,7 @@ impl Tracker for GitHub {
             let post = root.issue_or_pull_request;
             let ticket = post.ticket()?;
             comments.extend(post.comments(&ticket.key)?);
-            let Some(cursor) = post.comments.page_info.next() else {
+            let Some(cursor) = post.comments.next_page() else {
                 return Ok((ticket, comments));
             };
             question = Question::More(Box::new(Question::Comments(ticket.key)), cursor);
@@ -58,41 +61,32 @@ impl Tracker for GitHub {
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
         let id = &ticket.description.handle;
-        match change {
-            Change::Open(true) => self.mutate("reopenIssue", json!({"issueId": id})),
+        let (name, input) = match change {
+            Change::Open(true) => ("reopenIssue", json!({"issueId": id})),
             Change::Open(false) => {
-                self.mutate("closeIssue", json!({"issueId": id, "stateReason": "COMPLETED"}))
+                ("closeIssue", json!({"issueId": id, "stateReason": "COMPLETED"}))
             }
             Change::Label { name, present } => {
-                let (_, labels) = self.ids(name)?;
-                let verb =
-                    if present { "addLabelsToLabelable" } else { "removeLabelsFromLabelable" };
-                self.mutate(verb, json!({"labelableId": id, "labelIds": labels}))
+                let input = json!({"labelableId": id, "labelIds": self.ids(name)?.1});
+                (if present { "addLabelsToLabelable" } else { "removeLabelsFromLabelable" }, input)
             }
-            Change::Comment(body) => {
-                self.mutate("addComment", json!({"subjectId": id, "body": body}))
-            }
-            Change::Uncomment(comment) => {
-                self.mutate("deleteIssueComment", json!({"id": comment.handle}))
-            }
+            Change::Comment(body) => ("addComment", json!({"subjectId": id, "body": body})),
+            Change::Uncomment(comment) => ("deleteIssueComment", json!({"id": comment.handle})),
             Change::Edit(text, body) => match (text.place.comment, &ticket.key) {
-                (Some(_), _) => {
-                    self.mutate("updateIssueComment", json!({"id": text.handle, "body": body}))
+                (Some(_), _) => ("updateIssueComment", json!({"id": text.handle, "body": body})),
+                (_, Key::Pull(_)) => {
+                    ("updatePullRequest", json!({"pullRequestId": id, "body": body}))
                 }
-                (None, Key::Pull(_)) => {
-                    self.mutate("updatePullRequest", json!({"pullRequestId": id, "body": body}))
-                }
-                (None, _) => self.mutate("updateIssue", json!({"id": id, "body": body})),
+                _ => ("updateIssue", json!({"id": id, "body": body})),
             },
-        }
+        };
+        self.mutate(name, input)
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
-        let (repository, labels) = self.ids(label.unwrap_or_default())?;
-        self.mutate(
-            "createIssue",
-            json!({"repositoryId": repository, "title": title, "body": body, "labelIds": labels}),
-        )
+        let (id, labels) = self.ids(label.unwrap_or_default())?;
+        let input = json!({"repositoryId": id, "title": title, "body": body, "labelIds": labels});
+        self.mutate("createIssue", input)
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
@@ -105,11 +99,9 @@ impl Tracker for GitHub {
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
-        let query =
-            quoted(&format!("repo:{} is:issue {}", self.client.site.slug, words.join(" OR ")));
-        let root: Root = self.query(&format!(
-            "search(type: ISSUE, query: {query}, first: 50) {{ nodes {{ ...Ticket }} }}"
-        ))?;
+        let query = format!("repo:{} is:issue {}", self.client.site.slug, words.join(" OR "));
+        let search = format!("search(type: ISSUE, query: {}, first: 50)", quoted(&query));
+        let root: Root = self.query(&format!("{search} {{ nodes {{ ...Ticket }} }}"))?;
         root.hits.nodes.present().map(Post::ticket).collect()
     }
 }

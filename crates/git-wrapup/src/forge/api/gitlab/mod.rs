@@ -5,19 +5,21 @@ mod tracker;
 
 use std::time::Duration;
 
-use coda::{Error, Result, git::ObjectId};
+use coda::{Result, git::ObjectId};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use self::replies::{Job, MergeRequest, Project};
 use super::{
-    client::{Client, escaped, in_parallel, search_terms},
+    client::{escaped, in_parallel, search_terms},
     interface::{Among, Answer, Fact, Forge, Question},
-    reply::{
-        List, {self},
-    },
-    rest::{Post, Rest},
+    reply::{self, List},
+    rest::{Post, Rest, numbers},
 };
-use crate::forge::model::{Guard, Hosted, Key, Pull, Text};
+use crate::{
+    forge::model::{Guard, Hosted, Pull, Text},
+    model::tracker::Key,
+};
 
 /// A term takes three of the 30 searches that a minute allows, and `apply` searches again.
 const TERMS: usize = 4;
@@ -35,17 +37,14 @@ type Collection = (&'static str, fn(u64) -> Key);
 const COLLECTIONS: [Collection; 2] = [("issues", Key::Issue), ("merge_requests", Key::Pull)];
 
 pub struct GitLab {
-    rest: Rest,
+    pub rest: Rest,
 }
 
 impl GitLab {
-    pub fn new(client: Client) -> Self {
-        Self { rest: Rest::new(client, "/v4/user") }
-    }
-
-    fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
+    /// `batch` is one question, or several that are all [`Question::PullsNamed`].
+    fn answer(&self, batch: &[Question]) -> Result<Vec<Fact>> {
         let rest = &self.rest;
-        Ok(match question {
+        Ok(match &batch[0] {
             Question::Repository => vec![rest.repository_fact()?],
             Question::MyOpenPulls => self.pulls("scope=created_by_me&state=opened", 3)?,
             Question::MyLatestPulls => self.pulls("scope=created_by_me&order_by=updated_at", 1)?,
@@ -53,7 +52,7 @@ impl GitLab {
             Question::Releases => {
                 rest.releases("releases?per_page=50", "repository/tags?per_page=50")?
             }
-            Question::PullsNamed(name) => self.pulls_named(&[name])?,
+            Question::PullsNamed(_) => self.pulls_named(batch.iter().filter_map(name).collect())?,
             Question::PullsWith(id) => self.pulls_with(id)?,
             Question::CommitsOf(number) => {
                 let path = format!("merge_requests/{number}/commits?per_page=100");
@@ -111,19 +110,21 @@ impl GitLab {
     }
 
     /// GraphQL finds them by many names at once, but only REST has the commit of a squash.
-    fn pulls_named(&self, names: &[&String]) -> Result<Vec<Fact>> {
+    fn pulls_named(&self, names: Vec<&String>) -> Result<Vec<Fact>> {
         let (mut facts, mut after) = (Vec::new(), None);
         for _ in 0..10 {
             let page =
                 self.project(BY_BRANCH, json!({"names": names, "after": after}))?.merge_requests;
-            let filter = |it: Post| Ok(format!("iids[]={}", it.number.required()?));
-            let iids =
-                page.nodes.required()?.into_iter().map(filter).collect::<Result<Vec<_>>>()?;
+            after = page.next_page();
+            let iids = numbers(&page.nodes.required()?)?;
             if !iids.is_empty() {
-                facts.extend(self.pulls(&iids.join("&"), 1)?);
+                facts.extend(
+                    self.pulls(&iids.iter().map(|it| format!("iids[]={it}")).join("&"), 1)?,
+                );
             }
-            let Some(cursor) = page.page_info.next() else { break };
-            after = Some(cursor);
+            if after.is_none() {
+                break;
+            }
         }
         Ok(facts)
     }
@@ -139,17 +140,16 @@ impl GitLab {
         let (root, name) = (self.rest.root(slug), escaped(name));
         let protected = self.rest.branch(&format!("{root}/repository/branches/{name}"))?.protected;
         let path = format!("{root}/merge_requests?state=opened&target_branch={name}");
-        let based = self.rest.list::<Post>(&path)?.into_iter().map(|pull| pull.number.required());
-        Ok(Guard { protected, base_of: based.collect::<Result<_>>()? })
+        Ok(Guard { protected, base_of: numbers(&self.rest.list(&path)?)? })
     }
 
     /// A few names are searched for one by one. For many, all links to the project's files are
     /// read. If those are too many, only the first names are searched for.
     fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
         let search = |terms: Vec<String>, names: &[String]| {
-            let hits: Result<Vec<_>> = in_parallel(terms, |term| self.texts_with(&term));
-            let texts = hits?.into_iter().flatten().map(Fact::Text);
-            Ok(texts.chain(names.iter().cloned().map(Fact::Searched)).collect())
+            let texts = in_parallel(terms, |term| self.texts_with(&term)).flatten_ok();
+            let searched = names.iter().cloned().map(Fact::Searched).map(Ok);
+            texts.map_ok(Fact::Text).chain(searched).collect::<Result<_>>()
         };
         let first = &names[..names.len().min(TERMS)];
         let by_name =
@@ -158,7 +158,7 @@ impl GitLab {
             return by_name();
         }
         let views = ["tree", "blob", "raw", "commits"].map(|view| format!("/-/{view}/"));
-        search(views.into(), names).or_else(|_: Error| by_name())
+        search(views.into(), names).or_else(|_| by_name())
     }
 
     fn texts_with(&self, term: &str) -> Result<Vec<Text>> {
@@ -210,16 +210,13 @@ impl Forge for GitLab {
         self.rest.allow(time);
         let (named, others): (Vec<_>, Vec<_>) =
             questions.into_iter().partition(|it| name(it).is_some());
-        let jobs = named.chunks(50).chain(others.chunks(1)).collect();
-        let answers: Vec<Vec<_>> = in_parallel(jobs, |job: &[Question]| {
-            let names: Vec<_> = job.iter().filter_map(name).collect();
-            let mut facts =
-                if names.is_empty() { self.answer(&job[0]) } else { self.pulls_named(&names) };
+        let answer = |batch: &[Question]| {
+            let mut facts = self.answer(batch);
             // The first question of a batch carries the facts of all.
             let mut take = || facts.as_mut().map(std::mem::take).map_err(|error| error.clone());
-            job.iter().map(|question| (question.clone(), take())).collect()
-        });
-        answers.into_iter().flatten().collect()
+            batch.iter().map(|question| (question.clone(), take())).collect_vec()
+        };
+        in_parallel(named.chunks(50).chain(others.chunks(1)).collect(), answer).flatten().collect()
     }
 
     fn searches(&self, names: &[String]) -> Vec<Question> {

@@ -7,7 +7,7 @@ use crate::forge::{
         reply::{CommitId, Connection},
         rest::Post,
     },
-    model::{Check, Outcome, Progress},
+    model::{Check, CheckResult, Progress},
 };
 
 #[derive(Default, Deserialize)]
@@ -73,13 +73,13 @@ pub struct Job {
 impl Job {
     /// `None` for a job that decides nothing.
     pub fn check(&self) -> Option<Check> {
-        let outcome = match &*self.status.as_ref()?.to_lowercase() {
+        let result = match &*self.status.as_ref()?.to_lowercase() {
             _ if self.allow_failure => return None,
-            "success" | "skipped" => Outcome::Passed,
-            "failed" | "canceled" => Outcome::Failed,
-            _ => Outcome::Pending,
+            "success" | "skipped" => CheckResult::Passed,
+            "failed" | "canceled" => CheckResult::Failed,
+            _ => CheckResult::Pending,
         };
-        Some(Check { name: self.name.clone(), outcome })
+        Some(Check { name: self.name.clone(), result })
     }
 }
 
@@ -89,7 +89,7 @@ impl MergeStatus {
         let mut checks: Vec<_> = pipeline.jobs.nodes.present().filter_map(Job::check).collect();
         // The job that decides a long pipeline may be past the first page.
         let whole = pipeline.check().map(|whole| Check { name: "pipeline".into(), ..whole });
-        checks.extend(whole.filter(|whole| checks.iter().all(|job| job.outcome != whole.outcome)));
+        checks.extend(whole.filter(|whole| checks.iter().all(|job| job.result != whole.result)));
         checks
     }
 

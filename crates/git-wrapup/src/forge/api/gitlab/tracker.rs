@@ -5,29 +5,23 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::{GitLab, TERMS, path};
-use crate::forge::{
-    api::{
-        client::{escaped, in_parallel},
-        interface::{Change, Tracker},
-        reply::lacks,
+use crate::{
+    forge::{
+        api::{
+            interface::{Change, Tracker},
+            reply::lacks,
+        },
+        model::{Text, Ticket},
     },
-    model::{Key, Text, Ticket},
+    model::tracker::Key,
 };
-
-impl GitLab {
-    fn issues(&self, filter: &str) -> Result<Vec<Ticket>> {
-        let issues = self.rest.list(&format!("issues?per_page=50&{filter}"))?;
-        issues.iter().map(|issue| self.rest.ticket(issue, Key::Issue)).collect()
-    }
-}
 
 impl Tracker for GitLab {
     fn read(&self, key: &Key) -> Result<(Ticket, Vec<Text>)> {
         let path = path(key);
-        let notes =
-            self.notes(self.rest.all(&format!("{path}/notes?sort=asc&per_page=100"), 50)?)?;
+        let notes = self.rest.all(&format!("{path}/notes?sort=asc&per_page=100"), 50)?;
         let kind = if matches!(key, Key::Pull(_)) { Key::Pull } else { Key::Issue };
-        Ok((self.rest.ticket(&self.rest.get(&path)?, kind)?, notes))
+        Ok((self.rest.ticket(&self.rest.get(&path)?, kind)?, self.notes(notes)?))
     }
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
@@ -54,12 +48,10 @@ impl Tracker for GitLab {
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {
-        self.issues("scope=created_by_me")
+        self.rest.issues("issues?per_page=50&scope=created_by_me")
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
-        let with = |word: &String| self.issues(&format!("in=title&search={}", escaped(word)));
-        let hits: Result<Vec<_>> = in_parallel(words.iter().take(TERMS).collect(), with);
-        Ok(hits?.concat())
+        self.rest.search("issues?per_page=50&in=title&search=", &words[..words.len().min(TERMS)])
     }
 }

@@ -9,11 +9,12 @@ use std::{
 };
 
 use coda::{Context, Error, Result};
+use itertools::Itertools;
 
 use super::interface::{Change, Tracker};
-pub use crate::model::tracker::Folder;
 use crate::{
-    forge::model::{Key, Place, Text, Ticket},
+    forge::model::{Text, Ticket},
+    model::tracker::{Folder, Key, Place},
     system::user_file,
 };
 
@@ -27,19 +28,15 @@ impl Folder {
     pub fn keys(&self) -> Vec<Key> {
         let names = |dir: &str| {
             let entries = fs::read_dir(self.root.join(dir)).into_iter().flatten().flatten();
-            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect::<Vec<_>>()
+            entries.filter_map(|entry| entry.file_name().into_string().ok())
         };
         let is_ticket = |name: &String| {
             name.starts_with(|c: char| c.is_ascii_digit()) && name.to_lowercase().ends_with(".md")
         };
-        let mut keys = Vec::new();
-        for feature in names(".scratch") {
-            let dir = format!(".scratch/{feature}/issues");
-            let tickets = names(&dir).into_iter().filter(is_ticket);
-            keys.extend(tickets.map(|name| Key::File(format!("{dir}/{name}"))));
-        }
-        keys.sort();
-        keys
+        let dirs = names(".scratch").map(|feature| format!(".scratch/{feature}/issues"));
+        let paths =
+            |dir: String| names(&dir).filter(is_ticket).map(move |it| format!("{dir}/{it}"));
+        dirs.flat_map(paths).sorted().map(Key::File).collect()
     }
 
     pub fn ticket(&self, key: &Key) -> Result<Ticket> {
@@ -88,10 +85,8 @@ impl Folder {
 
     /// A link may not lead a write out of `.scratch`.
     fn is_inside(&self, path: &Path) -> bool {
-        let real = |path: &Path| path.canonicalize().ok();
-        real(path)
-            .zip(real(&self.root.join(".scratch")))
-            .is_some_and(|(it, top)| it.starts_with(top))
+        let Ok(top) = self.root.join(".scratch").canonicalize() else { return false };
+        path.canonicalize().is_ok_and(|real| real.starts_with(top))
     }
 
     fn path(&self, key: &Key) -> Result<PathBuf> {
@@ -127,22 +122,18 @@ impl Tracker for Folder {
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
         let number_of =
             |key: &Key| key.name().strip_prefix(FOLLOW_UPS)?[1..].split('-').next()?.parse().ok();
-        let number =
-            self.keys().iter().filter_map(number_of).max().unwrap_or(0_u32).saturating_add(1);
+        let last: Option<u32> = self.keys().iter().filter_map(number_of).max();
+        let number = last.unwrap_or(0).saturating_add(1);
         let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let slug: String =
-            words.take(6).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
+        let slug: String = words.take(6).join("-").to_lowercase().chars().take(50).collect();
         let slug = if slug.is_empty() { "follow-up" } else { &slug };
         let folder = self.root.join(FOLLOW_UPS);
         if folder.ancestors().take(2).any(|it| it.exists() && !self.is_inside(it)) {
             return Err(Error::new(format!("{FOLLOW_UPS} is no folder inside .scratch")));
         }
-        let path = folder.join(format!("{number:02}-{slug}.md"));
-        let text = format!(
-            "# {number:02} — {title}\n\nStatus: {}\n\n{body}\n",
-            label.unwrap_or("needs-triage")
-        );
-        coda::file::create(&path, text.as_bytes())
+        let status = label.unwrap_or("needs-triage");
+        let text = format!("# {number:02} — {title}\n\nStatus: {status}\n\n{body}\n");
+        coda::file::create(&folder.join(format!("{number:02}-{slug}.md")), text.as_bytes())
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {

@@ -75,15 +75,12 @@ pub fn status(body: &str) -> Option<Range<usize>> {
 }
 
 fn with_status(body: &str, value: &str, eol: &str) -> String {
-    match status(body) {
-        Some(span) => format!("{}{value}{}", &body[..span.start], &body[span.end..]),
-        None => {
-            let after_title =
-                body.find("# ").and_then(|title| Some(title + body[title..].find(eol)?));
-            let (head, tail) = body.split_at(after_title.unwrap_or(body.len()));
-            format!("{head}{}{tail}", status_line(value, eol))
-        }
+    if let Some(span) = status(body) {
+        return format!("{}{value}{}", &body[..span.start], &body[span.end..]);
     }
+    let after_title = body.find("# ").and_then(|title| Some(title + body[title..].find(eol)?));
+    let (head, tail) = body.split_at(after_title.unwrap_or(body.len()));
+    format!("{head}{}{tail}", status_line(value, eol))
 }
 
 fn status_line(value: &str, eol: &str) -> String {
@@ -117,9 +114,7 @@ mod tests {
         ] {
             assert_eq!(with_status(before, "resolved", "\n"), before.replace("ready", "resolved"));
         }
-        assert_eq!(
-            with_status("# T\n\nText\n", "resolved", "\n"),
-            "# T\n\nStatus: resolved\n\nText\n"
-        );
+        let added = with_status("# T\n\nText\n", "resolved", "\n");
+        assert_eq!(added, "# T\n\nStatus: resolved\n\nText\n");
     }
 }

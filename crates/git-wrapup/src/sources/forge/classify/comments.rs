@@ -1,5 +1,7 @@
 //! The user's own comments that events have overtaken.
 
+use itertools::Itertools;
+
 use super::{
     proposals::{offer_dismissal, quoted},
     tickets::LANDED_IN,
@@ -19,17 +21,14 @@ use crate::{
 impl ForgeFacts {
     /// What has become of it, if that happened at or after `time`.
     fn outcome(&self, key: &Key, time: i64) -> Option<String> {
-        let (when, what) = match self.pull(key) {
-            Some(pull) => match (pull.stage, pull.merged_as) {
+        let (when, what) = match (self.pull(key), self.answers.tickets.get(key)) {
+            (Some(pull), _) => match (pull.stage, pull.merged_as) {
                 (Stage::Open, _) => return None,
                 (Stage::Closed, _) => (pull.ended?, "closed unmerged".into()),
                 (Stage::Merged, Some(commit)) => (pull.ended?, format!("merged as {commit}")),
                 (Stage::Merged, None) => (pull.ended?, "merged".into()),
             },
-            None => (
-                self.answers.tickets.get(key).filter(|ticket| !ticket.open)?.closed?,
-                "closed".into(),
-            ),
+            (None, ticket) => (ticket.filter(|it| !it.open)?.closed?, "closed".into()),
         };
         let date = jiff::Timestamp::from_second(when).ok().filter(|_| when >= time)?.strftime("%F");
         Some(format!("{} was {what} on {date}.", self.reference(key)))
@@ -37,15 +36,11 @@ impl ForgeFacts {
 
     /// Whether the user has since come back to it in the same thread.
     fn is_taken_up(&self, text: &Text, key: &Key) -> bool {
+        let Some(site) = &self.site else { return false };
         let after = self.answers.texts.range(&text.place..).map(|(_, later)| later).skip(1);
         let mut later = after.take_while(|later| later.place.on == text.place.on);
-        let refers = |later: &Text| {
-            self.site
-                .iter()
-                .flat_map(|site| references::to_forge(&later.body, site))
-                .any(|it| it.to == *key)
-        };
-        later.any(|later| later.mine && !later.body.starts_with(LANDED_IN) && refers(later))
+        let refers = |body| references::to_forge(body, site).iter().any(|it| it.to == *key);
+        later.any(|later| later.mine && !later.body.starts_with(LANDED_IN) && refers(&later.body))
     }
 }
 
@@ -55,12 +50,9 @@ fn overtaken(facts: &ForgeFacts, text: &Text, mut awaited: Vec<(Key, String)>) -
     awaited.retain(|(key, _)| {
         !facts.is_taken_up(text, key) && !facts.dismissed.has(&id, facts.reference(key))
     });
-    let mut overtaken: Vec<_> = awaited
-        .into_iter()
-        .filter_map(|(key, words)| Some((facts.outcome(&key, text.written)?, key, words)))
-        .collect();
-    overtaken.sort();
-    overtaken.dedup_by(|one, other| one.0 == other.0);
+    let outcome = |(key, words)| Some((facts.outcome(&key, text.written)?, key, words));
+    let overtaken = awaited.into_iter().filter_map(outcome).sorted();
+    let overtaken: Vec<_> = overtaken.dedup_by(|one, other| one.0 == other.0).collect();
     let (_, key, words) = overtaken.first()?;
     let is_merged = facts.pull(key).is_some_and(|pull| pull.stage == Stage::Merged);
     let ended = if is_merged { "merged" } else { "closed" };
@@ -83,14 +75,11 @@ fn overtaken(facts: &ForgeFacts, text: &Text, mut awaited: Vec<(Key, String)>) -
 }
 
 pub fn items(facts: &ForgeFacts, now: i64) -> Vec<Item> {
-    let mut items: Vec<Item> =
-        facts.awaiting(now).filter_map(|(text, awaited)| overtaken(facts, text, awaited)).collect();
-    for text in facts.claimed.iter().filter_map(|place| facts.answers.texts.get(place)) {
-        let reason =
-            format!("posted on {}: {}", facts.reference(&text.place.on), quoted(&text.body));
-        let posted =
-            text.place.comment.map(|id| Item::new(Kind::Comment, id, State::Landed, reason));
-        items.extend(posted.filter(|posted| items.iter().all(|other| other.id != posted.id)));
-    }
-    items
+    let overtaken = facts.awaiting(now).filter_map(|(text, it)| overtaken(facts, text, it));
+    let posted = facts.claimed.iter().filter_map(|place| {
+        let body = quoted(&facts.answers.texts.get(place)?.body);
+        let reason = format!("posted on {}: {body}", facts.reference(&place.on));
+        Some(Item::new(Kind::Comment, place.comment?, State::Landed, reason))
+    });
+    overtaken.chain(posted).unique_by(|item| item.id.clone()).collect()
 }

@@ -8,6 +8,7 @@ mod releases;
 mod tickets;
 
 use coda::Error;
+use itertools::Itertools;
 
 use crate::{
     model::{Findings, Unchecked},
@@ -22,9 +23,8 @@ impl Facts for ForgeFacts {
         let mut findings = Findings { unchecked: self.unchecked.clone(), ..Findings::default() };
         for branch in &self.branches {
             findings.remarks.extend(pulls::remark(self, branch).map(|it| (branch.id.clone(), it)));
-            findings
-                .holds
-                .extend(holds::on(self, branch).into_iter().map(|it| (branch.id.clone(), it)));
+            let holds = holds::on(self, branch).into_iter();
+            findings.holds.extend(holds.map(|it| (branch.id.clone(), it)));
         }
         findings.items.extend(pulls::items(self, local));
         findings.items.extend(pulls::trunk_checks(self, local));
@@ -35,7 +35,7 @@ impl Facts for ForgeFacts {
 
         findings.unchecked.extend(failures(self));
         let unsearched = self.branches.iter().filter(|it| holds::awaits_search(self, it)).count();
-        if unsearched > 0 && self.answers.none_failed(|question| holds::is_for_links(question)) {
+        if unsearched > 0 && self.answers.none_failed(holds::is_for_links) {
             let what = format!("links to {}", coda::text::count(unsearched, "remote branch"));
             let error = Error::new("a survey keeps within the forge's limit on searches")
                 .hint("delete the other landed ones, and the next survey gets to these");
@@ -47,17 +47,11 @@ impl Facts for ForgeFacts {
 
 /// One line for each cause, however many questions it cost.
 fn failures(facts: &ForgeFacts) -> Vec<Unchecked> {
-    let mut causes: Vec<(&Error, Vec<&str>)> = Vec::new();
-    let mut named = Vec::new();
-    for (question, error) in &facts.answers.failed {
-        let topic = question.topic();
-        if !named.contains(&topic) {
-            named.push(topic);
-            match causes.iter_mut().find(|(cause, _)| cause.message == error.message) {
-                Some((_, topics)) => topics.push(topic),
-                None => causes.push((error, vec![topic])),
-            }
-        }
-    }
-    causes.into_iter().map(|(error, topics)| Unchecked::failed(topics.join(", "), error)).collect()
+    let failed = facts.answers.failed.iter().map(|(question, error)| (question.topic(), error));
+    let failed: Vec<_> = failed.unique_by(|(topic, _)| *topic).collect();
+    let line = |cause: &Error| {
+        let with_cause = failed.iter().filter(|(_, error)| error.message == cause.message);
+        Unchecked::failed(with_cause.map(|(topic, _)| topic).join(", "), cause)
+    };
+    failed.iter().map(|(_, error)| *error).unique_by(|error| &error.message).map(line).collect()
 }

@@ -2,15 +2,16 @@
 
 use coda::{
     git::{ObjectId, short},
-    text::some_of,
+    text::{count, some_of},
     time::DAY,
 };
+use itertools::Itertools;
 
 use super::proposals::quoted;
 use crate::{
     forge::{
         api::Question,
-        model::{Check, Outcome, Pull, Stage},
+        model::{Check, CheckResult, Pull, Stage},
     },
     local::Local,
     model::{Item, Kind, Remark, State, tracker::Key},
@@ -23,19 +24,19 @@ use crate::{
 /// On whom something waits, and why.
 type Wait = (String, String);
 
-fn named(checks: &[Check], outcome: Outcome) -> Option<(usize, String)> {
-    let mut names: Vec<_> =
-        checks.iter().filter(|check| check.outcome == outcome).map(|it| &it.name).collect();
-    names.dedup();
+fn named(checks: &[Check], result: CheckResult) -> Option<(usize, String)> {
+    let names =
+        checks.iter().filter(|it| it.result == result).map(|it| &it.name).dedup().collect_vec();
     (!names.is_empty()).then(|| (names.len(), coda::text::line(&some_of(&names, 3)).into_owned()))
 }
 
 fn failed(checks: &[Check], owner: &str) -> Option<Wait> {
-    named(checks, Outcome::Failed).map(|(_, names)| (owner.to_owned(), format!("{names} failed")))
+    let (_, names) = named(checks, CheckResult::Failed)?;
+    Some((owner.to_owned(), format!("{names} failed")))
 }
 
 fn running(checks: &[Check]) -> Option<Wait> {
-    let (count, names) = named(checks, Outcome::Pending)?;
+    let (count, names) = named(checks, CheckResult::Pending)?;
     let (noun, verb) = if count == 1 { ("check", "is") } else { ("checks", "are") };
     Some((format!("the {noun} {names}"), format!("{names} {verb} running")))
 }
@@ -45,45 +46,30 @@ fn wait(facts: &ForgeFacts, pull: &Pull) -> Option<Wait> {
     let progress = facts.answers.progress.get(&pull.number)?;
     let checks = facts.answers.checks.get(&pull.head).map_or(&[][..], Vec::as_slice);
     let author = if pull.description.mine { "you" } else { &pull.author };
-    let on =
-        |whom: &str, applies: bool, why: &str| applies.then(|| (whom.to_owned(), why.to_owned()));
+    let merger = if progress.needs_maintainer { "a maintainer" } else { "you" };
     let reviewers = some_of(&progress.reviewers, 3);
     // Whoever was asked to look again has the next move.
-    let objectors: Vec<_> = progress
-        .changes_requested_by
-        .iter()
-        .filter(|it| !progress.reviewers.contains(it))
-        .collect();
-    [
+    let objectors = progress.changes_requested_by.iter();
+    let objectors: Vec<_> = objectors.filter(|it| !progress.reviewers.contains(it)).collect();
+    let conflicts = format!("it conflicts with {}", pull.base);
+    let no_reviewer = "it needs an approval, and nobody has been asked";
+    let on = |whom: &str, applies: bool, why: &str| applies.then(|| (whom.into(), why.into()));
+    let waits = [
         on("the merge queue", progress.queued, "it is in the merge queue"),
         on(author, progress.draft, "it is a draft"),
-        on(author, progress.conflict, &format!("it conflicts with {}", pull.base)),
+        on(author, progress.conflict, &conflicts),
         on(author, !objectors.is_empty(), &format!("{} asked for changes", some_of(&objectors, 3))),
         failed(checks, author),
-        on(
-            author,
-            progress.unmergeable,
-            &format!("it conflicts with {}, or is still being checked", pull.base),
-        ),
+        on(author, progress.unmergeable, &format!("{conflicts}, or is still being checked")),
         on(author, progress.behind, &format!("it is behind {}", pull.base)),
         on(&reviewers, !reviewers.is_empty(), &format!("a review by {reviewers} is due")),
         running(checks),
-        on(
-            "a reviewer",
-            progress.needs_approval,
-            "it needs an approval, and nobody has been asked",
-        ),
+        on("a reviewer", progress.needs_approval, no_reviewer),
         on(author, progress.blocked, "a rule of the repository blocks it"),
         on("the forge", progress.automatic, "it is set to merge by itself"),
-        on(
-            if progress.needs_maintainer { "a maintainer" } else { "you" },
-            true,
-            "it is ready to merge",
-        ),
-    ]
-    .into_iter()
-    .flatten()
-    .next()
+        on(merger, true, "it is ready to merge"),
+    ];
+    waits.into_iter().flatten().next()
 }
 
 /// What its pull request says of a branch.
@@ -103,60 +89,42 @@ pub fn remark(facts: &ForgeFacts, branch: &ForgeBranch) -> Option<Remark> {
 }
 
 pub fn items(facts: &ForgeFacts, local: &Local) -> Vec<Item> {
-    let is_news =
-        |pull: &&Pull| pull.stage != Stage::Closed || facts.is_claimed(&Key::Pull(pull.number));
-    facts
-        .pulls_since(local.now - DAY)
-        .filter(is_news)
-        .map(|pull| item(facts, local, pull))
-        .collect()
+    let is_news = |it: &&Pull| it.stage != Stage::Closed || facts.is_claimed(&Key::Pull(it.number));
+    facts.pulls_since(local.now - DAY).filter(is_news).map(|it| item(facts, local, it)).collect()
 }
 
 fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
-    let (base, is_for_trunk) =
-        (&pull.base, local.trunk.as_ref().map_or(true, |trunk| trunk.name == pull.base));
-    let new = |state, what: String| {
-        Item::new(Kind::Pr, pull.number, state, format!("{what}: {}", quoted(&pull.title)))
-    };
+    let (base, title) = (&pull.base, quoted(&pull.title));
+    let is_for_trunk = local.trunk.as_ref().map_or(true, |trunk| trunk.name == *base);
+    let new = |state, why: &str| Item::new(Kind::Pr, pull.number, state, format!("{why}: {title}"));
+    let in_flight = |waiting_on, why: &str| Item { waiting_on, ..new(State::InFlight, why) };
     let landed = |commit: Option<ObjectId>| {
+        let how = if is_for_trunk { "merged into" } else { "landed by way of" };
         let at = commit.map(|commit| format!(" as {}", short(&commit))).unwrap_or_default();
         let release = commit.and_then(|commit| facts.released.get(&commit));
         let release = release.map(|tag| format!(", released in {tag}")).unwrap_or_default();
-        let how = if is_for_trunk {
-            format!("merged into {base}")
-        } else {
-            format!("landed by way of {base}")
-        };
-        Item {
-            landed_as: commit.map(|it| it.to_string()),
-            ..new(State::Landed, format!("{how}{at}{release}"))
-        }
+        let item = new(State::Landed, &format!("{how} {base}{at}{release}"));
+        Item { landed_as: commit.map(|it| it.to_string()), ..item }
     };
     let mut item = match (pull.stage, facts.arrivals.get(&pull.number)) {
         (Stage::Open, _) => match wait(facts, pull) {
-            Some((whom, why)) => Item { waiting_on: Some(whom), ..new(State::InFlight, why) },
-            None => new(State::InFlight, "open, and what it waits for was not checked".into()),
+            Some((whom, why)) => in_flight(Some(whom), &why),
+            None => in_flight(None, "open, and what it waits for was not checked"),
         },
-        (Stage::Closed, _) => new(State::InFlight, "closed unmerged".into()),
-        (_, Some(Arrival { commit, reverted: Some(revert) })) => new(
-            State::InFlight,
-            format!("merged as {}, and reverted by {}", short(commit), short(revert)),
-        ),
+        (Stage::Closed, _) => in_flight(None, "closed unmerged"),
+        (_, Some(Arrival { commit, reverted: Some(by) })) => {
+            in_flight(None, &format!("merged as {}, and reverted by {}", short(commit), short(by)))
+        }
         (_, Some(arrival)) => landed(Some(arrival.commit)),
         // The forge knows of a merge that this clone has not fetched.
         (_, None) if is_for_trunk => landed(pull.merged_as),
-        (_, None) => Item {
-            waiting_on: Some(base.clone()),
-            ..new(
-                State::InFlight,
-                format!("merged into {base}, which has not taken it to the trunk"),
-            )
-        },
+        (_, None) => {
+            let why = format!("merged into {base}, which has not taken it to the trunk");
+            in_flight(Some(base.clone()), &why)
+        }
     };
-    item.prove(
-        format!("from {} at {} into {base}: {}", pull.branch, short(&pull.head), pull.url),
-        None,
-    );
+    let Pull { branch, head, url, .. } = pull;
+    item.prove(format!("from {branch} at {} into {base}: {url}", short(head)), None);
     let about = facts.branch_ids(|branch| branch.pull.is_some_and(|(it, _)| it == pull.number));
     Item { touched: pull.ended.or(Some(pull.description.written)), about, ..item }
 }
@@ -164,22 +132,16 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
 /// The checks on the user's last merge. Unless those passed, the trunk's tip has the last word.
 pub fn trunk_checks(facts: &ForgeFacts, local: &Local) -> Option<Item> {
     let (trunk, (landed, mine)) = (local.trunk.as_ref().ok()?, facts.last_landing(local.now)?);
-    let of = |commit| {
-        Some((commit, facts.answers.checks.get(&commit).filter(|checks| !checks.is_empty())?))
-    };
-    let passed = |(_, checks): &(_, &Vec<Check>)| {
-        checks.iter().all(|check| check.outcome == Outcome::Passed)
-    };
-    let (commit, checks) = of(mine).filter(passed).or(of(trunk.tip)).or(of(mine))?;
+    let of = |id| Some((id, facts.answers.checks.get(&id).filter(|checks| !checks.is_empty())?));
+    let passed = |checks: &[Check]| checks.iter().all(|it| it.result == CheckResult::Passed);
+    let (commit, checks) = of(mine).filter(|(_, it)| passed(it)).or(of(trunk.tip)).or(of(mine))?;
     let after =
         if commit == mine { String::new() } else { format!(", after your {}", short(&mine)) };
-    let new = |state, what| {
-        Item::new(Kind::Ci, &trunk.name, state, format!("{what} on {}{after}", short(&commit)))
-    };
-    let item = match failed(checks, "you").or(running(checks)) {
-        Some((whom, why)) => Item { waiting_on: Some(whom), ..new(State::InFlight, why) },
-        None => new(State::Landed, format!("{} passed", coda::text::count(checks.len(), "check"))),
-    };
-    let item = Item { touched: Some(landed), ..item };
+    let (waiting_on, what) = failed(checks, "you").or(running(checks)).unzip();
+    let state = if waiting_on.is_some() { State::InFlight } else { State::Landed };
+    let what = what.unwrap_or_else(|| format!("{} passed", count(checks.len(), "check")));
+    let reason = format!("{what} on {}{after}", short(&commit));
+    let item = Item::new(Kind::Ci, &trunk.name, state, reason);
+    let item = Item { waiting_on, touched: Some(landed), ..item };
     facts.answers.none_failed(|question| *question == Question::Checks(commit)).then_some(item)
 }

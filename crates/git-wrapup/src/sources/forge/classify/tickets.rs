@@ -45,12 +45,10 @@ impl Referrers<'_> {
     }
 
     fn branches(&self, facts: &ForgeFacts) -> Vec<Id> {
+        let work = || self.landed.iter().map(|it| it.work).chain(self.live);
         facts.branch_ids(|branch| {
-            let pull = branch.pull.map(|(number, _)| number);
-            let mut work = self.landed.iter().map(|it| it.work).chain(self.live);
-            work.any(|it| {
-                it.branch.as_ref() == Some(&branch.id) || pull.is_some() && it.pull == pull
-            })
+            work().any(|it| it.branch.as_ref() == Some(&branch.id))
+                || branch.pull.is_some_and(|(number, _)| work().any(|it| it.pull == Some(number)))
         })
     }
 }
@@ -75,11 +73,12 @@ fn referrers<'a, T: Ord>(
 pub fn items(facts: &ForgeFacts) -> Vec<Item> {
     let mut items = Vec::new();
     for (key, referrers) in referrers(&facts.work, |work| &work.tickets) {
+        let Some(ticket) = facts.answers.tickets.get(key) else { continue };
         let about = referrers.branches(facts);
-        let item = facts.answers.tickets.get(key).and_then(|ticket| match ticket.open {
+        let item = match ticket.open {
             true => still_open(facts, ticket, referrers),
             false => still_labelled(facts, ticket, &referrers),
-        });
+        };
         items.extend(item.map(|item| Item { about, ..item }));
     }
     for ticket in facts.answers.tickets.values().filter(|ticket| facts.is_claimed(&ticket.key)) {
@@ -88,8 +87,7 @@ pub fn items(facts: &ForgeFacts) -> Vec<Item> {
     }
     if let Tracked::Elsewhere(tracker) = &facts.conventions.tracked {
         let referred = referrers(&facts.work, |work| &work.elsewhere).into_iter();
-        items
-            .extend(referred.filter_map(|(key, referrers)| unread(facts, tracker, key, referrers)));
+        items.extend(referred.filter_map(|(key, work)| unread(facts, tracker, key, work)));
     }
     items
 }
@@ -126,71 +124,56 @@ fn still_open(facts: &ForgeFacts, ticket: &Ticket, mut referrers: Referrers) -> 
     let writes = match on {
         Key::File(_) => vec![Write::Close { on, status: ticket.labels.first().cloned() }],
         // Closing comes last, so that a write that breaks off leaves the item to be tried again.
-        _ => [Write::Comment { on: on.clone(), text: landed_in(facts, landed) }]
-            .into_iter()
-            .chain(unlabelling(ticket, &waiting_labels(facts, ticket)))
-            .chain([Write::Close { on, status: None }])
-            .collect(),
+        _ => {
+            let comment = Write::Comment { on: on.clone(), text: landed_in(facts, landed) };
+            let close = Write::Close { on, status: None };
+            [vec![comment], unlabelling(facts, ticket), vec![close]].concat()
+        }
     };
     let mut item = item(ticket, State::Debris, what);
     item.action = Some(facts.proposal("close the issue", writes));
     if !closes || ticket.reopened {
         item.evidence = Evidence::Inferred;
     }
-    let mut item = left_by(facts, item, landed, referrers.live.filter(|_| !closes));
+    add_cause(facts, &mut item, landed, referrers.live.filter(|_| !closes));
     offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.commit));
     Some(item)
 }
 
 fn still_labelled(facts: &ForgeFacts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> {
-    let waiting = waiting_labels(facts, ticket);
+    let waiting: Vec<_> =
+        ticket.labels.iter().filter(|it| facts.conventions.is_waiting(it)).collect();
     let landed = referrers.foremost().filter(|_| !waiting.is_empty())?;
     let labels = some_of(&waiting, 4);
     let mut item = item(ticket, State::Debris, format!("closed, but still labelled {labels}"));
-    item.action = Some(facts.proposal(format!("take off {labels}"), unlabelling(ticket, &waiting)));
-    Some(left_by(facts, item, landed, None))
+    item.action = Some(facts.proposal(format!("take off {labels}"), unlabelling(facts, ticket)));
+    add_cause(facts, &mut item, landed, None);
+    Some(item)
 }
 
-fn waiting_labels<'a>(facts: &ForgeFacts, ticket: &'a Ticket) -> Vec<&'a String> {
-    ticket.labels.iter().filter(|label| facts.conventions.is_waiting(label)).collect()
-}
-
-fn unlabelling(ticket: &Ticket, labels: &[&String]) -> Vec<Write> {
-    let write =
-        |label: &&String| Write::Unlabel { on: ticket.key.clone(), label: label.to_string() };
-    labels.iter().map(write).collect()
+fn unlabelling(facts: &ForgeFacts, ticket: &Ticket) -> Vec<Write> {
+    let waiting = ticket.labels.iter().filter(|label| facts.conventions.is_waiting(label));
+    waiting.map(|label| Write::Unlabel { on: ticket.key.clone(), label: label.clone() }).collect()
 }
 
 /// Adds the work that made a ticket stale, and a hold where something speaks against the proposal.
-fn left_by(
-    facts: &ForgeFacts,
-    mut item: Item,
-    landed: Landed,
-    live: Option<&Contribution>,
-) -> Item {
+fn add_cause(facts: &ForgeFacts, item: &mut Item, landed: Landed, live: Option<&Contribution>) {
     let Landed { work, commit, .. } = landed;
     item.touched = work.mine_since;
-    item.prove(
-        format!("{} refers to it, and landed as {}", work.name, short(&commit)),
-        Some(format!("git show -s {commit}")),
-    );
-    match live {
-        Some(live) => {
-            let by = live.branch.clone().or(live.pull.map(|number| Kind::Pr.id(number)));
-            let why = format!("{} refers to it too, and has not landed", live.name);
-            item.holds.push(
-                Hold::new(by.map_or(Holder::Work, Holder::Item), why, "land that work")
-                    .used_by(&live.name),
-            );
-        }
-        None if facts.conventions.closes_on_merge => {
-            let setting = "wrapup.ticketsCloseOnMerge";
-            let why = format!("left alone, as {setting} is set");
-            item.holds.push(Hold::new(Holder::Mark(setting.into()), why, "unset that"));
-        }
-        None => item.landed_as = Some(commit.to_string()),
+    let says = format!("{} refers to it, and landed as {}", work.name, short(&commit));
+    item.prove(says, Some(format!("git show -s {commit}")));
+    if let Some(live) = live {
+        let by = live.branch.clone().or(live.pull.map(|number| Kind::Pr.id(number)));
+        let why = format!("{} refers to it too, and has not landed", live.name);
+        let hold = Hold::new(by.map_or(Holder::Work, Holder::Item), why, "land that work");
+        item.holds.push(hold.used_by(&live.name));
+    } else if facts.conventions.closes_on_merge {
+        let setting = "wrapup.ticketsCloseOnMerge";
+        let why = format!("left alone, as {setting} is set");
+        item.holds.push(Hold::new(Holder::Mark(setting.into()), why, "unset that"));
+    } else {
+        item.landed_as = Some(commit.to_string());
     }
-    item
 }
 
 /// A ticket in a tracker that cannot be read from here.

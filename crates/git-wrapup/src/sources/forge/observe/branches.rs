@@ -6,6 +6,7 @@ use coda::{
     git::{Config, Refs},
     landing::Verdict,
 };
+use itertools::Itertools;
 
 use crate::{
     forge::model::{Hosted, Pull},
@@ -25,20 +26,14 @@ pub fn remotes(config: &Config, site: Option<&Site>) -> BTreeMap<String, Option<
         Ok(Some(its)) if site.is_some_and(|site| site.base == its.base) => Some(Some(its.slug)),
         _ => Some(None),
     };
-    config
-        .remotes()
-        .into_iter()
-        .filter_map(|name| Some((name.to_owned(), on_forge(name)?)))
-        .collect()
+    config.remotes().iter().filter_map(|name| Some((name.to_string(), on_forge(name)?))).collect()
 }
 
 /// The remote that has, or had, a local branch under the same name.
 pub fn remote_of<'a>(config: &'a Config, refs: &Refs, name: &str) -> Option<&'a str> {
-    let tracked =
-        config.upstream(name).filter(|(_, there)| *there == name).map(|(remote, _)| remote);
-    tracked.or_else(|| {
-        config.remotes().into_iter().find(|remote| refs.remote_branch(remote, name).is_some())
-    })
+    let tracked = config.upstream(name).filter(|(_, there)| *there == name);
+    let has_it = |remote: &&str| refs.remote_branch(remote, name).is_some();
+    tracked.map(|(remote, _)| remote).or_else(|| config.remotes().into_iter().find(has_it))
 }
 
 /// A local branch's own name, and the one that it has on a remote unless it merely started there.
@@ -50,13 +45,13 @@ pub fn names_of(config: &Config, name: &str) -> Vec<String> {
 
 pub fn all(config: &Config, site: Option<&Site>, local: &Local) -> Vec<ForgeBranch> {
     let remotes = remotes(config, site);
+    let slug = |remote: &str| remotes.get(remote)?.clone();
     let new = |id, tip: &Tip, remote: Option<&str>, name: &str| ForgeBranch {
         id,
         tip: tip.clone(),
         names: Vec::new(),
-        remote: remote.map(str::to_owned),
-        hosted: remote
-            .and_then(|it| Some(Hosted { slug: remotes.get(it)?.clone()?, name: name.to_owned() })),
+        hosted: remote.and_then(slug).map(|slug| Hosted { slug, name: name.to_owned() }),
+        hosted_tip: remote.and_then(|remote| local.refs.remote_branch(remote, name)),
         pushed: None,
         is_on_forge: false,
         is_long_lived: false,
@@ -69,17 +64,13 @@ pub fn all(config: &Config, site: Option<&Site>, local: &Local) -> Vec<ForgeBran
         is_long_lived: !it.marks.is_empty(),
         ..new(it.id(), &it.tip, Some(&it.remote), &it.name)
     });
+    let remote_of = |name| remote_of(config, &local.refs, name);
     let branches = local.branches.iter().map(|it| ForgeBranch {
         names: names_of(config, &it.name),
         pushed: if let Pushed::To { tip, .. } = it.pushed { Some(tip) } else { None },
         is_long_lived: !it.marks.is_empty(),
         is_unused: it.unused_since.is_some(),
-        ..new(
-            Kind::Branch.id(&it.name),
-            &it.tip,
-            remote_of(config, &local.refs, &it.name),
-            &it.name,
-        )
+        ..new(Kind::Branch.id(&it.name), &it.tip, remote_of(&it.name), &it.name)
     });
     let detached =
         local.worktrees.iter().filter_map(|it| Some(new(it.id(), it.detached.as_ref()?, None, "")));
@@ -88,22 +79,19 @@ pub fn all(config: &Config, site: Option<&Site>, local: &Local) -> Vec<ForgeBran
 
 /// The pull requests by the name of their branch.
 pub fn by_name(answers: &Answers) -> HashMap<&str, Vec<&Pull>> {
-    let mut by_name = HashMap::<_, Vec<_>>::new();
-    answers.pulls.values().for_each(|pull| by_name.entry(&*pull.branch).or_default().push(pull));
-    by_name
+    answers.pulls.values().into_group_map_by(|pull| &*pull.branch)
 }
 
 /// Under another name only the very tip counts: a commit further down may belong to a branch that
 /// was built on and then undone.
 pub fn match_pulls(branches: &mut [ForgeBranch], answers: &Answers) {
     let by_name = by_name(answers);
-    let mut by_head = HashMap::<_, Vec<_>>::new();
-    answers.pulls.values().for_each(|pull| by_head.entry(pull.head).or_default().push(pull));
+    let by_head = answers.pulls.values().into_group_map_by(|pull| pull.head);
     for branch in branches.iter_mut().filter(|branch| !branch.is_unused) {
         let named = branch.names.iter().filter_map(|name| by_name.get(&**name));
         let candidates = named.chain(by_head.get(&branch.tip.id)).flatten();
-        let ranked = candidates
-            .filter_map(|pull| Some((pull.stage, branch.fit(pull, answers)?, pull.number)));
+        let ranked =
+            candidates.filter_map(|it| Some((it.stage, branch.fit(it, answers)?, it.number)));
         branch.pull = ranked.max().map(|(_, fit, number)| (number, fit));
     }
 }
@@ -111,18 +99,14 @@ pub fn match_pulls(branches: &mut [ForgeBranch], answers: &Answers) {
 /// A pull request that holds a tip and reached the trunk is proof where content gave none.
 pub fn prove(facts: &mut ForgeFacts) {
     let Some(site) = &facts.site else { return };
-    for branch in
-        facts.branches.iter_mut().filter(|branch| branch.tip.landing.landed_as().is_none())
-    {
+    for branch in facts.branches.iter_mut().filter(|it| it.tip.landing.landed_as().is_none()) {
         let Some(number) = branch.contained_in() else { continue };
-        match facts.arrivals.get(&number) {
-            Some(&Arrival { commit, reverted: Some(reverted) }) => {
-                branch.tip.landing.verdict = Verdict::Reverted { landed: commit, reverted };
+        let Some(&Arrival { commit, reverted }) = facts.arrivals.get(&number) else { continue };
+        match reverted {
+            Some(reverted) => {
+                branch.tip.landing.verdict = Verdict::Reverted { landed: commit, reverted }
             }
-            Some(&Arrival { commit, .. }) => {
-                branch.tip.merged = Some(Merged { commit, name: site.pull_name(number) })
-            }
-            None => continue,
+            None => branch.tip.merged = Some(Merged { commit, name: site.pull_name(number) }),
         }
         facts.proved.insert(branch.tip.id, branch.tip.clone());
     }

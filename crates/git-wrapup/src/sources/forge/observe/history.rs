@@ -28,19 +28,13 @@ impl Walk {
         }
     }
 
-    /// Goes on to the commits of `time`, and a day past it for clocks that were wrong.
-    pub fn back_to(
-        &mut self,
-        objects: &Objects,
-        time: i64,
-        mut visit: impl FnMut(ObjectId, Commit),
-    ) {
-        while let Some(&(_, id)) = self.queue.peek().filter(|(at, _)| *at >= time - DAY) {
-            self.queue.pop();
-            let Ok(commit) = objects.commit(&id) else { continue };
-            commit.parents.iter().for_each(|parent| self.push(objects, *parent));
-            visit(id, commit);
-        }
+    /// The next commit, back to `time` and a day past it for clocks that were wrong.
+    pub fn next_since(&mut self, objects: &Objects, time: i64) -> Option<(ObjectId, Commit)> {
+        let &(_, id) = self.queue.peek().filter(|(at, _)| *at >= time - DAY)?;
+        self.queue.pop();
+        let commit = objects.commit(&id).ok()?;
+        commit.parents.iter().for_each(|parent| self.push(objects, *parent));
+        Some((id, commit))
     }
 }
 
@@ -55,39 +49,22 @@ pub struct History {
 impl History {
     pub fn new(repo: &Repo, local: &Local) -> Result<Self> {
         const MOST_OF_MINE: usize = 200;
-        let mut history = Self {
-            objects: repo.objects()?,
-            mine: Vec::new(),
-            walk: Walk::default(),
-            reverts: Vec::new(),
-        };
-        local.trunk.iter().for_each(|trunk| history.walk.push(&history.objects, trunk.tip));
+        let (objects, mut walk) = (repo.objects()?, Walk::default());
+        local.trunk.iter().for_each(|trunk| walk.push(&objects, trunk.tip));
         let (me, since) = (repo.config.get("user.email").unwrap_or_default(), local.now - LATELY);
-        let mut mine = Vec::new();
-        history.read_back_to(since, |id, commit| {
-            if commit.time >= since
-                && commit.author_email.eq_ignore_ascii_case(me)
-                && mine.len() < MOST_OF_MINE
-            {
-                mine.push((id, commit.clone()));
-            }
-        });
-        Ok(Self { mine, ..history })
-    }
-
-    fn read_back_to(&mut self, time: i64, mut visit: impl FnMut(ObjectId, &Commit)) {
-        self.walk.back_to(&self.objects, time, |id, commit| {
-            visit(id, &commit);
-            if is_revert(&commit) {
-                self.reverts.push((id, commit));
-            }
-        });
+        let (mut mine, mut reverts) = (Vec::new(), Vec::new());
+        while let Some((id, commit)) = walk.next_since(&objects, since) {
+            reverts.extend(is_revert(&commit).then(|| (id, commit.clone())));
+            let is_mine = commit.time >= since && commit.author_email.eq_ignore_ascii_case(me);
+            mine.extend((is_mine && mine.len() < MOST_OF_MINE).then_some((id, commit)));
+        }
+        Ok(Self { objects, mine, walk, reverts })
     }
 
     pub fn contains(&mut self, id: &ObjectId) -> bool {
-        if let Ok(commit) = self.objects.commit(id) {
-            self.read_back_to(commit.time, |_, _| {});
-        }
+        let Ok(Commit { time, .. }) = self.objects.commit(id) else { return false };
+        let older = std::iter::from_fn(|| self.walk.next_since(&self.objects, time));
+        self.reverts.extend(older.filter(|(_, commit)| is_revert(commit)));
         self.walk.seen.contains(id)
     }
 
@@ -101,20 +78,16 @@ impl History {
             (line.starts_with("Reverts ") || line.starts_with("This reverts merge request "))
                 && pull.is_some_and(|pull| line.trim_end().ends_with(pull))
         };
-        let undoes = |revert: &Commit| {
-            revert.message.contains(&by_id)
-                || revert.time >= commit.time
-                    && (revert.message.starts_with(&by_title)
-                        || revert.message.lines().any(names_pull))
+        let names_it = |text: &str| text.starts_with(&by_title) || text.lines().any(names_pull);
+        let undoes = |it: &Commit| {
+            it.message.contains(&by_id) || it.time >= commit.time && names_it(&it.message)
         };
         let stands = |other: &ObjectId| {
             let again = format!("This reverts commit {other}");
             !self.reverts.iter().any(|(_, revert)| revert.message.contains(&again))
         };
-        self.reverts
-            .iter()
-            .find(|(other, revert)| other != id && undoes(revert) && stands(other))
-            .map(|it| it.0)
+        let undoing = self.reverts.iter().filter(|(other, revert)| other != id && undoes(revert));
+        undoing.map(|(other, _)| *other).find(stands)
     }
 }
 

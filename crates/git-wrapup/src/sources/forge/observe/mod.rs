@@ -11,6 +11,7 @@ mod releases;
 mod work;
 
 use std::{
+    collections::BTreeSet,
     thread::JoinHandle,
     time::{Duration, Instant},
 };
@@ -41,17 +42,11 @@ const EVERYTHING: &str = "pull requests and issues";
 
 pub struct Pending {
     site: Result<Option<Site>>,
-    asking: Option<JoinHandle<Result<Asked>>>,
+    asking: Option<JoinHandle<Result<(Connected, Answers)>>>,
 }
 
-enum NotAsked {
-    Skipped(Option<Unchecked>),
-    Failed(Error),
-}
-
-struct Asked {
+struct Connected {
     forge: Box<dyn Forge>,
-    answers: Answers,
     /// What is left of the deadline. Time spent on local work does not count against it.
     time: Duration,
 }
@@ -61,22 +56,21 @@ pub fn begin(repo: &Repo, refs: &Refs, options: &Options) -> Pending {
     let site = Site::find(&repo.config);
     let asking = site.clone().ok().flatten().filter(|_| !options.offline).map(|site| {
         let (repo, refs) = (repo.clone(), refs.clone());
-        std::thread::spawn(move || {
-            let deadline = Instant::now() + timeout(&repo)?;
-            let left = || deadline.saturating_duration_since(Instant::now());
-            let forge = connect(&repo, &site)?;
-            let mut answers = Answers::default();
-            answers
-                .take_in(forge.ask(questions::first(&repo.config, &refs, &site, &*forge), left()));
-            match answers.failed.first() {
-                Some((_, error)) if answers.failed.len() == answers.asked.len() => {
-                    Err(error.clone())
-                }
-                _ => Ok(Asked { forge, answers, time: left() }),
-            }
-        })
+        std::thread::spawn(move || first_round(&repo, &refs, &site))
     });
     Pending { site, asking }
+}
+
+fn first_round(repo: &Repo, refs: &Refs, site: &Site) -> Result<(Connected, Answers)> {
+    let deadline = Instant::now() + timeout(repo)?;
+    let left = || deadline.saturating_duration_since(Instant::now());
+    let forge = connect(repo, site)?;
+    let mut answers = Answers::default();
+    answers.add_all(forge.ask(questions::first(&repo.config, refs, site, &*forge), left()));
+    match answers.failed.first() {
+        Some((_, error)) if answers.failed.len() == answers.asked.len() => Err(error.clone()),
+        _ => Ok((Connected { forge, time: left() }, answers)),
+    }
 }
 
 /// Waits for the answers, and asks what they raise.
@@ -94,18 +88,12 @@ pub fn finish(
         site,
         ..ForgeFacts::default()
     };
-    let mut forge = None;
-    match pending.wait(repo, options) {
-        Ok(asked) => {
-            (facts.answers, forge) = (asked.answers, Some((asked.forge, asked.time)));
-            facts.read_claims(caller);
-        }
-        Err(NotAsked::Failed(error)) => {
-            facts.is_down = error.kind != ErrorKind::Absent;
-            facts.unchecked.push(Unchecked::failed(EVERYTHING, &error));
-        }
-        Err(NotAsked::Skipped(why)) => facts.unchecked.extend(why),
-    }
+    let forge = facts.wait(pending, repo, options).unwrap_or_else(|error| {
+        facts.is_down = error.kind != ErrorKind::Absent;
+        facts.unchecked.push(Unchecked::failed(EVERYTHING, &error));
+        None
+    });
+    facts.read_claims(caller.filter(|_| forge.is_some()));
     facts.read_files();
 
     let has_tracker =
@@ -119,30 +107,35 @@ pub fn finish(
     facts
 }
 
-impl Pending {
-    /// The first answers, or else what there is to say of their absence.
-    fn wait(self, repo: &Repo, options: &Options) -> Result<Asked, NotAsked> {
-        let Some(site) = self.site.map_err(NotAsked::Failed)? else {
+impl ForgeFacts {
+    /// Takes the first answers. If the forge was not asked, it notes why.
+    fn wait(
+        &mut self,
+        pending: Pending,
+        repo: &Repo,
+        options: &Options,
+    ) -> Result<Option<Connected>> {
+        let Some(site) = pending.site? else {
             let advice = "set wrapup.forge to github, gitea or gitlab; otherwise to none";
-            return Err(NotAsked::Skipped(Site::unknown_host(&repo.config).map(|host| {
-                Unchecked {
-                    what: EVERYTHING.into(),
-                    why: format!("if {host} is a forge, {advice}"),
-                    routine: options.offline,
-                }
-            })));
+            self.unchecked.extend(Site::unknown_host(&repo.config).map(|host| Unchecked {
+                what: EVERYTHING.into(),
+                why: format!("if {host} is a forge, {advice}"),
+                routine: options.offline,
+            }));
+            return Ok(None);
         };
-        let Some(asking) = self.asking else {
+        let Some(asking) = pending.asking else {
             let why = format!("{} is not asked with --offline", site.host());
-            return Err(NotAsked::Skipped(Some(Unchecked::routine(EVERYTHING, why))));
+            self.unchecked.push(Unchecked::routine(EVERYTHING, why));
+            return Ok(None);
         };
         (options.progress)(&format!("asking {}", site.host()));
-        let broke_down = |_| Err(Error::new("asking the forge broke down"));
-        asking.join().unwrap_or_else(broke_down).map_err(NotAsked::Failed)
+        let (forge, answers) =
+            asking.join().map_err(|_| Error::new("asking the forge broke down"))??;
+        self.answers = answers;
+        Ok(Some(forge))
     }
-}
 
-impl ForgeFacts {
     fn read_claims(&mut self, caller: Option<&Session>) {
         let claims = caller.into_iter().flat_map(|session| &session.claims);
         let places = claims.filter_map(|made| match &made.claim {
@@ -170,49 +163,39 @@ impl ForgeFacts {
         }
     }
 
-    fn follow_up(
-        &mut self,
-        repo: &Repo,
-        local: &Local,
-        forge: Option<(Box<dyn Forge>, Duration)>,
-    ) -> Result<()> {
+    fn follow_up(&mut self, repo: &Repo, local: &Local, forge: Option<Connected>) -> Result<()> {
         match Dismissed::read(repo) {
             Ok(dismissed) => self.dismissed = dismissed,
             Err(error) => self.unchecked.push(Unchecked::failed("what was dismissed", &error)),
         }
         let mut history = History::new(repo, local)?;
         self.relate(local, &mut history);
-        if let Some((forge, time)) = forge {
-            self.keep_asking(&*forge, Instant::now() + time, local, &mut history);
-            self.released = releases::holding(&self.answers, &self.arrivals, &history);
+        if let Some(forge) = forge {
+            self.keep_asking(forge, local, &mut history);
+            self.released = releases::holding(self, &history.objects);
             match releases::mine(repo, &self.answers) {
                 Ok(tags) => self.tags = tags,
                 Err(error) => self.unchecked.push(Unchecked::failed("releases", &error)),
             }
             self.note_fork(repo);
         }
-        self.links = permalinks::find(self, &local.refs, &history.objects);
+        self.links = permalinks::find(self, &history.objects);
         Ok(())
     }
 
     /// Asks until the answers raise nothing new.
-    fn keep_asking(
-        &mut self,
-        forge: &dyn Forge,
-        deadline: Instant,
-        local: &Local,
-        history: &mut History,
-    ) {
-        let mut later = questions::Later::default();
+    fn keep_asking(&mut self, connected: Connected, local: &Local, history: &mut History) {
+        let (forge, deadline) = (&*connected.forge, Instant::now() + connected.time);
+        let mut offered = BTreeSet::new();
         for round in 2.. {
-            let questions = later.next(self, local, forge);
+            let questions = questions::next(self, local, forge, &mut offered);
             if questions.is_empty() || round > ROUNDS {
                 let error = Error::new("the answer runs over too many pages");
                 self.answers.failed.extend(questions.into_iter().map(|it| (it, error.clone())));
                 return;
             }
             let left = deadline.saturating_duration_since(Instant::now());
-            self.answers.take_in(forge.ask(questions, left));
+            self.answers.add_all(forge.ask(questions, left));
             self.relate(local, history);
         }
     }
@@ -226,16 +209,15 @@ impl ForgeFacts {
 
     /// With only a fork for a remote, the pull requests are somewhere that was not asked.
     fn note_fork(&mut self, repo: &Repo) {
-        let is_unmatched = |branch: &ForgeBranch| {
-            branch.hosted.is_some() && branch.pull.is_none() && branch.landed().is_none()
-        };
+        let is_unmatched =
+            |it: &ForgeBranch| it.hosted.is_some() && it.pull.is_none() && it.landed().is_none();
         if let (Some(parent), Some(site)) = (&self.answers.fork_of, &self.site)
             && repo.config.get("wrapup.remote").is_none()
             && self.branches.iter().any(is_unmatched)
         {
-            let error = Error::new(format!("{} is a fork of it", site.slug)).hint(
-                "add it as the remote upstream, or set wrapup.remote if work lands in the fork",
-            );
+            let hint =
+                "add it as the remote upstream, or set wrapup.remote if work lands in the fork";
+            let error = Error::new(format!("{} is a fork of it", site.slug)).hint(hint);
             self.unchecked.push(Unchecked::failed(format!("pull requests in {parent}"), &error));
         }
     }

@@ -1,8 +1,9 @@
 //! Finds the links to landed branches, and for each a commit that will outlive the branch.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use coda::git::{ObjectId, Objects, Refs};
+use coda::git::{ObjectId, Objects};
+use itertools::Itertools;
 
 use crate::{
     forge::{
@@ -16,34 +17,27 @@ use crate::{
     },
 };
 
-pub fn find(facts: &ForgeFacts, refs: &Refs, objects: &Objects) -> Vec<Linked> {
+pub fn find(facts: &ForgeFacts, objects: &Objects) -> Vec<Linked> {
     let Some(site) = &facts.site else { return Vec::new() };
     // A link shows the forge's copy, which may have moved on from a local branch.
-    let is_what_links_show = |branch: &ForgeBranch, hosted: &Hosted| {
-        let there =
-            branch.remote.as_ref().and_then(|remote| refs.remote_branch(remote, &hosted.name));
-        there.is_none_or(|tip| tip == branch.tip.id)
-    };
-    let may_go =
-        facts.branches.iter().filter(|it| it.tip.landed_as().is_some() && !it.is_long_lived);
-    let hosted = may_go.filter_map(|branch| Some((branch.hosted.as_ref()?, branch)));
+    let is_what_links_show = |it: &&ForgeBranch| it.hosted_tip.is_none_or(|tip| tip == it.tip.id);
+    let may_go = |it: &&ForgeBranch| it.tip.landed_as().is_some() && !it.is_long_lived;
+    let branches = facts.branches.iter().filter(may_go).filter(is_what_links_show);
     let branches: BTreeMap<_, _> =
-        hosted.filter(|(hosted, branch)| is_what_links_show(branch, hosted)).collect();
+        branches.filter_map(|it| Some((it.hosted.as_ref()?, it))).collect();
 
     let mut linked = Vec::new();
-    for slug in branches.keys().map(|hosted| &hosted.slug).collect::<BTreeSet<_>>() {
+    for slug in branches.keys().map(|hosted| &hosted.slug).dedup() {
         let site = Site { slug: slug.clone(), ..site.clone() };
         let hosted = |name: &str| Hosted { slug: slug.clone(), name: name.to_owned() };
+        let is_wanted = |name: &str| branches.contains_key(&hosted(name));
         for text in facts.answers.texts.values() {
-            for link in
-                links::to_branches(&text.body, &site, |name| branches.contains_key(&hosted(name)))
-            {
+            for link in links::to_branches(&text.body, &site, is_wanted) {
                 let to = hosted(&link.branch);
                 let branch = branches[&to];
                 // A link to what the branch does not have is dead already.
                 if !matches!(shown(&link, &branch.tip.id, objects), Ok(None)) {
-                    let permalink =
-                        lasting(&link, branch, objects).map(|commit| link.pinned(&commit));
+                    let permalink = lasting(&link, branch, objects).map(|id| link.pinned(&id));
                     linked.push(Linked { to, from: text.place.clone(), url: link.url, permalink });
                 }
             }

@@ -26,10 +26,10 @@ pub fn first(config: &Config, refs: &Refs, site: &Site, forge: &dyn Forge) -> Ve
     let remotes = branches::remotes(config, Some(site));
     for (name, _) in refs.branches().filter(|(name, _)| trunk.as_deref() != Some(name)) {
         questions.extend(branches::names_of(config, name).into_iter().map(PullsNamed));
-        let remote = branches::remote_of(config, refs, name)
-            .filter(|it| refs.remote_branch(it, name).is_some());
-        if let Some(Some(slug)) =
-            remote.and_then(|remote| remotes.get(remote)).filter(|_| forge.batches())
+        if forge.batches()
+            && let Some(remote) = branches::remote_of(config, refs, name)
+            && refs.remote_branch(remote, name).is_some()
+            && let Some(Some(slug)) = remotes.get(remote)
         {
             questions.insert(Guard(Hosted { slug: slug.clone(), name: name.to_owned() }));
         }
@@ -37,28 +37,21 @@ pub fn first(config: &Config, refs: &Refs, site: &Site, forge: &dyn Forge) -> Ve
     questions.into_iter().collect()
 }
 
-#[derive(Default)]
-pub struct Later {
-    /// The names that have had their chance of a search.
-    offered: BTreeSet<String>,
-}
-
-impl Later {
-    pub fn next(
-        &mut self,
-        facts: &mut ForgeFacts,
-        local: &Local,
-        forge: &dyn Forge,
-    ) -> Vec<Question> {
-        let questions = BTreeSet::from_iter(std::mem::take(&mut facts.answers.raised));
-        let by_name = branches::by_name(&facts.answers);
-        let mut round = Round { facts, local, forge, by_name, questions };
-        round.pulls_of_branches();
-        round.holds(&mut self.offered);
-        round.progress();
-        round.tickets();
-        round.questions.into_iter().filter(|it| !facts.answers.asked.contains(it)).collect()
-    }
+/// `offered` has the branch names for which a search was already considered.
+pub fn next(
+    facts: &mut ForgeFacts,
+    local: &Local,
+    forge: &dyn Forge,
+    offered: &mut BTreeSet<String>,
+) -> Vec<Question> {
+    let questions = BTreeSet::from_iter(std::mem::take(&mut facts.answers.raised));
+    let by_name = branches::by_name(&facts.answers);
+    let mut round = Round { facts, local, forge, by_name, questions };
+    round.pulls_of_branches();
+    round.holds(offered);
+    round.progress();
+    round.tickets();
+    round.questions.into_iter().filter(|it| !facts.answers.asked.contains(it)).collect()
 }
 
 struct Round<'a> {
@@ -101,20 +94,18 @@ impl<'a> Round<'a> {
         let answers = &self.facts.answers;
         let mut to_search = Vec::new();
         for branch in self.branches() {
-            let (Some(hosted), Some(remote)) = (&branch.hosted, &branch.remote) else { continue };
+            let Some(hosted) = &branch.hosted else { continue };
             let was_merged =
                 self.pulls_named(&branch.names).iter().any(|it| it.stage == Stage::Merged);
             if !(branch.tip.landed_as().is_some() || branch.lacks_pull() && was_merged) {
                 continue;
             }
-            if self.local.refs.remote_branch(remote, &hosted.name).is_some() {
+            if branch.hosted_tip.is_some() {
                 self.questions.insert(Question::Guard(hosted.clone()));
             }
-            let is_held =
-                answers.guards.get(hosted).is_some_and(|it| it.protected || !it.base_of.is_empty())
-                    || branch
-                        .pull
-                        .is_some_and(|(number, _)| answers.pulls[&number].stage == Stage::Open);
+            let guard = answers.guards.get(hosted);
+            let is_held = guard.is_some_and(|it| it.protected || !it.base_of.is_empty())
+                || branch.pull.is_some_and(|(it, _)| answers.pulls[&it].stage == Stage::Open);
             to_search.push((is_held || !branch.is_on_forge, -branch.tip.time, &hosted.name));
         }
         // Searches are few. They go first to what only a search keeps on the forge, so that each

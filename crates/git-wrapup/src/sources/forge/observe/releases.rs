@@ -4,34 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use coda::{
     Result,
-    git::{ObjectId, Repo},
+    git::{ObjectId, Objects, Repo},
 };
+use itertools::Itertools;
 
-use super::history::{History, Walk};
+use super::history::Walk;
 use crate::sources::forge::{
     answers::Answers,
-    facts::{Arrival, Tag},
+    facts::{ForgeFacts, Tag},
 };
 
-pub fn holding(
-    answers: &Answers,
-    arrivals: &BTreeMap<u64, Arrival>,
-    history: &History,
-) -> BTreeMap<ObjectId, String> {
-    let objects = &history.objects;
+/// The first release that holds each commit with which a pull request reached the trunk.
+pub fn holding(facts: &ForgeFacts, objects: &Objects) -> BTreeMap<ObjectId, String> {
+    let ForgeFacts { answers, arrivals, .. } = facts;
     let time = |id: &ObjectId| Some(objects.commit(id).ok()?.time);
     let published = answers.releases.iter().rev().filter(|release| !release.draft);
-    let mut tags: Vec<_> =
-        published.filter_map(|it| Some((answers.tags.get(&it.tag)?, &it.tag))).collect();
-    tags.sort_by_cached_key(|(commit, _)| time(commit));
+    let tags = published.filter_map(|it| Some((answers.tags.get(&it.tag)?, &it.tag)));
     let wanted: BTreeSet<_> = arrivals.values().map(|arrival| arrival.commit).collect();
     let (mut released, mut walk) = (BTreeMap::new(), Walk::default());
-    if let Some(oldest) = wanted.iter().filter_map(time).min() {
-        for (commit, tag) in tags {
-            walk.push(objects, *commit);
-            walk.back_to(objects, oldest, |id, _| {
-                released.extend(wanted.contains(&id).then(|| (id, tag.clone())))
-            });
+    let Some(oldest) = wanted.iter().filter_map(time).min() else { return released };
+    for (commit, tag) in tags.sorted_by_cached_key(|(commit, _)| time(commit)) {
+        walk.push(objects, *commit);
+        while let Some((id, _)) = walk.next_since(objects, oldest) {
+            released.extend(wanted.contains(&id).then(|| (id, tag.clone())));
         }
     }
     released
@@ -45,20 +40,11 @@ pub fn mine(repo: &Repo, answers: &Answers) -> Result<Vec<Tag>> {
     let names = answers.tags.keys().map(|name| format!("refs/tags/{name}"));
     let me = repo.config.get("user.email").unwrap_or_default();
     let tag = |line: &str| {
-        let [name, made, tagger] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
-        let tag = Tag {
-            name: name.to_owned(),
-            commit: *answers.tags.get(name)?,
-            made: made.parse().ok()?,
-        };
-        (tagger.is_empty() || tagger.eq_ignore_ascii_case(me)).then_some(tag)
+        let (name, made, tagger) = line.splitn(3, ' ').collect_tuple()?;
+        let (commit, made) = (*answers.tags.get(name)?, made.parse().ok()?);
+        let is_mine = tagger.is_empty() || tagger.eq_ignore_ascii_case(me);
+        is_mine.then(|| Tag { name: name.to_owned(), commit, made })
     };
-    Ok(repo
-        .git()
-        .args(["for-each-ref", format])
-        .args(names)
-        .text()?
-        .lines()
-        .filter_map(tag)
-        .collect())
+    let listed = repo.git().args(["for-each-ref", format]).args(names).text()?;
+    Ok(listed.lines().filter_map(tag).collect())
 }

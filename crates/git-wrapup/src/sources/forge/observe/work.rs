@@ -1,21 +1,19 @@
 //! The work that has landed or is under way, and the tickets that it refers to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use coda::{
     git::{Commit, ObjectId, Objects},
     landing::Verdict,
 };
+use itertools::Itertools;
 
 use super::history::{History, is_revert};
 use crate::{
     forge::{
         conventions::Tracked,
         model::{LATELY, Pull, Stage},
-        prose::{
-            references,
-            references::{Files, Reference},
-        },
+        prose::references::{self, Files, Reference},
     },
     model::tracker::Key,
     sources::forge::{
@@ -26,20 +24,17 @@ use crate::{
 
 pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap<u64, Arrival> {
     let Some(site) = &facts.site else { return BTreeMap::new() };
-    let mut by_content = BTreeMap::new();
-    for branch in &facts.branches {
-        let arrival = match branch.tip.landing.verdict {
-            Verdict::Landed { commit, .. } => Arrival { commit, reverted: None },
-            Verdict::Reverted { landed, reverted } => {
-                Arrival { commit: landed, reverted: Some(reverted) }
-            }
-            _ => continue,
-        };
+    let by_content = |branch: &ForgeBranch| {
         // That a part of a pull request has landed says nothing of the rest.
-        by_content.extend(
-            branch.pull.filter(|(_, fit)| *fit == Fit::Head).map(|(number, _)| (number, arrival)),
-        );
-    }
+        let (number, _) = branch.pull.filter(|(_, fit)| *fit == Fit::Head)?;
+        let (commit, reverted) = match branch.tip.landing.verdict {
+            Verdict::Landed { commit, .. } => (commit, None),
+            Verdict::Reverted { landed, reverted } => (landed, Some(reverted)),
+            _ => return None,
+        };
+        Some((number, Arrival { commit, reverted }))
+    };
+    let by_content: BTreeMap<_, _> = facts.branches.iter().filter_map(by_content).collect();
     let answers = &facts.answers;
     let mut arrival = |pull: &Pull| {
         let mut pull = pull;
@@ -53,9 +48,9 @@ pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap
                 let reverted = history.revert_of(&commit, Some(&site.pull(pull.number)));
                 return Some(Arrival { commit, reverted });
             }
-            let mut parents = answers.pulls.values().filter(|it| it.branch == pull.base);
-            pull =
-                parents.find(|it| it.stage == Stage::Merged && answers.has_commit(it, commit))?;
+            let parents = answers.pulls.values().filter(|it| it.branch == pull.base);
+            let mut merged = parents.filter(|it| it.stage == Stage::Merged);
+            pull = merged.find(|it| answers.has_commit(it, commit))?;
         }
         None
     };
@@ -67,15 +62,10 @@ pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap
 pub fn all(facts: &ForgeFacts, now: i64, history: &History) -> Vec<Contribution> {
     let reader = Reader { facts, history, files: Files::new(facts.answers.tickets.keys()) };
     let pulls = facts.pulls_since(now - LATELY).filter_map(|pull| reader.pull(pull));
-    let mut tips = BTreeSet::new();
-    let branches = facts.branches.iter();
-    let branches =
-        branches.filter(|it| !it.is_unused && !it.is_long_lived && tips.insert(it.tip.id));
+    let branches = facts.branches.iter().filter(|it| !it.is_unused && !it.is_long_lived);
+    let branches = branches.unique_by(|it| it.tip.id).map(|branch| reader.branch(branch));
     let commits = history.mine.iter().filter(|(id, _)| history.revert_of(id, None).is_none());
-    pulls
-        .chain(branches.map(|branch| reader.branch(branch)))
-        .chain(commits.map(|(id, commit)| reader.commit(id, commit)))
-        .collect()
+    pulls.chain(branches).chain(commits.map(|(id, commit)| reader.commit(id, commit))).collect()
 }
 
 struct Reader<'a> {
@@ -130,9 +120,9 @@ impl Reader<'_> {
 
     /// `None` for a commit that is no work on what it refers to.
     fn message(&self, commit: &Commit) -> Option<String> {
-        let is_paperwork =
-            !self.files.is_empty() && only_keeps_tickets(commit, &self.history.objects);
-        (!is_paperwork && !is_revert(commit)).then(|| without_pull_number(&commit.message))
+        let is_tickets_only =
+            !self.files.is_empty() && changes_only_tickets(commit, &self.history.objects);
+        (!is_tickets_only && !is_revert(commit)).then(|| without_pull_number(&commit.message))
     }
 
     /// Work of which only the tickets that `texts` refer to are filled in.
@@ -165,13 +155,12 @@ fn without_pull_number(message: &str) -> String {
 }
 
 /// Writing a ticket is no work on it.
-fn only_keeps_tickets(commit: &Commit, objects: &Objects) -> bool {
+fn changes_only_tickets(commit: &Commit, objects: &Objects) -> bool {
     let rest = |tree| {
         let mut entries = objects.tree(&tree).ok()?;
         entries.retain(|(name, _)| name != ".scratch");
         Some(entries)
     };
     let parent = commit.parents.first().and_then(|parent| objects.commit(parent).ok());
-    parent
-        .is_some_and(|parent| parent.tree != commit.tree && rest(parent.tree) == rest(commit.tree))
+    parent.is_some_and(|it| it.tree != commit.tree && rest(it.tree) == rest(commit.tree))
 }
