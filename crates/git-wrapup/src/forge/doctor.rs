@@ -3,9 +3,7 @@
 use coda::{Result, git::Repo, text::count};
 
 use super::{
-    api,
-    api::Question,
-    connect::timeout,
+    api::{Question, connect_with, timeout},
     conventions::{Conventions, TRACKER_DOC, Tracked},
     site::Token,
 };
@@ -28,7 +26,7 @@ fn token(repo: &Repo, site: &Site) -> Result<String> {
     let limit = timeout(repo)?;
     let token = Token::find(repo, site, limit)?;
     let source = token.source;
-    let answers = api::connect(site, token, limit)?.ask(vec![Question::Repository], limit);
+    let answers = connect_with(repo, site, token)?.ask(vec![Question::Repository], limit);
     answers.into_iter().try_for_each(|(_, facts)| facts.map(drop))?;
     Ok(format!("from {source}, and {} accepts it", site.host()))
 }

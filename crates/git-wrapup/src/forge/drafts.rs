@@ -7,8 +7,7 @@ use itertools::Itertools;
 
 use super::{
     address::Address,
-    api::Tracker,
-    connect::connect,
+    api::{Tracker, connect},
     conventions::{Conventions, TRACKER_DOC, Tracked},
     model::Ticket,
 };
@@ -58,11 +57,11 @@ pub fn comment(repo: &Repo, ticket: &str, text: &str) -> Result<TrackerAction> {
     let (site, conventions) = tracker(repo)?;
     let folder = conventions.folder();
     let name = ticket.trim().trim_start_matches("issue:").trim_start_matches("./");
-    let on_forge = |site| match name.strip_prefix("pr:").or(name.strip_prefix('!')) {
+    let numbered = match name.strip_prefix("pr:").or(name.strip_prefix('!')) {
         Some(number) => number.parse().ok().map(Key::Pull),
-        None => (name.trim_start_matches('#').parse().ok().map(Key::Issue))
-            .or_else(|| Some(Address::within(site, name)?.place()?.on)),
+        None => name.trim_start_matches('#').parse().ok().map(Key::Issue),
     };
+    let on_forge = |site| numbered.or_else(|| Some(Address::within(site, name)?.place()?.on));
     let in_files = || folder.as_ref()?.keys().into_iter().find(|key| key.to_string() == name);
     let on = site.as_ref().and_then(on_forge).or_else(in_files).ok_or_else(|| {
         Error::new(format!("{ticket} is no ticket of this repository"))

@@ -4,7 +4,6 @@
 
 pub mod address;
 pub mod api;
-pub mod connect;
 pub mod conventions;
 pub mod dismissed;
 pub mod doctor;

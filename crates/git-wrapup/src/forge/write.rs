@@ -11,7 +11,7 @@ use super::{
 };
 use crate::model::{
     Proposal,
-    tracker::{Folder, Key, Place, TrackerAction, Write},
+    tracker::{Folder, Key, Place, RESOLVED, TrackerAction, Write},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,8 +27,8 @@ impl Write {
     pub fn preview(&self) -> String {
         let indented = |text: &str| text.lines().map(|line| format!("\n    {line}")).join("");
         match self {
-            Self::Close { on: on @ Key::File(_), .. } => {
-                format!("set the status of {on} to {}", Folder::RESOLVED)
+            Self::Close { on: Key::File(on), .. } => {
+                format!("set the status of {on} to {RESOLVED}")
             }
             Self::Close { on, .. } => format!("close {on}"),
             Self::Unlabel { on, label } => format!("take the label {label} off {on}"),
@@ -113,7 +113,7 @@ impl Write {
 
     fn reversing(&self, ticket: &Ticket, comments: &[Text]) -> Option<Change<'_>> {
         match self {
-            Self::Close { on: Key::File(_), .. } if ticket.labels != [Folder::RESOLVED] => None,
+            Self::Close { on: Key::File(_), .. } if ticket.labels != [RESOLVED] => None,
             Self::Close { status: Some(name), .. } => Some(Change::Label { name, present: true }),
             Self::Close { .. } => (!ticket.open).then_some(Change::Open(true)),
             Self::Unlabel { label: name, .. } => {

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::encoding;
 
+/// The status that closing a Markdown ticket gives it.
+pub const RESOLVED: &str = "resolved";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TrackerAction {
     pub summary: String,

@@ -6,7 +6,11 @@ use coda::{Error, Result, git::Repo};
 
 use super::act::{Act, StepContext};
 use crate::{
-    forge::{api::Tracker, connect::connect, dismissed::Dismissed, write::Direction},
+    forge::{
+        api::{Tracker, connect},
+        dismissed::Dismissed,
+        write::Direction,
+    },
     model::{
         action::Dismiss,
         tracker::{Key, Site, TrackerAction, Write},
@@ -29,6 +33,7 @@ impl TrackerAction {
         Ok(Some(connect(repo, site)?))
     }
 
+    /// The tracker that `write` goes to.
     fn tracker<'a>(
         &'a self,
         write: &Write,
@@ -78,15 +83,13 @@ impl Act for TrackerAction {
             if !write.is_reversible() || !receipt(context, nth).exists() {
                 continue;
             }
-            match (write, &self.folder) {
-                (Write::File { body, .. }, Some(folder)) => {
-                    // After a crash, the journal does not have the ticket's name.
-                    let found = write.filed(folder)?.map(|ticket| ticket.key);
-                    let key = self.filed.clone().map(Key::File).or(found);
-                    key.map_or(Ok(()), |key| folder.unfile(&key, body))?;
-                }
-                _ => write
-                    .send(Direction::Back, self.tracker(write, forge.as_deref())?, || Ok(()))?,
+            if let (Write::File { body, .. }, Some(folder)) = (write, &self.folder) {
+                // After a crash, the journal does not have the ticket's name.
+                let found = write.filed(folder)?.map(|ticket| ticket.key);
+                let key = self.filed.clone().map(Key::File).or(found);
+                key.map_or(Ok(()), |key| folder.unfile(&key, body))?;
+            } else {
+                write.send(Direction::Back, self.tracker(write, forge.as_deref())?, || Ok(()))?;
             }
             coda::fault::point("took back a write to the tracker");
         }

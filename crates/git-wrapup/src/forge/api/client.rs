@@ -2,22 +2,29 @@
 
 use std::{
     error::Error as _,
-    sync::{Mutex, OnceLock},
+    sync::{LazyLock, Mutex, OnceLock},
     time::{Duration, Instant},
     vec::IntoIter,
 };
 
 use coda::{Context, Error, ErrorKind, Result, secret};
 use rayon::prelude::*;
-use reqwest::{Method, StatusCode, header::HeaderMap};
+use reqwest::{Method, StatusCode, header::HeaderMap, redirect::Policy};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use tokio::runtime::{Builder, Runtime};
 
 use super::reply::{List, lacks, remove_null_fields};
 use crate::{
     forge::site::Token,
     model::tracker::{ForgeKind, Site},
 };
+
+const SET_UP: &str = "cannot set up HTTP";
+
+/// It is never dropped, which would wait for a name lookup that hangs and cannot be cancelled.
+static RUNTIME: LazyLock<Result<Runtime>> =
+    LazyLock::new(|| Builder::new_current_thread().enable_all().build().context(SET_UP));
 
 pub struct Client {
     pub site: Site,
@@ -27,7 +34,6 @@ pub struct Client {
     /// A refusal that any further request would only make worse.
     halted: OnceLock<Error>,
     http: reqwest::Client,
-    runtime: Option<tokio::runtime::Runtime>,
 }
 
 struct Response {
@@ -75,28 +81,17 @@ impl ServerError {
 
 impl Client {
     pub fn new(site: &Site, token: Token, timeout: Duration) -> Result<Self> {
-        let attempt = "cannot set up HTTP";
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().context(attempt)?;
         // An error means that a provider is installed already.
         #[allow(deprecated, reason = "its successor would add a large C build to every install")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("git-wrapup/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none());
+        let agent = concat!("git-wrapup/", env!("CARGO_PKG_VERSION"));
+        let mut builder = reqwest::Client::builder().user_agent(agent).redirect(Policy::none());
         if site.base.starts_with("http:") {
             // A proxy could read the token, and no certificate is needed.
             builder = builder.no_proxy().tls_certs_only([]);
         }
-        Ok(Self {
-            site: site.clone(),
-            token,
-            timeout,
-            deadline: Mutex::default(),
-            halted: OnceLock::new(),
-            http: builder.build().context(attempt)?,
-            runtime: Some(runtime),
-        })
+        let (site, http) = (site.clone(), builder.build().context(SET_UP)?);
+        Ok(Self { site, token, timeout, deadline: Mutex::default(), halted: OnceLock::new(), http })
     }
 
     /// Sets the deadline of all further requests to `time` from now.
@@ -217,7 +212,7 @@ impl Client {
             let (status, headers) = (response.status(), response.headers().clone());
             Ok(Response { status, headers, body: response.text().await? })
         };
-        let runtime = self.runtime.as_ref().expect("it is there until the drop");
+        let runtime = RUNTIME.as_ref().map_err(Error::clone)?;
         let started = Instant::now();
         let reply = runtime.block_on(exchange);
         let status = reply.as_ref().ok().map(|reply| reply.status.as_u16());
@@ -249,8 +244,8 @@ impl Client {
     fn accept<T: DeserializeOwned>(&self, reply: Response) -> Result<T> {
         let (host, status) = (self.site.host(), reply.status);
         let wait = reply.header("retry-after").and_then(|seconds| seconds.parse().ok());
-        let spent =
-            reply.header("x-ratelimit-remaining") == Some("0") || reply.body.contains("rate limit");
+        let none_left = reply.header("x-ratelimit-remaining") == Some("0");
+        let is_limited = none_left || wait.is_some() || reply.body.contains("rate limit");
         let refusal = || match serde_json::from_str(&reply.body) {
             Ok(ServerError { message: Some(message), .. }) => self.server_error(&message),
             _ => Error::new(format!("{host} answered {status}")),
@@ -267,12 +262,12 @@ impl Client {
             }
             300..=399 => Error::new(format!("{host} redirects, and a token follows no redirect"))
                 .hint("if the repository has moved, update the remote's URL"),
-            401 => self.halt(
-                Error::new(format!("{host} rejected the token from {}", self.token.source))
-                    .hint("it may have expired: renew it"),
-            ),
+            401 => {
+                let rejected = format!("{host} rejected the token from {}", self.token.source);
+                self.halt(Error::new(rejected).hint("it may have expired: renew it"))
+            }
             429 => self.rate_limited(wait),
-            403 if spent || wait.is_some() => self.rate_limited(wait),
+            403 if is_limited => self.rate_limited(wait),
             403 => refusal().hint(self.scopes_hint()),
             404 => refusal().hint(self.access_hint()),
             500.. => Error::new(format!("{host} answered {status}")).hint("try again later"),
@@ -310,15 +305,6 @@ impl Client {
             ForgeKind::GitLab => "the scope api",
         };
         format!("the token from {} needs {scopes}, and its owner the right", self.token.source)
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        // A name lookup that hangs cannot be cancelled, and is not waited for.
-        if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
-        }
     }
 }
 

@@ -44,7 +44,7 @@ pub struct Post {
     #[serde(alias = "web_url")]
     pub html_url: String,
     pub state: String,
-    labels: List<Label>,
+    labels: Vec<Option<Label>>,
     created_at: Time,
     pub closed_at: Time,
     merged_at: Time,
@@ -90,13 +90,11 @@ impl User {
 }
 
 /// GitLab gives a label's name alone.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(untagged)]
 enum Label {
     Name(String),
     Object(Named),
-    #[default]
-    Null,
 }
 
 /// A label, a team or a tag.
@@ -152,10 +150,11 @@ impl Rest {
         Ok(Fact::Repository { default_branch: default_branch.clone(), fork_of })
     }
 
-    pub fn releases(&self, releases_path: &str, tags_path: &str) -> Result<Vec<Fact>> {
-        let releases = self.list::<Release>(releases_path)?.into_iter().map(Fact::from);
+    pub fn releases(&self, query: &str, tags_path: &str) -> Result<Vec<Fact>> {
+        let releases = self.list::<Release>(&format!("releases?{query}"))?;
+        let tags: List<Named> = self.get(&format!("{tags_path}?{query}"))?;
         let tag = |it: &Named| Some(Fact::Tag(it.name.clone(), it.commit.sha.required().ok()?));
-        Ok(releases.chain(self.get::<List<_>>(tags_path)?.present().filter_map(tag)).collect())
+        Ok(releases.into_iter().map(Fact::from).chain(tags.present().filter_map(tag)).collect())
     }
 
     /// The comments among `events` that are in this repository.
@@ -197,17 +196,14 @@ impl Rest {
     pub fn ticket(&self, post: &Post, key: fn(u64) -> Key) -> Result<Ticket> {
         let key = if post.pull_request.is_some() { Key::Pull } else { key };
         let key = key(post.number.required()?);
-        let label = |label: &Label| match label {
-            Label::Name(name) | Label::Object(Named { name, .. }) => Some(name.clone()),
-            Label::Null => None,
-        };
+        let name = |(Label::Name(name) | Label::Object(Named { name, .. })): &Label| name.clone();
         Ok(Ticket {
             title: post.title.clone(),
             url: post.html_url.clone(),
             open: matches!(&*post.state, "open" | "opened" | "locked"),
             reopened: false,
             closed: post.merged_at.seconds().or(post.closed_at.seconds()),
-            labels: post.labels.present().filter_map(label).collect(),
+            labels: post.labels.iter().flatten().map(name).collect(),
             description: self.text(post, Place { on: key.clone(), comment: None })?,
             key,
         })

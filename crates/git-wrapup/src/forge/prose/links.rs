@@ -131,59 +131,32 @@ mod tests {
     #[test]
     fn only_the_name_of_the_branch_changes() {
         use ForgeKind::*;
-        let check = |kind, text: &str, expected: &str| assert_eq!(pinned(kind, text), expected);
-        check(GitHub, "See https://github.com/O/r/tree/fix/a.", "See /O/r/tree/ID.");
-        check(
-            GitHub,
-            "([x](https://github.com/o/r/blob/fix/a/f(1).md#L2))",
-            "([x](/o/r/blob/ID/f(1).md#L2))",
-        );
-        check(
-            GitHub,
-            "![x](../blob/gr%C3%B6%C3%9Fe%231/x.png?raw=true)",
-            "![x](../blob/ID/x.png?raw=true)",
-        );
-        check(GitHub, "https://github.com/o/r/compare/main...fix/a", "/o/r/compare/main...ID");
-        check(
-            GitHub,
-            "`https://raw.githubusercontent.com/o/r/refs/heads/fix/a/x`",
-            "`https://raw.githubusercontent.com/o/r/ID/x`",
-        );
-        check(Gitea, "<a href=\"/o/r/src/branch/fix/a/x\">", "<a href=\"/o/r/src/commit/ID/x\">");
-        check(
-            GitLab,
-            "https://github.com/o/r/-/blob/fix%2Fa/x?ref_type=heads",
-            "/o/r/-/blob/ID/x?ref_type=heads",
-        );
-        check(
-            GitHub,
-            "https://github.com/o/r/tree/fix/a https://github.com/o/r/tree/fix/ab https://github.com/o/r2/tree/fix/a",
-            "/o/r/tree/ID /o/r/tree/fix/ab /o/r2/tree/fix/a",
-        );
+        let check = |kind, text: &str, name: &str, commit: &str| {
+            let expected = text.replacen(name, commit, 1).replace("https://github.com", "");
+            assert_eq!(pinned(kind, text), expected);
+        };
+        check(GitHub, "See https://github.com/O/r/tree/fix/a.", "fix/a", "ID");
+        check(GitHub, "([x](https://github.com/o/r/blob/fix/a/f(1).md#L2))", "fix/a", "ID");
+        let escaped = "gr%C3%B6%C3%9Fe%231";
+        check(GitHub, &format!("![x](../blob/{escaped}/x.png?raw=true)"), escaped, "ID");
+        check(GitHub, "https://github.com/o/r/compare/main...fix/a", "fix/a", "ID");
+        let raw = "`https://raw.githubusercontent.com/o/r/refs/heads/fix/a/x`";
+        check(GitHub, raw, "refs/heads/fix/a", "ID");
+        check(Gitea, "<a href=\"/o/r/src/branch/fix/a/x\">", "branch/fix/a", "commit/ID");
+        check(GitLab, "https://github.com/o/r/-/blob/fix%2Fa/x?ref_type=heads", "fix%2Fa", "ID");
+        let alike = ["o/r/tree/fix/a", "o/r/tree/fix/ab", "o/r2/tree/fix/a"];
+        check(GitHub, &alike.map(|it| format!("https://github.com/{it}")).join(" "), "fix/a", "ID");
     }
 
     #[test]
     fn no_text_upsets_the_scanner() {
-        let pieces = [
-            "https://github.com/o/r/",
-            "tree/",
-            "compare/",
-            "fix/a",
-            "](",
-            "../",
-            "/",
-            "..",
-            ")",
-            "(",
-            "ü",
-            "%",
-            "#",
-            " ",
-        ];
+        let words = ["https://github.com/o/r/", "tree/", "compare/", "fix/a"];
+        let marks = ["](", "../", "/", "..", ")", "(", "ü", "%", "#", " "];
+        let pieces = [&words[..], &marks].concat();
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..50_000 {
             let text: String =
-                (0..random.usize(1..9)).map(|_| random.choice(pieces).unwrap()).collect();
+                (0..random.usize(1..9)).map(|_| *random.choice(&pieces).unwrap()).collect();
             let undone = pinned(ForgeKind::GitHub, &text).replace("ID", "fix/a");
             assert_eq!(undone, text.replace("https://github.com", ""));
         }

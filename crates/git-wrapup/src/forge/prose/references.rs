@@ -35,10 +35,9 @@ fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Refe
             let word = word.trim_end_matches(|c: char| !c.is_alphanumeric());
             let lower = word.to_lowercase();
             // `Fixes:#12` and `Fixes#12` have no space.
-            let joined = word.find('#').map(|at| word.split_at(at));
-            let joined =
-                joined.filter(|(verb, _)| is_closing(&verb.trim_end_matches(':').to_lowercase()));
-            if let Some(to) = recognise(joined.map_or(word, |(_, rest)| rest), &before) {
+            let is_verb = |verb: &str| is_closing(&verb.trim_end_matches(':').to_lowercase());
+            let joined = word.find('#').filter(|at| is_verb(&word[..*at]));
+            if let Some(to) = recognise(&word[joined.unwrap_or(0)..], &before) {
                 found.push(Reference { to, closes: closing || joined.is_some() });
             } else if !BETWEEN.contains(&&*lower) {
                 closing = is_closing(&lower) && !HEDGING.contains(&&*before);
@@ -202,10 +201,8 @@ mod tests {
         ] {
             assert_eq!(shown(to_forge(text, &site(ForgeKind::GitHub))), expected, "{text}");
         }
-        assert_eq!(
-            shown(to_forge("See !5 and #5", &site(ForgeKind::GitLab))),
-            "pull request 5, #5"
-        );
+        let on_gitlab = to_forge("See !5 and #5", &site(ForgeKind::GitLab));
+        assert_eq!(shown(on_gitlab), "pull request 5, #5");
         assert_eq!(shown(to_elsewhere("PAY-17: read UTF-8. Fixes OPS-2")), "PAY-17, closes OPS-2");
         assert_eq!(shown(to_elsewhere("fix/PAY-17-retry OPS-2_log PAY-3a")), "PAY-17, OPS-2");
     }

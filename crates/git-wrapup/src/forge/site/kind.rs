@@ -23,6 +23,15 @@ impl ForgeKind {
         }
     }
 
+    /// Variables that hold a token for whichever server the user works with.
+    pub(super) fn token_variables(self) -> &'static [&'static str] {
+        match self {
+            Self::GitHub => &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
+            Self::Gitea => &["GITEA_TOKEN", "FORGEJO_TOKEN"],
+            Self::GitLab => &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"],
+        }
+    }
+
     /// The server that the environment names, as `host[:port][/path]`.
     pub(super) fn server(self, variable: Variables) -> Option<String> {
         self.host_variables().iter().find_map(|name| server_in(variable, name))

@@ -103,14 +103,10 @@ impl Site {
 
     /// What comes before `/graphql`, or a REST API's version.
     pub fn api(&self) -> String {
-        match self.kind {
-            ForgeKind::GitHub
-                if self.host() == "github.com" || self.host().ends_with(".ghe.com") =>
-            {
-                format!("https://api.{}", self.host())
-            }
-            _ => format!("{}/api", self.base),
-        }
+        let host = self.host();
+        let is_hosted =
+            self.kind == ForgeKind::GitHub && (host == "github.com" || host.ends_with(".ghe.com"));
+        if is_hosted { format!("https://api.{host}") } else { format!("{}/api", self.base) }
     }
 
     /// "pull request #12", or "merge request !12".

@@ -80,17 +80,9 @@ mod tests {
 
     #[test]
     fn what_is_no_repository_on_a_host_is_none() {
-        for url in [
-            "",
-            "/srv/o/r",
-            "./a:b/c",
-            "C:/o/r",
-            "file:///o/r",
-            "ext::ssh o/r",
-            "host:r",
-            "h:o/r\"x",
-            "host:~/r",
-        ] {
+        let local = ["", "/srv/o/r", "./a:b/c", "C:/o/r", "file:///o/r"];
+        let unusable = ["ext::ssh o/r", "host:r", "h:o/r\"x", "host:~/r"];
+        for url in local.into_iter().chain(unusable) {
             assert_eq!(Remote::parse(url), None, "{url}");
         }
     }
@@ -99,37 +91,15 @@ mod tests {
     #[test]
     fn no_url_smuggles_anything_past_the_parser() {
         let starts = ["https://", "http://", "ssh://", "git@", ""];
-        let pieces = [
-            "github.com",
-            "github.com/",
-            "other.test:",
-            "o/r",
-            "/o/r",
-            "secret@",
-            ":",
-            "/",
-            "//",
-            "..",
-            ".git",
-            "%2f",
-            "%2e",
-            "\\",
-            "?",
-            "#",
-            "\"",
-            " ",
-            "\n",
-            "\0",
-            "ü",
-            "[::1]",
-            ":22",
-            "-",
-        ];
+        let names = ["github.com", "github.com/", "other.test:", "o/r", "/o/r", "secret@"];
+        let separators = [":", "/", "//", "..", ".git", "%2f", "%2e", "\\", "?", "#"];
+        let oddities = ["\"", " ", "\n", "\0", "ü", "[::1]", ":22", "-"];
+        let pieces = [&names[..], &separators, &oddities].concat();
         let mut random = fastrand::Rng::with_seed(5);
         let mut accepted = 0;
         for _ in 0..100_000 {
             let mut url = random.choice(starts).unwrap().to_owned();
-            url.extend((0..random.usize(1..7)).map(|_| random.choice(pieces).unwrap()));
+            url.extend((0..random.usize(1..7)).map(|_| *random.choice(&pieces).unwrap()));
             let Some(remote) = Remote::parse(&url) else { continue };
             accepted += 1;
             let origin = remote.origin.clone().unwrap_or(format!("ssh://{}", remote.host));

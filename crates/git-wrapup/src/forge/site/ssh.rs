@@ -64,17 +64,16 @@ mod tests {
     #[test]
     fn the_first_host_name_that_applies_wins() {
         let home = tempfile::tempdir().unwrap();
-        fs::create_dir_all(home.path().join(".ssh/more")).unwrap();
+        let ssh = home.path().join(".ssh");
+        fs::create_dir_all(ssh.join("more")).unwrap();
         let config = "# mine\r\nInclude more/*.conf\r\nHost gh-* !gh-old\r\n  HostName=GitHub.com # work\r\n\
             Match exec true\r\n  HostName never.test\r\nhost \"lab\" box\r\n\thostname %h.corp.test\r\n";
-        fs::write(home.path().join(".ssh/config"), config).unwrap();
-        fs::write(home.path().join(".ssh/more/a.conf"), "Host gh-berg\nHostName codeberg.org\n")
-            .unwrap();
-        let resolved =
-            ["gh-work", "gh-berg", "gh-old", "lab", "other"].map(|it| host_name(home.path(), it));
-        assert_eq!(
-            resolved.each_ref().map(Option::as_deref),
-            [Some("github.com"), Some("codeberg.org"), None, Some("lab.corp.test"), None]
-        );
+        fs::write(ssh.join("config"), config).unwrap();
+        fs::write(ssh.join("more/a.conf"), "Host gh-berg\nHostName codeberg.org\n").unwrap();
+        let name = |alias| host_name(home.path(), alias);
+        assert_eq!(name("gh-work").unwrap(), "github.com");
+        assert_eq!(name("gh-berg").unwrap(), "codeberg.org");
+        assert_eq!(name("lab").unwrap(), "lab.corp.test");
+        assert_eq!((name("gh-old"), name("other")), (None, None));
     }
 }

@@ -21,17 +21,6 @@ pub struct Token {
 
 const GITHUB_COM: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 
-impl ForgeKind {
-    /// Variables that hold a token for whichever server the user works with.
-    fn token_variables(self) -> &'static [&'static str] {
-        match self {
-            Self::GitHub => &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
-            Self::Gitea => &["GITEA_TOKEN", "FORGEJO_TOKEN"],
-            Self::GitLab => &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"],
-        }
-    }
-}
-
 impl Token {
     #[cfg(test)]
     pub fn new(secret: &str) -> Self {

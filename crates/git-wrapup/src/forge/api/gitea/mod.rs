@@ -46,7 +46,7 @@ impl Gitea {
             Question::MyLatestPulls => self.my_pulls(false)?,
             Question::MyLatestComments => self.my_comments()?,
             Question::Releases if rest.repository()?.has_releases == Some(false) => Vec::new(),
-            Question::Releases => rest.releases("releases?limit=50", "tags?limit=50")?,
+            Question::Releases => rest.releases("limit=50", "tags")?,
             Question::PullsNamed(name) => self.pulls_named(name)?,
             Question::PullsWith(id) => self.pulls(|head| head.commit().ok() == Some(*id))?,
             Question::CommitsOf(number) => {

@@ -127,8 +127,8 @@ impl Forge for GitHub {
         }
         // For an app that acts for a user, as in a codespace, a search of both kinds finds nothing.
         let is_app = self.client.token.secret().starts_with("ghu_");
-        let (among, most) =
-            if is_app { (Among::Issues, SEARCHES / 2) } else { (Among::All, SEARCHES) };
+        let among = if is_app { Among::Issues } else { Among::All };
+        let most = if is_app { SEARCHES / 2 } else { SEARCHES };
         groups.into_iter().take(most).map(|names| Question::Search(names, among)).collect()
     }
 

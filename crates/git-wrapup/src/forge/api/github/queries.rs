@@ -64,11 +64,10 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
     let commit =
         |id, fields| here(format!("object(oid: \"{id}\") {{ ... on Commit {{ {fields} }} }}"));
     let pull = |number, fields| here(format!("pullRequest(number: {number}) {{ {fields} }}"));
-    let search = |query: String, size, nodes| {
+    let search = |query: &str, size, nodes: &str| {
         let query = quoted(&format!("repo:{slug} {query}"));
-        format!(
-            "search(type: ISSUE, query: {query}, first: {size}{after}) {{ {PAGE} nodes {{ {nodes} }} }}"
-        )
+        let search = format!("search(type: ISSUE, query: {query}, first: {size}{after})");
+        format!("{search} {{ {PAGE} nodes {{ {nodes} }} }}")
     };
     let checks = format!(
         "statusCheckRollup {{ contexts(first: 100{after}) {{ {PAGE} nodes {{ \
@@ -84,7 +83,7 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
 
     match question {
         Question::Repository => here("defaultBranchRef { name } parent { nameWithOwner }".into()),
-        Question::MyOpenPulls => search("is:pr is:open author:@me".into(), 100, "...Pull".into()),
+        Question::MyOpenPulls => search("is:pr is:open author:@me", 100, "...Pull"),
         Question::MyLatestPulls => {
             format!("viewer {{ pullRequests(first: 50, {LATEST}) {{ nodes {{ ...Pull }} }} }}")
         }
@@ -126,9 +125,7 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
             quoted(&format!("refs/heads/{name}")),
             quoted(name)
         ),
-        Question::Search(names, among) => {
-            search(link_search(names, *among), 50, either(comments("")))
-        }
+        Question::Search(names, among) => search(&link_search(names, *among), 50, &either(comments(""))),
         Question::LatestText => {
             let comments = "comments(last: 20) { nodes { ...Comment } }";
             here(format!(

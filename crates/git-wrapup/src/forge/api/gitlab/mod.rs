@@ -49,10 +49,8 @@ impl GitLab {
             Question::MyOpenPulls => self.pulls("scope=created_by_me&state=opened", 3)?,
             Question::MyLatestPulls => self.pulls("scope=created_by_me&order_by=updated_at", 1)?,
             Question::MyLatestComments => self.latest_comments("/v4/events")?,
-            Question::Releases => {
-                rest.releases("releases?per_page=50", "repository/tags?per_page=50")?
-            }
-            Question::PullsNamed(_) => self.pulls_named(batch.iter().filter_map(name).collect())?,
+            Question::Releases => rest.releases("per_page=50", "repository/tags")?,
+            Question::PullsNamed(_) => self.pulls_named(batch)?,
             Question::PullsWith(id) => self.pulls_with(id)?,
             Question::CommitsOf(number) => {
                 let path = format!("merge_requests/{number}/commits?per_page=100");
@@ -110,17 +108,16 @@ impl GitLab {
     }
 
     /// GraphQL finds them by many names at once, but only REST has the commit of a squash.
-    fn pulls_named(&self, names: Vec<&String>) -> Result<Vec<Fact>> {
+    fn pulls_named(&self, questions: &[Question]) -> Result<Vec<Fact>> {
+        let names: Vec<_> = questions.iter().filter_map(name).collect();
         let (mut facts, mut after) = (Vec::new(), None);
         for _ in 0..10 {
             let page =
                 self.project(BY_BRANCH, json!({"names": names, "after": after}))?.merge_requests;
             after = page.next_page();
-            let iids = numbers(&page.nodes.required()?)?;
+            let iids = numbers(&page.nodes.required()?)?.iter().join("&iids[]=");
             if !iids.is_empty() {
-                facts.extend(
-                    self.pulls(&iids.iter().map(|it| format!("iids[]={it}")).join("&"), 1)?,
-                );
+                facts.extend(self.pulls(&format!("iids[]={iids}"), 1)?);
             }
             if after.is_none() {
                 break;

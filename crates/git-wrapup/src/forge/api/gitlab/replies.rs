@@ -39,7 +39,7 @@ pub struct MergeStatus {
     detailed_merge_status: String,
     auto_merge_enabled: bool,
     auto_merge_strategy: String,
-    user_permissions: Participant,
+    user_permissions: Interaction,
     reviewers: Connection<Reviewer>,
     head_pipeline: Job,
 }
@@ -47,16 +47,17 @@ pub struct MergeStatus {
 /// One person's rights over a merge request, or their review of it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Participant {
+struct Interaction {
     can_merge: Option<bool>,
     review_state: String,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default)]
 struct Reviewer {
     username: String,
-    merge_request_interaction: Participant,
+    #[serde(rename = "mergeRequestInteraction")]
+    review: Interaction,
 }
 
 /// A job, a commit's status, or a pipeline with its `jobs`.
@@ -96,10 +97,8 @@ impl MergeStatus {
     pub fn progress(&self) -> Progress {
         let status = &*self.detailed_merge_status;
         let reviewers = |states: &[&str]| {
-            let all = self.reviewers.nodes.present();
-            let with =
-                all.filter(|it| states.contains(&&*it.merge_request_interaction.review_state));
-            with.map(|reviewer| reviewer.username.clone()).collect()
+            let has = |it: &&Reviewer| states.contains(&&*it.review.review_state);
+            self.reviewers.nodes.present().filter(has).map(|it| it.username.clone()).collect()
         };
         Progress {
             draft: self.draft,

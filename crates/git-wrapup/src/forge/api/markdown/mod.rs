@@ -22,9 +22,6 @@ const FOLLOW_UPS: &str = ".scratch/follow-ups/issues";
 const LARGEST_BYTES: u64 = 4 << 20;
 
 impl Folder {
-    /// The status that closing a ticket gives it.
-    pub const RESOLVED: &str = text::RESOLVED;
-
     pub fn keys(&self) -> Vec<Key> {
         let names = |dir: &str| {
             let entries = fs::read_dir(self.root.join(dir)).into_iter().flatten().flatten();

@@ -5,9 +5,10 @@ use std::ops::Range;
 use coda::text::span_in;
 use regex::regex;
 
-use crate::{forge::api::interface::Change, system::user_file::line_ending};
+use crate::{
+    forge::api::interface::Change, model::tracker::RESOLVED, system::user_file::line_ending,
+};
 
-pub const RESOLVED: &str = "resolved";
 pub const COMMENTS: &str = "## Comments";
 
 /// The first heading, less the ticket's number in `# 01 — Title`.

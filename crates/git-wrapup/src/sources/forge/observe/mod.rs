@@ -10,30 +10,25 @@ mod questions;
 mod releases;
 mod work;
 
-use std::{
-    collections::BTreeSet,
-    thread::JoinHandle,
-    time::{Duration, Instant},
-};
+use std::{thread::JoinHandle, time::Instant};
 
 use coda::{
     Error, ErrorKind, Result,
     git::{Refs, Repo},
 };
 
-use self::history::History;
+use self::{history::History, questions::Asker};
 use crate::{
     forge::{
         address::Address,
-        api::{Fact, Forge},
-        connect::{connect, timeout},
+        api::{Fact, connect, timeout},
         conventions::{Conventions, TRACKER_DOC, Tracked},
         dismissed::Dismissed,
     },
     local::Local,
     model::{Options, Unchecked, tracker::Site},
     session::{account::Session, entry::Claim},
-    sources::forge::{answers::Answers, branch::ForgeBranch, facts::ForgeFacts},
+    sources::forge::{answers::Answers, facts::ForgeFacts},
 };
 
 /// Three rounds do, unless an answer runs over several pages.
@@ -41,27 +36,35 @@ const ROUNDS: usize = 12;
 const EVERYTHING: &str = "pull requests and issues";
 
 pub struct Pending {
-    site: Result<Option<Site>>,
-    asking: Option<JoinHandle<Result<(Connected, Answers)>>>,
-}
-
-struct Connected {
-    forge: Box<dyn Forge>,
-    /// What is left of the deadline. Time spent on local work does not count against it.
-    time: Duration,
+    facts: ForgeFacts,
+    asking: Option<JoinHandle<Result<(Asker, Answers)>>>,
 }
 
 /// Starts asking, while the fetch and the local work go on. `refs` are from before the fetch.
 pub fn begin(repo: &Repo, refs: &Refs, options: &Options) -> Pending {
+    let (mut facts, mut asking) = (ForgeFacts::default(), None);
     let site = Site::find(&repo.config);
-    let asking = site.clone().ok().flatten().filter(|_| !options.offline).map(|site| {
-        let (repo, refs) = (repo.clone(), refs.clone());
-        std::thread::spawn(move || first_round(&repo, &refs, &site))
-    });
-    Pending { site, asking }
+    facts.site = site.clone().unwrap_or_default();
+    match site {
+        Ok(Some(site)) if options.offline => {
+            let why = format!("{} is not asked with --offline", site.host());
+            facts.unchecked.push(Unchecked::routine(EVERYTHING, why));
+        }
+        Ok(Some(site)) => {
+            let (repo, refs) = (repo.clone(), refs.clone());
+            asking = Some(std::thread::spawn(move || first_round(&repo, &refs, &site)));
+        }
+        Ok(None) => facts.unchecked.extend(Site::unknown_host(&repo.config).map(|host| {
+            let advice = "set wrapup.forge to github, gitea or gitlab; otherwise to none";
+            let why = format!("if {host} is a forge, {advice}");
+            Unchecked { what: EVERYTHING.into(), why, routine: options.offline }
+        })),
+        Err(error) => facts.note_no_answer(&error),
+    }
+    Pending { facts, asking }
 }
 
-fn first_round(repo: &Repo, refs: &Refs, site: &Site) -> Result<(Connected, Answers)> {
+fn first_round(repo: &Repo, refs: &Refs, site: &Site) -> Result<(Asker, Answers)> {
     let deadline = Instant::now() + timeout(repo)?;
     let left = || deadline.saturating_duration_since(Instant::now());
     let forge = connect(repo, site)?;
@@ -69,38 +72,36 @@ fn first_round(repo: &Repo, refs: &Refs, site: &Site) -> Result<(Connected, Answ
     answers.add_all(forge.ask(questions::first(&repo.config, refs, site, &*forge), left()));
     match answers.failed.first() {
         Some((_, error)) if answers.failed.len() == answers.asked.len() => Err(error.clone()),
-        _ => Ok((Connected { forge, time: left() }, answers)),
+        _ => Ok((Asker { forge, time: left(), offered: Default::default() }, answers)),
     }
 }
 
 /// Waits for the answers, and asks what they raise.
 pub fn finish(
-    pending: Pending,
+    Pending { mut facts, asking }: Pending,
     repo: &Repo,
     local: &Local,
     caller: Option<&Session>,
     options: &Options,
 ) -> ForgeFacts {
-    let site = pending.site.clone().unwrap_or_default();
-    let mut facts = ForgeFacts {
-        conventions: Conventions::read(repo, site.as_ref()),
-        branches: branches::all(&repo.config, site.as_ref(), local),
-        site,
-        ..ForgeFacts::default()
-    };
-    let forge = facts.wait(pending, repo, options).unwrap_or_else(|error| {
-        facts.is_down = error.kind != ErrorKind::Absent;
-        facts.unchecked.push(Unchecked::failed(EVERYTHING, &error));
-        None
-    });
-    facts.read_claims(caller.filter(|_| forge.is_some()));
+    facts.conventions = Conventions::read(repo, facts.site.as_ref());
+    facts.branches = branches::all(&repo.config, facts.site.as_ref(), local);
+    let mut asker = None;
+    if let (Some(asking), Some(site)) = (asking, &facts.site) {
+        (options.progress)(&format!("asking {}", site.host()));
+        match asking.join().unwrap_or_else(|_| Err(Error::new("asking the forge broke down"))) {
+            Ok((asked, answers)) => (asker, facts.answers) = (Some(asked), answers),
+            Err(error) => facts.note_no_answer(&error),
+        }
+    }
+    facts.read_claims(caller.filter(|_| asker.is_some()));
     facts.read_files();
 
     let has_tracker =
         facts.answers.tickets.values().any(|ticket| ticket.open || facts.site.is_some())
             || matches!(facts.conventions.tracked, Tracked::Elsewhere(_));
-    if (forge.is_some() || has_tracker)
-        && let Err(error) = facts.follow_up(repo, local, forge)
+    if (asker.is_some() || has_tracker)
+        && let Err(error) = facts.follow_up(repo, local, asker)
     {
         facts.unchecked.push(Unchecked::failed(EVERYTHING, &error));
     }
@@ -108,32 +109,9 @@ pub fn finish(
 }
 
 impl ForgeFacts {
-    /// Takes the first answers. If the forge was not asked, it notes why.
-    fn wait(
-        &mut self,
-        pending: Pending,
-        repo: &Repo,
-        options: &Options,
-    ) -> Result<Option<Connected>> {
-        let Some(site) = pending.site? else {
-            let advice = "set wrapup.forge to github, gitea or gitlab; otherwise to none";
-            self.unchecked.extend(Site::unknown_host(&repo.config).map(|host| Unchecked {
-                what: EVERYTHING.into(),
-                why: format!("if {host} is a forge, {advice}"),
-                routine: options.offline,
-            }));
-            return Ok(None);
-        };
-        let Some(asking) = pending.asking else {
-            let why = format!("{} is not asked with --offline", site.host());
-            self.unchecked.push(Unchecked::routine(EVERYTHING, why));
-            return Ok(None);
-        };
-        (options.progress)(&format!("asking {}", site.host()));
-        let (forge, answers) =
-            asking.join().map_err(|_| Error::new("asking the forge broke down"))??;
-        self.answers = answers;
-        Ok(Some(forge))
+    fn note_no_answer(&mut self, error: &Error) {
+        self.is_down = error.kind != ErrorKind::Absent;
+        self.unchecked.push(Unchecked::failed(EVERYTHING, error));
     }
 
     fn read_claims(&mut self, caller: Option<&Session>) {
@@ -163,15 +141,15 @@ impl ForgeFacts {
         }
     }
 
-    fn follow_up(&mut self, repo: &Repo, local: &Local, forge: Option<Connected>) -> Result<()> {
+    fn follow_up(&mut self, repo: &Repo, local: &Local, asker: Option<Asker>) -> Result<()> {
         match Dismissed::read(repo) {
             Ok(dismissed) => self.dismissed = dismissed,
             Err(error) => self.unchecked.push(Unchecked::failed("what was dismissed", &error)),
         }
         let mut history = History::new(repo, local)?;
         self.relate(local, &mut history);
-        if let Some(forge) = forge {
-            self.keep_asking(forge, local, &mut history);
+        if let Some(asker) = asker {
+            self.keep_asking(asker, local, &mut history);
             self.released = releases::holding(self, &history.objects);
             match releases::mine(repo, &self.answers) {
                 Ok(tags) => self.tags = tags,
@@ -184,18 +162,17 @@ impl ForgeFacts {
     }
 
     /// Asks until the answers raise nothing new.
-    fn keep_asking(&mut self, connected: Connected, local: &Local, history: &mut History) {
-        let (forge, deadline) = (&*connected.forge, Instant::now() + connected.time);
-        let mut offered = BTreeSet::new();
+    fn keep_asking(&mut self, mut asker: Asker, local: &Local, history: &mut History) {
+        let deadline = Instant::now() + asker.time;
         for round in 2.. {
-            let questions = questions::next(self, local, forge, &mut offered);
+            let questions = questions::next(&mut asker, self, local);
             if questions.is_empty() || round > ROUNDS {
                 let error = Error::new("the answer runs over too many pages");
                 self.answers.failed.extend(questions.into_iter().map(|it| (it, error.clone())));
                 return;
             }
             let left = deadline.saturating_duration_since(Instant::now());
-            self.answers.add_all(forge.ask(questions, left));
+            self.answers.add_all(asker.forge.ask(questions, left));
             self.relate(local, history);
         }
     }
@@ -209,12 +186,10 @@ impl ForgeFacts {
 
     /// With only a fork for a remote, the pull requests are somewhere that was not asked.
     fn note_fork(&mut self, repo: &Repo) {
-        let is_unmatched =
-            |it: &ForgeBranch| it.hosted.is_some() && it.pull.is_none() && it.landed().is_none();
-        if let (Some(parent), Some(site)) = (&self.answers.fork_of, &self.site)
-            && repo.config.get("wrapup.remote").is_none()
-            && self.branches.iter().any(is_unmatched)
-        {
+        let (Some(parent), Some(site)) = (&self.answers.fork_of, &self.site) else { return };
+        let mut live = self.branches.iter().filter(|it| it.landed().is_none());
+        let is_unmatched = live.any(|it| it.hosted.is_some() && it.pull.is_none());
+        if repo.config.get("wrapup.remote").is_none() && is_unmatched {
             let hint =
                 "add it as the remote upstream, or set wrapup.remote if work lands in the fork";
             let error = Error::new(format!("{} is a fork of it", site.slug)).hint(hint);

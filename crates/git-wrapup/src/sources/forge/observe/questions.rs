@@ -1,6 +1,9 @@
 //! What to ask the forge, round by round.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use coda::git::{Config, Refs, Trunk};
 
@@ -37,18 +40,21 @@ pub fn first(config: &Config, refs: &Refs, site: &Site, forge: &dyn Forge) -> Ve
     questions.into_iter().collect()
 }
 
-/// `offered` has the branch names for which a search was already considered.
-pub fn next(
-    facts: &mut ForgeFacts,
-    local: &Local,
-    forge: &dyn Forge,
-    offered: &mut BTreeSet<String>,
-) -> Vec<Question> {
+/// A forge that has answered the first round.
+pub struct Asker {
+    pub forge: Box<dyn Forge>,
+    /// What is left of the deadline. Time spent on local work does not count against it.
+    pub time: Duration,
+    /// The branch names that were searched for, or left out for lack of searches.
+    pub offered: BTreeSet<String>,
+}
+
+pub fn next(asker: &mut Asker, facts: &mut ForgeFacts, local: &Local) -> Vec<Question> {
     let questions = BTreeSet::from_iter(std::mem::take(&mut facts.answers.raised));
     let by_name = branches::by_name(&facts.answers);
-    let mut round = Round { facts, local, forge, by_name, questions };
+    let mut round = Round { facts, local, forge: &*asker.forge, by_name, questions };
     round.pulls_of_branches();
-    round.holds(offered);
+    round.holds(&mut asker.offered);
     round.progress();
     round.tickets();
     round.questions.into_iter().filter(|it| !facts.answers.asked.contains(it)).collect()
@@ -140,17 +146,14 @@ impl<'a> Round<'a> {
     }
 
     fn tickets(&mut self) {
-        let facts = self.facts;
+        let (facts, tickets) = (self.facts, &self.facts.answers.tickets);
         let landed = facts.work.iter().filter(|work| work.landed_as.is_some());
         let referred = landed.flat_map(|work| &work.tickets).map(|reference| reference.to.clone());
         let awaited = facts.awaiting(self.local.now).flat_map(|(_, it)| it).map(|(key, _)| key);
         let claimed = facts.claimed.iter().map(|place| place.on.clone());
-        let is_unknown = |key: &Key| {
-            !matches!(key, Key::File(_))
-                && !facts.answers.tickets.contains_key(key)
-                && facts.pull(key).is_none()
-        };
-        let unknown = referred.chain(awaited).chain(claimed).filter(is_unknown);
+        let is_known = |it: &Key| tickets.contains_key(it) || facts.pull(it).is_some();
+        let keys = referred.chain(awaited).chain(claimed);
+        let unknown = keys.filter(|key| !matches!(key, Key::File(_)) && !is_known(key));
         self.questions.extend(unknown.map(Question::About));
     }
 }
