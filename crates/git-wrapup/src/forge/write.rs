@@ -88,17 +88,14 @@ impl Write {
     }
 
     fn making(&self, ticket: &Ticket, comments: &[Text]) -> Result<Option<Change<'_>>> {
-        let at = |place| {
-            text_at(place, ticket, comments).ok_or_else(|| Error::new(format!("{place} is gone")))
-        };
+        let gone = |place| Error::new(format!("{place} is gone"));
+        let at = |place| text_at(place, ticket, comments).ok_or_else(|| gone(place));
         Ok(match self {
-            Self::Close { .. } => ticket.open.then_some(Change::Open(false)),
-            Self::Unlabel { label: name, .. } => {
-                ticket.labels.contains(name).then_some(Change::Label { name, present: false })
-            }
-            Self::Comment { text, .. } => {
-                posted(text, comments).is_none().then_some(Change::Comment(text))
-            }
+            Self::Close { .. } => ticket.open.then_some(Change::Close),
+            Self::Unlabel { label, .. } if !ticket.labels.contains(label) => None,
+            Self::Unlabel { label, .. } => Some(Change::Unlabel(label)),
+            Self::Comment { text, .. } if posted(text, comments).is_some() => None,
+            Self::Comment { text, .. } => Some(Change::Comment(text)),
             Self::Append { place, text } => {
                 let old = at(place)?;
                 edit(old, format!("{}\n\n{text}", old.body)).filter(|_| !old.body.contains(text))
@@ -114,11 +111,10 @@ impl Write {
     fn reversing(&self, ticket: &Ticket, comments: &[Text]) -> Option<Change<'_>> {
         match self {
             Self::Close { on: Key::File(_), .. } if ticket.labels != [RESOLVED] => None,
-            Self::Close { status: Some(name), .. } => Some(Change::Label { name, present: true }),
-            Self::Close { .. } => (!ticket.open).then_some(Change::Open(true)),
-            Self::Unlabel { label: name, .. } => {
-                (!ticket.labels.contains(name)).then_some(Change::Label { name, present: true })
-            }
+            Self::Close { status: Some(name), .. } => Some(Change::Label(name)),
+            Self::Close { .. } => (!ticket.open).then_some(Change::Reopen),
+            Self::Unlabel { label, .. } if ticket.labels.contains(label) => None,
+            Self::Unlabel { label, .. } => Some(Change::Label(label)),
             Self::Comment { text, .. } => posted(text, comments).cloned().map(Change::Uncomment),
             Self::Append { place, text } => {
                 let now = text_at(place, ticket, comments)?;

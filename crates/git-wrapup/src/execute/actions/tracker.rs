@@ -22,10 +22,8 @@ impl TrackerAction {
     /// The forge, if any write is for it. A number means nothing in another repository, and a
     /// journal does not get to say where a token goes.
     fn forge(&self, repo: &Repo) -> Result<Option<Box<dyn Tracker>>> {
-        let Some(site) = self.site.as_ref().filter(|_| !self.writes.iter().all(Write::is_local))
-        else {
-            return Ok(None);
-        };
+        let is_needed = !self.writes.iter().all(Write::is_local);
+        let Some(site) = self.site.as_ref().filter(|_| is_needed) else { return Ok(None) };
         if Site::find(&repo.config)?.as_ref() != Some(site) {
             let error = Error::new(format!("this was for {}/{}", site.base, site.slug));
             return Err(error.hint("point the remote there again, or make the change by hand"));

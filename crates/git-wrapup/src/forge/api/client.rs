@@ -183,10 +183,8 @@ impl Client {
     /// As [`Self::pages`], where part of the list would mislead.
     pub fn all<T: DeserializeOwned + Default>(&self, path: &str, max: usize) -> Result<Vec<T>> {
         let Pages { entries, complete } = self.pages(path, max)?;
-        match complete {
-            true => Ok(entries),
-            false => Err(Error::new(format!("the answer has more than {} entries", entries.len()))),
-        }
+        let too_long = format!("the answer has more than {} entries", entries.len());
+        if complete { Ok(entries) } else { Err(Error::new(too_long)) }
     }
 
     /// A `path` that does not start with `/` is relative to the repository.

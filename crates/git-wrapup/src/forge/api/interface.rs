@@ -84,8 +84,8 @@ pub enum Fact {
     /// A tag, and its commit.
     Tag(String, ObjectId),
     Guard(Hosted, Guard),
-    /// The search for this branch name came to its end.
-    Searched(String),
+    /// The search for these branch names came to its end.
+    Searched(Vec<String>),
     /// A further question, which completes the answer.
     Ask(Question),
 }
@@ -108,8 +108,10 @@ pub trait Forge: Tracker + Send {
 /// One write to a ticket.
 #[derive(Debug)]
 pub enum Change<'a> {
-    Open(bool),
-    Label { name: &'a str, present: bool },
+    Close,
+    Reopen,
+    Label(&'a str),
+    Unlabel(&'a str),
     Comment(&'a str),
     Uncomment(Text),
     Edit(Text, String),

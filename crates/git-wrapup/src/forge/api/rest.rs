@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use coda::{Error, Result, git::ObjectId};
+use coda::{Error, Result};
 use derive_more::Deref;
 use itertools::Itertools;
 use serde::{Deserialize, de::IgnoredAny};
@@ -163,8 +163,11 @@ impl Rest {
         Ok(events.into_iter().filter(|it| it.repo_id == here).map(|it| it.comment).collect())
     }
 
-    pub fn commits(&self, path: &str) -> Result<Vec<ObjectId>> {
-        self.pages(path, 5)?.entries.iter().map(|it: &Commit| it.sha.required()).collect()
+    /// The commits of a pull request, which is at `pulls/number`.
+    pub fn commits(&self, pulls: &str, number: u64, query: &str) -> Result<Vec<Fact>> {
+        let commits = self.pages::<Commit>(&format!("{pulls}/{number}/commits?{query}"), 5)?;
+        let ids = commits.entries.iter().map(|it| it.sha.required()).try_collect()?;
+        Ok(vec![Fact::Commits(number, ids)])
     }
 
     /// A branch that does not exist has no rules.

@@ -63,7 +63,7 @@ impl Answers {
             Fact::Release(release) => self.releases.push(release),
             Fact::Tag(name, commit) => drop(self.tags.insert(name, commit)),
             Fact::Guard(branch, guard) => drop(self.guards.insert(branch, guard)),
-            Fact::Searched(name) => drop(self.searched.insert(name)),
+            Fact::Searched(names) => self.searched.extend(names),
             Fact::Ask(question) => self.raised.push(question),
         }
     }

@@ -50,9 +50,7 @@ impl Gitea {
             Question::PullsNamed(name) => self.pulls_named(name)?,
             Question::PullsWith(id) => self.pulls(|head| head.commit().ok() == Some(*id))?,
             Question::CommitsOf(number) => {
-                let path =
-                    format!("pulls/{number}/commits?verification=false&files=false&limit=50");
-                vec![Fact::Commits(*number, rest.commits(&path)?)]
+                rest.commits("pulls", *number, "verification=false&files=false&limit=50")?
             }
             Question::Progress(number) => self.progress(*number)?,
             Question::Checks(id) => vec![self.checks(*id)?],
@@ -134,13 +132,12 @@ impl Gitea {
     }
 
     fn checks(&self, id: ObjectId) -> Result<Fact> {
-        let mut checks = Vec::new();
+        let (mut checks, path) = (Vec::new(), format!("commits/{id}/status?limit=50"));
         for page in 1..=10 {
-            let (path, before) =
-                (format!("commits/{id}/status?limit=50&page={page}"), checks.len());
-            checks.extend(self.rest.get::<Statuses>(&path)?.statuses.present().map(Status::check));
+            let Statuses { statuses } = self.rest.get(&format!("{path}&page={page}"))?;
+            checks.extend(statuses.present().map(Status::check));
             // Older servers do not say how many there are, and any may have smaller pages.
-            if checks.len() == before {
+            if statuses.present().next().is_none() {
                 break;
             }
         }
@@ -193,7 +190,7 @@ impl Gitea {
     }
 
     fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
-        let mut facts: Vec<_> = names.iter().cloned().map(Fact::Searched).collect();
+        let mut facts = vec![Fact::Searched(names.to_vec())];
         for term in names.iter().flat_map(|name| search_terms(name, &["branch"])) {
             for hit in self.rest.all(&format!("{ISSUES}&q={}", escaped(&term)), 4)? {
                 let hit = self.rest.ticket(&hit, Key::Issue)?;

@@ -31,10 +31,10 @@ impl Tracker for Gitea {
         let comment = |text: &Text| text.place.comment.map(|id| format!("issues/comments/{id}"));
         let patch = |path: &str, body| rest.write(Method::PATCH, path, body);
         match change {
-            Change::Open(true) => patch(&issue, json!({"state": "open"})),
-            Change::Open(false) => patch(&issue, json!({"state": "closed"})),
-            Change::Label { name, present: true } => rest.post(&labels, json!({"labels": [name]})),
-            Change::Label { name, present: false } => {
+            Change::Reopen => patch(&issue, json!({"state": "open"})),
+            Change::Close => patch(&issue, json!({"state": "closed"})),
+            Change::Label(name) => rest.post(&labels, json!({"labels": [name]})),
+            Change::Unlabel(name) => {
                 let all: List<Named> = rest.get(&labels)?;
                 let label = all.present().find(|label| label.name == name);
                 let id = label.ok_or_else(|| lacks("the label"))?.id.required()?;

@@ -6,7 +6,7 @@ mod tracker;
 
 use std::time::Duration;
 
-use coda::{Error, Result};
+use coda::Result;
 use serde_json::json;
 
 use self::replies::Named;
@@ -56,14 +56,13 @@ impl GitHub {
         if answered.is_empty() {
             answered = std::mem::take(&mut again);
         }
-        let answer = |(alias, question): (String, Question)| {
-            let facts = reply.as_ref().map_err(Error::clone);
-            let facts = facts.and_then(|reply| self.facts(reply, &alias, &question));
-            (question, facts)
+        let answer = |(alias, question): (String, Question)| match &reply {
+            Ok(reply) => (question.clone(), self.facts(reply, &alias, &question)),
+            Err(error) => (question, Err(error.clone())),
         };
-        let again =
-            (!again.is_empty()).then(|| self.batch(again.into_iter().map(|it| it.1).collect()));
-        answered.into_iter().map(answer).chain(again.into_iter().flatten()).collect()
+        let again: Vec<_> = again.into_iter().map(|(_, question)| question).collect();
+        let later = if again.is_empty() { Vec::new() } else { self.batch(again) };
+        answered.into_iter().map(answer).chain(later).collect()
     }
 
     /// Errors come with HTTP 200, beside the data that they do not affect.
@@ -78,11 +77,9 @@ impl GitHub {
             }
             _ => false,
         };
-        let concerns = |error: &&ServerError| match error.step(0) {
-            Some(field) if reply.data.is_object() => {
-                field == "here" || field == alias && !harmless(error)
-            }
-            _ => true,
+        let concerns = |error: &&ServerError| {
+            let field = error.step(0).filter(|_| reply.data.is_object());
+            field.is_none_or(|field| field == "here" || field == alias && !harmless(error))
         };
         if let Some(error) = reply.errors.present().find(concerns) {
             return Err(client.explain(error));

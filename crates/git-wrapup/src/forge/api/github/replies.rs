@@ -149,9 +149,7 @@ pub fn facts(question: &Question, root: Root, here: &str) -> Result<Vec<Fact>> {
                 (None, Question::Search(names, Among::Issues)) => {
                     facts.push(Fact::Ask(Question::Search(names.clone(), Among::Pulls)))
                 }
-                (None, Question::Search(names, _)) => {
-                    facts.extend(names.iter().cloned().map(Fact::Searched))
-                }
+                (None, Question::Search(names, _)) => facts.push(Fact::Searched(names.clone())),
                 (more, _) => facts.extend(more),
             }
             facts

@@ -28,9 +28,8 @@ impl GitHub {
 
     fn mutate(&self, name: &str, input: Value) -> Result<()> {
         let kind = name[..1].to_uppercase() + &name[1..];
-        let mutation = format!(
-            "mutation($input: {kind}Input!) {{ {name}(input: $input) {{ clientMutationId }} }}"
-        );
+        let field = format!("{name}(input: $input) {{ clientMutationId }}");
+        let mutation = format!("mutation($input: {kind}Input!) {{ {field} }}");
         self.client.field::<Value>(name, &mutation, json!({"input": input})).map(drop)
     }
 
@@ -61,15 +60,12 @@ impl Tracker for GitHub {
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
         let id = &ticket.description.handle;
+        let labels = |name| self.ids(name).map(|ids| json!({"labelableId": id, "labelIds": ids.1}));
         let (name, input) = match change {
-            Change::Open(true) => ("reopenIssue", json!({"issueId": id})),
-            Change::Open(false) => {
-                ("closeIssue", json!({"issueId": id, "stateReason": "COMPLETED"}))
-            }
-            Change::Label { name, present } => {
-                let input = json!({"labelableId": id, "labelIds": self.ids(name)?.1});
-                (if present { "addLabelsToLabelable" } else { "removeLabelsFromLabelable" }, input)
-            }
+            Change::Reopen => ("reopenIssue", json!({"issueId": id})),
+            Change::Close => ("closeIssue", json!({"issueId": id, "stateReason": "COMPLETED"})),
+            Change::Label(name) => ("addLabelsToLabelable", labels(name)?),
+            Change::Unlabel(name) => ("removeLabelsFromLabelable", labels(name)?),
             Change::Comment(body) => ("addComment", json!({"subjectId": id, "body": body})),
             Change::Uncomment(comment) => ("deleteIssueComment", json!({"id": comment.handle})),
             Change::Edit(text, body) => match (text.place.comment, &ticket.key) {

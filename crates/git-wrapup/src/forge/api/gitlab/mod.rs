@@ -53,8 +53,7 @@ impl GitLab {
             Question::PullsNamed(_) => self.pulls_named(batch)?,
             Question::PullsWith(id) => self.pulls_with(id)?,
             Question::CommitsOf(number) => {
-                let path = format!("merge_requests/{number}/commits?per_page=100");
-                vec![Fact::Commits(*number, rest.commits(&path)?)]
+                rest.commits("merge_requests", *number, "per_page=100")?
             }
             Question::Progress(number) => {
                 let pull =
@@ -143,19 +142,15 @@ impl GitLab {
     /// A few names are searched for one by one. For many, all links to the project's files are
     /// read. If those are too many, only the first names are searched for.
     fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
-        let search = |terms: Vec<String>, names: &[String]| {
+        let search = |terms: Vec<String>| {
             let texts = in_parallel(terms, |term| self.texts_with(&term)).flatten_ok();
-            let searched = names.iter().cloned().map(Fact::Searched).map(Ok);
-            texts.map_ok(Fact::Text).chain(searched).collect::<Result<_>>()
+            texts.map_ok(Fact::Text).chain([Ok(Fact::Searched(names.to_vec()))]).collect()
         };
-        let first = &names[..names.len().min(TERMS)];
-        let by_name =
-            || search(first.iter().flat_map(|name| search_terms(name, &[""])).collect(), first);
         if names.len() <= TERMS {
-            return by_name();
+            return search(names.iter().flat_map(|name| search_terms(name, &[""])).collect());
         }
         let views = ["tree", "blob", "raw", "commits"].map(|view| format!("/-/{view}/"));
-        search(views.into(), names).or_else(|_| by_name())
+        search(views.into()).or_else(|_| self.links(&names[..TERMS]))
     }
 
     fn texts_with(&self, term: &str) -> Result<Vec<Text>> {

@@ -29,10 +29,10 @@ impl Tracker for GitLab {
         let put = |path: &str, body| rest.write(Method::PUT, path, body);
         let note = |text: &Text| text.place.comment.map(|id| format!("{path}/notes/{id}"));
         match change {
-            Change::Open(true) => put(&path, json!({"state_event": "reopen"})),
-            Change::Open(false) => put(&path, json!({"state_event": "close"})),
-            Change::Label { name, present: true } => put(&path, json!({"add_labels": name})),
-            Change::Label { name, present: false } => put(&path, json!({"remove_labels": name})),
+            Change::Reopen => put(&path, json!({"state_event": "reopen"})),
+            Change::Close => put(&path, json!({"state_event": "close"})),
+            Change::Label(name) => put(&path, json!({"add_labels": name})),
+            Change::Unlabel(name) => put(&path, json!({"remove_labels": name})),
             Change::Comment(body) => rest.post(&format!("{path}/notes"), json!({"body": body})),
             Change::Uncomment(text) => rest.delete(&note(&text).ok_or_else(|| lacks("the note"))?),
             Change::Edit(text, body) => match note(&text) {

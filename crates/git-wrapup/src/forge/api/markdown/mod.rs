@@ -88,10 +88,8 @@ impl Folder {
 
     fn path(&self, key: &Key) -> Result<PathBuf> {
         let path = self.root.join(key.name());
-        match self.is_inside(&path) && path.is_file() {
-            true => Ok(path),
-            false => Err(Error::new(format!("{key} is no file inside .scratch"))),
-        }
+        let refusal = || Error::new(format!("{key} is no file inside .scratch"));
+        (self.is_inside(&path) && path.is_file()).then_some(path).ok_or_else(refusal)
     }
 }
 
@@ -109,10 +107,10 @@ impl Tracker for Folder {
     }
 
     fn change(&self, ticket: &Ticket, change: Change<'_>) -> Result<()> {
-        let changed = text::changed(&ticket.description.body, change).ok_or_else(|| {
-            Error::new(format!("the comment in {} has been edited", ticket.key))
-                .hint("remove it by hand")
-        })?;
+        let Some(changed) = text::changed(&ticket.description.body, change) else {
+            let error = Error::new(format!("the comment in {} has been edited", ticket.key));
+            return Err(error.hint("remove it by hand"));
+        };
         user_file::replace(&self.path(&ticket.key)?, &changed)
     }
 

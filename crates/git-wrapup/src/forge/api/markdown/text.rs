@@ -46,10 +46,11 @@ pub fn changed(body: &str, change: Change<'_>) -> Option<String> {
     let eol = line_ending(body);
     let heading = format!("{eol}{COMMENTS}{eol}");
     Some(match change {
-        Change::Open(false) => with_status(body, RESOLVED, eol),
+        Change::Close => with_status(body, RESOLVED, eol),
         // Only a ticket that had no status is reopened this way: remove the line that closing added.
-        Change::Open(true) => body.replacen(&status_line(RESOLVED, eol), "", 1),
-        Change::Label { name, present } => with_status(body, if present { name } else { "" }, eol),
+        Change::Reopen => body.replacen(&status_line(RESOLVED, eol), "", 1),
+        Change::Label(name) => with_status(body, name, eol),
+        Change::Unlabel(_) => with_status(body, "", eol),
         Change::Comment(text) if body.contains(COMMENTS) => format!("{body}{}", entry(text, eol)),
         Change::Comment(text) => format!("{body}{heading}{}", entry(text, eol)),
         Change::Uncomment(text) => match body.rsplit_once(&entry(&text.body, eol))? {
