@@ -106,10 +106,15 @@ fn a_record_names_a_branch_or_a_folder_in_any_ordinary_way() {
         ("https://example.com/o/r/blob/fix/retry/src/a.rs", Some(branch)),
         (&format!("{path}/src/a.rs:12"), Some(folder)),
         (&format!("file://{path}"), Some(folder)),
+        ("https://example.com/o/r/-/tree/fix%2Fretry", Some(branch)),
+        ("https://raw.example.com/o/r/fix/retry/src/a.rs", Some(branch)),
+        ("https://example.com/o/r/archive/refs/heads/fix/retry.zip", Some(branch)),
         ("~/trees/sample/", Some(folder)),
+        ("${HOME}/trees/sample", Some(folder)),
         ("../home/trees/sample", Some(folder)),
         ("origin/data", Some(folder)),
         ("fix/retry-2 hotfix/retry fix/retry.rs docs/index.md src/docs", None),
+        ("https://example.com/docs/index.html", None),
         (&format!("a sample of {path}-2"), None),
     ] {
         let name = park(&repo, "compare", &format!("look at {words}, then stop"));
@@ -119,6 +124,20 @@ fn a_record_names_a_branch_or_a_folder_in_any_ordinary_way() {
             assert_eq!(survey.item(id)["state"], expected, "{id} in {words}");
         }
         repo.wrapup(&["resume", &name]).ok();
+    }
+}
+
+#[test]
+fn every_section_of_a_record_counts_and_a_stash_position_keeps_each_stash() {
+    let repo = repo();
+    repo.branch("fix/retry", "retry.rs", "x\n");
+    repo.squash("fix/retry");
+    repo.sh("echo x >note.txt; git stash -uq");
+    let name = "2026-01-01-links.parked.md";
+    let text = "## Next action\n\napply stash@{3}\n\n## Links\n\n- fix/retry\n";
+    repo.commit(&format!(".coda/{name}"), text, "Park");
+    for id in ["branch:fix/retry".into(), format!("stash:{}", repo.rev("stash"))] {
+        repo.survey().held(&id, &format!("record:{name}"));
     }
 }
 

@@ -61,7 +61,7 @@ fn closing_a_record_and_stopping_a_server_do_not_release_a_containers_hold() {
     for by in [&record, &server.id(), "container:db"] {
         assert!(survey.held(&id, by).contains("To release it"));
     }
-    agent.wrapup(&["explain", &id]).ok().says("Held by container:db").says("docker rm");
+    agent.wrapup(&["explain", &id]).ok().says("Held by container:db").says("docker stop");
     agent
         .wrapup(&["apply", &record, &server.id(), &id, "--yes"])
         .exits(1)
@@ -96,24 +96,29 @@ fn an_engine_that_is_silent_may_hold_a_worktree_but_one_that_has_quit_does_not()
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_its_script() {
+fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_an_argument() {
     let (repo, tree, id) = finished();
-    tree.write("build/serve.py", "import time\nprint(flush=True)\ntime.sleep(300)\n");
+    const WAIT: &str = "import time\nprint(flush=True)\ntime.sleep(300)\n";
+    tree.write("build/serve.py", WAIT);
     tree.sh("cp \"$(command -v sleep)\" build/sleep; ln -s \"$PWD/build/sleep\" ../home/sleep");
     let home = repo.sandbox.at("home");
     let log = || File::create(tree.path.join("build/log")).unwrap();
-    let starts: [&dyn Fn() -> Running; 3] = [
+    let starts: [&dyn Fn() -> Running; 5] = [
         &|| Running::start(home.command("sleep").arg("300").stdout(log())),
         &|| Running::start(home.command(home.path.join("sleep")).arg("300")),
         &|| Running::once_ready(home.command("python3").arg("../done/build/serve.py")),
+        &|| Running::once_ready(home.command("python3").args(["-c", WAIT, "--root=../done"])),
+        &|| {
+            Running::start(
+                home.command("sleep").arg("300").env("VIRTUAL_ENV", tree.path.join("build")),
+            )
+        },
     ];
     for start in starts {
         let running = start();
         repo.survey().held(&id, &running.id());
         repo.wrapup(&["discard", &id, "--yes"]).exits(1).says(&running.pid());
     }
-    let _mentions =
-        Running::start(home.command("sh").args(["-c", "exec sleep 300"]).arg(&tree.path));
     repo.survey().expect(&id, "debris", "");
 }
 
@@ -170,5 +175,22 @@ fn a_record_keeps_the_scratch_that_it_is_about_and_holds_no_path_of_this_machine
         assert!(!repo.read(parked["path"].as_str().unwrap()).contains("/tmp/repro"));
         agent.wrapup(&["resume", name]).ok();
         agent.survey(&[]).expect(&folder.id("path"), "debris", "");
+    }
+}
+
+#[test]
+fn a_record_in_another_of_the_sessions_repositories_keeps_its_scratch() {
+    let repo = Sandbox::new().repo("app");
+    let (other, folder) = (repo.sandbox.repo("lib"), repo.sandbox.at("tmp/repro"));
+    folder.write("run.sh", "true\n");
+    let (agent, id) = (Agent::start(&repo, "agent"), folder.id("path"));
+    agent.wrapup(&["track", "path", folder.path.to_str().unwrap()]).ok();
+    let there =
+        |args: &[&str]| Run::of(other.wrapup_command(args).env("WRAPUP_SESSION", "agent")).ok();
+    there(&["start"]);
+    agent.survey(&[]).expect(&id, "debris", "");
+    there(&["park", "Bug", "--next", &format!("run {}/run.sh", folder.path.display())]);
+    for scope in [&[][..], &["--all"]] {
+        agent.survey(scope).expect(&id, "in-flight", "kept for the open record");
     }
 }

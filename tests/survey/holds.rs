@@ -64,7 +64,7 @@ fn a_symbolic_ref_keeps_its_target() {
         landed(&repo, "work");
         repo.git(&["symbolic-ref", name, "refs/heads/work"]);
         repo.survey().held("branch:work", &format!("git:{name}"));
-        repo.wrapup(&["discard", "branch:work", "--yes"]).exits(1).says("git symbolic-ref");
+        repo.wrapup(&["discard", "branch:work", "--yes"]).exits(1).says("symbolic-ref");
         repo.git(&["symbolic-ref", name, "refs/heads/main"]);
         repo.survey().expect("branch:work", "debris", "");
     }
@@ -129,7 +129,7 @@ fn git_towns_file_counts_too_and_one_that_cannot_be_read_keeps_everything() {
 fn another_tools_own_branches_and_worktrees_are_neither_swept_nor_discarded() {
     let repo = project();
     for (name, tool) in
-        [("gitbutler/target", "GitButler"), ("synced/main", "git-annex"), ("beads-sync", "beads")]
+        [("gitbutler/target", "GitButler"), ("git-annex", "git-annex"), ("beads-sync", "beads")]
     {
         landed(&repo, name);
         repo.survey().held(&format!("branch:{name}"), &format!("tool:{tool}"));
@@ -137,7 +137,7 @@ fn another_tools_own_branches_and_worktrees_are_neither_swept_nor_discarded() {
     }
     landed(&repo, "work");
     let tree = repo.worktree("project/.git/some-tool/checkout", "work");
-    repo.survey().held(&tree.id("worktree"), "tool:unknown");
+    repo.survey().held(&tree.id("worktree"), "mark:git-directory");
     repo.wrapup(SWEEP).ok().says("Nothing to clean up");
 }
 
@@ -160,6 +160,11 @@ fn a_setting_or_a_hook_that_points_into_a_worktree_keeps_it() {
         repo.git(&["config", "--unset", key]);
     }
     repo.sh("mkdir -p .git/hooks; ln -s ../../../tree/work.txt .git/hooks/pre-commit");
+    repo.survey().expect(&id, "landed", "hooks/pre-commit points into it");
+
+    repo.sh(&format!(
+        "rm .git/hooks/pre-commit; echo 'exec {path}/venv/bin/lint' >.git/hooks/pre-commit"
+    ));
     repo.survey().expect(&id, "landed", "hooks/pre-commit points into it");
 
     // These only mention it.

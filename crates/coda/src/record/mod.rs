@@ -33,6 +33,8 @@ pub struct Record {
     pub context: String,
     pub next_action: String,
     pub confirmed: bool,
+    /// The text outside those two sections. It is read, and never written.
+    pub rest: String,
 }
 
 /// The work that a record is about. Nothing here is a path of the writer's machine.
@@ -84,7 +86,13 @@ impl Record {
         let given =
             |key| values(key).filter(|value| !is_null(value)).map(|value| value.text.to_string());
         let body = |section: &Section| escape::read(&text[section.span.clone()]);
+        let mut taken: Vec<_> = outline.context.iter().chain(outline.next_action()).collect();
+        taken.sort_by_key(|section| section.label.start);
+        let starts = [outline.body].into_iter().chain(taken.iter().map(|section| section.span.end));
+        let ends = taken.iter().map(|section| section.label.start).chain([text.len()]);
+        let rest = starts.zip(ends).map(|(start, end)| without_rules(&text[start..end]));
         Record {
+            rest: rest.filter(|piece| !piece.is_empty()).join("\n\n"),
             title: given("title").next(),
             session: given("session").next(),
             repo: given("repo").next(),
@@ -106,16 +114,9 @@ impl Record {
     /// As [`Self::parse`], for text that is to be rendered anew: whatever lies outside the two
     /// sections joins the context, so that none of it is lost.
     pub fn import(text: &str) -> Record {
-        let outline = Outline::of(text);
-        let mut taken: Vec<_> = outline.context.iter().chain(outline.next_action()).collect();
-        taken.sort_by_key(|section| section.label.start);
-        let starts = [outline.body].into_iter().chain(taken.iter().map(|section| section.span.end));
-        let ends = taken.iter().map(|section| section.label.start).chain([text.len()]);
-        let rest = starts.zip(ends).map(|(start, end)| without_rules(&text[start..end]));
-        let rest = rest.filter(|piece| !piece.is_empty()).join("\n\n");
-        let mut rest = rest.as_str();
-
         let mut record = Record::parse(text);
+        let rest = std::mem::take(&mut record.rest);
+        let mut rest = rest.as_str();
         let (first, after) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));
         if let (None, Some((1, title))) = (&record.title, line::heading(first)) {
             record.title = Some(title.to_owned());

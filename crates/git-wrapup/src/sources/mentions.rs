@@ -1,6 +1,10 @@
 //! Finds the branches, stashes and paths that a record or a handoff names in its text.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    env,
+    path::{Path, PathBuf},
+};
 
 use aho_corasick::AhoCorasick;
 use coda::git::short;
@@ -29,18 +33,23 @@ impl Mentions {
         let local = basis.local;
         let mut names: Vec<(String, Id)> = Vec::new();
         for Branch { name, .. } in &local.branches {
-            names.push((name.clone(), Kind::Branch.id(name)));
+            names.extend(
+                [name.clone(), name.replace('/', "%2F")].map(|it| (it, Kind::Branch.id(name))),
+            );
         }
-        let escaped = local.branches.iter().filter(|it| it.name.contains('/'));
-        names.extend(escaped.map(|it| (it.name.replace('/', "%2F"), Kind::Branch.id(&it.name))));
         names.extend(local.remote_branches.iter().map(|it| (it.name.clone(), it.id())));
         names.extend(local.linked_worktrees().filter_map(|it| Some((it.branch.clone()?, it.id()))));
         names.extend(local.stashes.iter().map(|it| (short(&it.tip.id), Kind::Stash.id(it.tip.id))));
-        let tops: Vec<&Path> =
-            local.main_worktree().map(|it| &*it.path).into_iter().chain([repo.root()]).collect();
+        // Positions shift, so `stash@{1}` may mean any of them by now.
+        names.extend(local.stashes.iter().map(|it| ("stash@{".into(), Kind::Stash.id(it.tip.id))));
         let first_path = names.len();
+        let tops = local.main_worktree().map(|it| &*it.path).into_iter().chain([repo.root()]);
+        let starts = starts(tops);
+        // Some agents give every worktree the name of the repository.
+        let common_name = local.main_worktree().and_then(|main| main.path.file_name());
         for item in &basis.paths {
-            names.extend(spellings(item, &tops).into_iter().map(|name| (name, item.id.clone())));
+            let spellings = spellings(item, &starts, item.path.file_name() != common_name);
+            names.extend(spellings.into_iter().map(|name| (name, item.id.clone())));
         }
         let (names, ids): (Vec<_>, _) = names.into_iter().unzip();
         let remotes =
@@ -68,7 +77,12 @@ impl Mentions {
             let ends = !goes_on(after.chars())
                 || id.kind == Kind::Stash
                 || after.starts_with('/') && (is_path || is_in_address);
-            (starts && ends).then_some(id)
+            let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+            let is_in_link = folder.is_some()
+                && word.contains("://")
+                && is_more_than_a_word(&text[found.range()])
+                && (after.starts_with(['/', '.']) || ends);
+            (starts && ends || is_in_link).then_some(id)
         });
         found.collect()
     }
@@ -87,32 +101,39 @@ fn goes_on(mut rest: impl Iterator<Item = char>) -> bool {
     .is_some_and(|c| c.is_ascii_alphanumeric())
 }
 
-fn spellings(ItemPath { id, path, .. }: &ItemPath, tops: &[&Path]) -> Vec<String> {
+fn is_more_than_a_word(name: &str) -> bool {
+    name.contains(['-', '_', '.', '/'])
+}
+
+/// The short ways to write the start of a path, and what each stands for.
+fn starts<'a>(tops: impl Iterator<Item = &'a Path>) -> Vec<(&'static str, PathBuf)> {
+    let mut starts = Vec::from(["$TMPDIR", "${TMPDIR}"].map(|it| (it, real(&env::temp_dir()))));
+    for home in env::home_dir().iter() {
+        starts.extend(["~", "$HOME", "${HOME}"].map(|it| (it, real(home))));
+    }
+    for top in tops {
+        starts.extend([".", "..", "../.."].into_iter().zip(top.ancestors().map(Path::to_owned)));
+    }
+    starts
+}
+
+fn spellings(item: &ItemPath, starts: &[(&str, PathBuf)], has_own_name: bool) -> Vec<String> {
+    let ItemPath { id, path, .. } = item;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let mut spellings = vec![id.name.clone(), id.kind.id(&name).to_string()];
     // On macOS, /tmp and /var are links into /private.
     spellings.extend(id.name.strip_prefix("/private").map(str::to_owned));
     // A folder called `data` is not named by that word alone.
-    spellings.extend(name.contains(|c: char| !c.is_alphabetic()).then(|| name.to_string()));
-    let mut starts = vec![("$TMPDIR".to_owned(), real(&std::env::temp_dir()))];
-    for home in std::env::home_dir().iter().map(|home| real(home)) {
-        starts.extend([("~".to_owned(), home.clone()), ("$HOME".to_owned(), home)]);
-    }
-    for top in tops {
-        starts.extend(
-            top.ancestors()
-                .zip([".", "..", "../.."])
-                .map(|(at, way)| (way.to_owned(), at.to_owned())),
-        );
-    }
-    for (start, rest) in
-        starts.iter().filter_map(|(start, at)| Some((start, path.strip_prefix(at).ok()?)))
-    {
+    spellings.extend((has_own_name && is_more_than_a_word(&name)).then(|| name.to_string()));
+    for (start, at) in starts {
+        let Ok(rest) = path.strip_prefix(at) else { continue };
         spellings.push(format!("{start}/{}", rest.display()));
-        spellings.extend(
-            (start == "." && rest.components().count() > 1).then(|| rest.display().to_string()),
-        );
+        if *start == "." && rest.components().count() > 1 {
+            spellings.push(rest.display().to_string());
+        }
     }
     spellings.retain(|spelling| !spelling.ends_with('/'));
-    spellings
+    let for_a_shell =
+        spellings.iter().filter(|it| it.contains(' ')).map(|it| it.replace(' ', "\\ "));
+    [for_a_shell.collect(), spellings].concat()
 }

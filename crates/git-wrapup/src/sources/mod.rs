@@ -18,9 +18,11 @@ mod undo;
 
 use self::source::{Facts, Input};
 
+type Observe = fn(&Input) -> Box<dyn Facts>;
+
 /// The forge is not listed: it is asked while git fetches, and its proofs are part of the basis.
 /// `scratch` comes before the sources that hold its paths.
-pub const ALL: [fn(&Input) -> Box<dyn Facts>; 11] = [
+pub const ALL: [Observe; 11] = [
     git::observe,
     undo::observe,
     owners::observe,

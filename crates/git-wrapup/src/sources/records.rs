@@ -4,17 +4,20 @@ use crate::model::Effect;
 use crate::session::participant::Participant;
 use std::collections::{BTreeSet, HashMap};
 
+use crate::system::checkout::Checkout;
 use coda::{
-    Error,
-    git::{ObjectId, short},
+    Error, Result,
+    git::{ObjectId, Repo, short},
     record::Record,
     store::{Entry, Records, Store},
     text,
 };
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
 
 use super::{
     mentions::Mentions,
-    source::{Basis, Facts, Input},
+    source::{Basis, Cache, Facts, Input},
 };
 use crate::{
     local::{Local, RemoteBranch, Worktree},
@@ -30,18 +33,39 @@ struct RecordFacts {
     unfinished: Option<String>,
     /// For the branches that open records are about and that are gone: from the tip to where it landed.
     gone_and_landed: HashMap<ObjectId, ObjectId>,
+    /// The open records of the sessions' other repositories, which may name the same scratch.
+    elsewhere: Vec<(PathBuf, Entry)>,
     mentions: Option<Mentions>,
 }
 
-pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
+pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     let (Ok(store), Ok(records)) = (Store::open(repo), basis.records) else {
         return Box::<RecordFacts>::default();
     };
+    let elsewhere = elsewhere(repo, basis, cache);
+    let is_any_open = records.open().next().is_some() || !elsewhere.is_empty();
     Box::new(RecordFacts {
         unfinished: store.unfinished(),
         gone_and_landed: gone_and_landed(&store, records, basis.local),
-        mentions: records.open().next().map(|_| Mentions::new(repo, basis)),
+        mentions: is_any_open.then(|| Mentions::new(repo, basis)),
+        elsewhere,
     })
+}
+
+fn elsewhere(repo: &Repo, basis: &Basis, cache: &Cache) -> Vec<(PathBuf, Entry)> {
+    if !basis.path_ids().any(|id| id.kind.is_outside_git()) {
+        return Vec::new();
+    }
+    let touched =
+        basis.participants.iter().filter(|it| it.is_here).flat_map(|it| &it.session.touched);
+    let others = touched.filter(|it| it.common_dir != repo.common_dir).map(Checkout::main_folder);
+    let open_in = |folder: &Path| -> Result<Vec<_>> {
+        let records = Store::open(&Repo::open(folder)?)?.list()?;
+        Ok(records.open().map(|entry| (folder.to_owned(), entry.clone())).collect())
+    };
+    let cached =
+        |folder: &Path| cache.records.get(folder.into(), || open_in(folder).unwrap_or_default());
+    others.unique().flat_map(cached).collect()
 }
 
 impl Facts for RecordFacts {
@@ -64,6 +88,13 @@ impl Facts for RecordFacts {
             findings.hold(self.named_by(&entry.record, basis.local), hold(&item));
             findings.items.push(item);
         }
+        for (folder, Entry { name, record, .. }) in &self.elsewhere {
+            let named = self.named_by(record, basis.local).into_iter();
+            let why = format!("kept for the open record {name} in {}", folder.display());
+            let hold =
+                Hold::new(Holder::Item(Kind::Record.id(name)), why, "close the record there");
+            findings.hold(named.filter(|id| id.kind.is_outside_git()), hold);
+        }
         if !records.skipped.is_empty() {
             let hold = unread("a record that cannot be read may name it").with(Effect::NotSwept);
             findings.hold(nameable(basis), hold);
@@ -78,7 +109,8 @@ impl Facts for RecordFacts {
 impl RecordFacts {
     fn named_by(&self, record: &Record, local: &Local) -> BTreeSet<Id> {
         let keys = record.about.branches.iter().chain(&record.about.stashes);
-        let texts = keys.chain(&record.title).chain([&record.next_action, &record.context]);
+        let texts =
+            keys.chain(&record.title).chain([&record.next_action, &record.context, &record.rest]);
         let named = texts.flat_map(|text| self.mentions.iter().flat_map(|it| it.in_text(text)));
         let worktrees = local.linked_worktrees().filter(|it| record.about.names_worktree(&it.path));
         named.cloned().chain(worktrees.map(Worktree::id)).collect()

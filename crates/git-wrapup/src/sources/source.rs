@@ -4,7 +4,11 @@ use crate::session::participant::Relation;
 use std::path::Path;
 use std::{collections::HashMap, hash::Hash, path::PathBuf, sync::Mutex};
 
-use coda::{Result, git::Repo, store::Records};
+use coda::{
+    Result,
+    git::Repo,
+    store::{Entry, Records},
+};
 
 use crate::{
     local::Local,
@@ -84,6 +88,8 @@ pub struct Cache {
     pub nested_work: Memo<PathBuf, Option<String>>,
     /// By whether it includes the images.
     pub inventory: Memo<bool, Result<Inventory>>,
+    /// The open records of each repository.
+    pub records: Memo<PathBuf, Vec<(PathBuf, Entry)>>,
     pub sizes: Memo<Vec<String>, HashMap<String, u64>>,
 }
 

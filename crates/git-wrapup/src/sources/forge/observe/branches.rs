@@ -61,14 +61,14 @@ pub fn all(config: &Config, site: Option<&Site>, local: &Local) -> Vec<ForgeBran
     let remote = local.remote_branches.iter().map(|it| ForgeBranch {
         names: vec![it.name.clone()],
         is_on_forge: !it.gone && remotes.contains_key(&it.remote),
-        is_long_lived: !it.marks.is_empty(),
+        is_long_lived: it.is_long_lived,
         ..new(it.id(), &it.tip, Some(&it.remote), &it.name)
     });
     let remote_of = |name| remote_of(config, &local.refs, name);
     let branches = local.branches.iter().map(|it| ForgeBranch {
         names: names_of(config, &it.name),
         pushed: if let Pushed::To { tip, .. } = it.pushed { Some(tip) } else { None },
-        is_long_lived: !it.marks.is_empty(),
+        is_long_lived: it.is_long_lived,
         is_unused: it.unused_since.is_some(),
         ..new(Kind::Branch.id(&it.name), &it.tip, remote_of(&it.name), &it.name)
     });
