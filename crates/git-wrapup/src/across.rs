@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
+    iter,
     path::{Path, PathBuf},
     thread,
 };
@@ -50,23 +51,22 @@ pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
         }
     };
     // A clone in a scratch folder goes with that folder, and one that is gone is no loss.
-    let checkouts = sessions.iter().flat_map(|session| {
-        session.touched.iter().filter(|checkout| {
-            checkout.common_dir.exists() && !session.has_scratch_around(&checkout.common_dir)
-        })
-    });
-    let touched: BTreeSet<_> =
-        checkouts.map(|checkout| checkout.main_folder().to_owned()).collect();
+    let mut touched = BTreeSet::new();
+    for session in &sessions {
+        let is_wanted = |git_dir: &Path| git_dir.exists() && !session.has_scratch_around(git_dir);
+        let checkouts = session.touched.iter().filter(|it| is_wanted(&it.common_dir));
+        touched.extend(checkouts.map(|checkout| checkout.main_folder().to_owned()));
+    }
 
     let mut seen: HashSet<PathBuf> = common_dir.map(Path::to_owned).into_iter().collect();
-    let others = touched
-        .into_iter()
-        .chain(registered(here))
-        .map(|folder| folder.canonicalize().unwrap_or(folder));
-    let others = others.filter(|folder| {
-        seen.insert(Checkout::at(folder).map_or(folder.clone(), |checkout| checkout.common_dir))
-    });
-    here.map(|repo| repo.root().to_owned()).into_iter().chain(others).collect()
+    let mut folders = Vec::from_iter(here.map(|repo| repo.root().to_owned()));
+    for folder in touched.into_iter().chain(registered(here)) {
+        let folder = folder.canonicalize().unwrap_or(folder);
+        if seen.insert(Checkout::at(&folder).map_or(folder.clone(), |it| it.common_dir)) {
+            folders.push(folder);
+        }
+    }
+    folders
 }
 
 fn registered(here: Option<&Repo>) -> Vec<PathBuf> {
@@ -102,22 +102,34 @@ impl All {
         });
 
         let mut all = Self::default();
-        for (at, part) in surveyed.into_iter().enumerate() {
+        for (at, (folder, part)) in folders.iter().zip(surveyed).enumerate() {
+            let own = all.own().map_or(&[][..], |own| &own.items);
+            let label = (here.is_none() || at > 0).then(|| label(folder, &folders, own));
+            let what = format!("the repository {}", folder.display());
             match part {
-                Ok(part) if here.is_some() && at == 0 => all.parts.push(part),
-                Ok(part) => {
-                    let own = all.parts.first().filter(|own| own.label.is_none());
-                    let label =
-                        label(&folders[at], &folders, own.map_or(&[], |own| &own.survey.items));
-                    all.parts.push(Part { label: Some(label), ..part });
-                }
-                Err(error) => all.broken.push(Unchecked::failed(
-                    format!("the repository {}", folders[at].display()),
-                    &error,
-                )),
+                Ok(part) => all.parts.push(Part { label, ..part }),
+                Err(error) => all.broken.push(Unchecked::failed(what, &error)),
             }
         }
         Ok(all)
+    }
+
+    /// The survey of the repository that the command runs in.
+    pub(crate) fn own(&self) -> Option<&Survey> {
+        self.parts.iter().find(|part| part.label.is_none()).map(|part| &part.survey)
+    }
+
+    /// Takes the items that have been cleaned up out of the surveys.
+    pub fn forget(&mut self, done: &HashSet<Id>) {
+        for part in &mut self.parts {
+            let ids = part.survey.items.iter().map(|item| &item.id);
+            let gone: HashSet<String> =
+                ids.filter(|id| done.contains(&part.id(id))).map(Id::to_string).collect();
+            part.survey.items.retain(|item| !gone.contains(&item.id.to_string()));
+            part.survey.live.threads.retain(|it| !it.items.iter().all(|id| gone.contains(id)));
+        }
+        // Another repository may have been in a scratch folder.
+        self.parts.retain(|part| part.label.is_none() || part.repo.common_dir.exists());
     }
 
     /// For each id of [`Self::merged`], the part that can act on it, and its item there.
@@ -128,12 +140,8 @@ impl All {
     /// Something outside git is seen from every repository of its session, and listed once: where
     /// it is held, if it is held anywhere, or else where a worktree waits for it to go.
     fn items(&self) -> impl Iterator<Item = (&Part, &Item)> {
-        let all = || {
-            self.parts
-                .iter()
-                .flat_map(|part| part.survey.items.iter().map(move |item| (part, item)))
-        };
-        let mut shared: Vec<_> = all().filter(|(_, item)| item.kind.is_outside_git()).collect();
+        let all = self.parts.iter().flat_map(|part| iter::repeat(part).zip(&part.survey.items));
+        let (mut shared, own): (Vec<_>, Vec<_>) = all.partition(|(_, it)| it.kind.is_outside_git());
         shared.sort_by_cached_key(|(part, item)| {
             let is_free = item.kind != Kind::Handoff && item.action.is_some();
             let worktrees = part.survey.items.iter().filter(|other| other.kind == Kind::Worktree);
@@ -142,16 +150,13 @@ impl All {
             (&item.id, is_free, !is_awaited, item.evidence)
         });
         shared.dedup_by_key(|(_, item)| &item.id);
-        all().filter(|(_, item)| !item.kind.is_outside_git()).chain(shared)
+        own.into_iter().chain(shared)
     }
 
     pub fn merged(&self) -> Survey {
         let items = self.items().map(|(part, item)| {
-            let mut item = Item {
-                id: part.id(&item.id),
-                repo: Some(part.repo.root().display().to_string()),
-                ..item.clone()
-            };
+            let repo = Some(part.repo.root().display().to_string());
+            let mut item = Item { id: part.id(&item.id), repo, ..item.clone() };
             for proposal in item.action.iter_mut().chain(&mut item.discard) {
                 proposal.needs = proposal.needs.iter().map(|id| part.id(id)).collect();
             }
@@ -176,20 +181,14 @@ impl All {
                 thread.title = part.mentioning(&thread.title);
                 merged.threads.push(thread);
             }
-            merged.failed_fetches.extend(
-                part.survey.failed_fetches.iter().map(|failed| Unchecked {
-                    what: part.mentioning(&failed.what),
-                    ..failed.clone()
-                }),
-            );
+            let located =
+                |it: &Unchecked| Unchecked { what: part.mentioning(&it.what), ..it.clone() };
+            merged.failed_fetches.extend(part.survey.failed_fetches.iter().map(located));
             for unchecked in &part.survey.unchecked {
                 let is_alike =
                     |other: &Unchecked| other.what == unchecked.what && other.why == unchecked.why;
                 if !self.parts.iter().all(|part| part.survey.unchecked.iter().any(is_alike)) {
-                    merged.unchecked.push(Unchecked {
-                        what: part.mentioning(&unchecked.what),
-                        ..unchecked.clone()
-                    });
+                    merged.unchecked.push(located(unchecked));
                 } else if !merged.unchecked.iter().any(is_alike) {
                     merged.unchecked.push(unchecked.clone());
                 }
@@ -209,8 +208,7 @@ impl All {
                 Next { prompt: format!("{} in {folder}", next.prompt), ..next }
             }
             None => {
-                let own = self.parts.iter().find(|part| part.label.is_none());
-                let prompt = own.map_or("/wrap-up", |own| &own.survey.next.prompt);
+                let prompt = self.own().map_or("/wrap-up", |own| &own.next.prompt);
                 Next { command: Suggestion::new("--all"), prompt: prompt.into(), ..Next::default() }
             }
         }

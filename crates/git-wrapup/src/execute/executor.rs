@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coda::{Error, Result, fault, git::Repo};
+use coda::{Result, fault, git::Repo};
+use itertools::Itertools;
 
 use super::actions;
 use crate::{
@@ -55,7 +56,7 @@ impl Intent {
 
 /// Holds the lock, and a survey that was taken under it.
 pub struct Executor<'a> {
-    repo: &'a Repo,
+    pub repo: &'a Repo,
     lock: Lock,
     pub survey: Survey,
 }
@@ -71,7 +72,8 @@ impl<'a> Executor<'a> {
     pub fn carry_out(self, chosen: &[Chosen]) -> Result<Operation> {
         let repo = self.repo;
         let mut operation = Operation::new(repo, &self.lock);
-        let fresh = self.plan(&mut operation, chosen);
+        let (steps, fresh) = self.plan(chosen);
+        operation.steps = steps;
         let pins = actions::prepare(repo, &mut operation)?;
         if operation.steps.iter().all(|step| step.action.is_none()) {
             operation.finished = true;
@@ -80,34 +82,32 @@ impl<'a> Executor<'a> {
         operation.begin(repo, pins)?;
 
         let mut done = HashSet::new();
-        let mut unsaved = Ok(());
+        let mut unsaved: Result<()> = Ok(());
         let batches = actions::batches(&operation.steps, 0..operation.steps.len());
         // A branch that another is stacked on goes in a later transaction than that one.
-        for batch in batches.iter().flat_map(|it| it.chunk_by(|a, b| fresh[*a].0 == fresh[*b].0)) {
+        let rank = |nth: &usize| fresh[*nth].map(|proposal| proposal.rank);
+        for batch in batches.iter().flat_map(|batch| batch.chunk_by(|a, b| rank(a) == rank(b))) {
             fault::point("before a step");
             let mut ready = Vec::new();
             for &nth in batch {
-                let step = &mut operation.steps[nth];
-                match (&unsaved, fresh[nth].1.iter().find(|need| !done.contains(*need))) {
-                    (Err(cause), _) => step.outcome = Outcome::Skipped(Error::with_hint(cause)),
+                let mut needs = fresh[nth].iter().flat_map(|proposal| &proposal.needs);
+                let outcome = &mut operation.steps[nth].outcome;
+                match (&unsaved, needs.find(|need| !done.contains(*need))) {
+                    (Err(cause), _) => *outcome = Outcome::Skipped(cause.with_hint()),
                     (_, Some(need)) => {
-                        step.outcome = Outcome::Skipped(format!("{need} has to go first"))
+                        *outcome = Outcome::Skipped(format!("{need} has to go first"))
                     }
                     _ => ready.push(nth),
                 }
             }
-            for (nth, result) in
-                ready.clone().into_iter().zip(actions::perform(repo, &mut operation, &ready))
-            {
-                let step = &mut operation.steps[nth];
-                step.outcome = result
-                    .map_or_else(|cause| Outcome::Failed(cause.with_hint()), |()| Outcome::Done);
+            for (nth, result) in ready.iter().zip(actions::perform(repo, &mut operation, &ready)) {
+                let step = &mut operation.steps[*nth];
+                step.outcome = Outcome::of(result, Outcome::Done);
                 tracing::debug!(item = %step.item, outcome = ?step.outcome, "step");
                 done.extend((step.outcome == Outcome::Done).then(|| step.item.clone()));
             }
             fault::point("after a step");
-            operation.finished =
-                operation.steps.iter().all(|step| step.outcome != Outcome::Pending);
+            operation.finished = operation.steps.iter().all(|it| it.outcome != Outcome::Pending);
             unsaved = unsaved.and_then(|()| operation.save(repo));
         }
         unsaved.map_err(|cause| {
@@ -119,32 +119,25 @@ impl<'a> Executor<'a> {
         Ok(operation)
     }
 
-    /// Adds a step for each choice, in the order in which they have to run. Returns the rank and the
-    /// needs of each, from the fresh survey.
-    fn plan(&self, operation: &mut Operation, chosen: &[Chosen]) -> Vec<(usize, Vec<Id>)> {
+    /// A step for each choice, in the order in which they have to run, and the fresh survey's
+    /// proposal for each.
+    fn plan(&self, chosen: &[Chosen]) -> (Vec<Step>, Vec<Option<&Proposal>>) {
         let items: HashMap<_, _> =
             self.survey.items.iter().zip(0..).map(|(it, nth)| (&it.id, (it, nth))).collect();
         let planned = chosen.iter().map(|one| {
             let (item, nth) = items.get(&one.id).copied().unzip();
             let fresh = item.and_then(|item| one.intent.proposal(item));
             let fresh = fresh.filter(|fresh| fresh.action == one.proposal.action);
-            let outcome = match (item, fresh) {
-                (_, Some(_)) => Outcome::Pending,
-                (Some(item), None) => {
-                    Outcome::Skipped(format!("it changed since the survey: {}", item.reason))
-                }
-                (None, _) => Outcome::Skipped("it is no longer there".into()),
+            let outcome = match item {
+                _ if fresh.is_some() => Outcome::Pending,
+                Some(it) => Outcome::Skipped(format!("it changed since the survey: {}", it.reason)),
+                None => Outcome::Skipped("it is no longer there".into()),
             };
             let landed_as = item.and_then(|item| item.landed_as.clone());
-            let step =
-                Step { landed_as, action: fresh.map(|it| it.action.clone()), ..one.step(outcome) };
-            let (rank, needs) = fresh.map(|it| (it.rank, it.needs.clone())).unwrap_or_default();
-            ((actions::stage(&one.proposal.action), rank, nth), step, (rank, needs))
+            let action = fresh.map(|it| it.action.clone());
+            let order = (actions::stage(&one.proposal.action), fresh.map_or(0, |it| it.rank), nth);
+            (order, (Step { landed_as, action, ..one.step(outcome) }, fresh))
         });
-        let mut planned: Vec<_> = planned.collect();
-        planned.sort_by_key(|(order, ..)| *order);
-        let (steps, fresh) = planned.into_iter().map(|(_, step, fresh)| (step, fresh)).unzip();
-        operation.steps = steps;
-        fresh
+        planned.sorted_by_key(|(order, _)| *order).map(|(_, planned)| planned).unzip()
     }
 }

@@ -41,9 +41,7 @@ impl Plan {
                     plan.cautions.extend(said.into_iter().map(|it| (one.id.clone(), it)));
                     plan.chosen.push(one);
                 }
-                None => {
-                    plan.declined.push(Step::new(item.id.clone(), "", false, refusal(item, intent)))
-                }
+                None => plan.declined.push(refusal(item, intent)),
             }
         }
         Ok(plan)
@@ -51,7 +49,11 @@ impl Plan {
 
     /// Adds what `--debris` takes. That is in other repositories only with `everywhere`.
     pub fn sweep(&mut self, target: &SurveyTarget, everywhere: bool) {
-        let Some(survey) = target.for_sweep(everywhere) else { return };
+        let survey = match target {
+            SurveyTarget::Across(all, _) if !everywhere => all.own(),
+            _ => Some(target.survey()),
+        };
+        let Some(survey) = survey else { return };
         self.failed_fetches.clone_from(&survey.failed_fetches);
         let mut taken: HashSet<Id> = self.chosen.iter().map(|one| one.id.clone()).collect();
         let swept =
@@ -69,14 +71,15 @@ impl Plan {
     }
 }
 
-fn refusal(item: &Item, intent: Intent) -> Outcome {
+fn refusal(item: &Item, intent: Intent) -> Step {
     let holds = item.holds.iter().filter(|hold| resolve::stops_discard(hold));
     let holds: Vec<String> = holds.take(3).map(Hold::explained).collect();
-    Outcome::Skipped(match intent {
+    let why = match intent {
         Intent::Apply => format!("nothing is proposed: {}", item.reason),
         Intent::Discard if holds.is_empty() => format!("it cannot be discarded: {}", item.reason),
         Intent::Discard => format!("it cannot be discarded: {}", holds.join("; ")),
-    })
+    };
+    Step::new(item.id.clone(), "", false, Outcome::Skipped(why))
 }
 
 /// What to know before confirming, such as the likely duplicates of an issue. It may ask the forge.

@@ -18,7 +18,7 @@ use crate::{
 /// What ids are looked up in: this repository, and the others if it lacks one or `--all` is given.
 pub enum SurveyTarget<'a> {
     /// With nobody to wait for, the executor's own survey is the only one needed.
-    Locked(&'a Repo, Executor<'a>),
+    Locked(Executor<'a>),
     Here(&'a Repo, Survey),
     Across(All, Survey),
 }
@@ -32,11 +32,9 @@ impl<'a> SurveyTarget<'a> {
         options: &Options,
     ) -> Result<Self> {
         // With no other repository to look in, the first error stands.
-        let widen = |here: Option<&Repo>, lack| match across::repositories(here).len()
-            > usize::from(here.is_some())
-        {
-            true => All::take(here, options),
-            false => Err(lack),
+        let widen = |here: Option<&Repo>, lack| {
+            let has_others = across::repositories(here).len() > usize::from(here.is_some());
+            if has_others { All::take(here, options) } else { Err(lack) }
         };
         let all = match here {
             _ if all => All::take(here.as_ref().ok(), options)?,
@@ -44,7 +42,7 @@ impl<'a> SurveyTarget<'a> {
             Err(absent) => widen(None, absent.clone())?,
             Ok(repo) => {
                 let target = match acts_at_once {
-                    true => Self::Locked(repo, Executor::begin(repo, options)?),
+                    true => Self::Locked(Executor::begin(repo, options)?),
                     false => Self::Here(repo, survey::take(repo, options)?),
                 };
                 match ids.iter().find_map(|id| target.survey().find(id).err()) {
@@ -59,36 +57,26 @@ impl<'a> SurveyTarget<'a> {
 
     pub fn survey(&self) -> &Survey {
         match self {
-            Self::Locked(_, executor) => &executor.survey,
+            Self::Locked(executor) => &executor.survey,
             Self::Here(_, survey) | Self::Across(_, survey) => survey,
-        }
-    }
-
-    /// The survey that `--debris` sweeps from: it has other repositories only with `--all`.
-    pub(super) fn for_sweep(&self, everywhere: bool) -> Option<&Survey> {
-        match self {
-            Self::Across(all, _) if !everywhere => {
-                all.parts.iter().find(|part| part.label.is_none()).map(|own| &own.survey)
-            }
-            _ => Some(self.survey()),
         }
     }
 
     pub(super) fn repo_of(&self, id: &Id) -> Option<&Repo> {
         match self {
-            Self::Locked(repo, _) | Self::Here(repo, _) => Some(repo),
+            Self::Locked(Executor { repo, .. }) | Self::Here(repo, _) => Some(repo),
             Self::Across(all, _) => all.places().get(id).map(|(part, _)| &part.repo),
         }
     }
 
     pub fn carry_out(self, chosen: &[Chosen], options: &Options) -> Result<Vec<Done>> {
-        let (repo, executor) = match self {
-            Self::Locked(repo, executor) => (repo, executor),
-            Self::Here(repo, _) => (repo, Executor::begin(repo, options)?),
+        let executor = match self {
+            Self::Locked(executor) => executor,
+            Self::Here(repo, _) => Executor::begin(repo, options)?,
             Self::Across(all, _) => return Ok(carry_out(&all, chosen, options)),
         };
         (options.progress)("cleaning up");
-        Ok(vec![Done::new(repo, executor.carry_out(chosen)?)])
+        Ok(vec![Done::new(executor.repo, executor.carry_out(chosen)?)])
     }
 }
 
@@ -113,8 +101,7 @@ impl Done {
     fn new(repo: &Repo, operation: Operation) -> Self {
         let attempted = operation.steps.iter().any(|step| step.action.is_some());
         let is_undoable = !operation.reversible(repo).is_empty();
-        let has_failed =
-            operation.steps.iter().any(|step| matches!(step.outcome, Outcome::Failed(_)));
+        let has_failed = operation.steps.iter().any(|it| matches!(it.outcome, Outcome::Failed(_)));
         Self {
             operation: attempted.then_some(operation.id),
             elsewhere: None,
@@ -127,11 +114,8 @@ impl Done {
 
     /// The command that does `verb`, "undo" or "free", to this operation.
     pub fn command(&self, verb: &str) -> Option<Suggestion> {
-        let operation = self.operation.filter(|_| self.is_undoable)?;
-        Some(Suggestion {
-            folder: self.elsewhere.clone(),
-            arguments: format!("{verb} {operation}"),
-        })
+        let arguments = format!("{verb} {}", self.operation.filter(|_| self.is_undoable)?);
+        Some(Suggestion { folder: self.elsewhere.clone(), arguments })
     }
 }
 
@@ -149,18 +133,14 @@ pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     let Some((first, others)) = all.parts.split_first() else { return Vec::new() };
     let others: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = others.iter().map(|part| scope.spawn(|| share(part))).collect();
-        workers
-            .into_iter()
-            .map(|worker| worker.join().expect("an executor does not panic"))
-            .collect()
+        workers.into_iter().map(|it| it.join().expect("an executor does not panic")).collect()
     });
     [share(first)].into_iter().chain(others).flatten().collect()
 }
 
 fn in_part(part: &Part, chosen: &[Chosen], options: &Options) -> Done {
-    let mut done = match Executor::begin(&part.repo, options)
-        .and_then(|executor| executor.carry_out(chosen))
-    {
+    let operation = Executor::begin(&part.repo, options).and_then(|it| it.carry_out(chosen));
+    let mut done = match operation {
         Ok(operation) => Done::new(&part.repo, operation),
         Err(error) => {
             let failed = |one: &Chosen| one.step(Outcome::Failed(error.with_hint()));

@@ -38,8 +38,7 @@ pub fn undo(repo: &Repo, id: u32) -> Result<Operation> {
         fault::point("before an undo step");
         for (nth, result) in batch.iter().zip(actions::reverse(repo, &mut operation, &batch)) {
             let step = &mut operation.steps[*nth];
-            let outcome = result
-                .map_or_else(|cause| Outcome::Failed(cause.with_hint()), |()| Outcome::Undone);
+            let outcome = Outcome::of(result, Outcome::Undone);
             if outcome == Outcome::Undone {
                 step.outcome = Outcome::Undone;
             }

@@ -69,6 +69,13 @@ pub enum Outcome {
     Undone,
 }
 
+impl Outcome {
+    /// `success`, or else why the step failed.
+    pub(crate) fn of(result: Result<()>, success: Self) -> Self {
+        result.map_or_else(|cause| Self::Failed(cause.with_hint()), |()| success)
+    }
+}
+
 /// The right to change the repository.
 pub struct Lock(#[expect(dead_code, reason = "held for its lifetime")] FileLock);
 
@@ -128,15 +135,13 @@ fn parse<T: serde::de::DeserializeOwned>(repo: &Repo, id: u32) -> Result<T> {
         }
         _ => Error::new(format!("cannot read {}: {cause}", path.display())),
     })?;
-    serde_json::from_slice(&bytes).context(format_args!("{} is damaged", path.display())).map_err(
-        |error| {
-            error.hint(format!(
-                "its commits are listed in {}, and its files are in {}",
-                pins::list(repo, id, &kept(repo, id)).display(),
-                kept(repo, id).display()
-            ))
-        },
-    )
+    serde_json::from_slice(&bytes).map_err(|cause| {
+        let kept = kept(repo, id);
+        let list = pins::list(repo, id, &kept);
+        let (list, kept) = (list.display(), kept.display());
+        Error::caused(format_args!("{} is damaged", path.display()), cause)
+            .hint(format!("its commits are listed in {list}, and its files are in {kept}"))
+    })
 }
 
 /// An operation without its steps.
@@ -180,16 +185,16 @@ pub fn finish_freeing(repo: &Repo) -> Result<()> {
     for folder in freed.map(|entry| entry.path()) {
         let id = folder.to_string_lossy().rsplit('-').next().and_then(|id| id.parse().ok());
         let id = id.filter(|id| !kept(repo, *id).exists());
-        result =
-            result.and(id.map_or(Ok(()), |id| pins::release(repo, id))).and(delete_freed(&folder));
+        let released = id.map_or(Ok(()), |id| pins::release(repo, id));
+        result = result.and(released).and(delete_freed(&folder));
     }
     ids(repo).difference(&undoable(repo)).try_for_each(|id| forget_actions(repo, *id)).and(result)
 }
 
 fn delete_freed(folder: &Path) -> Result<()> {
-    let deleted = keep::delete(folder).context(format_args!("cannot delete {}", folder.display()));
-    deleted.map_err(|error| {
-        error.hint("it is no longer needed: delete it as the user who owns its files")
+    keep::delete(folder).map_err(|cause| {
+        Error::caused(format_args!("cannot delete {}", folder.display()), cause)
+            .hint("it is no longer needed: delete it as the user who owns its files")
     })
 }
 
@@ -208,19 +213,21 @@ impl Step {
     pub fn new(item: Id, summary: &str, undoable: bool, outcome: Outcome) -> Self {
         Self { item, summary: summary.to_owned(), undoable, landed_as: None, outcome, action: None }
     }
+
+    pub fn is_done_for_good(&self) -> bool {
+        !self.undoable && self.outcome == Outcome::Done
+    }
 }
 
 impl Operation {
     pub fn new(repo: &Repo, _lock: &Lock) -> Self {
         // Kept files whose journal is lost must not be taken for the new operation's.
-        let last = ids(repo).last().copied().max(
-            undoable(repo).into_iter().rfind(|id| size(repo, *id) > 0 && !path(repo, *id).exists()),
-        );
-        let time = jiff::Timestamp::now().as_second();
+        let is_orphan = |id: &u32| size(repo, *id) > 0 && !path(repo, *id).exists();
+        let last = ids(repo).last().copied().max(undoable(repo).into_iter().rfind(is_orphan));
         Self {
             version: VERSION,
             id: last.map_or(1, |last| last + 1),
-            time,
+            time: jiff::Timestamp::now().as_second(),
             home: repo.common_dir.clone(),
             undoes: None,
             finished: false,
@@ -237,10 +244,9 @@ impl Operation {
     pub fn reversible(&self, repo: &Repo) -> Vec<usize> {
         let left_something = |nth: &usize| {
             let step = &self.steps[*nth];
-            let has_files = || keep::exists(&self.kept_for(repo, *nth));
             match step.outcome {
                 Outcome::Done | Outcome::Pending => step.undoable && step.action.is_some(),
-                Outcome::Failed(_) => has_files(),
+                Outcome::Failed(_) => keep::exists(&self.kept_for(repo, *nth)),
                 Outcome::Skipped(_) | Outcome::Undone => false,
             }
         };

@@ -49,10 +49,8 @@ pub fn hold(repo: &Repo, id: u32, kept: &Path, mut commits: BTreeSet<ObjectId>) 
     let null = repo.hash().null();
     let entry =
         |commit| format!("{null} {commit} git wrapup <> {END_OF_TIME} +0000\tkept for undo {id}\n");
-    file::replace_durably(
-        &list(repo, id, kept),
-        commits.iter().map(entry).collect::<String>().as_bytes(),
-    )?;
+    let entries: String = commits.iter().map(entry).collect();
+    file::replace_durably(&list(repo, id, kept), entries.as_bytes())?;
     if repo.has_reftable() { pack(repo, id, kept, &commits) } else { Ok(()) }
 }
 
@@ -66,10 +64,8 @@ fn pack(repo: &Repo, id: u32, kept: &Path, commits: &BTreeSet<ObjectId>) -> Resu
     let failed = |cause| Error::write(kept, cause);
     let pack = tempfile::NamedTempFile::new_in(kept).map_err(failed)?;
     let git = repo.git().args(["pack-objects", "--quiet", "--revs", "--stdout", "--window=0"]);
-    git.arg("--exclude-promisor-objects")
-        .input(revisions)
-        .writing(pack.reopen().map_err(failed)?)
-        .run()?;
+    let git = git.arg("--exclude-promisor-objects").input(revisions);
+    git.writing(pack.reopen().map_err(failed)?).run()?;
     pack.as_file().sync_data().map_err(failed)?;
     pack.persist(kept.join(PACK)).map(drop).map_err(|cause| failed(cause.error))
 }
@@ -104,11 +100,8 @@ pub fn migrate(repo: &Repo, kept: impl Fn(u32) -> PathBuf) -> Result<()> {
         if fs::exists(kept(id)).context("cannot read what undo kept")? {
             hold(repo, id, &kept(id), [commit].into())?;
         }
-        transaction::update_refs(
-            repo,
-            "wrapup: hide",
-            &format!("delete {VISIBLE_PINS}{id} {commit}\n"),
-        )?;
+        let deletion = format!("delete {VISIBLE_PINS}{id} {commit}\n");
+        transaction::update_refs(repo, "wrapup: hide", &deletion)?;
     }
     Ok(())
 }
@@ -126,7 +119,6 @@ pub fn commit(
     let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
     let who = format!("git wrapup <> {} +0000", jiff::Timestamp::now().as_second());
     let text = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{message}\n");
-    let id =
-        repo.git().args(["hash-object", "-t", "commit", "-w", "--stdin"]).input(text).text()?;
-    id.parse().context("git gave no id for a commit")
+    let git = repo.git().args(["hash-object", "-t", "commit", "-w", "--stdin"]);
+    git.input(text).text()?.parse().context("git gave no id for a commit")
 }

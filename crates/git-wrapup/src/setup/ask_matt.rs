@@ -1,8 +1,12 @@
 //! Tells an installed ask-matt skill what to do at a boundary that no phase follows.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use coda::{Error, Result};
+use walkdir::WalkDir;
 
 use super::plan::{Direction, Edited};
 use crate::{agents, system::user_file};
@@ -13,26 +17,21 @@ const OPTION: &str = "**`/wrap-up`**: for a boundary with no next phase. When th
     that opens the next session.";
 
 /// Every copy of the skill: the project's, the user's, and a plugin's.
-pub fn installed(here: &Path) -> Result<Vec<PathBuf>> {
+pub fn installed(here: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut folders = Vec::new();
     for agent in agents::ALL {
         let settings = agent.settings_folder()?;
         // A plugin is cached as MARKETPLACE/PLUGIN/VERSION.
-        let plugins =
-            walkdir::WalkDir::new(settings.join("plugins/cache")).min_depth(3).max_depth(3);
-        folders
-            .extend(plugins.into_iter().flatten().map(|it| it.path().join("skills/engineering")));
+        let plugins = WalkDir::new(settings.join("plugins/cache")).min_depth(3).max_depth(3);
+        let plugins = plugins.into_iter().flatten();
+        folders.extend(plugins.map(|plugin| plugin.path().join("skills/engineering")));
         folders.extend([settings.join("skills"), agent.skills_folder()?]);
     }
     let project = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(here);
     folders.extend([".claude/skills", ".agents/skills"].map(|folder| project.join(folder)));
 
-    let mut found: Vec<_> = folders
-        .iter()
-        .filter_map(|folder| folder.join("ask-matt/SKILL.md").canonicalize().ok())
-        .collect();
-    found.sort();
-    found.dedup();
+    let found = folders.iter().flat_map(|folder| folder.join("ask-matt/SKILL.md").canonicalize());
+    let found = BTreeSet::from_iter(found);
     if found.is_empty() {
         return Err(Error::new("no ask-matt skill is installed for this user or this project")
             .hint("install it from mattpocock/skills, then run this again"));
@@ -51,24 +50,20 @@ pub(super) fn amended(text: &str, direction: Direction) -> Result<Edited> {
     }
     let option = format!("- {OPTION} {MARK}");
     if direction == Direction::Install {
-        let heading = |title| {
-            lines
-                .iter()
-                .position(|line| line.starts_with('#') && line.to_lowercase().contains(title))
-        };
+        let is_heading =
+            |line: &str, title| line.starts_with('#') && line.to_lowercase().contains(title);
+        let heading = |title| lines.iter().position(|line| is_heading(line, title));
         // The section had the second name before the skill spoke of phases.
-        let start =
-            heading("phase boundar").or_else(|| heading("crossing sessions")).ok_or_else(|| {
-                Error::new("it has no section on phase boundaries")
-                    .hint(format!("add this where it fits: {OPTION}"))
-            })?;
+        let Some(start) = heading("phase boundar").or_else(|| heading("crossing sessions")) else {
+            return Err(Error::new("it has no section on phase boundaries")
+                .hint(format!("add this where it fits: {OPTION}")));
+        };
         let length = lines[start + 1..].iter().take_while(|line| !line.starts_with('#')).count();
         let section = start..=start + length;
         match section.clone().rfind(|&at| is_option(lines[at])) {
             Some(last) => {
-                let wrapped =
-                    lines[last + 1..].iter().take_while(|line| line.starts_with("  ")).count();
-                lines.insert(last + wrapped + 1, &option);
+                let wrapped = lines[last + 1..].iter().take_while(|line| line.starts_with("  "));
+                lines.insert(last + wrapped.count() + 1, &option);
             }
             None => {
                 let end = section.rev().find(|&at| !lines[at].is_empty()).unwrap_or(start) + 1;

@@ -1,35 +1,28 @@
 //! Merges the hooks into an agent's settings. Every agent writes hooks in the same form.
 
-use coda::{Error, Result};
+use coda::{Context, Error, Result};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::plan::{Direction, Edited};
 
 const HOOKS: &str = include_str!("../../hooks/hooks.json");
+const NOT_JSON: &str = "this is not JSON";
 
 /// `text` with the hooks in or out, and otherwise as it was.
 pub(super) fn merged(text: &str, direction: Direction) -> Result<Edited> {
-    let refusal = |why: String| {
-        Error::new(why).hint("nothing was changed; correct that file, then run this again")
-    };
+    let hint = "nothing was changed; correct that file, then run this again";
     let json = text.trim_start_matches('\u{feff}');
     let json = if json.trim().is_empty() { "{}\n" } else { json };
     // The parser that edits would take comments and the like, which the agents do not.
-    let strict =
-        serde_json::from_str::<serde::de::IgnoredAny>(json).map_err(|cause| cause.to_string());
-    let root = strict
-        .and_then(|_| {
-            CstRootNode::parse(json, &Default::default()).map_err(|cause| cause.to_string())
-        })
-        .map_err(|cause| refusal(format!("this is not JSON: {cause}")))?;
-    let entries = root.object_value().and_then(|settings| merge(&settings, direction));
-    let entries =
-        entries.ok_or_else(|| refusal("its hooks are not in the form that agents read".into()))?;
-    Ok(Edited {
-        text: if entries.is_empty() { text.to_owned() } else { root.to_string() },
-        entries,
-    })
+    let root = serde_json::from_str::<serde::de::IgnoredAny>(json).context(NOT_JSON);
+    let root = root.and_then(|_| CstRootNode::parse(json, &Default::default()).context(NOT_JSON));
+    let root = root.map_err(|error| error.hint(hint))?;
+    let Some(entries) = root.object_value().and_then(|settings| merge(&settings, direction)) else {
+        return Err(Error::new("its hooks are not in the form that agents read").hint(hint));
+    };
+    let text = if entries.is_empty() { text.to_owned() } else { root.to_string() };
+    Ok(Edited { text, entries })
 }
 
 /// Returns the hooks that went in or out.
@@ -71,18 +64,10 @@ fn merge(settings: &CstObject, direction: Direction) -> Option<Vec<String>> {
 fn hooks_in(groups: &CstArray) -> impl Iterator<Item = (CstNode, CstNode, String)> {
     groups.elements().into_iter().flat_map(|group| {
         let hooks = group.as_object().and_then(|group| group.array_value("hooks"));
-        hooks.map(|hooks| hooks.elements()).unwrap_or_default().into_iter().filter_map(
-            move |hook| {
-                let command = hook
-                    .as_object()?
-                    .get("command")?
-                    .value()?
-                    .as_string_lit()?
-                    .decoded_value()
-                    .ok()?;
-                Some((group.clone(), hook, command))
-            },
-        )
+        hooks.into_iter().flat_map(|hooks| hooks.elements()).filter_map(move |hook| {
+            let command = hook.as_object()?.get("command")?.value()?.as_string_lit()?;
+            Some((group.clone(), hook, command.decoded_value().ok()?))
+        })
     })
 }
 

@@ -31,23 +31,21 @@ pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> 
     match target {
         Target::Agent(agent) => {
             skills::plan(&mut plan, &agent.skills_folder()?, direction)?;
-            plan.edit(agent.settings_folder()?.join(agent.hooks_file), direction, hooks::merged)?;
+            let settings = agent.settings_folder()?.join(agent.hooks_file);
+            plan.edit(settings, |text| hooks::merged(text, direction))?;
         }
         Target::Folder(folder) => skills::plan(&mut plan, &here.join(folder), direction)?,
         Target::AskMatt => {
             for skill in ask_matt::installed(here)? {
-                plan.edit(skill, direction, ask_matt::amended)?;
+                plan.edit(skill, |text| ask_matt::amended(text, direction))?;
             }
         }
         Target::Man(pages) => {
             let folder = man_folder()?;
             for (name, page) in pages {
                 let path = folder.join(name);
-                plan.set(
-                    user_file::read(&path)?,
-                    path,
-                    (direction == Direction::Install).then(|| page.clone()),
-                );
+                let after = (direction == Direction::Install).then(|| page.clone());
+                plan.set(user_file::read(&path)?, path, after);
             }
         }
     }
@@ -69,16 +67,12 @@ pub fn diagnose() -> Result<String> {
         } else if plan(&target, Direction::Install, &folder)?.changes.is_empty() {
             format!("{name} is set up")
         } else {
-            format!(
-                "`git wrapup setup {program}` installs or updates the skills and hooks for {name}"
-            )
+            let command = format!("git wrapup setup {program}");
+            format!("`{command}` installs or updates the skills and hooks for {name}")
         });
     }
-    Ok(if news.is_empty() {
-        format!("neither {} is here", agents::ALL.map(|agent| agent.name).join(" nor "))
-    } else {
-        news.join("; ")
-    })
+    let names = agents::ALL.map(|agent| agent.name).join(" nor ");
+    Ok(if news.is_empty() { format!("neither {names} is here") } else { news.join("; ") })
 }
 
 /// For each PREFIX/bin on PATH, man looks in PREFIX/share/man.

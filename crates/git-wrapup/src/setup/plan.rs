@@ -44,15 +44,10 @@ impl Plan {
         }
     }
 
-    pub(super) fn edit(
-        &mut self,
-        path: PathBuf,
-        direction: Direction,
-        edit: fn(&str, Direction) -> Result<Edited>,
-    ) -> Result<()> {
+    pub fn edit(&mut self, path: PathBuf, edit: impl Fn(&str) -> Result<Edited>) -> Result<()> {
         let before = user_file::read(&path)?;
         let found = before.as_deref().unwrap_or_default();
-        let Edited { text, entries } = edit(found, direction).context(path.display())?;
+        let Edited { text, entries } = edit(found).context(path.display())?;
         if text != found {
             self.changes.push(Change { path, before, after: Some(text), entries });
         }
@@ -68,10 +63,7 @@ impl Plan {
             }
         }
         for Change { path, after, .. } in &self.changes {
-            match after {
-                Some(text) => user_file::replace(path, text)?,
-                None => fs::remove_file(path).map_err(|cause| Error::write(path, cause))?,
-            }
+            user_file::set(path, after.as_deref())?;
         }
         for folder in &self.folders {
             let _ = fs::remove_dir(folder);

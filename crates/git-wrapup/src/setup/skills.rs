@@ -49,11 +49,9 @@ pub fn plan(plan: &mut Plan, folder: &Path, direction: Direction) -> Result<()> 
                 (Direction::Remove, true) => plan.set(before, path, None),
                 (Direction::Remove, false) => plan.kept.push(path),
                 (Direction::Install, false) => {
-                    return Err(Error::new(format!(
-                        "{} is another skill, or has been edited",
-                        path.display()
-                    ))
-                    .hint("nothing was changed; move that folder away, then run this again"));
+                    let why = format!("{} is another skill, or has been edited", path.display());
+                    let hint = "nothing was changed; move that folder away, then run this again";
+                    return Err(Error::new(why).hint(hint));
                 }
             }
             new.files.insert(file.to_owned(), digest(text));

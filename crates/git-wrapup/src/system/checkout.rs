@@ -28,11 +28,8 @@ pub struct Position {
 
 impl From<&Repo> for Checkout {
     fn from(repo: &Repo) -> Self {
-        Self {
-            root: repo.root().to_owned(),
-            git_dir: repo.git_dir.clone(),
-            common_dir: repo.common_dir.clone(),
-        }
+        let Repo { git_dir, common_dir, .. } = repo;
+        Self { root: repo.root().into(), git_dir: git_dir.into(), common_dir: common_dir.into() }
     }
 }
 

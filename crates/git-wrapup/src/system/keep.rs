@@ -1,8 +1,8 @@
 //! Removes a file or folder so that it can come back: it is moved, not deleted.
 //!
-//! A move across file systems is a copy and then a delete. Each copy gets its final name only when
-//! it is whole, and the original loses its name before it loses a file, so that wherever a crash
-//! falls, whatever stands under either name is complete.
+//! A move across file systems is a copy and then a delete. The copy gets its final name only when it
+//! is complete, and the original is renamed before it is deleted. So after a crash, neither name
+//! holds a partial tree.
 
 use std::{
     fs,
@@ -23,10 +23,8 @@ pub const MOST_COPIED: u64 = 1_000_000_000;
 
 /// Why something over [`MOST_COPIED`] is deleted.
 pub fn too_large(bytes: u64) -> String {
-    format!(
-        "{} on another file system is too much to keep for undo",
-        ByteSize(bytes).display().si()
-    )
+    let size = ByteSize(bytes).display().si();
+    format!("{size} on another file system is too much to keep for undo")
 }
 
 /// Whether moving `path` into `folder` would be a copy. It is one between two mounts of one disk, too.
@@ -42,9 +40,8 @@ pub fn needs_copy(path: &Path, folder: &Path) -> bool {
 /// Moves `path` to `kept`, whose folder is private. A symbolic link is moved, not followed.
 pub fn put_away(path: &Path, kept: &Path) -> Result<()> {
     if let Some(mount) = mount_within(path) {
-        return Err(
-            Error::new(format!("{} is a mount point", mount.display())).hint("unmount it first")
-        );
+        let error = Error::new(format!("{} is a mount point", mount.display()));
+        return Err(error.hint("unmount it first"));
     }
     stored::private_dir(kept.parent().expect("kept files are in a folder"))?;
     relocate(path, kept).context(format_args!("cannot move {} away", path.display()))
@@ -55,18 +52,17 @@ pub fn bring_back(kept: &Path, path: &Path) -> Result<()> {
     let attempt = format!("cannot restore {}", path.display());
     if exists(kept) {
         if exists(path) && !same_files(kept, path) {
-            return Err(Error::new(format!("something else now stands at {}", path.display()))
-                .hint(format!(
-                    "move it aside and undo again; the kept files are in {}",
-                    kept.display()
-                )));
+            let error = Error::new(format!("something else now stands at {}", path.display()));
+            let hint =
+                format!("move it aside and undo again; the kept files are in {}", kept.display());
+            return Err(error.hint(hint));
         }
         if !exists(path) {
             fs::create_dir_all(path.parent().unwrap_or(path)).context(&attempt)?;
             relocate(kept, path).context(&attempt)?;
         }
     }
-    // An interrupted move may have left half of a copy. One that resists does not spoil the undo.
+    // An interrupted move may have left half of a copy. Failing to delete it does not fail the undo.
     for half in [beside(path, "old"), beside(path, "new")] {
         let _ = delete(&half);
     }
@@ -79,43 +75,36 @@ pub fn exists(path: &Path) -> bool {
 
 /// As [`delete`], but it deletes nothing unless it is allowed to delete everything.
 pub fn delete_whole(paths: &[&Path]) -> Result<()> {
-    let each = |step: fn(&Path) -> io::Result<()>| {
-        paths.iter().try_for_each(|path| {
-            step(path).context(format_args!("cannot delete {}", path.display()))
-        })
-    };
-    each(check_deletable).and_then(|()| each(delete))
+    for step in [check_deletable, delete] {
+        for path in paths {
+            step(path).context(format_args!("cannot delete {}", path.display()))?;
+        }
+    }
+    Ok(())
 }
 
 /// Fails at a folder of another user's, such as one that a container wrote, and at an immutable file.
 fn check_deletable(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     {
+        use std::os::unix::fs::MetadataExt;
+
         use rustix::{
             fs::{Access, access},
             io::Errno,
         };
         let refused = |path: &Path, cause| io::Error::other(format!("{}: {cause}", path.display()));
+        let user = rustix::process::geteuid().as_raw();
         let parent = path.parent().unwrap_or(path);
         access(parent, Access::WRITE_OK).map_err(|cause| refused(parent, cause))?;
         for entry in walk(path) {
             let entry = entry?;
-            let is_ours = || {
-                let owner = entry
-                    .path()
-                    .symlink_metadata()
-                    .map(|it| std::os::unix::fs::MetadataExt::uid(&it));
-                owner.is_ok_and(|owner| owner == rustix::process::geteuid().as_raw())
-            };
+            let is_ours = || entry.path().symlink_metadata().is_ok_and(|it| it.uid() == user);
             let kind = entry.file_type();
-            match access(entry.path(), Access::WRITE_OK) {
-                Err(cause @ Errno::PERM) if !kind.is_symlink() => {
-                    return Err(refused(entry.path(), cause));
-                }
-                Err(cause) if kind.is_dir() && !is_ours() => {
-                    return Err(refused(entry.path(), cause));
-                }
-                _ => {}
+            if let Err(cause) = access(entry.path(), Access::WRITE_OK)
+                && (cause == Errno::PERM && !kind.is_symlink() || kind.is_dir() && !is_ours())
+            {
+                return Err(refused(entry.path(), cause));
             }
         }
     }
@@ -151,19 +140,15 @@ pub fn mount_within(path: &Path) -> Option<PathBuf> {
 
 fn mounts() -> Vec<PathBuf> {
     let table = fs::read("/proc/self/mounts").unwrap_or_default();
-    String::from_utf8_lossy(&table)
-        .lines()
-        .filter_map(|row| row.split(' ').nth(1))
-        .map(|point| {
-            PathBuf::from(point.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\"))
-        })
-        .collect()
+    let unescape =
+        |it: &str| it.replace("\\040", " ").replace("\\011", "\t").replace("\\134", "\\");
+    let table = String::from_utf8_lossy(&table);
+    table.lines().filter_map(|row| Some(unescape(row.split(' ').nth(1)?).into())).collect()
 }
 
 fn walk(path: &Path) -> WalkDir {
-    WalkDir::new(path)
-        .follow_root_links(false)
-        .same_file_system(path.is_dir() && !path.is_symlink())
+    let is_folder = path.is_dir() && !path.is_symlink();
+    WalkDir::new(path).follow_root_links(false).same_file_system(is_folder)
 }
 
 /// Lets the owner empty a folder that a tool made read-only, as Go does with its module cache.

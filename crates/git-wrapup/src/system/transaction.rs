@@ -57,11 +57,8 @@ pub fn lock_files(repo: &Repo) -> Vec<PathBuf> {
     let worktrees = fs::read_dir(repo.common_dir.join("worktrees")).into_iter().flatten().flatten();
     let git_dirs = worktrees.map(|entry| entry.path()).chain([repo.common_dir.clone()]);
     let walks = git_dirs.flat_map(|dir| {
-        [
-            WalkDir::new(dir.join("refs")),
-            WalkDir::new(dir.join("reftable")),
-            WalkDir::new(dir).max_depth(1),
-        ]
+        let [refs, tables] = ["refs", "reftable"].map(|name| WalkDir::new(dir.join(name)));
+        [refs, tables, WalkDir::new(dir).max_depth(1)]
     });
     let files = walks.flatten().flatten().map(|entry| entry.into_path());
     files.filter(|file| file.extension().is_some_and(|extension| extension == "lock")).collect()

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use coda::{Context, Result, file};
+use coda::{Context, Error, Result, file};
 
 /// `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>> {
@@ -16,6 +16,12 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 pub fn replace(path: &Path, text: &str) -> Result<()> {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     file::replace_durably(&real, text.as_bytes())
+}
+
+/// As [`replace`]. With no text, it removes the file.
+pub fn set(path: &Path, text: Option<&str>) -> Result<()> {
+    let remove = || fs::remove_file(path).map_err(|cause| Error::write(path, cause));
+    text.map_or_else(remove, |text| replace(path, text))
 }
 
 pub fn line_ending(text: &str) -> &'static str {

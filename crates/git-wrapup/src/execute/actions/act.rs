@@ -19,7 +19,7 @@ pub struct StepContext<'a> {
 
 pub trait Act {
     /// Notes in `self` whatever undo will need. It changes nothing: the journal is not written yet.
-    fn prepare(&mut self, _place: &StepContext) -> Result<()> {
+    fn prepare(&mut self, _context: &StepContext) -> Result<()> {
         Ok(())
     }
 

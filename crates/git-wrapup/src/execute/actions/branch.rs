@@ -64,7 +64,7 @@ pub(super) fn prepare_all(repo: &Repo, branches: Vec<&mut DeleteBranch>) -> Resu
     if !repo.has_reftable() {
         return Ok(());
     }
-    let mut logs = moves::of(repo, branches.iter().map(|branch| &branch.name))?;
+    let mut logs = moves::of(repo, &Vec::from_iter(branches.iter().map(|branch| &**branch)))?;
     for branch in branches {
         branch.moves = logs.remove(&branch.name).unwrap_or_default();
         // The newest entries may have been expired or deleted.
@@ -85,50 +85,33 @@ pub(super) fn delete_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> 
             return Err(Error::new(format!("it is in use in {}", worktree.path.display())));
         }
     }
-    let deletions = branches
-        .iter()
-        .map(|DeleteBranch { name, tip, .. }| format!("delete refs/heads/{name} {tip}\n"));
-    update_refs(repo, "wrapup: delete", &deletions.collect::<String>())?;
+    let deletion = |it: &&DeleteBranch| format!("delete refs/heads/{} {}\n", it.name, it.tip);
+    update_refs(repo, "wrapup: delete", &branches.iter().map(deletion).collect::<String>())?;
     fault::point("branches deleted");
     // git leaves such a section behind too where it cannot write its settings, and it does no harm.
-    let _ = settings::remove(
-        repo,
-        branches
-            .iter()
-            .filter(|branch| !branch.settings.is_empty())
-            .map(|branch| branch.name.as_str()),
-    );
+    let _ = settings::remove(repo, branches);
     Ok(())
 }
 
 pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
-    moves::replay(repo, branches.iter().map(|branch| (&branch.name, &branch.moves[..])))?;
+    moves::replay(repo, branches)?;
     let refs = repo.refs()?;
-    if let Some(taken) = branches
-        .iter()
-        .find(|branch| refs.branch(&branch.name).is_some_and(|tip| tip != branch.tip))
-    {
-        let other = text::shell_word(&format!("{}-restored", taken.name.trim_start_matches('-')));
-        return Err(Error::new("another branch has taken its name").hint(format!(
-            "rename that one and undo again, or run `git branch {other} {}`",
-            taken.tip
-        )));
+    for DeleteBranch { name, tip, .. } in branches {
+        if refs.branch(name).is_some_and(|now| now != *tip) {
+            let other = text::shell_word(&format!("{}-restored", name.trim_start_matches('-')));
+            let hint = format!("rename that one and undo again, or run `git branch {other} {tip}`");
+            return Err(Error::new("another branch has taken its name").hint(hint));
+        }
     }
+    let creation = |it: &&DeleteBranch| format!("create refs/heads/{} {}\n", it.name, it.tip);
     for (unused, message) in [(false, UNDONE), (true, "branch: Created from HEAD")] {
-        let missing = branches
-            .iter()
-            .filter(|branch| branch.unused == unused && refs.branch(&branch.name).is_none());
-        let creations: String = missing
-            .map(|DeleteBranch { name, tip, .. }| format!("create refs/heads/{name} {tip}\n"))
-            .collect();
+        let missing = branches.iter().filter(|branch| refs.branch(&branch.name).is_none());
+        let creations: String = missing.filter(|it| it.unused == unused).map(creation).collect();
         if !creations.is_empty() {
             update_refs(repo, message, &creations)?;
         }
     }
     fault::point("branches restored");
     branches.iter().try_for_each(|branch| branch.restore_reflog(repo))?;
-    settings::restore(
-        repo,
-        branches.iter().map(|branch| (branch.name.as_str(), branch.settings.as_slice())),
-    )
+    settings::restore(repo, branches)
 }

@@ -20,30 +20,21 @@ use crate::{
 };
 
 impl DiscardChanges {
-    fn git_on(
-        &self,
-        repo: &Repo,
-        args: &[&str],
-        which: impl Fn(&ChangedFile) -> bool,
-    ) -> Result<()> {
-        let paths = self.files.iter().filter(|file| which(file));
-        let paths: Vec<u8> = paths
-            .flat_map(|file| [file.path.as_os_str().as_encoded_bytes(), b"\0"].concat())
-            .collect();
+    /// Runs git with the paths of some of the files as its input.
+    fn git_on(&self, repo: &Repo, args: &[&str], which: fn(&ChangedFile) -> bool) -> Result<()> {
+        let ended = |file: &ChangedFile| [file.path.as_os_str().as_encoded_bytes(), b"\0"].concat();
+        let paths: Vec<u8> = self.files.iter().filter(|file| which(file)).flat_map(ended).collect();
         let git = Git::at(&self.worktree).arg("--literal-pathspecs").args(args);
         transaction::run(repo, git, paths).map(drop)
     }
 
     /// A path that now leads through a link names somebody else's file.
     fn check_folders(&self) -> Result<()> {
-        let folders = self.files.iter().flat_map(|file| file.path.ancestors().skip(1));
-        match folders.into_iter().find(|folder| self.worktree.join(folder).is_symlink()) {
-            Some(link) => {
-                Err(Error::new(format!("the folder {} has become a link", link.display()))
-                    .hint("move that link aside first"))
-            }
-            None => Ok(()),
-        }
+        let mut folders = self.files.iter().flat_map(|file| file.path.ancestors().skip(1));
+        folders.find(|folder| self.worktree.join(folder).is_symlink()).map_or(Ok(()), |link| {
+            Err(Error::new(format!("the folder {} has become a link", link.display()))
+                .hint("move that link aside first"))
+        })
     }
 
     /// The paths at which the index differs from `commit`.
@@ -57,11 +48,8 @@ impl DiscardChanges {
     }
 
     fn stage_as(&self, repo: &Repo, commit: &str) -> Result<()> {
-        self.git_on(
-            repo,
-            &["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit],
-            |_| true,
-        )
+        let reset = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit];
+        self.git_on(repo, &reset, |_| true)
     }
 }
 
@@ -77,23 +65,17 @@ impl Act for DiscardChanges {
             let entry = objects.entry(&tree, file.path.as_os_str().as_encoded_bytes())?;
             let found = self.worktree.join(&file.path).symlink_metadata().ok();
             (file.on_disk, file.committed) = (found.is_some(), entry.is_some());
-            if entry
-                .is_some_and(|entry| entry.is_tree() || found.is_some_and(|found| found.is_dir()))
-            {
-                return Err(Error::new(format!(
-                    "{} is a submodule, or changed between file and folder",
-                    file.path.display()
-                ))
-                .hint("settle that one with git, then discard the rest"));
+            if entry.is_some_and(|it| it.is_tree() || found.is_some_and(|found| found.is_dir())) {
+                let why = "is a submodule, or changed between file and folder";
+                return Err(Error::new(format!("{} {why}", file.path.display()))
+                    .hint("settle that one with git, then discard the rest"));
             }
         }
         let paths: Vec<_> = self.files.iter().map(|file| self.worktree.join(&file.path)).collect();
         nested::check_movable(&paths, &[])?;
         let index = transaction::write_tree(repo, Git::at(&self.worktree))?;
-        self.staged = Some(
-            pins::commit(repo, index, &[self.head].into(), "The index before a discard")?
-                .to_string(),
-        );
+        let pin = pins::commit(repo, index, &[self.head].into(), "The index before a discard")?;
+        self.staged = Some(pin.to_string());
         Ok(())
     }
 
@@ -101,23 +83,21 @@ impl Act for DiscardChanges {
         self.staged.iter().filter_map(|pin| pin.parse().ok()).collect()
     }
 
-    fn perform(&mut self, context: &StepContext) -> Result<()> {
-        stored::private_dir(&context.kept)?;
+    fn perform(&mut self, StepContext { repo, kept }: &StepContext) -> Result<()> {
+        stored::private_dir(kept)?;
         for file in self.files.iter().filter(|file| file.on_disk) {
             let path = self.worktree.join(&file.path);
-            keep::put_away(&path, &context.kept.join(&file.path))?;
+            keep::put_away(&path, &kept.join(&file.path))?;
             // As git does, leave no folder that only this file was in.
             let here = std::env::current_dir().unwrap_or_default();
             let mut folders = path.ancestors().skip(1).take(file.path.components().count() - 1);
             folders.all(|folder| folder != here && fs::remove_dir(folder).is_ok());
         }
         fault::point("changes moved");
-        self.stage_as(context.repo, &self.head.to_string())?;
+        self.stage_as(repo, &self.head.to_string())?;
         fault::point("changes unstaged");
         // Without --force it writes only where nothing is.
-        self.git_on(context.repo, &["checkout-index", "--index", "-z", "--stdin"], |file| {
-            file.committed
-        })
+        self.git_on(repo, &["checkout-index", "--index", "-z", "--stdin"], |file| file.committed)
     }
 
     fn reverse(&self, context: &StepContext) -> Result<()> {
@@ -133,23 +113,19 @@ impl Act for DiscardChanges {
         }
         self.check_folders()?;
         let Some(staged) = &self.staged else { return Ok(()) };
-        let (new, not_ours) =
-            (self.staged_against(&self.head.to_string())?, self.staged_against(staged)?);
-        if let Some(file) =
-            self.files.iter().find(|file| new.contains(&file.path) && not_ours.contains(&file.path))
-        {
-            return Err(in_the_way(format!("{} has been staged since", file.path.display())));
+        let new = self.staged_against(&self.head.to_string())?;
+        let not_ours = self.staged_against(staged)?;
+        let mut paths = self.files.iter().map(|file| &file.path);
+        if let Some(path) = paths.find(|path| new.contains(*path) && not_ours.contains(*path)) {
+            return Err(in_the_way(format!("{} has been staged since", path.display())));
         }
-        let changed: HashSet<&Path> =
-            status.changed.iter().map(|changed| changed.path.as_path()).collect();
+        let changed: HashSet<&Path> = status.changed.iter().map(|it| it.path.as_path()).collect();
         for file in &self.files {
             let (path, kept) = (self.worktree.join(&file.path), context.kept.join(&file.path));
             if file.committed && keep::exists(&path) && (keep::exists(&kept) || !file.on_disk) {
                 if changed.contains(file.path.as_path()) {
-                    return Err(in_the_way(format!(
-                        "{} has been edited since",
-                        file.path.display()
-                    )));
+                    let why = format!("{} has been edited since", file.path.display());
+                    return Err(in_the_way(why));
                 }
                 fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))?;
             }

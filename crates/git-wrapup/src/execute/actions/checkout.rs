@@ -14,7 +14,7 @@ use crate::{
     system::transaction,
 };
 
-/// git takes an ignored file for expendable unless it is told otherwise.
+/// git overwrites ignored files unless it is told not to.
 fn switch(git: Git) -> Git {
     git.args(["switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"])
 }
@@ -27,50 +27,35 @@ fn move_checkout(repo: &Repo, worktree: &Path, command: impl FnOnce(Git) -> Git)
     let head = || git().args(["rev-parse", "HEAD"]).text();
     let staged = || transaction::write_tree(repo, git()).map(|tree| tree.to_string());
     let (old_head, old_tree) = (head()?, staged()?);
-    transaction::run(repo, command(git()), "").map(drop).or_else(|cause| {
-        if head()? == old_head
-            && let Ok(tree) = staged()
-            && tree != old_tree
-            && transaction::run(repo, git().args(["read-tree", "-m", "-u", &tree, &old_tree]), "")
-                .is_err()
-        {
-            return Err(
-                cause.hint(format!("`git read-tree -m -u {tree} {old_tree}` puts the files back"))
-            );
-        }
-        Err(cause)
-    })
+    let run = |git| transaction::run(repo, git, "");
+    let Err(cause) = run(command(git())) else { return Ok(()) };
+    if head()? == old_head
+        && let Ok(tree) = staged()
+        && tree != old_tree
+        && run(git().args(["read-tree", "-m", "-u", &tree, &old_tree])).is_err()
+    {
+        let hint = format!("`git read-tree -m -u {tree} {old_tree}` puts the files back");
+        return Err(cause.hint(hint));
+    }
+    Err(cause)
 }
 
 impl FastForward {
-    fn shift(
-        &self,
-        repo: &Repo,
-        from: ObjectId,
-        to: ObjectId,
-        checked_out: impl Fn(Git) -> Git,
-    ) -> Result<()> {
-        let refs = repo.refs()?;
-        match refs.branch(&self.name) {
+    /// Moves the branch to `to`. Where it is checked out, `command` does so.
+    fn shift(&self, repo: &Repo, to: ObjectId, command: impl Fn(Git) -> Git) -> Result<()> {
+        let from = if to == self.to { self.from } else { self.to };
+        let (refs, branch) = (repo.refs()?, &self.name);
+        match refs.branch(branch) {
             Some(tip) if tip == to => return Ok(()),
             Some(tip) if tip == from => {}
-            _ => {
-                return Err(Error::new(format!(
-                    "{} has moved on from {}",
-                    self.name,
-                    short(&from)
-                )));
-            }
+            _ => return Err(Error::new(format!("{branch} has moved on from {}", short(&from)))),
         }
-        let name = format!("refs/heads/{}", self.name);
-        match worktrees::list(repo, &refs)?
-            .into_iter()
-            .find(|worktree| worktree.branch.as_ref() == Some(&self.name))
-        {
+        let name = format!("refs/heads/{branch}");
+        match worktrees::list(repo, &refs)?.iter().find(|it| it.branch.as_ref() == Some(branch)) {
             Some(worktree) if worktree.operation.is_some() => {
                 return Err(Error::new("an operation is under way on it"));
             }
-            Some(worktree) => move_checkout(repo, &worktree.path, checked_out)?,
+            Some(worktree) => move_checkout(repo, &worktree.path, command)?,
             None => {
                 // Unlike `update_refs`, this follows a trunk that is another name for a branch.
                 let git = repo.git().args(["update-ref", "-m", "wrapup", &name]);
@@ -79,7 +64,7 @@ impl FastForward {
         }
         match repo.refs()?.id(&name) == Some(to) {
             true => Ok(()),
-            false => Err(Error::new(format!("{} did not end up at {}", self.name, short(&to)))),
+            false => Err(Error::new(format!("{branch} did not end up at {}", short(&to)))),
         }
     }
 }
@@ -88,14 +73,13 @@ impl Act for FastForward {
     fn perform(&mut self, context: &StepContext) -> Result<()> {
         let flags =
             ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-        self.shift(context.repo, self.from, self.to, |git| {
-            git.arg("merge").args(flags).arg(self.to.to_string())
-        })
+        let merge = |git: Git| git.arg("merge").args(flags).arg(self.to.to_string());
+        self.shift(context.repo, self.to, merge)
     }
 
     fn reverse(&self, context: &StepContext) -> Result<()> {
         let back = |git| switch(git).args(["-C", &self.name, &self.from.to_string()]);
-        self.shift(context.repo, self.to, self.from, back)
+        self.shift(context.repo, self.from, back)
     }
 }
 
@@ -124,9 +108,8 @@ impl Act for LeaveBranch {
         if status.branch.as_ref() == Some(&self.trunk)
             && status.changed.iter().all(|changed| changed.untracked)
         {
-            move_checkout(context.repo, &self.worktree, |git| {
-                switch(git).args(["--", &self.branch.name])
-            })?;
+            let back = |git| switch(git).args(["--", &self.branch.name]);
+            move_checkout(context.repo, &self.worktree, back)?;
         }
         Ok(())
     }

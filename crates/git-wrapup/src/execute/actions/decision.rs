@@ -1,6 +1,6 @@
 //! Writes a decision into the worktree. It is neither staged nor committed.
 
-use std::{fs, io};
+use std::fs;
 
 use coda::{Context, Error, Result, fault};
 use pulldown_cmark::{Event, Parser, Tag};
@@ -23,12 +23,10 @@ struct Edit {
 
 impl Act for Writing {
     fn perform(&mut self, context: &StepContext) -> Result<()> {
-        let before = user_file::read(&self.file)?;
+        let (before, name) = (user_file::read(&self.file)?, self.file.display());
         let after = match (&before, self.is_whole_file) {
             (None, true) => self.text.clone(),
-            (Some(_), true) => {
-                return Err(Error::new(format!("{} has appeared since", self.file.display())));
-            }
+            (Some(_), true) => return Err(Error::new(format!("{name} has appeared since"))),
             (_, false) => with_entry(before.as_deref().unwrap_or_default(), &self.text),
         };
         let new_folders = self.file.ancestors().skip(1).take_while(|it| !it.exists()).count();
@@ -40,19 +38,11 @@ impl Act for Writing {
     }
 
     fn reverse(&self, context: &StepContext) -> Result<()> {
-        let edit: Edit = match fs::read(context.kept.join("edit.json")) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
-            kept => serde_json::from_slice(&kept.context("cannot read what undo kept")?)
-                .context("cannot read what undo kept")?,
-        };
+        let Some(edit) = user_file::read(&context.kept.join("edit.json"))? else { return Ok(()) };
+        let edit: Edit = serde_json::from_str(&edit).context("cannot read what undo kept")?;
         let now = user_file::read(&self.file)?;
         if now.as_ref() == Some(&edit.after) {
-            match &edit.before {
-                Some(before) => user_file::replace(&self.file, before)?,
-                None => {
-                    fs::remove_file(&self.file).map_err(|cause| Error::write(&self.file, cause))?
-                }
-            }
+            user_file::set(&self.file, edit.before.as_deref())?;
         } else if now != edit.before {
             return Err(Error::new(format!("{} has been edited since", self.file.display()))
                 .hint("take the decision out by hand"));

@@ -17,7 +17,7 @@ mod worktree;
 use std::collections::BTreeSet;
 
 use coda::{
-    Result,
+    Error, Result,
     git::{ObjectId, Repo},
 };
 
@@ -27,7 +27,7 @@ use crate::{
     journal::{Operation, Outcome, Step},
     model::{
         Action,
-        action::{DeleteBranch, Free, LeaveBranch, SessionAction},
+        action::{DeleteBranch, Free, SessionAction},
         tracker::Write,
     },
 };
@@ -74,8 +74,8 @@ impl Act for Free {
         journal::free(context.repo, self.id)
     }
 
-    fn reverse(&self, _place: &StepContext) -> Result<()> {
-        Err(coda::Error::new("what was freed cannot come back"))
+    fn reverse(&self, _context: &StepContext) -> Result<()> {
+        Err(Error::new("what was freed cannot come back"))
     }
 }
 
@@ -89,9 +89,8 @@ fn deletion(step: &Step) -> Option<&DeleteBranch> {
 /// Notes in each step what undo will need, and skips any for which that fails. Returns the commits to keep.
 pub fn prepare(repo: &Repo, operation: &mut Operation) -> Result<BTreeSet<ObjectId>> {
     let deletions = operation.steps.iter_mut().filter_map(|step| match &mut step.action {
-        Some(Action::DeleteBranch(branch) | Action::LeaveBranch(LeaveBranch { branch, .. })) => {
-            Some(branch)
-        }
+        Some(Action::DeleteBranch(branch)) => Some(branch),
+        Some(Action::LeaveBranch(leaving)) => Some(&mut leaving.branch),
         _ => None,
     });
     branch::prepare_all(repo, deletions.collect())?;
@@ -110,10 +109,8 @@ pub fn prepare(repo: &Repo, operation: &mut Operation) -> Result<BTreeSet<Object
 /// Those of the steps that have an action, grouped so that all branches go in one transaction.
 pub fn batches(steps: &[Step], which: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
     let which: Vec<usize> = which.into_iter().filter(|nth| steps[*nth].action.is_some()).collect();
-    which
-        .chunk_by(|a, b| deletion(&steps[*a]).and(deletion(&steps[*b])).is_some())
-        .map(<[_]>::to_vec)
-        .collect()
+    let deletes = |nth: &usize| deletion(&steps[*nth]).is_some();
+    which.chunk_by(|a, b| deletes(a) && deletes(b)).map(<[_]>::to_vec).collect()
 }
 
 /// Performs one of the [`batches`].
@@ -126,21 +123,15 @@ pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
     // A step that works on files is alone in its batch.
     let is_on_files = match &operation.steps[batch[0]].action {
         Some(Action::Forge(action)) => action.writes.iter().any(Write::is_local),
-        Some(
-            Action::DiscardChanges(_)
-            | Action::RemoveWorktree(_)
-            | Action::LeaveBranch(_)
-            | Action::Session(_),
-        ) => true,
+        Some(Action::DiscardChanges(_) | Action::RemoveWorktree(_)) => true,
+        Some(Action::LeaveBranch(_) | Action::Session(_)) => true,
         _ => false,
     };
     if is_on_files && operation.home != repo.common_dir {
         let kept = operation.kept_for(repo, batch[0]);
-        let moved =
-            coda::Error::new(format!("this clone was at {} then", operation.home.display()));
-        return vec![Err(
-            moved.hint(format!("move it back there, or take the files from {}", kept.display()))
-        )];
+        let moved = Error::new(format!("this clone was at {} then", operation.home.display()));
+        let hint = format!("move it back there, or take the files from {}", kept.display());
+        return vec![Err(moved.hint(hint))];
     }
     run(repo, operation, batch, branch::restore_all, |action, context| action.reverse(context))
 }
@@ -152,9 +143,9 @@ fn run(
     together: fn(&Repo, &[&DeleteBranch]) -> Result<()>,
     alone: fn(&mut dyn Act, &StepContext) -> Result<()>,
 ) -> Vec<Result<()>> {
-    let branches: Vec<&DeleteBranch> =
+    let branches: Vec<_> =
         batch.iter().filter_map(|nth| deletion(&operation.steps[*nth])).collect();
-    // A transaction is all or nothing. If it fails, going one by one finds the branch that is why.
+    // A transaction is all or nothing. If it fails, going one by one finds the branch that caused it.
     if branches.len() > 1 && together(repo, &branches).is_ok() {
         return vec![Ok(()); batch.len()];
     }

@@ -14,8 +14,7 @@ impl Act for RecordAction {
         let Self::Close { name, what_became } = self;
         let store = Store::open(context.repo)?;
         let records = store.list()?;
-        let entry =
-            records.get(name).ok_or_else(|| Error::new(format!("{name} is no longer here")))?;
+        let entry = records.get(name).ok_or(Error::new(format!("{name} is no longer here")))?;
         store.close(entry, what_became, lifetime::session_id(context.repo)).map(drop)
     }
 

@@ -12,15 +12,9 @@ impl DeleteRemoteBranch {
     /// Sets the branch to `new` only if the remote has it at `old`. Empty means that there is none.
     fn swap(&self, repo: &Repo, old: &str, new: &str) -> Result<()> {
         let name = format!("refs/heads/{}", self.name);
-        let push = repo
-            .git()
-            .args(["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"])
-            .args([
-                &format!("--force-with-lease={name}:{old}"),
-                "--",
-                &self.remote,
-                &format!("{new}:{name}"),
-            ]);
+        let lease = format!("--force-with-lease={name}:{old}");
+        let push = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--"];
+        let push = repo.git().args(push).args([&self.remote, &format!("{new}:{name}")]);
         network::run(repo, push).map(drop)
     }
 }

@@ -12,13 +12,11 @@ use crate::{
 impl Act for SessionAction {
     fn prepare(&mut self, context: &StepContext) -> Result<()> {
         match self {
-            Self::Publish { write, .. } => write.prepare(context),
-            Self::PutAway { path, born } => {
-                *born = folder_birth(path);
-                Ok(())
-            }
-            _ => Ok(()),
+            Self::Publish { write, .. } => write.prepare(context)?,
+            Self::PutAway { path, born } => *born = folder_birth(path),
+            _ => {}
         }
+        Ok(())
     }
 
     fn perform(&mut self, context: &StepContext) -> Result<()> {

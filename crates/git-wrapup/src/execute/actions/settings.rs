@@ -10,29 +10,27 @@ use coda::{
     Context, Result,
     git::{Config, Repo},
 };
-use gix_config::File;
+use gix_config::{File, file::Metadata};
+
+use crate::model::action::DeleteBranch;
 
 pub fn of(config: &Config, branch: &str) -> Vec<(String, String)> {
     let prefix = format!("branch.{branch}.");
     // A key with a dot belongs to a branch with a longer name.
     let keys = config.under(&prefix).filter(|key| !key.contains('.'));
-    keys.flat_map(|key| {
-        config.all(&format!("{prefix}{key}")).iter().map(|value| (key.to_owned(), value.clone()))
-    })
-    .collect()
+    let values = |key| config.all(&format!("{prefix}{key}"));
+    keys.flat_map(|key| values(key).iter().map(|value| (key.to_owned(), value.clone()))).collect()
 }
 
-pub fn remove<'a>(repo: &Repo, branches: impl Iterator<Item = &'a str>) -> Result<()> {
-    let branches: HashSet<&[u8]> = branches.map(str::as_bytes).collect();
+pub fn remove(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
+    let branches = branches.iter().filter(|branch| !branch.settings.is_empty());
+    let names: HashSet<&[u8]> = branches.map(|branch| branch.name.as_bytes()).collect();
     edit(repo, |file| {
         let sections = file.sections_and_ids_by_name("branch").into_iter().flatten();
-        let named = sections.filter(|(section, _)| {
-            section
-                .header()
-                .subsection_name()
-                .is_some_and(|name| branches.contains(name.as_bytes()))
+        let named = sections.filter_map(|(section, id)| {
+            names.contains(section.header().subsection_name()?.as_bytes()).then_some(id)
         });
-        for id in named.map(|(_, id)| id).collect::<Vec<_>>() {
+        for id in named.collect::<Vec<_>>() {
             file.remove_section_by_id(id);
         }
         Ok(())
@@ -40,15 +38,12 @@ pub fn remove<'a>(repo: &Repo, branches: impl Iterator<Item = &'a str>) -> Resul
 }
 
 /// A branch that has a section again keeps that one.
-pub fn restore<'a>(
-    repo: &Repo,
-    branches: impl Iterator<Item = (&'a str, &'a [(String, String)])>,
-) -> Result<()> {
+pub fn restore(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()> {
     edit(repo, |file| {
         let attempt = "cannot restore the branch's settings";
-        for (branch, settings) in branches.filter(|(_, settings)| !settings.is_empty()) {
-            if file.section("branch", Some(branch.into())).is_err() {
-                let mut section = file.new_section("branch", branch).context(attempt)?;
+        for DeleteBranch { name, settings, .. } in branches {
+            if !settings.is_empty() && file.section("branch", Some(name.as_str().into())).is_err() {
+                let mut section = file.new_section("branch", name.as_str()).context(attempt)?;
                 for (key, value) in settings {
                     section.push(key, Some(value.as_bytes().as_bstr())).context(attempt)?;
                 }
@@ -59,18 +54,12 @@ pub fn restore<'a>(
 }
 
 fn edit(repo: &Repo, change: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let path = repo
-        .common_dir
-        .join("config")
-        .canonicalize()
-        .context("cannot find the repository's settings")?;
-    let before = fs::read(&path).context("cannot read the repository's settings")?;
-    let mut file = File::from_bytes_no_includes(
-        &before,
-        gix_config::file::Metadata::api(),
-        Default::default(),
-    )
-    .context("cannot read the repository's settings")?;
+    let path = repo.common_dir.join("config").canonicalize();
+    let path = path.context("cannot find the repository's settings")?;
+    let attempt = "cannot read the repository's settings";
+    let before = fs::read(&path).context(attempt)?;
+    let file = File::from_bytes_no_includes(&before, Metadata::api(), Default::default());
+    let mut file = file.context(attempt)?;
     let unchanged = file.to_bstring();
     change(&mut file)?;
     let after = file.to_bstring();

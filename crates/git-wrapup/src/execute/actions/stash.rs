@@ -19,31 +19,21 @@ impl Act for DropStash {
     }
 
     fn perform(&mut self, StepContext { repo, .. }: &StepContext) -> Result<()> {
-        let list = reflog::stashes(repo)?;
-        let position = list
-            .iter()
-            .position(|entry| entry.id == self.id)
-            .ok_or_else(|| Error::new("it is no longer there"))?;
+        let position = reflog::stashes(repo)?.iter().position(|entry| entry.id == self.id);
+        let position = position.ok_or_else(|| Error::new("it is no longer there"))?;
         let git = repo.git().args(["stash", "drop", &format!("stash@{{{position}}}")]);
         let said = transaction::run(repo, git, "")?;
         // git drops by position alone, and names what it dropped. If the list shifted in this very
         // moment, that was another stash, which goes straight back.
-        let dropped = said
-            .split(|c: char| !c.is_ascii_hexdigit())
-            .find_map(|word| word.parse::<ObjectId>().ok());
-        match dropped.filter(|dropped| *dropped != self.id) {
-            Some(other) => {
-                store(repo, other, repo.objects()?.commit(&other)?.subject())?;
-                Err(Error::new("the stash list changed meanwhile"))
-            }
-            None => Ok(()),
-        }
+        let mut words = said.split(|c: char| !c.is_ascii_hexdigit());
+        let dropped = words.find_map(|word| word.parse::<ObjectId>().ok());
+        let Some(other) = dropped.filter(|dropped| *dropped != self.id) else { return Ok(()) };
+        store(repo, other, repo.objects()?.commit(&other)?.subject())?;
+        Err(Error::new("the stash list changed meanwhile"))
     }
 
     fn reverse(&self, StepContext { repo, .. }: &StepContext) -> Result<()> {
-        match reflog::stashes(repo)?.iter().any(|entry| entry.id == self.id) {
-            true => Ok(()),
-            false => store(repo, self.id, &self.message),
-        }
+        let is_there = reflog::stashes(repo)?.iter().any(|entry| entry.id == self.id);
+        if is_there { Ok(()) } else { store(repo, self.id, &self.message) }
     }
 }

@@ -42,17 +42,15 @@ impl RemoveWorktree {
             return Ok(());
         }
         let point = |file: &Path, target: &Path| {
-            file::replace(
-                file,
-                &[b"gitdir: ", target.as_os_str().as_encoded_bytes(), b"\n"].concat(),
-            )
+            let pointer = [b"gitdir: ", target.as_os_str().as_encoded_bytes(), b"\n"].concat();
+            file::replace(file, &pointer)
         };
         let markers = walk::list(std::slice::from_ref(&self.path), &[]).markers;
         for file in markers.iter().filter(|marker| marker.ends_with(".git")) {
             // A submodule's repository is in `worktrees/NAME/modules`.
             let Some(target) = worktrees::pointer(file) else { continue };
-            let below = target.strip_prefix(worktrees).into_iter().flatten().skip(1);
-            let below: PathBuf = below.collect();
+            let below: PathBuf =
+                target.strip_prefix(worktrees).into_iter().flatten().skip(1).collect();
             if below.starts_with("modules") {
                 point(file, &git_dir.join(below))?;
             }
@@ -68,34 +66,28 @@ fn git_of(git_dir: &Path) -> Git {
 
 impl Act for RemoveWorktree {
     fn prepare(&mut self, StepContext { repo, .. }: &StepContext) -> Result<()> {
-        if std::env::current_dir().is_ok_and(|here| here.starts_with(&self.path))
-            || repo.git_dir == self.git_dir(repo)
-        {
+        let git_dir = self.git_dir(repo);
+        let is_inside = std::env::current_dir().is_ok_and(|here| here.starts_with(&self.path));
+        if is_inside || repo.git_dir == git_dir {
             return Err(Error::new("this is running inside it").hint("leave it first"));
         }
-        let git_dir = self.git_dir(repo);
         if self.has_files && !self.is_searched {
             let linked = worktrees::list(repo, &repo.refs()?)?.into_iter().map(|other| other.path);
             let skipped = nested::skipped_in(&self.path, &linked.collect::<Vec<_>>());
             nested::check_movable(&[self.path.clone(), git_dir.clone()], &skipped)?;
         }
         let tree = transaction::write_tree(repo, git_of(&git_dir))?;
-        let mut commits: BTreeSet<ObjectId> = reflog::read(git_of(&git_dir), &["HEAD"])?
-            .values()
-            .flatten()
-            .map(|step| step.id)
-            .collect();
+        let moves = reflog::read(git_of(&git_dir), &["HEAD"])?.into_values().flatten();
+        let mut commits: BTreeSet<ObjectId> = moves.map(|step| step.id).collect();
         commits.extend(self.head.iter().filter_map(|head| head.parse::<ObjectId>().ok()));
         for (name, id) in worktrees::own_refs(&git_dir)? {
             let is_commit = git_of(&git_dir).args(["cat-file", "-t", &id]).text()? == "commit";
             let commit = id.parse().ok().filter(|_| is_commit);
-            commits.insert(
-                commit.ok_or_else(|| Error::new(format!("its ref {name} names no commit")))?,
-            );
+            let refusal = || Error::new(format!("its ref {name} names no commit"));
+            commits.insert(commit.ok_or_else(refusal)?);
         }
-        self.pin = Some(
-            pins::commit(repo, tree, &commits, "The index and reflog of a worktree")?.to_string(),
-        );
+        let pin = pins::commit(repo, tree, &commits, "The index and reflog of a worktree")?;
+        self.pin = Some(pin.to_string());
         Ok(())
     }
 

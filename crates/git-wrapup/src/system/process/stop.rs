@@ -36,9 +36,7 @@ pub fn stop(top: Identity) -> Result<()> {
         return Err(Error::new(format!("{} has become a shell, an editor or an agent", top.pid)));
     }
     for signal in [Signal::Term, Signal::Kill] {
-        if let Some(refused) =
-            running.iter().find(|process| !process.signal(signal) && process.is_running())
-        {
+        if let Some(refused) = running.iter().find(|it| !it.signal(signal) && it.is_running()) {
             return Err(Error::new(format!("not allowed to stop {}", refused.pid))
                 .hint("stop it as the user that it runs as"));
         }

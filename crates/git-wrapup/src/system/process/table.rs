@@ -51,10 +51,7 @@ impl Table {
 
     fn add(&mut self, mut wanted: Vec<u32>) {
         let Some(mut reader) = Reader::new() else { return };
-        let details = ProcessRefreshKind::nothing()
-            .with_cwd(UpdateKind::Always)
-            .with_cmd(UpdateKind::Always)
-            .with_environ(UpdateKind::Always);
+        let details = cwd_and_arguments().with_environ(UpdateKind::Always);
         loop {
             wanted.retain(|pid| !self.0.contains_key(pid));
             if wanted.is_empty() {
@@ -105,10 +102,15 @@ impl Identity {
     /// Sends a signal, if the pid still names this process. False if it was refused.
     pub fn signal(&self, signal: sysinfo::Signal) -> bool {
         let Some(mut reader) = Reader::new() else { return false };
-        reader
-            .find(self)
-            .is_none_or(|process| process.kill_with(signal).unwrap_or_else(|| process.kill()))
+        let found = reader.read(Some(&[self.pid]), ProcessRefreshKind::nothing()).pop();
+        let is_same = found.is_some_and(|found| found.identity == *self);
+        let process = reader.system.process(Pid::from_u32(self.pid)).filter(|_| is_same);
+        process.is_none_or(|process| process.kill_with(signal).unwrap_or_else(|| process.kill()))
     }
+}
+
+fn cwd_and_arguments() -> ProcessRefreshKind {
+    ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).with_cmd(UpdateKind::Always)
 }
 
 fn stream(pid: u32, fd: u8) -> Option<PathBuf> {
@@ -122,8 +124,7 @@ pub fn everything(details: ProcessRefreshKind) -> Vec<Process> {
 /// For each process: the folder that it works in, and its program with its arguments.
 pub fn commands() -> Vec<(u32, PathBuf, Vec<PathBuf>)> {
     let Some(mut reader) = Reader::new() else { return Vec::new() };
-    let details = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
-    reader.read(None, details.with_cmd(UpdateKind::Always).with_exe(UpdateKind::Always));
+    reader.read(None, cwd_and_arguments().with_exe(UpdateKind::Always));
     let command = |process: &sysinfo::Process| {
         let words =
             process.cmd().iter().map(PathBuf::from).chain(process.exe().map(Path::to_owned));
@@ -145,58 +146,37 @@ impl Reader {
     }
 
     fn read(&mut self, pids: Option<&[u32]>, details: ProcessRefreshKind) -> Vec<Process> {
-        let pids: Option<Vec<Pid>> =
-            pids.map(|pids| pids.iter().map(|pid| Pid::from_u32(*pid)).collect());
+        let pids = pids.map(|pids| Vec::from_iter(pids.iter().copied().map(Pid::from_u32)));
         let which = pids.as_deref().map_or(ProcessesToUpdate::All, ProcessesToUpdate::Some);
         self.system.refresh_processes_specifics(which, true, details.without_tasks());
         let found: Vec<&sysinfo::Process> = match &pids {
             Some(pids) => pids.iter().filter_map(|pid| self.system.process(*pid)).collect(),
             None => self.system.processes().values().collect(),
         };
-        found
-            .into_iter()
-            .filter(|process| {
-                !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
-            })
-            .map(|process| self.describe(process))
-            .collect()
-    }
-
-    fn find(&mut self, identity: &Identity) -> Option<&sysinfo::Process> {
-        let found = self.read(Some(&[identity.pid]), ProcessRefreshKind::nothing()).pop()?;
-        self.system.process(Pid::from_u32(identity.pid)).filter(|_| found.identity == *identity)
+        let is_dead = |status| matches!(status, ProcessStatus::Zombie | ProcessStatus::Dead);
+        found.into_iter().filter(|it| !is_dead(it.status())).map(|it| self.describe(it)).collect()
     }
 
     fn describe(&self, process: &sysinfo::Process) -> Process {
         let name = process.name().to_string_lossy().into_owned();
         let value = |variable: &str| {
-            let mut settings = process.environ().iter().map(|setting| setting.as_encoded_bytes());
-            let value = settings.find_map(|setting| {
-                setting.strip_prefix(variable.as_bytes())?.strip_prefix(b"=")
-            })?;
+            let settings = process.environ().iter().map(|setting| setting.as_encoded_bytes());
+            let mut rests = settings.filter_map(|it| it.strip_prefix(variable.as_bytes()));
+            let value = rests.find_map(|rest| rest.strip_prefix(b"="))?;
             (!value.is_empty()).then(|| String::from_utf8_lossy(value).into_owned())
         };
+        let variables = [agents::SESSION_VARIABLE].into_iter().chain(agents::session_variables());
+        let (started, words) = (process.start_time().saturating_sub(self.epoch), process.cmd());
         Process {
-            identity: Identity {
-                pid: process.pid().as_u32(),
-                started: process.start_time().saturating_sub(self.epoch),
-            },
+            identity: Identity { pid: process.pid().as_u32(), started },
             start_time: process.start_time() as i64,
             parent: process.parent().map(Pid::as_u32),
             leader: process.session_id().map(Pid::as_u32),
             // A first glance at the table reads no arguments, and has no use for a role.
-            role: if process.cmd().is_empty() {
-                Role::Fixture
-            } else {
-                Role::of(&name, process.cmd())
-            },
+            role: if words.is_empty() { Role::Fixture } else { Role::of(&name, words) },
             name,
             cwd: process.cwd().map(Path::to_owned),
-            marks: [agents::SESSION_VARIABLE]
-                .into_iter()
-                .chain(agents::session_variables())
-                .filter_map(value)
-                .collect(),
+            marks: variables.filter_map(value).collect(),
             streams: [None, None],
         }
     }
