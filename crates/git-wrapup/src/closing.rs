@@ -10,12 +10,13 @@ use coda::{
     text,
     time::DAY,
 };
+use itertools::Itertools;
 
 use crate::{
     journal,
     journal::Outcome,
     model::{Item, Kind, Next, Owner, State, Suggestion},
-    session::{caller, lifetime},
+    session::{caller, entry, lifetime},
     sources::boundary,
 };
 
@@ -40,28 +41,19 @@ pub fn next_now(repo: &Repo, items: &[Item]) -> Result<Next> {
 }
 
 /// `sweep` is the command to suggest if no record is open.
-pub(crate) fn next(
-    records: &Records,
-    refs: &Refs,
-    items: &[Item],
-    sweep: Option<Suggestion>,
-) -> Next {
-    let landed =
-        items.iter().filter(|item| item.kind == Kind::Record && item.state == State::Landed);
+pub(crate) fn next(all: &Records, refs: &Refs, items: &[Item], sweep: Option<Suggestion>) -> Next {
+    let landed = items.iter().filter(|it| it.kind == Kind::Record && it.state == State::Landed);
     let landed: HashSet<&str> = landed.map(|item| &*item.id.name).collect();
-    let mut open = foremost(records, refs).into_iter().chain(records.open());
-    if let Some(entry) =
-        open.find(|entry| !landed.contains(&*entry.name) && !entry.record.next_action.is_empty())
-    {
+    let is_live = |it: &&Entry| !landed.contains(&*it.name) && !it.record.next_action.is_empty();
+    if let Some(entry) = foremost(all, refs).into_iter().chain(all.open()).find(is_live) {
         return Next {
-            command: Suggestion::new(format!("resume {}", quoted(records.short_name(entry)))),
+            command: Suggestion::new(format!("resume {}", quoted(all.short_name(entry)))),
             resumes: true,
             sweeps: false,
             prompt: format!("/coda resume {}", quoted(&entry.name)),
         };
     }
-    let waiting =
-        items.iter().filter(|item| item.waiting_on.is_some() && item.state == State::InFlight);
+    let waiting = items.iter().filter(|it| it.waiting_on.is_some() && it.state == State::InFlight);
     let waiting: Vec<String> = waiting.map(|item| quoted(&item.id.to_string())).collect();
     let prompt = match waiting.is_empty() {
         true => "/wrap-up".into(),
@@ -84,30 +76,21 @@ pub fn parked(repo: &Repo, records: &Records) -> Vec<String> {
         (Some(ours), Some(theirs)) if theirs != "unknown" => ours == theirs,
         _ => entry.record.created.as_ref() == Some(&today),
     };
-    records
-        .open()
-        .filter(|entry| entry.committed)
-        .filter(is_ours)
-        .map(|entry| entry.name.clone())
-        .collect()
+    let committed = records.open().filter(|entry| entry.committed);
+    committed.filter(is_ours).map(|entry| entry.name.clone()).collect()
 }
 
 /// What landed in this session, or else in the last day, whether or not it has been cleaned up.
 pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
     let began = caller::session(Some(&repo.common_dir)).and_then(|session| session.began);
     let since = began.map_or(jiff::Timestamp::now().as_second() - DAY, |began| began.as_second());
-    let operations =
-        journal::ids(repo).into_iter().rev().filter_map(|id| journal::read(repo, id).ok());
-    let steps = operations
-        .take_while(|operation| operation.time >= since)
-        .flat_map(|operation| operation.steps);
-    let cleaned =
-        steps.filter(|step| step.outcome == Outcome::Done).map(|step| (step.item, step.landed_as));
+    let operations = journal::ids(repo).into_iter().rev().flat_map(|id| journal::read(repo, id));
+    let steps = operations.take_while(|it| it.time >= since).flat_map(|it| it.steps);
+    let cleaned = steps.filter(|it| it.outcome == Outcome::Done).map(|it| (it.item, it.landed_as));
     let is_recent = |item: &&Item| {
         item.owner == Owner::ThisSession || item.touched.is_some_and(|touched| touched >= since)
     };
-    let present =
-        items.iter().filter(is_recent).map(|item| (item.id.clone(), item.landed_as.clone()));
+    let present = items.iter().filter(is_recent).map(|it| (it.id.clone(), it.landed_as.clone()));
     let named = cleaned.chain(present).filter_map(|(id, commit)| {
         // A worktree's or a record's work is named by its branch.
         let name = match id.kind {
@@ -117,12 +100,12 @@ pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
         };
         Some(format!("{} ({})", secret::hide(name), commit?.get(..7)?))
     });
-    let mut seen = HashSet::new();
-    named.filter(|name| seen.insert(name.clone())).collect()
+    named.unique().collect()
 }
 
 /// Ends the caller's session, as one that somebody has checked.
 pub fn end_session(repo: &Repo) -> Result<()> {
     boundary::consume(repo)?;
-    lifetime::close(repo)
+    let session = caller::session(Some(&repo.common_dir));
+    session.map_or(Ok(()), |session| session.end(entry::Entry::Closed))
 }

@@ -21,19 +21,14 @@ pub fn run(options: &Options) -> Vec<(&'static str, Result<String>)> {
         }
         Err(cause) => findings.push(("repository", Err(cause))),
     }
-    findings.extend([("agents", setup::diagnose()), ("containers", engine())]);
-    findings.push((
-        "editors",
-        answers("coda-lsp", &["--version"], "install coda-lsp to park and resume from an editor"),
-    ));
-    findings.push((
-        "man pages",
-        answers(
-            "man",
-            &["-w", "git-wrapup"],
-            "`git wrapup setup man` makes `git wrapup --help` work",
-        ),
-    ));
+    let install_editor = "install coda-lsp to park and resume from an editor";
+    let install_pages = "`git wrapup setup man` makes `git wrapup --help` work";
+    findings.extend([
+        ("agents", setup::diagnose()),
+        ("containers", engine()),
+        ("editors", answers("coda-lsp", &["--version"], install_editor)),
+        ("man pages", answers("man", &["-w", "git-wrapup"], install_pages)),
+    ]);
     findings
 }
 
@@ -48,16 +43,15 @@ fn engine() -> Result<String> {
 fn git() -> Result<String> {
     let said = Git::at(".".as_ref()).arg("--version").text()?;
     let mut numbers = said.split([' ', '.']).filter_map(|word| word.parse().ok());
+    let (major, minor) = OLDEST_GIT;
     match numbers.next().zip(numbers.next()) >= Some(OLDEST_GIT) {
         true => Ok(said),
-        false => Err(Error::new(said)
-            .hint(format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1))),
+        false => Err(Error::new(said).hint(format!("install git {major}.{minor} or later"))),
     }
 }
 
 fn answers(program: &str, args: &[&str], otherwise: &str) -> Result<String> {
-    let output =
-        Command::new(program).args(args).output().ok().filter(|output| output.status.success());
+    let output = Command::new(program).args(args).output().ok().filter(|it| it.status.success());
     let said = output.ok_or_else(|| Error::new("not installed").hint(otherwise))?.stdout;
     Ok(String::from_utf8_lossy(&said).trim().to_owned())
 }
@@ -77,19 +71,16 @@ fn in_repository(repo: &Repo, options: &Options) -> Vec<(&'static str, Result<St
         None if repo.config.remotes().is_empty() => Ok("none, so the local trunk counts".into()),
         None => Ok("answers without a prompt".into()),
     };
-    let undo = tempfile::tempfile_in(&repo.common_dir)
-        .map_err(|cause| Error::write(&repo.common_dir, cause))
-        .and_then(|_| {
-            if let Some(id) = journal::interrupted(repo).first() {
-                return Err(Error::new(format!("clean-up {id} is unfinished"))
-                    .hint(format!("run `git wrapup undo {id}`")));
-            }
-            Ok(format!("holds {}", text::count(journal::undoable(repo).len(), "operation")))
-        });
-    vec![
-        ("repository", whole),
-        ("remote", remote),
-        ("trunk", local.trunk.map(|trunk| trunk.label())),
-        ("undo", undo),
-    ]
+    let trunk = local.trunk.map(|trunk| trunk.label());
+    vec![("repository", whole), ("remote", remote), ("trunk", trunk), ("undo", undo(repo))]
+}
+
+fn undo(repo: &Repo) -> Result<String> {
+    tempfile::tempfile_in(&repo.common_dir)
+        .map_err(|cause| Error::write(&repo.common_dir, cause))?;
+    if let Some(id) = journal::interrupted(repo).first() {
+        return Err(Error::new(format!("clean-up {id} is unfinished"))
+            .hint(format!("run `git wrapup undo {id}`")));
+    }
+    Ok(format!("holds {}", text::count(journal::undoable(repo).len(), "operation")))
 }

@@ -9,7 +9,7 @@ use crate::{
     model::{Id, Kind, action::Identity},
     session::{
         bounds::{Bounds, remote_objection, tracking},
-        entry::{Claim, Entry, Scratch},
+        entry::{Claim, Entry, Origin, Scratch},
         lifetime,
     },
     system::{
@@ -40,10 +40,12 @@ pub enum What {
 /// Claims `value`, and returns the id of its item, or its name where it has none.
 pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
     let here = repo.map(Checkout::from);
+    let write = |claim| lifetime::write(repo, here.as_ref(), Some(Entry::Made(claim)));
     let (claim, id) = match what {
         What::Path => {
             let path = claimable_path(value, repo)?;
-            (Claim::Scratch(Scratch::tracked(path.clone())), Kind::Path.id(path.display()))
+            let id = Kind::Path.id(path.display());
+            (Claim::Scratch(Scratch::new(path, Origin::Tracked)), id)
         }
         What::Handoff => {
             let path = claimable_path(value, repo)?;
@@ -65,12 +67,7 @@ pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
                 "that is not the address of a pull request, an issue, a comment or a release";
             let url = Address::cleaned(value)
                 .ok_or(Error::new(refusal).hint("give the whole address, as a browser shows it"))?;
-            return lifetime::write(
-                repo,
-                here.as_ref(),
-                Some(Entry::Made(Claim::Url(url.clone()))),
-            )
-            .and(Ok(url));
+            return write(Claim::Url(url.clone())).and(Ok(url));
         }
         What::Repo => {
             let other = Checkout::from(&Repo::open(value.as_ref())?);
@@ -78,8 +75,7 @@ pub fn claim(repo: Option<&Repo>, what: What, value: &str) -> Result<String> {
             return Ok(other.main_folder().display().to_string());
         }
     };
-    lifetime::write(repo, here.as_ref(), Some(Entry::Made(claim)))?;
-    Ok(id.to_string())
+    write(claim).and(Ok(id.to_string()))
 }
 
 /// git knows the branch and its tip also where the files do not tell.
@@ -96,55 +92,42 @@ fn position(repo: &Repo) -> Result<Position> {
 /// The path in its canonical form; a link stays the link, since its target is not ours.
 fn claimable_path(value: &str, repo: Option<&Repo>) -> Result<PathBuf> {
     let checkout = repo.map(Checkout::from);
-    let checkout = checkout.as_ref();
     let given: PathBuf = Path::new(value).components().collect();
-    let missing = |error: Error| error.hint("give a file or folder that exists");
-    let real = given.symlink_metadata().and_then(|found| {
-        match (found.is_symlink(), given.parent(), given.file_name()) {
-            (true, Some(parent), Some(name)) => {
-                Ok(Path::new(".").join(parent).canonicalize()?.join(name))
-            }
-            _ => given.canonicalize(),
-        }
-    });
-    let path = real.context(format_args!("cannot track {value}")).map_err(missing)?;
-    let refusal = |why: &str| {
-        Error::new(format!("{} {why}", path.display()))
-            .hint("track only a file or folder that this session made and can lose")
+    let real = match given.parent().zip(given.file_name()).filter(|_| given.is_symlink()) {
+        Some((parent, name)) => Path::new(".").join(parent).canonicalize().map(|it| it.join(name)),
+        None => given.canonicalize(),
     };
+    let path = real.context(format_args!("cannot track {value}"));
+    let path = path.map_err(|error| error.hint("give a file or folder that exists"))?;
     let bounds = Bounds::read();
     // On macOS /tmp is itself a link.
     let objection = bounds
-        .objection(&path, checkout)
-        .or_else(|| bounds.objection(&path.canonicalize().ok()?, checkout))
+        .objection(&path, checkout.as_ref())
+        .or_else(|| bounds.objection(&path.canonicalize().ok()?, checkout.as_ref()))
         .or_else(|| remote_objection(&path, repo?));
-    match objection {
-        Some(why) => Err(refusal(why)),
+    let why = match objection {
+        Some(why) => why,
         None if Checkout::at(&path).is_some_and(|worktree| worktree.is_linked()) => {
-            Err(refusal("is a worktree, which the survey lists by itself"))
+            "is a worktree, which the survey lists by itself"
         }
-        None if tracking(&path).is_some() => {
-            Err(refusal("is tracked by git, or holds files that are"))
-        }
-        None => Ok(path),
-    }
+        None if tracking(&path).is_some() => "is tracked by git, or holds files that are",
+        None => return Ok(path),
+    };
+    Err(Error::new(format!("{} {why}", path.display()))
+        .hint("track only a file or folder that this session made and can lose"))
 }
 
 /// The process that `track` may claim under this pid.
 fn claimable_process(pid: &str) -> Result<Identity> {
-    let missing = || {
-        Error::new(format!("no process has the pid {pid}"))
-            .hint("give the pid of a running process")
-    };
-    let pid: u32 = pid.trim().parse().map_err(|_| missing())?;
+    let missing = Error::new(format!("no process has the pid {pid}"));
+    let missing = missing.hint("give the pid of a running process");
+    let Ok(pid) = pid.trim().parse() else { return Err(missing) };
     let table = Table::of([pid, std::process::id()]);
-    let process = table.0.get(&pid).ok_or_else(missing)?;
+    let process = table.0.get(&pid).ok_or(missing)?;
     if pid == 1 || process.role.is_spared() || callers(&table).contains(&pid) {
-        return Err(Error::new(format!(
-            "{} (pid {pid}) is a shell, an editor, an agent or part of the system",
-            process.name
-        ))
-        .hint("those are never stopped; track the program that was started from it"));
+        let what = "a shell, an editor, an agent or part of the system";
+        return Err(Error::new(format!("{} (pid {pid}) is {what}", process.name))
+            .hint("those are never stopped; track the program that was started from it"));
     }
     Ok(process.identity)
 }

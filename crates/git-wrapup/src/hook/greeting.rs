@@ -1,8 +1,9 @@
 //! What a session is told when it starts up: the open records, and what an unchecked one left.
 
-use std::{collections::BTreeMap, sync::mpsc, thread, time::Duration};
+use std::{cmp::Reverse, sync::mpsc, thread, time::Duration};
 
 use coda::{git::Repo, secret, store::Store, text};
+use itertools::Itertools;
 
 use crate::{
     model::{Item, Kind, Options, Owner, State},
@@ -36,38 +37,33 @@ fn records(repo: &Repo) -> Option<Vec<String>> {
     let mut room = MAX_RECORD_BYTES;
     let rows = records.open().map_while(|entry| {
         let action = secret::hide(entry.printable(&entry.record.next_action));
-        let action = action.split_whitespace().collect::<Vec<_>>().join(" ");
-        let action = action
-            .char_indices()
-            .nth(MAX_ACTION_CHARS)
-            .map_or(action.clone(), |(cut, _)| format!("{}…", &action[..cut]));
+        let mut action = action.split_whitespace().join(" ");
+        if let Some((cut, _)) = action.char_indices().nth(MAX_ACTION_CHARS) {
+            action.replace_range(cut.., "…");
+        }
         let row = text::line(&format!("- {}: {action}", entry.name)).into_owned();
         room = room.checked_sub(serde_json::json!(row).to_string().len())?;
         Some(row)
     });
-    let mut lines: Vec<_> = rows.collect();
-    if open > lines.len() {
-        lines.push(format!("- and {} more: git wrapup parked", open - lines.len()));
+    let threads = text::count(open, "parked thread");
+    let mut lines = vec![format!("{threads}; /coda resume RECORD takes one up:")];
+    lines.extend(rows);
+    let unlisted = open + 1 - lines.len();
+    if unlisted > 0 {
+        lines.push(format!("- and {unlisted} more: git wrapup parked"));
     }
-    lines.insert(
-        0,
-        format!("{}; /coda resume RECORD takes one up:", text::count(open, "parked thread")),
-    );
     (open > 0).then_some(lines)
 }
 
 /// Surveys as the latest session that ended unchecked, and counts what is still there.
 fn leftovers(repo: &Repo, own_id: &str) -> Option<String> {
-    let ids = LedgerDir::of_repository(&repo.common_dir).ids();
-    let sessions =
-        ids.iter().filter(|id| *id != own_id).map(|id| Session::read(id, Some(&repo.common_dir)));
-    let over: Vec<_> = sessions.filter(|session| !session.is_live()).collect();
+    let ids =
+        LedgerDir::of_repository(&repo.common_dir).ids().into_iter().filter(|id| id != own_id);
+    let sessions = ids.map(|id| Session::read(&id, Some(&repo.common_dir)));
+    let over = sessions.filter(|it| !it.is_live()).sorted_by_key(|it| Reverse(it.active));
     // A later wrap-up has shown the person what the sessions before it left.
-    let checked =
-        over.iter().filter(|session| session.closed).filter_map(|session| session.active).max();
-    let mut unchecked: Vec<_> =
-        over.into_iter().filter(|session| session.active > checked).collect();
-    unchecked.sort_by_key(|session| std::cmp::Reverse(session.active));
+    let checked = over.as_slice().iter().find(|it| it.closed).and_then(|it| it.active);
+    let unchecked = over.filter(|session| session.active > checked).take(3).collect_vec();
     if unchecked.is_empty() {
         return None;
     }
@@ -75,7 +71,7 @@ fn leftovers(repo: &Repo, own_id: &str) -> Option<String> {
     let options = Options { offline: true, ..Options::default() };
     let cache = Cache::default();
     let (reading, _) = Reading::take(repo, &options, &cache).ok()?;
-    unchecked.into_iter().take(3).find_map(|earlier| {
+    unchecked.into_iter().find_map(|earlier| {
         let ended = earlier.active?.as_second();
         let survey = reading.survey_as(Some(earlier), repo, &options, &cache);
         let left = describe(survey.items.iter().filter(|item| is_left(item)))?;
@@ -93,13 +89,12 @@ fn is_left(item: &Item) -> bool {
 }
 
 fn describe<'a>(items: impl Iterator<Item = &'a Item>) -> Option<String> {
-    let mut counts: BTreeMap<Kind, usize> = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item.kind).or_default() += 1);
-    let parts = counts.into_iter().map(|(kind, n)| match kind {
+    let counts = items.counts_by(|item| item.kind).into_iter().sorted();
+    let mut parts = counts.map(|(kind, n)| match kind {
         Kind::Changes => "uncommitted changes".to_owned(),
         Kind::Commits => "unpushed commits".to_owned(),
         Kind::Path => text::count(n, "scratch path"),
         _ => text::count(n, &kind.to_string()),
     });
-    Some(parts.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
+    Some(parts.join(", ")).filter(|list| !list.is_empty())
 }

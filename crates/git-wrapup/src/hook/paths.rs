@@ -15,7 +15,7 @@ use super::{
 use crate::{
     session::{
         bounds::Bounds,
-        entry::{Claim, Scratch},
+        entry::{Claim, Origin, Scratch},
         ledger::LedgerDir,
     },
     system::{checkout::Checkout, walk::dated},
@@ -29,7 +29,7 @@ pub fn announce(session: &str) {
     }
 }
 
-/// An announcement serves once, so that a stale one can vouch for nothing.
+/// An announcement is used once, so that a stale one proves nothing.
 fn take_announcement(session: &str) -> Option<Timestamp> {
     let file = LedgerDir::of_user()?.file(session, "call");
     let time = dated(fs::metadata(&file).ok()?.modified());
@@ -52,7 +52,7 @@ impl Call<'_> {
         } else if is_handoff(&path) {
             Claim::Handoff(path, self.here.map(Checkout::position))
         } else {
-            Claim::Scratch(Scratch::created(path))
+            Claim::Scratch(Scratch::new(path, Origin::Created))
         });
     }
 

@@ -9,6 +9,8 @@ const APPEND: &str = "\u{2}";
 /// Programs whose `-o` names a file that they write.
 const WITH_OUTPUT: [&str; 10] =
     ["curl", "cc", "c++", "gcc", "g++", "clang", "clang++", "rustc", "go", "pandoc"];
+/// Words that can stand before the program.
+const PREFIXES: [&str; 8] = ["sudo", "env", "nohup", "time", "exec", "then", "do", "{"];
 
 /// What a step does to a path that is already there.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -102,11 +104,7 @@ pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
                 _ => plain.push(word),
             }
         }
-        let is_prefix = |word: &String| {
-            word.contains('=')
-                || ["sudo", "env", "nohup", "time", "exec", "then", "do", "{"]
-                    .contains(&word.as_str())
-        };
+        let is_prefix = |word: &String| word.contains('=') || PREFIXES.contains(&word.as_str());
         let mut plain = plain.into_iter().skip_while(is_prefix);
         let program =
             plain.next().unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned();
@@ -165,7 +163,7 @@ impl Step {
             _ if self.runs(&["git", "gh"], &["clone"]) => (last(), fails),
             _ if self.runs(&["git"], &["init"]) => (last(), IfThere::Takes),
             program if WITH_OUTPUT.contains(&program) => {
-                (self.values(&["-o", "--output"]).collect(), IfThere::Takes)
+                (self.values(|flag| flag == "-o" || flag == "--output").collect(), IfThere::Takes)
             }
             _ => (Vec::new(), IfThere::Adds),
         };
@@ -178,8 +176,9 @@ impl Step {
         !self.outputs.is_empty() && ["", "2", "}", "done", "fi"].contains(&self.program.as_str())
     }
 
-    fn values(&self, flags: &[&str]) -> impl Iterator<Item = &String> {
-        self.arguments.windows(2).filter(|pair| flags.contains(&&*pair[0])).map(|pair| &pair[1])
+    /// The words that follow these flags.
+    fn values(&self, is_flag: impl Fn(&str) -> bool) -> impl Iterator<Item = &String> {
+        self.arguments.windows(2).filter(move |pair| is_flag(&pair[0])).map(|pair| &pair[1])
     }
 
     /// Whether it can put somebody's old content in a file or folder that is newly born.
@@ -210,14 +209,12 @@ impl Step {
             }
             ("branch", [.., name]) if all_among("-m -M --move -c -C --copy -f --force") => name,
             ("switch" | "checkout", _) | ("worktree", ["add", ..]) | ("pr", ["checkout", ..]) => {
-                let after = self.arguments.windows(2).filter(|pair| {
-                    pair[0] == "--create"
-                        || pair[0].starts_with('-')
-                            && !pair[0].starts_with("--")
-                            && pair[0].ends_with(['b', 'B', 'c', 'C'])
-                });
+                let creates = |flag: &str| {
+                    let is_short = flag.starts_with('-') && !flag.starts_with("--");
+                    flag == "--create" || is_short && flag.ends_with(['b', 'B', 'c', 'C'])
+                };
                 let current = current.filter(|_| verb != "worktree");
-                return Some(after.map(|pair| pair[1].clone()).chain(current).collect());
+                return Some(self.values(creates).cloned().chain(current).collect());
             }
             _ => return moves.contains(&verb).then(|| Vec::from_iter(current)),
         };
@@ -243,11 +240,9 @@ mod tests {
             ("grep -o /t/theirs log", &[]),
             ("cat >/t/a <<'END'\nit's > /t/b\nEND\nx=\"$(mkdir /t/c)\"", &["/t/a", "/t/c"]),
         ] {
-            let found: Vec<_> = steps(command, Path::new("/w"))
-                .iter()
-                .flat_map(Step::targets)
-                .map(|(path, _)| path)
-                .collect();
+            let steps = steps(command, Path::new("/w"));
+            let found: Vec<_> =
+                steps.iter().flat_map(Step::targets).map(|(path, _)| path).collect();
             assert_eq!(found, expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{command}");
         }
     }

@@ -37,16 +37,11 @@ impl Call<'_> {
         let (input, response) = (&self.payload["tool_input"], &self.payload["tool_response"]);
         let command = input["command"].as_str().unwrap_or_default();
         match self.payload["tool_name"].as_str().unwrap_or_default() {
-            "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
-                if let Some(path) = input["file_path"].as_str().or(input["notebook_path"].as_str())
-                {
-                    let path = self.cwd.join(path);
-                    let is_write = self.payload["tool_name"] == "Write";
-                    let created = response["type"]
-                        .as_str()
-                        .map_or_else(|| is_write && self.is_new(&path), |kind| kind == "create");
-                    self.wrote(&path, created);
-                }
+            name @ ("Write" | "Edit" | "MultiEdit" | "NotebookEdit") => {
+                let path = input["file_path"].as_str().or(input["notebook_path"].as_str());
+                let Some(path) = path.map(|path| self.cwd.join(path)) else { return };
+                let created = response["type"].as_str().map(|kind| kind == "create");
+                self.wrote(&path, created.unwrap_or_else(|| name == "Write" && self.is_new(&path)));
             }
             "apply_patch" => {
                 let headers = command.lines().filter_map(|line| line.strip_prefix("*** "));
@@ -61,10 +56,8 @@ impl Call<'_> {
                 let errors = response["stderr"].as_str().unwrap_or_default();
                 self.ran(command, shell::head(output), shell::head(errors));
             }
-            "EnterWorktree" => {
-                if let Some(checkout) = self.here {
-                    self.used_git(checkout, checkout.position().branch.as_slice());
-                }
+            "EnterWorktree" if let Some(checkout) = self.here => {
+                self.used_git(checkout, checkout.position().branch.as_slice());
             }
             name if name.starts_with("mcp__")
                 && ["create", "add_", "_write"].iter().any(|verb| name.contains(verb)) =>
@@ -85,8 +78,8 @@ impl Call<'_> {
             // What the wrap-up commits is not new work, which would bring a closed session back to life.
             if ["git", "gh", "glab"].contains(&step.program.as_str())
                 && !step.runs(&["git"], &["wrapup"])
-                && let Some(checkout) =
-                    step.folder.canonicalize().ok().and_then(|folder| Checkout::holding(&folder))
+                && let Ok(folder) = step.folder.canonicalize()
+                && let Some(checkout) = Checkout::holding(&folder)
             {
                 // A command that only looks says nothing of who made what it sees.
                 if let Some(names) = step.branches(checkout.position().branch) {
@@ -96,23 +89,20 @@ impl Call<'_> {
                 self.news.touched.push(checkout);
             }
         }
-        if steps.iter().any(|step| {
-            step.runs(&["gh", "glab", "tea", "fj"], &["create", "new", "comment", "note"])
-        }) {
+        let verbs = ["create", "new", "comment", "note"];
+        if steps.iter().any(|step| step.runs(&["gh", "glab", "tea", "fj"], &verbs)) {
             output.split_whitespace().for_each(|word| self.published(word));
         }
         let verbs = ["run", "create", "build", "pull", "import", "load", "commit"];
-        let engine_steps: Vec<_> =
-            steps.iter().filter(|step| step.runs(&["docker", "podman"], &verbs)).collect();
-        if !engine_steps.is_empty() {
-            let arguments = engine_steps.iter().flat_map(|step| &step.arguments);
-            let words = arguments
-                .filter_map(|word| word.rsplit('=').next())
-                .chain(output.lines().map(str::trim));
+        let engine_steps = steps.iter().filter(|step| step.runs(&["docker", "podman"], &verbs));
+        let arguments = engine_steps.flat_map(|step| &step.arguments);
+        let mut words: Vec<_> = arguments.filter_map(|word| word.rsplit('=').next()).collect();
+        if !words.is_empty() {
+            words.extend(output.lines().map(str::trim));
             // An image that was pulled is as old as its build, and only Docker's word dates it.
             let lines = output.lines().chain(errors.lines());
             let pulled = lines.filter_map(|line| line.strip_prefix(PULLED)).map(str::trim);
-            self.used_engine(&words.collect::<Vec<_>>(), &pulled.collect::<Vec<_>>());
+            self.used_engine(&words, &pulled.collect::<Vec<_>>());
         }
     }
 
@@ -133,11 +123,8 @@ impl Call<'_> {
 
     fn added_worktrees(&mut self, step: &Step) {
         if step.runs(&["git"], &["worktree"]) {
-            let folders =
-                step.arguments.iter().filter_map(|word| step.path(word).canonicalize().ok());
-            for checkout in
-                folders.filter_map(|folder| Checkout::at(&folder)).filter(Checkout::is_linked)
-            {
+            let folders = step.arguments.iter().flat_map(|word| step.path(word).canonicalize());
+            for checkout in folders.filter_map(|it| Checkout::at(&it)).filter(Checkout::is_linked) {
                 self.used_git(&checkout, checkout.position().branch.as_slice());
             }
         }
@@ -152,11 +139,8 @@ impl Call<'_> {
     /// Asks the engine, which takes far less time than the command that called for it did.
     fn used_engine(&mut self, words: &[&str], pulled: &[&str]) {
         let Some(since) = self.since.map(|since| since.as_second()) else { return };
-        let Ok(inventory) = Engine::find().and_then(|engine| engine.inventory(true)) else {
-            return;
-        };
-        let before =
-            self.here.and_then(|checkout| Baseline::read(&checkout.common_dir, &self.session.id));
+        let Ok(inventory) = Engine::find().and_then(|it| it.inventory(true)) else { return };
+        let before = self.here.and_then(|it| Baseline::read(&it.common_dir, &self.session.id));
         let is_new = |id: &str, created: i64| {
             let was_there = before.as_ref().and_then(|before| before.had(&inventory.host, id));
             created >= since && was_there != Some(true)

@@ -20,12 +20,8 @@ impl Name {
         let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
         let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
         let (number, width) = (digits.parse().ok()?, digits.len());
-        (prefix.len() <= 4).then(|| Self {
-            number,
-            prefix: prefix.into(),
-            width,
-            rest: rest.into(),
-        })
+        let name = Self { number, prefix: prefix.into(), width, rest: rest.into() };
+        (prefix.len() <= 4).then_some(name)
     }
 }
 
@@ -41,9 +37,9 @@ pub struct Series {
 impl Series {
     pub fn read(folder: &Path) -> Self {
         let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
-        let named = files
-            .filter(|file| file.is_file())
-            .filter_map(|file| Some((Name::parse(file.file_name()?.to_str()?)?, file)));
+        let named = files.filter(|file| file.is_file());
+        let named =
+            named.filter_map(|file| Some((Name::parse(file.file_name()?.to_str()?)?, file)));
         let (latest, example) = match named.max() {
             Some((name, file)) => (name, fs::read_to_string(file).unwrap_or_default()),
             None => (Name { width: 4, ..Name::default() }, String::new()),
@@ -71,10 +67,8 @@ impl Series {
         let mut lines = self.example.trim_start_matches('\u{feff}').lines();
         let heading = lines.find_map(|line| line.strip_prefix("# ")).unwrap_or_default();
         let is_numbered = heading.starts_with(&format!("{last}. "));
-        let mut page = match is_numbered {
-            true => format!("# {number}. {title}\n\n"),
-            false => format!("# {title}\n\n"),
-        };
+        let label = if is_numbered { format!("{number}. ") } else { String::new() };
+        let mut page = format!("# {label}{title}\n\n");
         if self.example.contains("## Status") {
             page += &format!("Date: {date}\n\n## Status\n\nAccepted\n\n## Decision\n\n");
         }

@@ -25,6 +25,10 @@ const ADR_FOLDERS: [&str; 9] = [
 pub const FIRST_CHOICE: &str = ADR_FOLDERS[0];
 const GLOSSARIES: [&str; 2] = ["CONTEXT.md", "GLOSSARY.md"];
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+/// A decision with one of these in it defines a term.
+const DEFINING: [&str; 5] = [" means ", "we call ", " is called ", "the term ", "the word "];
+/// A decision that begins with one of these is an instruction.
+const INSTRUCTING: [&str; 6] = ["always ", "never ", "do not ", "don't ", "run ", "agents "];
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Home {
@@ -71,26 +75,16 @@ impl<'a> Homes<'a> {
             names.iter().find(|name| self.root.join(name).exists()).map(|name| name.to_string())
         };
         let lower = text.to_lowercase();
-        let defines = [" means ", "we call ", " is called ", "the term ", "the word "]
-            .iter()
-            .any(|words| lower.contains(words));
-        let instructs = ["always ", "never ", "do not ", "don't ", "run ", "agents "]
-            .iter()
-            .any(|word| lower.starts_with(word));
-        let named = fs::read_to_string(self.root.join(".adr-dir"))
-            .ok()
-            .map(|folder| format!("{}/", folder.trim()));
-        let ticket = || {
-            let mut words = text.split(|c: char| c != '#' && !c.is_alphanumeric());
-            words
-                .find(|word| word.starts_with('#') && is_ticket(word) && has_tracker(word))
-                .map(str::to_owned)
-        };
+        let defines = DEFINING.iter().any(|words| lower.contains(words));
+        let instructs = INSTRUCTING.iter().any(|word| lower.starts_with(word));
+        let named = fs::read_to_string(self.root.join(".adr-dir")).ok();
+        let words = text.split(|c: char| c != '#' && !c.is_alphanumeric());
+        let mut tickets = words.filter(|word| word.starts_with('#') && is_ticket(word));
         (present(&GLOSSARIES).filter(|_| defines))
             .or(present(&INSTRUCTIONS).filter(|_| instructs))
-            .or(named)
+            .or(named.map(|folder| format!("{}/", folder.trim())))
             .or(present(&ADR_FOLDERS))
-            .or_else(ticket)
+            .or_else(|| tickets.find(|word| has_tracker(word)).map(str::to_owned))
             .or(present(&GLOSSARIES[..1]))
             .or(present(&INSTRUCTIONS))
             .unwrap_or(FIRST_CHOICE.to_owned())
@@ -123,10 +117,8 @@ pub fn checked(root: &Path, home: &str) -> Result<PathBuf> {
 /// `home` relative to `root`, provided that neither `..` nor a link leads out of the worktree.
 fn inside(root: &Path, home: &str) -> Result<PathBuf> {
     let full = root.join(home);
-    let real = full
-        .ancestors()
-        .find(|path| path.symlink_metadata().is_ok())
-        .and_then(|path| path.canonicalize().ok());
+    let existing = full.ancestors().find(|path| path.symlink_metadata().is_ok());
+    let real = existing.and_then(|path| path.canonicalize().ok());
     let is_plain = |path: &Path| {
         path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"))
     };

@@ -36,12 +36,8 @@ impl Note {
         });
         let sentence =
             line[..end.unwrap_or(line.len())].trim_start_matches(['#', ' ']).trim_end_matches('.');
-        let mut title = match sentence.char_indices().nth(TITLE_CHARS) {
-            Some((cut, _)) => {
-                sentence[..cut].rsplit_once(' ').map_or(&sentence[..cut], |(words, _)| words)
-            }
-            None => sentence,
-        };
+        let cut = sentence.char_indices().nth(TITLE_CHARS).map(|(cut, _)| &sentence[..cut]);
+        let mut title = cut.map_or(sentence, |cut| cut.rsplit_once(' ').map_or(cut, |it| it.0));
         while coda::secret::question(title).is_some() {
             title = title.rsplit_once(' ').map_or("", |(words, _)| words.trim_end());
         }

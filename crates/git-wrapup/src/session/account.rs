@@ -1,7 +1,7 @@
 //! One session, as all of its ledgers tell it.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -9,6 +9,7 @@ use coda::{
     Error, Result,
     time::{DAY, MINUTE},
 };
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{
@@ -59,7 +60,7 @@ pub struct Session {
     /// Its last sign of life; `None` if it has no ledger.
     pub active: Option<Timestamp>,
     /// The repositories in which it has a ledger, by common git directory.
-    joined: Vec<PathBuf>,
+    joined: BTreeSet<PathBuf>,
 }
 
 impl Session {
@@ -75,19 +76,17 @@ impl Session {
         if let Some((own, active)) = LedgerDir::of_user().and_then(|dir| dir.read(id, depth)) {
             session.active = Some(active);
             for line in own {
-                if let Entry::Touched(checkout) = &line.entry
-                    && !repos.contains(&checkout.common_dir)
-                {
+                if let Entry::Touched(checkout) = &line.entry {
                     repos.push(checkout.common_dir.clone());
                 }
                 lines.push((line, None));
             }
         }
-        for repo in repos {
+        for repo in repos.into_iter().unique() {
             if let Some((own, active)) = LedgerDir::of_repository(&repo).read(id, depth) {
                 session.active = session.active.max(Some(active));
                 lines.extend(own.into_iter().map(|line| (line, Some(repo.clone()))));
-                session.joined.push(repo);
+                session.joined.insert(repo);
             }
         }
         lines.sort_by_key(|(line, _)| line.at);
@@ -129,7 +128,7 @@ impl Session {
         }
     }
 
-    /// Writes `entries` to the ledger at `site`, or with none to the user's own.
+    /// Writes `entries` to the ledger of `checkout`, or with none to the user's own.
     pub fn write(&mut self, checkout: Option<&Checkout>, entries: Vec<Entry>) -> Result<()> {
         if self.id.len() > MAX_ID {
             return Err(Error::new(format!("a session's name can have {MAX_ID} bytes at most"))
@@ -141,8 +140,7 @@ impl Session {
             (None, None) => return Err(Error::new("there is no home folder to keep a ledger in")),
             (None, Some(user)) => user.append(&self.id, &entries)?,
             (Some(checkout), user) => {
-                let known =
-                    self.touched.iter().any(|other| other.common_dir == checkout.common_dir);
+                let known = self.touched.iter().any(|it| it.common_dir == checkout.common_dir);
                 let pointer = Vec::from_iter((!known).then(|| Entry::Touched(checkout.clone())));
                 // The repository's ledger stands alone, so a home that is read-only, as in a
                 // sandbox, costs only `--all`.
@@ -150,9 +148,7 @@ impl Session {
                     self.touched.push(checkout.clone());
                 }
                 LedgerDir::of_repository(&checkout.common_dir).append(&self.id, &entries)?;
-                if !self.has_joined(&checkout.common_dir) {
-                    self.joined.push(checkout.common_dir.clone());
-                }
+                self.joined.insert(checkout.common_dir.clone());
             }
         }
         for entry in entries {
@@ -167,15 +163,11 @@ impl Session {
         if self.active.is_none() {
             return Ok(());
         }
-        let dirs = self
-            .joined
-            .iter()
-            .map(|repo| LedgerDir::of_repository(repo))
-            .chain(LedgerDir::of_user());
-        let written: Vec<_> =
-            dirs.map(|dir| dir.append(&self.id, std::slice::from_ref(&entry))).collect();
+        let dirs = self.joined.iter().map(|repo| LedgerDir::of_repository(repo));
+        let append = |dir: LedgerDir| dir.append(&self.id, std::slice::from_ref(&entry));
+        let written = dirs.chain(LedgerDir::of_user()).map(append);
         // Its ledgers are read together, so one that took the entry is enough.
-        written.into_iter().reduce(Result::or).unwrap_or(Ok(()))
+        written.reduce(Result::or).unwrap_or(Ok(()))
     }
 
     pub fn is_live(&self) -> bool {
@@ -192,10 +184,8 @@ impl Session {
     }
 
     pub fn has_scratch_around(&self, path: &Path) -> bool {
-        self.claims.iter().any(|made| match &made.claim {
-            Claim::Scratch(scratch) => path.starts_with(&scratch.path),
-            _ => false,
-        })
+        let mut claims = self.claims.iter().map(|made| &made.claim);
+        claims.any(|claim| matches!(claim, Claim::Scratch(it) if path.starts_with(&it.path)))
     }
 
     /// The worktree of this repository in which it was last seen.
@@ -209,18 +199,14 @@ impl Session {
     }
 
     pub fn has_joined(&self, common_dir: &Path) -> bool {
-        self.joined.iter().any(|repo| repo == common_dir)
+        self.joined.contains(common_dir)
     }
 
     /// Writes a claim, unless that ledger already has it.
     pub fn claim(&mut self, checkout: Option<&Checkout>, claim: Claim) -> Result<()> {
         let entry = Entry::Made(claim);
-        let dir = checkout
-            .map(|checkout| LedgerDir::of_repository(&checkout.common_dir))
-            .or_else(LedgerDir::of_user);
-        match dir.is_some_and(|dir| dir.holds(&self.id, &entry)) {
-            true => Ok(()),
-            false => self.write(checkout, vec![entry]),
-        }
+        let dir = LedgerDir::around(checkout.map(|it| it.common_dir.as_path())).next();
+        let is_known = dir.is_some_and(|dir| dir.holds(&self.id, &entry));
+        if is_known { Ok(()) } else { self.write(checkout, vec![entry]) }
     }
 }

@@ -39,46 +39,31 @@ struct EngineIds {
 
 impl Baseline {
     pub fn save(repo: &Repo, session: &str) -> Result<()> {
-        stored::write_json(&file(&repo.common_dir, session), &Self::take(repo)?)
-    }
-
-    fn take(repo: &Repo) -> Result<Self> {
         let refs = repo.refs()?;
-        let stashes = match refs.id("refs/stash") {
-            Some(_) => {
-                repo.git().args(["rev-list", "--walk-reflogs", "refs/stash", "--"]).text()?
-            }
-            None => String::new(),
-        };
+        let list = repo.git().args(["rev-list", "--walk-reflogs", "refs/stash", "--"]);
+        let stashes = refs.id("refs/stash").map(|_| list.text()).transpose()?.unwrap_or_default();
         let worktrees =
             fs::read_dir(repo.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let engine =
-            Engine::find().and_then(|engine| engine.inventory(true)).ok().map(|inventory| {
-                let containers = inventory.containers.into_iter().map(|container| container.id);
-                EngineIds {
-                    host: inventory.host,
-                    ids: containers
-                        .chain(inventory.images.into_iter().map(|image| image.id))
-                        .collect(),
-                }
-            });
-        Ok(Self {
+        let inventory = Engine::find().and_then(|engine| engine.inventory(true));
+        let engine = inventory.ok().map(|inventory| {
+            let containers = inventory.containers.into_iter().map(|container| container.id);
+            let images = inventory.images.into_iter().map(|image| image.id);
+            EngineIds { host: inventory.host, ids: containers.chain(images).collect() }
+        });
+        let baseline = Self {
             version: VERSION,
-            branches: refs
-                .branches()
-                .map(|(name, tip)| (name.to_owned(), tip.to_string()))
-                .collect(),
+            branches: refs.branches().map(|(name, tip)| (name.into(), tip.to_string())).collect(),
             worktrees: worktrees.map(|folder| worktree_name(&folder.path())).collect(),
             stashes: stashes.lines().map(str::to_owned).collect(),
             processes: Identity::all(),
             engine,
-        })
+        };
+        stored::write_json(&file(&repo.common_dir, session), &baseline)
     }
 
     pub fn read(common_dir: &Path, session: &str) -> Option<Self> {
-        let baseline: Self =
-            serde_json::from_slice(&fs::read(file(common_dir, session)).ok()?).ok()?;
-        (baseline.version == VERSION).then_some(baseline)
+        let bytes = fs::read(file(common_dir, session)).ok()?;
+        serde_json::from_slice(&bytes).ok().filter(|baseline: &Self| baseline.version == VERSION)
     }
 
     /// Whether the engine at `host` had this container or image, if that engine was asked.

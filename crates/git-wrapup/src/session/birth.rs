@@ -13,14 +13,14 @@ use super::{
 };
 use crate::system::{stored, walk::dated};
 
-/// For the copy that undo brought back from another file system, that of the original.
+/// When a folder was made. A copy that undo restored from another file system has its original's time.
 pub fn folder_birth(path: &Path) -> Option<Timestamp> {
     let born = on_disk(path)?;
     let original = || serde_json::from_slice(&fs::read(original_of(born)?).ok()?).ok();
     original().or(Some(born))
 }
 
-/// If this cannot be noted, the folder passes for another, and is only held back.
+/// If this cannot be written, the folder is taken for a different one, and is not removed.
 pub fn restore_birth(path: &Path, born: Timestamp) {
     if let Some(file) = on_disk(path).filter(|now| *now != born).and_then(original_of) {
         let _ = stored::write_json(&file, &born);
@@ -37,12 +37,8 @@ fn original_of(copy: Timestamp) -> Option<PathBuf> {
 }
 
 impl Scratch {
-    pub fn created(path: PathBuf) -> Self {
-        Self { born: folder_birth(&path), path, origin: Origin::Created }
-    }
-
-    pub fn tracked(path: PathBuf) -> Self {
-        Self { origin: Origin::Tracked, ..Self::created(path) }
+    pub fn new(path: PathBuf, origin: Origin) -> Self {
+        Self { born: folder_birth(&path), path, origin }
     }
 
     pub fn pad(path: PathBuf) -> Self {

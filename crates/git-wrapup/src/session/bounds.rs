@@ -48,61 +48,41 @@ impl Bounds {
         let is_at_home = |temp: &PathBuf| {
             self.home.as_ref().is_some_and(|home| path.starts_with(home) && home.starts_with(temp))
         };
-        self.temps
-            .iter()
-            .any(|temp| path.starts_with(temp) && !is_outdone(temp) && !is_at_home(temp))
+        let mut around = self.temps.iter().filter(|temp| path.starts_with(temp));
+        around.any(|temp| !is_outdone(temp) && !is_at_home(temp))
     }
 
     /// Why `path` can never be claimed, as the end of a sentence that begins with it.
     pub fn objection(&self, path: &Path, checkout: Option<&Checkout>) -> Option<&'static str> {
+        let Some(parent) = path.parent() else { return Some("is the root of the file system") };
         let holds = |inner: &Path| inner.starts_with(path);
-        let above = |inner: &Path, is, holds_it| {
-            holds(inner).then_some(if inner == path { is } else { holds_it })
-        };
+        let overlaps = |folder: &PathBuf| holds(folder) || path.starts_with(folder);
         let home = self.home.as_deref();
-        if path.parent().is_none() {
-            return Some("is the root of the file system");
-        }
-        home.and_then(|home| above(home, "is the home folder", "holds the home folder"))
-            .or_else(|| {
-                self.temps
-                    .iter()
-                    .find_map(|temp| above(temp, "is a temp folder itself", "holds a temp folder"))
-            })
-            .or_else(|| {
-                let checkout = checkout?;
-                (holds(&checkout.root) || holds(&checkout.common_dir))
-                    .then_some("holds the repository")
-            })
-            .or_else(|| {
-                let in_git_dir = path.components().any(|part| part.as_os_str() == ".git")
-                    || checkout.is_some_and(|checkout| path.starts_with(&checkout.common_dir));
-                in_git_dir.then_some("is part of a git directory")
-            })
-            .or_else(|| {
-                let is_dotfile =
-                    path.parent() == home && path.file_name()?.as_encoded_bytes().starts_with(b".");
-                let overlaps = |dir: &PathBuf| holds(dir) || path.starts_with(dir);
-                (is_dotfile || self.settings.iter().any(overlaps))
-                    .then_some("is where settings, keys or a program's state are kept")
-            })
-            .or_else(|| {
-                let parent = path.parent()?;
-                let is_a_home = parent == Path::new("/home") || parent == Path::new("/Users");
-                is_a_home
-                    .then_some("is a home folder")
-                    .or(parent.parent().is_none().then_some("is a folder of the system"))
-            })
+        let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+        Some(if let Some(home) = home.filter(|home| holds(home)) {
+            if home == path { "is the home folder" } else { "holds the home folder" }
+        } else if let Some(temp) = self.temps.iter().find(|temp| holds(temp)) {
+            if temp == path { "is a temp folder itself" } else { "holds a temp folder" }
+        } else if checkout.is_some_and(|it| holds(&it.root) || holds(&it.common_dir)) {
+            "holds the repository"
+        } else if path.iter().any(|part| part == ".git")
+            || checkout.is_some_and(|it| path.starts_with(&it.common_dir))
+        {
+            "is part of a git directory"
+        } else if is_hidden && Some(parent) == home || self.settings.iter().any(overlaps) {
+            "is where settings, keys or a program's state are kept"
+        } else if parent == Path::new("/home") || parent == Path::new("/Users") {
+            "is a home folder"
+        } else {
+            return parent.parent().is_none().then_some("is a folder of the system");
+        })
     }
 }
 
 /// As [`Bounds::objection`], for the remotes of `repo` that are folders on this machine.
 pub fn remote_objection(path: &Path, repo: &Repo) -> Option<&'static str> {
-    let keys = repo
-        .config
-        .remotes()
-        .into_iter()
-        .flat_map(|name| ["url", "pushurl"].map(|key| format!("remote.{name}.{key}")));
+    let keys = |name| ["url", "pushurl"].map(|key| format!("remote.{name}.{key}"));
+    let keys = repo.config.remotes().into_iter().flat_map(keys);
     let checkout = Checkout::from(repo);
     let bases = [checkout.root.as_path(), checkout.main_folder()];
     keys.flat_map(|key| repo.config.all(&key))
@@ -114,9 +94,7 @@ pub fn remote_objection(path: &Path, repo: &Repo) -> Option<&'static str> {
         .flat_map(|url| [format!("{url}.git"), url])
         .flat_map(|url| bases.map(|base| base.join(&url)))
         .filter_map(|remote| remote.canonicalize().ok())
-        .any(|remote| {
-            remote.starts_with(path) || path.starts_with(&remote) && remote.join("HEAD").exists()
-        })
+        .any(|it| it.starts_with(path) || path.starts_with(&it) && it.join("HEAD").exists())
         .then_some("holds a remote of the repository, or is part of one")
 }
 
@@ -130,11 +108,8 @@ mod tests {
     use super::*;
 
     fn bounds(home: &str, temp: &str) -> Bounds {
-        Bounds {
-            home: Some(home.into()),
-            temps: [temp, "/tmp", "/var/tmp"].map(PathBuf::from).into(),
-            settings: Vec::new(),
-        }
+        let temps = [temp, "/tmp", "/var/tmp"].map(PathBuf::from).into();
+        Bounds { home: Some(home.into()), temps, settings: Vec::new() }
     }
 
     #[test]

@@ -16,10 +16,7 @@ const UNNAMED: &str = "unnamed-";
 
 /// The caller's session, if it has one; it may have no ledger yet.
 pub fn session(here: Option<&Path>) -> Option<Session> {
-    named(here).or_else(|| {
-        let (own, others) = by_ancestry(here)?;
-        own.or(others)
-    })
+    named(here).or_else(|| by_ancestry(here).and_then(|(own, others)| own.or(others)))
 }
 
 /// The caller's session, or else a new one. It never takes over another terminal's.
@@ -53,10 +50,8 @@ fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)
     let caller = Host::above_caller()?;
     let live = |fits: &dyn Fn(&Session) -> bool| {
         let fitting = recent.iter().filter(|session| fits(session));
-        fitting
-            .map(|session| Session::read(&session.id, here))
-            .filter(Session::is_live)
-            .collect::<Vec<_>>()
+        let whole = fitting.map(|session| Session::read(&session.id, here));
+        whole.filter(Session::is_live).collect::<Vec<_>>()
     };
     // Some agents name a session to their hooks and not to their commands.
     let mut own = live(&|session| {
@@ -78,12 +73,8 @@ fn by_ancestry(here: Option<&Path>) -> Option<(Option<Session>, Option<Session>)
 
 /// The process whose exit ends the caller's session.
 pub fn agent(session: &Session) -> Option<Host> {
-    if session.id.starts_with(UNNAMED) {
-        Host::above_caller()
-    } else {
-        // Whatever runs a command for a named session may be gone long before the session is.
-        declared_agent(&session.id)
-    }
+    // Whatever runs a command for a named session may be gone long before the session is.
+    if session.id.starts_with(UNNAMED) { Host::above_caller() } else { declared_agent(&session.id) }
 }
 
 /// The process that an agent says it is, unless that is said to some other agent inside it.

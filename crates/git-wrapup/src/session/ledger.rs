@@ -73,13 +73,11 @@ impl LedgerDir {
 
     /// The sessions that have a ledger here, and were active within so many seconds.
     pub fn ids_within(&self, period: i64) -> Vec<String> {
-        self.files()
-            .filter(|(_, idle)| *idle < period)
-            .filter_map(|(path, _)| {
-                let name = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
-                Some(url::form_urlencoded::parse(name.as_bytes()).next()?.0.into_owned())
-            })
-            .collect()
+        let id = |(path, _): (PathBuf, i64)| {
+            let name = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
+            Some(url::form_urlencoded::parse(name.as_bytes()).next()?.0.into_owned())
+        };
+        self.files().filter(|(_, idle)| *idle < period).filter_map(id).collect()
     }
 
     pub fn ids(&self) -> Vec<String> {
@@ -156,7 +154,7 @@ mod tests {
     use crate::{session::entry::Claim, system::checkout::Position};
 
     #[test]
-    fn any_id_stays_on_the_shelf_and_reads_back() {
+    fn any_id_stays_in_the_ledger_folder_and_reads_back() {
         let folder = tempfile::tempdir().unwrap();
         let dir = LedgerDir(folder.path().join("sessions"));
         let mut ids = ["../../out", "a b+c&d=e", "größe", ".."];
@@ -175,12 +173,8 @@ mod tests {
         let dir = LedgerDir(folder.path().to_owned());
         let made = |name: &str| Entry::Made(Claim::Branch(name.into()));
         let at = |path: &str| {
-            Entry::At(Position {
-                common_dir: path.into(),
-                worktree: path.into(),
-                branch: None,
-                tip: None,
-            })
+            let (common_dir, worktree) = (path.into(), path.into());
+            Entry::At(Position { common_dir, worktree, branch: None, tip: None })
         };
         dir.append("s", &[Entry::Began, at("/a"), made("fix"), at("/b"), Entry::Ended]).unwrap();
         let (lines, _) = dir.read("s", Depth::Skimmed).unwrap();

@@ -38,8 +38,8 @@ pub fn begin(session: &mut Session, repo: Option<&Repo>, mut entries: Vec<Entry>
     repo.map_or(Ok(()), |repo| Baseline::save(repo, &session.id))
 }
 
-/// Writes to the ledger at `site` for the caller, who is in `here` and whose session may never have
-/// been begun. Returns that session's id.
+/// Writes to the ledger of `checkout` for the caller, who is in `here` and whose session may never
+/// have been begun. Returns that session's id.
 pub fn write(
     here: Option<&Repo>,
     checkout: Option<&Checkout>,
@@ -50,9 +50,4 @@ pub fn write(
     let agent = session.agent.is_none().then(|| caller::agent(&session)).flatten();
     session.write(checkout, agent.map(Entry::Agent).into_iter().chain(entry).collect())?;
     Ok(session.id)
-}
-
-/// Ends the caller's session in every repository, as one that somebody has checked.
-pub fn close(repo: &Repo) -> Result<()> {
-    caller::session(Some(&repo.common_dir)).map_or(Ok(()), |session| session.end(Entry::Closed))
 }

@@ -1,6 +1,7 @@
 //! The sessions that take part in a survey.
 
 use std::{
+    cmp::Reverse,
     collections::{BTreeSet, HashMap},
     path::Path,
 };
@@ -39,31 +40,24 @@ pub struct Participant {
     made: HashMap<Claim, Timestamp>,
 }
 
-/// The caller's session, those of this repository, and the live ones elsewhere, by standing.
+/// The caller's session, those of this repository, and the live ones elsewhere, sorted by relation.
 pub fn gather(common_dir: &Path, this: Option<Session>) -> Vec<Participant> {
-    let mut ids: BTreeSet<String> =
-        LedgerDir::of_repository(common_dir).ids().into_iter().collect();
+    let mut ids = BTreeSet::from_iter(LedgerDir::of_repository(common_dir).ids());
     if ids.is_empty() && this.is_none() {
         return Vec::new();
     }
     ids.extend(LedgerDir::of_user().iter().flat_map(|dir| dir.ids_within(IDLE)));
     ids.retain(|id| this.as_ref().is_none_or(|this| this.id != *id));
 
-    let others =
-        ids.iter().map(|id| Session::read(id, Some(common_dir))).filter_map(
-            |session| match session.is_live() {
-                true => Some((session, Relation::Other)),
-                false => session.has_joined(common_dir).then_some((session, Relation::Over)),
-            },
-        );
-    let mut participants: Vec<_> = others
-        .chain(this.map(|session| (session, Relation::This)))
-        .map(|(session, relation)| Participant::new(session, relation, common_dir))
-        .collect();
-    participants.sort_by_key(|participant| {
-        (participant.relation, std::cmp::Reverse(participant.session.active))
-    });
-    participants
+    let mut all = Vec::from_iter(this.map(|it| Participant::new(it, Relation::This, common_dir)));
+    for session in ids.iter().map(|id| Session::read(id, Some(common_dir))) {
+        let relation = if session.is_live() { Relation::Other } else { Relation::Over };
+        if relation == Relation::Other || session.has_joined(common_dir) {
+            all.push(Participant::new(session, relation, common_dir));
+        }
+    }
+    all.sort_by_key(|participant| (participant.relation, Reverse(participant.session.active)));
+    all
 }
 
 pub fn this(participants: &[Participant]) -> Option<&Participant> {
@@ -77,11 +71,10 @@ impl Participant {
         let made = session.claims.iter().filter(|made| {
             !matches!(made.claim, Claim::Branch(_)) || made.repo.as_deref() == Some(common_dir)
         });
+        let baseline =
+            (relation != Relation::Over).then(|| Baseline::read(common_dir, &session.id));
         Self {
-            baseline: match relation {
-                Relation::Over => None,
-                _ => Baseline::read(common_dir, &session.id),
-            },
+            baseline: baseline.flatten(),
             is_here: relation == Relation::This || session.has_joined(common_dir),
             until: session.quiet_since().filter(|_| has_hooks && !is_at_work()),
             made: made.map(|made| (made.claim.clone(), made.at)).collect(),
