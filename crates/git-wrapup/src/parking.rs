@@ -1,11 +1,20 @@
-//! Drafts a record about items of the survey.
+//! Puts a record together from what `park` is given, and from the survey's facts.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use coda::{Error, Result, git::Repo, record::Record, text, thread::Thread};
+use coda::{
+    Error, Result,
+    git::Repo,
+    record::{About, Record, slug_of, state_of},
+    store,
+    store::Store,
+    thread,
+    thread::Thread,
+};
 
 use crate::{
     model::{Id, Kind, Options},
+    session::lifetime,
     sources::source::Cache,
     survey::Reading,
     threads::work,
@@ -14,23 +23,144 @@ use crate::{
 /// An offline survey has no items of these kinds, so their ids are taken on trust.
 const ON_THE_FORGE: [Kind; 5] = [Kind::Pr, Kind::Issue, Kind::Ci, Kind::Comment, Kind::Release];
 
+#[derive(clap::Args, Default, PartialEq)]
+pub struct Request {
+    /// What the thread is called; it becomes the file name
+    #[arg(required_unless_present_any = ["from", "draft", "supersedes"])]
+    title: Option<String>,
+    /// The next action, in the person's own words
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    next: Option<String>,
+    /// Use this in place of the context drafted from the branch, its files and its last commits
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    context: Option<String>,
+    /// The person was asked again, and kept their answer
+    #[arg(long)]
+    confirmed: bool,
+    /// Write the file, and do not commit it
+    #[arg(long)]
+    pub draft: bool,
+    /// Commit a draft, or take the record from a Markdown file (- is standard input)
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Correct an earlier record, which this closes
+    #[arg(long, value_name = "RECORD")]
+    supersedes: Option<String>,
+    /// The thread is about this branch, not the current checkout
+    #[arg(long, value_name = "NAME")]
+    branch: Vec<String>,
+    /// The thread is about this item of the survey, not the current checkout
+    #[arg(long, value_name = "ID")]
+    item: Vec<String>,
+    /// The place that the thread is parked from
+    #[arg(long, value_name = "FILE[:LINE]", conflicts_with_all = ["branch", "item"])]
+    at: Option<String>,
+}
+
+impl Request {
+    /// The saved draft that `--from` names, if nothing else is given.
+    pub fn unchanged_draft(&self, store: &Store) -> Option<&Path> {
+        let is_alone = *self == Self { from: self.from.clone(), ..Self::default() };
+        self.from.as_deref().filter(|file| is_alone && store.holds(file))
+    }
+
+    /// Each part comes from its option, else from `--from`, else from the record that it corrects,
+    /// else from facts.
+    pub fn record(&self, repo: &Repo, store: &Store) -> Result<Record> {
+        let branches = self.branch.iter().map(|name| Kind::Branch.id(name).to_string());
+        let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
+        let (mut record, about) = match &ids[..] {
+            [] => (thread::here(repo)?.record(repo), None),
+            ids => record_of(repo, ids)?,
+        };
+        let named_work = (!ids.is_empty()).then(|| record.about.clone());
+        if let Some(part) = &self.supersedes {
+            let records = store.list()?;
+            let entry = records.find(part)?;
+            record = over(entry.correction(&store.text(entry)?), record);
+        }
+        if let Some(file) = &self.from {
+            let mut given = import(file)?;
+            given.supersedes.retain(|_| self.supersedes.is_none());
+            record = over(given, record);
+            if store.holds(file) && self.supersedes.is_none() {
+                let records = store.list()?;
+                let source = records.find(&file.to_string_lossy()).ok();
+                if let Some(draft) = source.filter(|entry| !entry.committed && entry.is_open()) {
+                    record.supersedes = vec![draft.name.clone()];
+                }
+            }
+        }
+        if let Some(next) = &self.next {
+            (record.next_action, record.confirmed) = (next.clone(), false);
+        }
+        if let Some(context) = self.context.as_ref().filter(|text| !text.trim().is_empty()) {
+            record.context.clone_from(context);
+        }
+        // The record keeps those items only for as long as it names them.
+        if let Some(about) = about.filter(|about| !record.context.contains(about)) {
+            record.context = format!("{about}\n{}", record.context);
+        }
+        if let Some(at) = &self.at {
+            let numbered =
+                at.rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
+            let (file, line) = numbered.unwrap_or((at, None));
+            thread::note_place(&mut record, repo, Path::new(file), line);
+        }
+        Ok(Record {
+            title: self.title.clone().or(record.title),
+            about: named_work.unwrap_or(record.about),
+            confirmed: self.confirmed || record.confirmed,
+            session: lifetime::session_id(repo),
+            ..record
+        })
+    }
+}
+
+/// `given`, with what it lacks taken from `under`.
+fn over(given: Record, under: Record) -> Record {
+    let either = |given: String, under| if given.is_empty() { under } else { given };
+    // A correction is about its predecessor's work, wherever it is written.
+    let knows_its_work = given.about != About::default() || !given.supersedes.is_empty();
+    Record {
+        title: given.title.or(under.title),
+        about: if knows_its_work { given.about } else { under.about },
+        supersedes: if given.supersedes.is_empty() { under.supersedes } else { given.supersedes },
+        context: either(given.context, under.context),
+        next_action: either(given.next_action, under.next_action),
+        ..given
+    }
+}
+
+fn import(file: &Path) -> Result<Record> {
+    let text = match file.to_str() {
+        Some("-") => store::read_from("standard input", std::io::stdin()),
+        _ => store::read(file),
+    };
+    let expected = "--from takes Markdown with a `## Next action` section";
+    let mut record = Record::import(&text.map_err(|error| error.hint(expected))?);
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if state_of(&name).is_some() {
+        record.title.get_or_insert_with(|| slug_of(&name).to_owned());
+    }
+    Ok(record)
+}
+
 /// A record, still without a next action, about the survey's items with these ids. Also the sentence
 /// that names those of them that a record has no key for.
-pub fn record_of(repo: &Repo, ids: &[String]) -> Result<(Record, Option<String>)> {
+fn record_of(repo: &Repo, ids: &[String]) -> Result<(Record, Option<String>)> {
     let options = Options { offline: true, ..Options::default() };
     let cache = Cache::default();
     let (reading, caller) = Reading::take(repo, &options, &cache)?;
     let items = reading.survey_as(caller, repo, &options, &cache).items;
+    let listed = |id: &Id| items.iter().find(|item| item.id == *id);
+    let is_known = |id: &Id| listed(id).is_some() || ON_THE_FORGE.contains(&id.kind);
     let (mut works, mut others) = (Vec::new(), Vec::new());
     for typed in ids {
-        let listed = |id: &Id| items.iter().find(|item| item.id == *id);
-        let id = Id::try_from(typed.clone()).ok();
-        let id = id
-            .filter(|id| listed(id).is_some() || ON_THE_FORGE.contains(&id.kind))
-            .ok_or_else(|| {
-                Error::new(format!("there is no item {typed}"))
-                    .hint("`git wrapup survey --json` lists their ids")
-            })?;
+        let Some(id) = Id::try_from(typed.clone()).ok().filter(is_known) else {
+            return Err(Error::new(format!("there is no item {typed}"))
+                .hint("`git wrapup survey --json` lists their ids"));
+        };
         match listed(&id).and_then(|item| work::of(&reading.local, item)) {
             Some(work) => works.push(work),
             // A record never holds a path of this machine, so a path goes by its last part.
@@ -42,11 +172,7 @@ pub fn record_of(repo: &Repo, ids: &[String]) -> Result<(Record, Option<String>)
     }
     let has_work = !works.is_empty();
     let mut record = Thread::of(works).record(repo);
-    let about =
-        (!others.is_empty()).then(|| format!("About {}.", text::some_of(&others, usize::MAX)));
-    if let Some(about) = &about {
-        record.context =
-            if has_work { format!("{about}\n{}", record.context) } else { about.clone() };
-    }
+    let about = (!others.is_empty()).then(|| format!("About {}.", others.join(", ")));
+    record.context = about.clone().filter(|_| !has_work).unwrap_or(record.context);
     Ok((record, about))
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use coda::{Error, Result, text};
+use coda::{Error, Result};
 use git_wrapup::{
     execute::{Chosen, Intent, Plan, SurveyTarget},
     journal::{Outcome, Step},
@@ -14,7 +14,7 @@ use super::{
     candidates, here,
     here::suggested,
     output,
-    output::{DIM, say},
+    output::say,
     report::{MOST_LINES, summary_with_warning},
     scope::Scope,
     steps,
@@ -26,7 +26,8 @@ use super::{
 #[derive(clap::Args)]
 pub struct Apply {
     /// The items, as the survey names them
-    #[arg(value_name = "ID", required_unless_present = "debris", add = candidates::proposed())]
+    #[arg(value_name = "ID", required_unless_present = "debris")]
+    #[arg(add = candidates::ids(|item| item.action.is_some()))]
     ids: Vec<String>,
     /// All debris that is local and can be undone
     #[arg(long)]
@@ -39,7 +40,7 @@ pub struct Apply {
 #[derive(clap::Args)]
 pub struct Discard {
     /// The items, as the survey names them
-    #[arg(value_name = "ID", required = true, add = candidates::discardable())]
+    #[arg(value_name = "ID", required = true, add = candidates::ids(|item| item.discard.is_some()))]
     ids: Vec<String>,
     #[command(flatten)]
     how: How,
@@ -104,9 +105,8 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
             |verb| Vec::from_iter(done.iter().filter_map(|it| it.command(verb).map(suggested)));
         let (undo, free) = (commands("undo"), commands("free"));
         let kept: u64 = done.iter().map(|done| done.kept_bytes).sum();
-        output::json(
-            &json!({"operation": own, "steps": steps, "undo": undo, "kept_bytes": kept, "free": free}),
-        );
+        let all = json!({"operation": own, "steps": steps, "undo": undo, "kept_bytes": kept, "free": free});
+        output::json(&all);
         done.iter().for_each(|done| steps::print_locks(&done.locks));
     } else {
         steps::print(&taken);
@@ -120,14 +120,10 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
 /// What has to be said beforehand, also to a reader of JSON.
 fn warn(plan: &Plan, how: &How) {
     for Unchecked { what, why, .. } in &plan.failed_fetches {
-        output::aside(text::line(&format!("error: {what}: {why}")));
+        output::aside(output::one_line(format_args!("error: {what}: {why}")));
     }
     for one in plan.chosen.iter().filter(|one| how.json && how.yes && !one.proposal.undoable) {
-        output::aside(text::line(&format!(
-            "warning: {}: {}",
-            one.id,
-            summary_with_warning(&one.proposal)
-        )));
+        output::warn(format_args!("{}: {}", one.id, summary_with_warning(&one.proposal)));
     }
 }
 
@@ -159,7 +155,7 @@ fn print(plan: &Plan, in_full: bool) {
 
 fn print_left(plan: &Plan, how: &How) {
     if !how.json && !plan.left.is_empty() {
-        say(format_args!("{DIM}Left, until named in `git wrapup apply ID`:{DIM:#}"));
+        say(output::dim("Left, until named in `git wrapup apply ID`:"));
         let row = |one: &Chosen| (one.id.clone(), summary_with_warning(&one.proposal));
         steps::print_rows(&plan.left.iter().map(row).collect::<Vec<_>>(), MOST_LINES);
     }

@@ -4,7 +4,6 @@ use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
 use coda::{
     git::Repo,
     store::{Entry, Store},
-    text,
 };
 use git_wrapup::{
     journal,
@@ -12,56 +11,33 @@ use git_wrapup::{
     survey,
 };
 
+use super::output::one_line;
+
 /// What `offer` finds in the repository here. Outside one, nothing.
 fn candidates(
     offer: impl Fn(&Repo) -> Option<Vec<(String, String)>> + Send + Sync + 'static,
 ) -> ArgValueCandidates {
     ArgValueCandidates::new(move || {
-        let offered =
-            Repo::discover(".".as_ref()).ok().and_then(|repo| offer(&repo)).unwrap_or_default();
-        let candidate = |(value, help): (String, String)| {
-            CompletionCandidate::new(text::line(&value).into_owned())
-                .help(Some(text::line(&help).into_owned().into()))
+        let offered = Repo::discover(".".as_ref()).ok().and_then(|repo| offer(&repo));
+        let candidate = |(value, help)| {
+            CompletionCandidate::new(one_line(value)).help(Some(one_line(help).into()))
         };
-        offered.into_iter().map(candidate).collect()
+        offered.into_iter().flatten().map(candidate).collect()
     })
 }
 
-fn ids(wanted: fn(&Item) -> bool) -> ArgValueCandidates {
+pub fn ids(wanted: fn(&Item) -> bool) -> ArgValueCandidates {
     candidates(move |repo| {
         let survey = survey::take(repo, &Options { offline: true, ..Options::default() }).ok()?;
-        Some(
-            survey
-                .items
-                .into_iter()
-                .filter(wanted)
-                .map(|item| (item.id.to_string(), item.reason))
-                .collect(),
-        )
+        let items = survey.items.into_iter().filter(wanted);
+        Some(items.map(|item| (item.id.to_string(), item.reason)).collect())
     })
-}
-
-pub fn items() -> ArgValueCandidates {
-    ids(|_| true)
-}
-
-pub fn proposed() -> ArgValueCandidates {
-    ids(|item| item.action.is_some())
-}
-
-pub fn discardable() -> ArgValueCandidates {
-    ids(|item| item.discard.is_some())
 }
 
 pub fn operations() -> ArgValueCandidates {
     candidates(|repo| {
-        Some(
-            journal::undoable(repo)
-                .into_iter()
-                .rev()
-                .map(|id| (id.to_string(), String::new()))
-                .collect(),
-        )
+        let ids = journal::undoable(repo).into_iter().rev();
+        Some(ids.map(|id| (id.to_string(), String::new())).collect())
     })
 }
 

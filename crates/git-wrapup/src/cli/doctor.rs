@@ -1,27 +1,22 @@
 //! `git wrapup doctor`.
 
-use std::process::ExitCode;
-
 use anstyle::AnsiColor;
 use coda::{Error, text};
 use git_wrapup::{doctor, model::Options};
 
-use super::{
-    output,
-    output::{DIM, say},
-};
+use super::{output, output::say};
 
-pub fn run() -> ExitCode {
+pub fn run() {
     let findings =
         output::with_progress(|progress| doctor::run(&Options { progress, ..Options::default() }));
     for (what, finding) in findings {
-        let (colour, mark) =
-            if finding.is_ok() { (AnsiColor::Green, "ok") } else { (AnsiColor::Yellow, "--") };
-        let (style, Error { message, hint, .. }) =
-            (colour.on_default(), finding.map_or_else(|error| error, Error::new));
+        let (style, mark, Error { message, hint, .. }) = match finding {
+            Ok(message) => (AnsiColor::Green.on_default(), "ok", Error::new(message)),
+            Err(error) => (AnsiColor::Yellow.on_default(), "--", error),
+        };
         say(format_args!("{style}{mark}{style:#}  {what:<11} {}", text::line(&message)));
-        hint.iter()
-            .for_each(|hint| say(format_args!("{:16}{DIM}→ {}{DIM:#}", "", text::line(hint))));
+        if let Some(hint) = hint {
+            say(format_args!("{:16}{}", "", output::dim(format_args!("→ {hint}"))));
+        }
     }
-    ExitCode::SUCCESS
 }

@@ -39,11 +39,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.yes {
         say(format_args!("Freeing {what}. This cannot be undone."));
     }
-    if !output::confirm(
-        args.yes,
-        &format!("Free {what}? They can then no longer be undone."),
-        false,
-    )? {
+    let question = format!("Free {what}? They can then no longer be undone.");
+    if !output::confirm(args.yes, &question, false)? {
         return Ok(ExitCode::FAILURE);
     }
     undo::free(&repo, &ids)?;

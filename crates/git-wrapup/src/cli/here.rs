@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::OnceLock};
 
-use coda::{Result, git::Repo};
+use coda::{Result, git::Repo, store::Store};
 use git_wrapup::{journal, model::Suggestion};
 
 use super::output;
@@ -26,12 +26,25 @@ pub fn change_to(directories: &[PathBuf]) -> Result<()> {
 pub fn repo() -> Result<Repo> {
     let repo = Repo::discover(".".as_ref())?;
     for id in journal::interrupted(&repo) {
-        let undo = suggested(Suggestion::new(format!("undo {id}")));
-        output::aside(format_args!(
-            "warning: clean-up {id} is unfinished; `{undo}` restores what it removed"
+        let undo = command(format!("undo {id}"));
+        output::warn(format_args!(
+            "clean-up {id} is unfinished; `{undo}` restores what it removed"
         ));
     }
     Ok(repo)
+}
+
+/// The repository and its records. It first warns of what a killed command left undone in them.
+pub fn records() -> Result<(Repo, Store)> {
+    let repo = repo()?;
+    let store = Store::open(&repo)?;
+    store.take_unfinished().iter().for_each(output::warn);
+    Ok((repo, store))
+}
+
+/// `git wrapup` with these arguments, as [`suggested`].
+pub fn command(arguments: String) -> Suggestion {
+    suggested(Suggestion::new(arguments))
 }
 
 /// `command`, so that it acts on this repository from the person's own folder.

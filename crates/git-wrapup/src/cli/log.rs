@@ -1,17 +1,15 @@
 //! `git wrapup log`.
 
-use std::process::ExitCode;
-
 use coda::{Result, text};
 use git_wrapup::{
     journal,
-    journal::{Operation, Outcome},
+    journal::{Operation, Outcome, Step},
 };
 use serde_json::json;
 
 use super::{
     candidates, here, output,
-    output::{BOLD, say},
+    output::{BOLD, one_line, say},
     report, steps,
 };
 
@@ -26,19 +24,15 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<()> {
     let repo = here::repo()?;
     let undoable = journal::undoable(&repo);
-    let mut operations = Vec::new();
-    match args.operation {
-        Some(id) => operations.push(journal::read(&repo, id)?),
-        None => {
-            journal::ids(&repo).into_iter().rev().for_each(|id| match journal::read(&repo, id) {
-                Ok(operation) => operations.push(operation),
-                Err(cause) => output::error(&cause),
-            })
-        }
-    }
+    let read = |id| journal::read(&repo, id);
+    let newest_first = journal::ids(&repo).into_iter().rev();
+    let operations = match args.operation {
+        Some(id) => vec![read(id)?],
+        None => newest_first.filter_map(|id| read(id).inspect_err(output::error).ok()).collect(),
+    };
     let state_of = |operation: &Operation| state_of(operation, undoable.contains(&operation.id));
     if args.json {
         let entry = |operation: &Operation| {
@@ -46,25 +40,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
             json!({"id": operation.id, "time": operation.time, "state": state_of(operation), "undoes": operation.undoes, "steps": steps})
         };
         output::json(&json!({"operations": operations.iter().map(entry).collect::<Vec<_>>()}));
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     if operations.is_empty() {
         say("Nothing has been cleaned up here yet.");
     }
     for operation in &operations {
-        let acted = operation
-            .steps
-            .iter()
-            .filter(|step| !matches!(step.outcome, Outcome::Skipped(_) | Outcome::Failed(_)));
-        let items = text::some_of(&acted.map(|step| step.item.to_string()).collect::<Vec<_>>(), 3);
+        let failed = |step: &Step| matches!(step.outcome, Outcome::Skipped(_) | Outcome::Failed(_));
+        let acted = operation.steps.iter().filter(|step| !failed(step));
+        let items = text::some_of(&acted.map(|step| one_line(&step.item)).collect::<Vec<_>>(), 3);
         let state =
             operation.undoes.map_or(state_of(operation).into(), |id| format!("undo of {id}"));
-        say(format_args!(
-            "{BOLD}{:>3}{BOLD:#}  {}  {state:<10}  {}",
-            operation.id,
-            when(operation),
-            text::line(&items)
-        ));
+        let (id, time) = (operation.id, when(operation));
+        say(format_args!("{BOLD}{id:>3}{BOLD:#}  {time}  {state:<10}  {items}"));
         for step in operation.steps.iter().filter(|_| args.operation.is_some()) {
             let outcome = match &step.outcome {
                 Outcome::Pending => "pending".into(),
@@ -76,7 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             report::row(&step.item, 0, &format!("{}: {outcome}", step.summary), None, None);
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 pub fn when(operation: &Operation) -> String {
@@ -84,11 +72,11 @@ pub fn when(operation: &Operation) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-fn state_of(operation: &Operation, is_held: bool) -> &'static str {
+fn state_of(operation: &Operation, is_kept: bool) -> &'static str {
     let any = |outcome: Outcome| {
         operation.steps.iter().any(|step| step.undoable && step.outcome == outcome)
     };
-    match (operation.undoes, is_held) {
+    match (operation.undoes, is_kept) {
         (Some(_), _) => "undo",
         (_, true) if !operation.finished => "unfinished",
         (_, true) => "undoable",

@@ -21,12 +21,16 @@ mod summary;
 mod survey;
 mod undo;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
-use coda::Result;
+use coda::{Result, anchor};
 
-use self::scope::Scope;
+use self::{
+    records::{close, park, parked, show, sync},
+    scope::Scope,
+    sessions::{hook, note, setup, start, track},
+};
 
 /// Give a working session a good ending.
 ///
@@ -52,68 +56,114 @@ enum Command {
     Undo(undo::Args),
     Log(log::Args),
     Free(free::Args),
-    #[command(flatten)]
-    Records(records::Command),
-    #[command(flatten)]
-    Sessions(sessions::Command),
+    /// Write and commit one record: a thread of work, and its next action
+    Park(park::Args),
+    /// List the open records
+    Parked(parked::Args),
+    /// Print a record, what has changed since, and the way back to its work
+    Show(show::Args),
+    /// Pick a thread up: print its record, and close it
+    Resume(show::Args),
+    /// Say whether a next action names somewhere to start (status 0), or print the question (1)
+    #[command(after_long_help = anchor::GRAMMAR)]
+    Hint {
+        #[arg(required = true, allow_hyphen_values = true)]
+        text: Vec<String>,
+    },
+    /// Save the closure summary and print the lines that open the next session
+    Close(close::Args),
+    /// Exchange records with the remote
+    Sync(sync::Args),
+    /// Begin a session: note what already exists, so that a survey can say what the session made
+    Start,
+    /// Claim something outside git for this session
+    Track(track::Args),
+    /// Keep a decision or a finding that only the conversation knows
+    Note(note::Args),
+    /// Run one of an agent's hooks, with its JSON on standard input
+    Hook {
+        /// session-start, pre-tool-use, post-tool-use or session-end
+        event: String,
+    },
+    /// Install the skills and hooks for an agent, or the man pages
+    Setup(setup::Args),
     /// Say what works here, and what to do about the rest
     Doctor,
-    Completions(complete::Completions),
+    /// Print the script that completes `git wrapup <Tab>`, ids and records too
+    ///
+    /// In bash or zsh, add `source <(git wrapup completions SHELL)` to your start-up file. In fish, add
+    /// `git wrapup completions fish | source`.
+    Completions {
+        shell: complete::Shell,
+    },
+    /// What those scripts call: prints what could stand for the last word, and a description
     #[command(hide = true)]
-    Complete(complete::Complete),
+    Complete {
+        words: Vec<OsString>,
+    },
 }
 
 pub fn main() -> ExitCode {
-    if let Some(status) = sessions::run_as_hook() {
-        return status;
+    // A hook follows every tool call, and building the parser would be a good part of its time.
+    if let Some(event) = hook::event_in_arguments() {
+        hook::run(&event);
+        return ExitCode::SUCCESS;
     }
-    let status = match Cli::try_parse() {
-        Ok(cli) => match checked(run(cli)) {
+    // Lost output is a failure too.
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => match run(cli).and_then(|status| output::written().map(|()| status)) {
             Ok(status) => return status,
-            Err(status) => status,
+            failed => failed,
         },
-        Err(usage) => checked(Ok(print_usage(&usage))).unwrap_or_else(|status| status),
+        Err(usage) => print_usage(&usage),
     };
+    let status = outcome.inspect_err(output::error).unwrap_or(ExitCode::FAILURE);
     // An agent takes any other status from a hook for a reason to stop.
     let typed = Cli::command().ignore_errors(true).try_get_matches();
-    if typed.is_ok_and(|typed| typed.subcommand_name() == Some("hook")) {
-        ExitCode::SUCCESS
-    } else {
-        status
-    }
+    let is_hook = typed.is_ok_and(|typed| typed.subcommand_name() == Some("hook"));
+    if is_hook { ExitCode::SUCCESS } else { status }
 }
 
-/// A command's status, or a failure that has now been reported. Lost output is one.
-fn checked(outcome: Result<ExitCode>) -> Result<ExitCode, ExitCode> {
-    let outcome = outcome.and_then(|status| output::written().map(|()| status));
-    outcome.inspect_err(output::error).or(Err(ExitCode::FAILURE))
-}
-
-fn print_usage(usage: &clap::Error) -> ExitCode {
+fn print_usage(usage: &clap::Error) -> Result<ExitCode> {
     let printed = usage.print();
     if !usage.use_stderr() {
         output::note(printed);
     }
-    (usage.exit_code() as u8).into()
+    output::written().map(|()| (usage.exit_code() as u8).into())
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
     coda::log::init()?;
     here::change_to(&cli.directory)?;
     match cli.command {
-        Some(Command::Survey(args)) => survey::run(args),
-        Some(Command::Explain(args)) => survey::explain(args),
-        Some(Command::Apply(args)) => apply::apply(args),
-        Some(Command::Discard(args)) => apply::discard(args),
-        Some(Command::Undo(args)) => undo::run(args),
-        Some(Command::Log(args)) => log::run(args),
-        Some(Command::Free(args)) => free::run(args),
-        Some(Command::Records(command)) => records::run(command),
-        Some(Command::Sessions(command)) => sessions::run(command, Cli::command),
-        Some(Command::Doctor) => Ok(doctor::run()),
-        Some(Command::Completions(args)) => Ok(complete::script(args)),
-        Some(Command::Complete(args)) => Ok(complete::complete(args, Cli::command())),
-        None if output::is_interactive() => ritual::run(cli.scope),
-        None => survey::run(cli.scope.into()),
+        Some(Command::Survey(args)) => survey::run(args)?,
+        Some(Command::Explain(args)) => survey::explain(args)?,
+        Some(Command::Apply(args)) => return apply::apply(args),
+        Some(Command::Discard(args)) => return apply::discard(args),
+        Some(Command::Undo(args)) => return undo::run(args),
+        Some(Command::Log(args)) => log::run(args)?,
+        Some(Command::Free(args)) => return free::run(args),
+        Some(Command::Park(args)) => park::run(args)?,
+        Some(Command::Parked(args)) => parked::run(args)?,
+        Some(Command::Show(args)) => show::run(args, show::Then::Leave)?,
+        Some(Command::Resume(args)) => show::run(args, show::Then::Close)?,
+        Some(Command::Hint { text }) if anchor::has_anchor(&text.join(" ")) => {}
+        Some(Command::Hint { .. }) => {
+            output::say(anchor::QUESTION);
+            return Ok(ExitCode::FAILURE);
+        }
+        Some(Command::Close(args)) => close::run(args)?,
+        Some(Command::Sync(args)) => sync::run(args)?,
+        Some(Command::Start) => start::run()?,
+        Some(Command::Track(args)) => track::run(args)?,
+        Some(Command::Note(args)) => note::run(args)?,
+        Some(Command::Hook { event }) => hook::run(&event),
+        Some(Command::Setup(args)) => return setup::run(args, Cli::command),
+        Some(Command::Doctor) => doctor::run(),
+        Some(Command::Completions { shell }) => complete::script(shell),
+        Some(Command::Complete { words }) => complete::complete(words, Cli::command()),
+        None if output::is_interactive() => return ritual::run(cli.scope),
+        None => survey::print(cli.scope, false, false)?,
     }
+    Ok(ExitCode::SUCCESS)
 }

@@ -5,12 +5,15 @@ use std::{
     io::{
         IsTerminal, Write, {self},
     },
-    sync::OnceLock,
+    process::ExitCode,
+    sync::{OnceLock, mpsc},
+    time::Duration,
 };
 
 use anstyle::{AnsiColor, Style};
 use coda::{Error, text};
 use console::Key;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::keys::{Cancelled, Input, Keys};
 
@@ -26,6 +29,16 @@ static FAILURE: OnceLock<String> = OnceLock::new();
 /// A failed write is no reason to stop half-way through a clean-up, so it is left for [`written`].
 pub fn say(text: impl Display) {
     note(anstream::stdout().write_all(format!("{text}\n").as_bytes()));
+}
+
+/// Anybody's `text`, as one line that is safe to print.
+pub fn one_line(text: impl Display) -> String {
+    text::line(&text.to_string()).into_owned()
+}
+
+/// As [`one_line`], and dimmed.
+pub fn dim(text: impl Display) -> String {
+    format!("{DIM}{}{DIM:#}", one_line(text))
 }
 
 /// Remembers a failed write. A closed pipe is none: its reader has all that it wants.
@@ -46,6 +59,10 @@ pub fn written() -> coda::Result<()> {
 /// As [`say`], on standard error.
 pub fn aside(text: impl Display) {
     let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn warn(text: impl Display) {
+    aside(format_args!("warning: {}", one_line(text)));
 }
 
 pub fn json(value: &impl serde::Serialize) {
@@ -78,23 +95,21 @@ pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(&str) + Sync)) -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work(&|_| {});
     }
-    let spinner =
-        indicatif::ProgressBar::hidden().with_style(indicatif::ProgressStyle::default_spinner());
-    let (done, waiting) = std::sync::mpsc::channel::<()>();
+    let spinner = &ProgressBar::hidden().with_style(ProgressStyle::default_spinner());
+    let (done, waiting) = mpsc::channel::<()>();
     let result = std::thread::scope(|scope| {
-        let spinner = &spinner;
         scope.spawn(move || {
-            let mut pause = std::time::Duration::from_millis(200);
-            while waiting.recv_timeout(pause) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            let mut pause = Duration::from_millis(200);
+            while waiting.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
                 if spinner.is_hidden() {
-                    spinner.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+                    spinner.set_draw_target(ProgressDrawTarget::stderr());
                 }
                 spinner.tick();
-                pause = std::time::Duration::from_millis(80);
+                pause = Duration::from_millis(80);
             }
         });
         let _done = done;
-        work(&|busy| spinner.set_message(text::line(busy).into_owned()))
+        work(&|busy| spinner.set_message(one_line(busy)))
     });
     spinner.finish_and_clear();
     result
@@ -149,6 +164,6 @@ fn agrees(question: &str, mut by_default: bool) -> Result<bool, Cancelled> {
     }
 }
 
-pub fn status(done: bool) -> std::process::ExitCode {
-    if done { std::process::ExitCode::SUCCESS } else { std::process::ExitCode::FAILURE }
+pub fn status(done: bool) -> ExitCode {
+    if done { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -9,11 +9,12 @@ use git_wrapup::{
     journal::{Outcome, Step},
     model::Id,
 };
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
     here::suggested,
-    output::{BOLD, DIM, aside, say},
+    output::{BOLD, DIM, aside, dim, one_line, say},
     report,
     report::MOST_LINES,
 };
@@ -53,22 +54,18 @@ pub fn print(steps: &[Step]) {
 
 /// What undo brings back and what it does not, and how much is kept for it.
 pub fn print_aftermath(done: &Done) {
-    let for_good = done.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done);
-    let for_good: Vec<_> =
-        for_good.map(|step| text::line(&step.item.to_string()).into_owned()).collect();
-    let lost = text::some_of(&for_good, 3);
-    let note = |words: String| say(format_args!("{DIM}{words}{DIM:#}"));
+    let for_good = done.steps.iter().filter(|step| step.is_done_for_good());
+    let for_good: Vec<_> = for_good.map(|step| one_line(&step.item)).collect();
+    let lost = format!("{} cannot be brought back.", text::some_of(&for_good, 3));
     match (done.command("undo").map(suggested), for_good.is_empty()) {
-        (Some(undo), true) => note(format!("`{undo}` brings it back.")),
-        (Some(undo), false) => {
-            note(format!("{lost} cannot be brought back. `{undo}` brings back the rest."))
-        }
-        (None, false) => note(format!("{lost} cannot be brought back.")),
+        (Some(undo), true) => say(dim(format_args!("`{undo}` brings it back."))),
+        (Some(undo), false) => say(dim(format_args!("{lost} `{undo}` brings back the rest."))),
+        (None, false) => say(dim(lost)),
         (None, true) => {}
     }
     if let Some(free) = done.command("free").map(suggested).filter(|_| done.kept_bytes > 0) {
         let size = ByteSize(done.kept_bytes).display().si();
-        note(format!("Undo keeps {size} on disk; `{free}` deletes that."));
+        say(dim(format_args!("Undo keeps {size} on disk; `{free}` deletes that.")));
     }
     print_locks(&done.locks);
 }
@@ -76,12 +73,11 @@ pub fn print_aftermath(done: &Done) {
 /// After a failure, names every lock. git's own message names only the first.
 pub fn print_locks(locks: &[PathBuf]) {
     if !locks.is_empty() {
-        let files: Vec<_> =
-            locks.iter().map(|lock| text::shell_word(&lock.to_string_lossy())).collect();
-        aside(format_args!(
-            "hint: git has left lock files. If no git is running here, remove them and try again:\n  rm {}",
-            files.join(" ")
-        ));
+        let files = locks.iter().map(|lock| text::shell_word(&lock.to_string_lossy())).join(" ");
+        aside(
+            "hint: git has left lock files. If no git is running here, remove them and try again:",
+        );
+        aside(format_args!("  rm {files}"));
     }
 }
 

@@ -15,25 +15,21 @@ const NAMED: usize = 6;
 
 pub fn print_summary(reflection: &Reflection) {
     let landed = (!reflection.landed.is_empty()).then(|| text::some_of(&reflection.landed, NAMED));
-    let rows = landed.iter().map(|names| ("Landed", names));
-    let rows = rows.chain(reflection.parked.iter().map(|name| ("Parked", name)));
-    let rows: Vec<_> = rows.chain(reflection.closed.iter().map(|name| ("Closed", name))).collect();
-    if rows.is_empty() {
+    if landed.is_none() && reflection.parked.is_empty() && reflection.closed.is_empty() {
         output::say("Nothing landed, and nothing was parked.");
     }
-    for (label, names) in rows {
-        output::say(wrapped(&format!("{label}  "), names));
+    let Reflection { parked, closed, .. } = reflection;
+    for (label, names) in
+        [("Landed  ", landed.as_slice()), ("Parked  ", parked), ("Closed  ", closed)]
+    {
+        names.iter().for_each(|name| output::say(wrapped(label, name)));
     }
 }
 
 pub fn saved_in(repo: &Repo, saved: &Saved) -> String {
     let path = saved.path.strip_prefix(repo.root()).unwrap_or(&saved.path).to_string_lossy();
-    let rest = if saved.awaits_branch {
-        "\nIt is kept with the records, and is yours to add to a branch."
-    } else {
-        ""
-    };
-    format!("Saved {}{rest}", text::line(&path))
+    let rest = "\nIt is kept with the records, and is yours to add to a branch.";
+    format!("Saved {}{}", text::line(&path), if saved.awaits_branch { rest } else { "" })
 }
 
 /// `first` is a command that has to come before the one that opens the next session.

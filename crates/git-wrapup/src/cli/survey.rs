@@ -1,7 +1,5 @@
 //! `git wrapup survey` and `explain`.
 
-use std::process::ExitCode;
-
 use coda::{Result, secret, text};
 use git_wrapup::{across::All, execute::SurveyTarget, model::Survey};
 
@@ -9,7 +7,7 @@ use super::{
     candidates, here,
     here::suggested,
     output,
-    output::{BOLD, DIM, say},
+    output::{BOLD, dim, one_line, say},
     report,
     scope::Scope,
 };
@@ -17,7 +15,7 @@ use super::{
 /// Report what landed, what is in flight and what is debris
 ///
 /// It fetches first, and changes no local branch, index, file or setting.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     scope: Scope,
@@ -36,67 +34,53 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Explain {
     /// As the survey gives it, such as branch:fix/retry
-    #[arg(add = candidates::items())]
+    #[arg(add = candidates::ids(|_| true))]
     id: String,
     #[command(flatten)]
     scope: Scope,
 }
 
-impl From<Scope> for Args {
-    fn from(scope: Scope) -> Self {
-        Self { scope, ..Self::default() }
+pub fn run(args: Args) -> Result<()> {
+    if !args.schema {
+        return print(args.scope, args.json, args.full);
     }
+    let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
+    output::json(&settings.into_generator().into_root_schema_for::<Survey>());
+    Ok(())
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    if args.schema {
-        let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
-        output::json(&settings.into_generator().into_root_schema_for::<Survey>());
-        return Ok(ExitCode::SUCCESS);
-    }
+pub fn print(scope: Scope, json: bool, full: bool) -> Result<()> {
     let repo = here::repo();
-    let mut survey = args.scope.run(|options| match args.scope.all {
+    let mut survey = scope.run(|options| match scope.all {
         true => Ok(All::take(repo.ok().as_ref(), options)?.merged()),
         false => git_wrapup::survey::take(&repo?, options),
     })?;
     survey.next.command = suggested(survey.next.command);
-    if args.json {
-        output::json(&survey);
-    } else {
-        report::print(&survey, args.scope, args.full);
+    match json {
+        true => output::json(&survey),
+        false => report::print(&survey, scope, full),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-pub fn explain(args: Explain) -> Result<ExitCode> {
-    let (repo, ids) = (here::repo(), std::slice::from_ref(&args.id));
-    let target =
-        args.scope.run(|options| SurveyTarget::find(&repo, ids, args.scope.all, false, options))?;
-    let item = target.survey().find(&args.id)?;
-    say(format_args!(
-        "{BOLD}{}{BOLD:#} is {} ({})",
-        text::line(&item.id.to_string()),
-        item.state,
-        item.evidence
-    ));
+pub fn explain(Explain { id, scope }: Explain) -> Result<()> {
+    let (repo, ids) = (here::repo(), std::slice::from_ref(&id));
+    let target = scope.run(|options| SurveyTarget::find(&repo, ids, scope.all, false, options))?;
+    let item = target.survey().find(&id)?;
+    let id = one_line(&item.id);
+    say(format_args!("{BOLD}{id}{BOLD:#} is {} ({})", item.state, item.evidence));
     say(format_args!("{}\n", text::line(&item.reason)));
     item.repo.iter().for_each(|repo| say(format_args!("In {}:", text::line(repo))));
     for proof in &item.proof {
         say(text::line(&secret::hide(&proof.says)));
-        proof
-            .command
-            .iter()
-            .for_each(|command| say(format_args!("  {DIM}{}{DIM:#}", text::line(command))));
+        proof.command.iter().for_each(|command| say(format_args!("  {}", dim(command))));
     }
     for hold in &item.holds {
-        say(format_args!(
-            "\n{BOLD}Held by {}:{BOLD:#} {}.",
-            text::line(&hold.by.to_string()),
-            text::line(&hold.why)
-        ));
+        let (by, why) = (one_line(&hold.by), text::line(&hold.why));
+        say(format_args!("\n{BOLD}Held by {by}:{BOLD:#} {why}."));
         say(format_args!("  To release it, {}.", text::line(&hold.release)));
     }
-    let id = text::shell_word(&item.id.to_string());
+    let id = text::shell_word(&id);
     match (&item.action, &item.discard) {
         (Some(proposal), _) => {
             let finality = if proposal.undoable { "can be undone" } else { "cannot be undone" };
@@ -110,5 +94,5 @@ pub fn explain(args: Explain) -> Result<ExitCode> {
         )),
         (None, None) => say("\nNothing is proposed."),
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -2,15 +2,14 @@
 
 use std::process::ExitCode;
 
-use coda::{Result, text};
-use git_wrapup::{execute::undo, journal::Outcome, model::Suggestion, system::transaction};
+use coda::Result;
+use git_wrapup::{execute::undo, system::transaction};
 
 use super::{
     candidates, here,
-    here::suggested,
     log::when,
     output,
-    output::{DIM, say},
+    output::{dim, one_line, say},
     steps,
 };
 
@@ -36,10 +35,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let rows: Vec<_> = steps.map(|step| (step.item.clone(), step.summary.clone())).collect();
         steps::print_rows(&rows, usize::MAX);
     }
-    for step in
-        operation.steps.iter().filter(|step| !step.undoable && step.outcome == Outcome::Done)
-    {
-        say(format_args!("{} cannot be brought back.", text::line(&step.item.to_string())));
+    for step in operation.steps.iter().filter(|step| step.is_done_for_good()) {
+        say(format_args!("{} cannot be brought back.", one_line(&step.item)));
     }
     if !output::confirm(args.yes, "Undo it?", true)? {
         return Ok(ExitCode::FAILURE);
@@ -52,8 +49,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let undone = undone.inspect_err(|_| name_locks())?;
     steps::print(&undone.steps);
     if !undone.is_whole() {
-        let again = suggested(Suggestion::new(format!("undo {}", operation.id)));
-        say(format_args!("{DIM}The rest is still kept; `{again}` tries again.{DIM:#}"));
+        let again = here::command(format!("undo {}", operation.id));
+        say(dim(format_args!("The rest is still kept; `{again}` tries again.")));
         name_locks();
     }
     Ok(output::status(undone.is_whole()))

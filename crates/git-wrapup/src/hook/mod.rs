@@ -6,7 +6,7 @@ mod paths;
 mod shell;
 mod tool_use;
 
-use std::path::PathBuf;
+use std::{io::Read, path::PathBuf};
 
 use coda::{Context, Error, Result, git::Repo};
 use serde_json::{Value, json};
@@ -27,9 +27,9 @@ use crate::{
 };
 
 /// A payload holds the file that a tool wrote, so this is far above any that a model can write.
-pub const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Event {
     SessionStart,
     PreToolUse,
@@ -38,11 +38,13 @@ pub enum Event {
 }
 
 /// Takes note of an event, and returns what to answer the agent, if anything.
-pub fn handle(event: Event, input: &[u8]) -> Result<Option<Value>> {
+pub fn handle(event: Event, json: impl Read) -> Result<Option<Value>> {
+    let (mut json, mut input) = (json.take(MAX_BYTES + 1), Vec::new());
+    json.read_to_end(&mut input).context("cannot read the hook's input")?;
     if input.len() as u64 > MAX_BYTES {
         return Err(Error::new("the hook's input is over 64 MB"));
     }
-    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input);
     let payload: Value = serde_json::from_slice(input).context("the hook's input is not JSON")?;
     let given = payload["cwd"].as_str().map_or(PathBuf::from("."), PathBuf::from);
     // The folder is gone when the agent has just removed the worktree that it was in.
@@ -50,14 +52,12 @@ pub fn handle(event: Event, input: &[u8]) -> Result<Option<Value>> {
     let checkout = Checkout::holding(&cwd);
     let here = checkout.as_ref().map(|checkout| checkout.common_dir.as_path());
     let id = payload["session_id"].as_str().filter(|id| !id.is_empty());
+    let is_tool_use = matches!(event, Event::PreToolUse | Event::PostToolUse);
+    let depth = if is_tool_use { Depth::Skimmed } else { Depth::Whole };
     let mut session = match variable(agents::SESSION_VARIABLE).as_deref().or(id) {
-        Some(id) if matches!(event, Event::PreToolUse | Event::PostToolUse) => {
-            Session::read_to(Depth::Skimmed, id, here)
-        }
-        Some(id) => Session::read(id, here),
-        None => {
-            caller::session(here).ok_or_else(|| Error::new("the hook's input names no session"))?
-        }
+        Some(id) => Session::read_to(depth, id, here),
+        None if let Some(session) = caller::session(here) => session,
+        None => return Err(Error::new("the hook's input names no session")),
     };
     match event {
         Event::SessionStart => session_start(&payload, &mut session, checkout.as_ref()),
@@ -95,9 +95,8 @@ fn session_start(
         false => session.write(checkout, entries),
     };
     // Where nothing can be written, the records can still be shown.
-    let greeting = repo
-        .filter(|_| payload["source"] == "startup" && !session.greeted)
-        .and_then(|repo| greeting::compose(&repo, &session.id));
+    let repo = repo.filter(|_| payload["source"] == "startup" && !session.greeted);
+    let greeting = repo.and_then(|repo| greeting::compose(&repo, &session.id));
     let Some(greeting) = greeting else { return begun.map(|()| None) };
     let _ = session.write(checkout, vec![Entry::Greeted]);
     Ok(Some(json!({
@@ -110,12 +109,8 @@ fn session_start(
 }
 
 fn post_tool_use(session: &mut Session, here: Option<&Checkout>, news: News) -> Result<()> {
-    let mut entries = Vec::new();
-    if session.active.is_none() {
-        entries.extend(agent(session));
-    }
-    let position =
-        here.map(Checkout::position).filter(|position| session.positions.last() != Some(position));
+    let mut entries = Vec::from_iter(session.active.is_none().then(|| agent(session)).flatten());
+    let position = here.map(Checkout::position).filter(|it| session.positions.last() != Some(it));
     entries.extend(position.map(Entry::At));
     // One repository that cannot be written to must not cost the others their entries.
     let mut outcome = session.write(here, entries);

@@ -6,4 +6,4 @@ pub(crate) mod home;
 pub(crate) mod note;
 pub(crate) mod store;
 
-pub use store::{add, asked};
+pub use store::{add, mark_asked};

@@ -51,16 +51,12 @@ pub fn add(repo: &Repo, kind: NoteKind, words: &str, home: Option<&str>) -> Resu
     if let Some(place) = home.filter(|home| !home::is_ticket(home)) {
         home::checked(repo.root(), place)?;
     }
-    let home = home.map(|home| {
-        Path::new(home)
-            .strip_prefix(repo.root())
-            .map_or(home.to_owned(), |path| path.display().to_string())
-    });
+    let home = home.map(Path::new).map(|home| home.strip_prefix(repo.root()).unwrap_or(home));
+    let home = home.map(|home| home.display().to_string());
     let session = mark_asked(repo, kind)?;
     let mut note = Note { version: VERSION, kind, text, home, session, at: Timestamp::now() };
 
-    let slug = note.name();
-    let folder = folder(repo);
+    let (slug, folder) = (note.name(), folder(repo));
     stored::private_dir(&folder)?;
     // Choosing a free name and taking it must be one step, as agents run commands side by side.
     let _lock = FileLock::take(&folder.join("lock"), Duration::MAX, || {})?;
@@ -78,11 +74,8 @@ pub fn add(repo: &Repo, kind: NoteKind, words: &str, home: Option<&str>) -> Resu
     unreachable!("the names have no end")
 }
 
-/// Notes that somebody was asked for this kind, so that having none means "none".
-pub fn asked(repo: &Repo, kind: NoteKind) -> Result<()> {
-    mark_asked(repo, kind).map(drop)
-}
-
-fn mark_asked(repo: &Repo, kind: NoteKind) -> Result<String> {
+/// Notes that somebody was asked for this kind, so that having none means "none". Returns the
+/// session's id.
+pub fn mark_asked(repo: &Repo, kind: NoteKind) -> Result<String> {
     lifetime::write(Some(repo), Some(&Checkout::from(repo)), Some(Entry::Asked(kind)))
 }

@@ -1,13 +1,10 @@
 //! `git wrapup close`.
 
-use std::process::ExitCode;
-
 use coda::{Error, Result, secret, store::Reflection};
 use git_wrapup::closing;
 
-use super::open::open;
 use crate::cli::{
-    output,
+    here, output,
     scope::Scope,
     summary::{print_next, print_summary, saved_in},
 };
@@ -25,14 +22,13 @@ pub struct Args {
     allow_secret: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<()> {
     let typed = [&args.reflection[..], &args.landed].concat().join("\n");
     if let Some(question) = secret::question(&typed).filter(|_| !args.allow_secret) {
-        return Err(
-            Error::new(question).hint("nothing was written; to keep it, add --allow-secret")
-        );
+        let hint = "nothing was written; to keep it, add --allow-secret";
+        return Err(Error::new(question).hint(hint));
     }
-    let (repo, store) = open()?;
+    let (repo, store) = here::records()?;
     // The survey before it has fetched.
     let survey = Scope::OFFLINE.run(|options| git_wrapup::survey::take(&repo, options))?;
     let reflection = Reflection {
@@ -47,5 +43,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     closing::end_session(&repo)?;
     print_next(&closing::next_now(&repo, &survey.items)?, None);
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! `git wrapup parked`
 
-use std::{borrow::Cow, fmt::Write, process::ExitCode};
+use std::{borrow::Cow, fmt::Write};
 
 use coda::{
     Result,
@@ -11,9 +11,8 @@ use coda::{
 };
 use serde::Serialize;
 
-use super::open::{open, warn};
 use crate::cli::{
-    output,
+    here, output,
     output::{BOLD, DIM},
 };
 
@@ -58,8 +57,8 @@ impl<'a> From<&'a Entry> for Listed<'a> {
     }
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let (repo, store) = open()?;
+pub fn run(args: Args) -> Result<()> {
+    let (repo, store) = here::records()?;
     let refs = repo.refs()?;
     // Freeing thousands of records one by one would take a tenth of the run.
     let records = &*Box::leak(Box::new(store.list_at(&refs)?));
@@ -68,21 +67,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let caveats =
         records.open().filter_map(|entry| Some(format!("{} {}", entry.name, entry.caveat?)));
     let skipped = records.skipped.iter().map(|why| format!("skipped: {why}"));
-    skipped.chain(caveats).for_each(|sentence| warn(&sentence));
+    skipped.chain(caveats).for_each(output::warn);
     if args.json {
         #[derive(Serialize)]
         struct All<'a> {
             records: Vec<Listed<'a>>,
             skipped: &'a [String],
         }
-        let listed = records
-            .open()
-            .map(|entry| Listed { only_here: Some(!shared.holds(entry)), ..entry.into() });
-        output::json(&All { records: listed.collect(), skipped: &records.skipped });
+        let listed = |entry| Listed { only_here: Some(!shared.holds(entry)), ..entry.into() };
+        let listed = records.open().map(listed).collect();
+        output::json(&All { records: listed, skipped: &records.skipped });
     } else {
         output::say((listing(records) + &unshared(&store, records, &shared)).trim_end());
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn listing(records: &Records) -> String {
@@ -107,10 +105,8 @@ fn unshared(store: &Store, records: &Records, shared: &Shared) -> String {
     let only_here = records.open().filter(|entry| entry.committed && !shared.holds(entry));
     let (on_ref, on_branches): (Vec<_>, Vec<_>) =
         only_here.partition(|entry| entry.source == Source::RecordRef);
-    let syncing = match store.remote() {
-        Ok(_) => "`git wrapup sync`",
-        Err(_) => "with a remote, `git wrapup sync`",
-    };
+    let condition = if store.remote().is_ok() { "" } else { "with a remote, " };
+    let syncing = &*format!("{condition}`git wrapup sync`");
     let mut said = String::new();
     for (count, way) in [(on_ref.len(), syncing), (on_branches.len(), "pushing the branch")] {
         said += &match count {

@@ -1,7 +1,5 @@
 //! `git wrapup show` and `git wrapup resume`
 
-use std::process::ExitCode;
-
 use coda::{
     Result,
     record::Outline,
@@ -11,11 +9,8 @@ use coda::{
 use git_wrapup::session::lifetime;
 use serde_json::json;
 
-use super::{
-    open::{open, warn},
-    parked::Listed,
-};
-use crate::cli::{candidates, output, output::BOLD};
+use super::parked::Listed;
+use crate::cli::{candidates, here, output, output::BOLD};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,12 +27,12 @@ pub enum Then {
     Close,
 }
 
-pub fn run(args: Args, then: Then) -> Result<ExitCode> {
-    let (repo, store) = open()?;
+pub fn run(args: Args, then: Then) -> Result<()> {
+    let (repo, store) = here::records()?;
     let all = store.list()?;
     let entry = all.find(&args.record)?;
     if let Some(caveat) = entry.caveat {
-        warn(&format!("{} {caveat}", entry.name));
+        output::warn(format_args!("{} {caveat}", entry.name));
     }
     let since = store.since(entry)?;
     // The words come first: a failure to write the transition must not keep them from the person.
@@ -59,7 +54,7 @@ pub fn run(args: Args, then: Then) -> Result<ExitCode> {
         let located = since.location.map(|(path, line)| (path.display().to_string(), line));
         shown["location"] = json!(located.map(|(path, line)| json!({"path": path, "line": line})));
         output::json(&shown);
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
     if let Some(name) = &closed_by {
         output::say(format_args!("\nClosed by {}", text::line(name)));
@@ -67,17 +62,14 @@ pub fn run(args: Args, then: Then) -> Result<ExitCode> {
     if let Some(command) = &since.command {
         output::say(format_args!("\nTo get back there:\n  {command}"));
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn print(entry: &Entry, saved: &str, since: &Since) {
     let mark = if entry.committed { "" } else { " (draft)" };
     let body = saved[Outline::of(saved).body..].replace("\r\n", "\n").replace('\r', "\n");
-    output::say(format_args!(
-        "{BOLD}{}{BOLD:#}{mark}\n\n{}",
-        text::line(&entry.name),
-        text::lines(&entry.printable(body.trim()))
-    ));
+    let (name, body) = (text::line(&entry.name), text::lines(&entry.printable(body.trim())));
+    output::say(format_args!("{BOLD}{name}{BOLD:#}{mark}\n\n{body}"));
     if !since.changes.is_empty() {
         output::say(format_args!("\n{BOLD}Since then{BOLD:#}"));
     }

@@ -1,11 +1,8 @@
 //! `git wrapup sync`
 
-use std::process::ExitCode;
-
 use coda::{Result, text};
 
-use super::open::open;
-use crate::cli::output;
+use crate::cli::{here, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,20 +10,18 @@ pub struct Args {
     remote: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let (_, store) = open()?;
+pub fn run(args: Args) -> Result<()> {
+    let (_, store) = here::records()?;
     let remote = args.remote.as_deref().map_or_else(|| store.remote(), Ok)?;
     let synced = store.sync(remote, output::is_interactive())?;
     for (old, new) in &synced.renamed {
-        output::say(text::line(&format!(
-            "{remote} has another {old}; the one from here is now {new}."
-        )));
+        let renamed = format!("{remote} has another {old}; the one from here is now {new}.");
+        output::say(text::line(&renamed));
     }
+    let received = text::count(synced.received, "file");
     output::say(text::line(&match (synced.received, synced.sent) {
         (0, 0) => format!("The records here and on {remote} are the same."),
-        (received, sent) => {
-            format!("Received {} from {remote}, and sent {sent}.", text::count(received, "file"))
-        }
+        (_, sent) => format!("Received {received} from {remote}, and sent {sent}."),
     }));
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

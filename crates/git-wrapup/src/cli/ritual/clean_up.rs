@@ -7,11 +7,12 @@ use git_wrapup::{
     across::{All, Part},
     execute,
     execute::{Chosen, Intent, cautions},
-    journal::{Outcome, Step},
+    journal::Outcome,
     model::{Id, Item, Kind, Survey},
     resolve,
     resolve::waiting_for_records,
 };
+use itertools::Itertools;
 
 use super::{prompt, prompt::Row, stop::Asked, written};
 use crate::cli::{here::suggested, layout::wrapped, output, scope::Scope, steps};
@@ -26,19 +27,11 @@ pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
         return Ok(None);
     }
     let own = &mut all.parts[0];
-    let (folder, worktree) =
-        (own.repo.root().to_owned(), Kind::Worktree.id(own.repo.root().display()));
+    let folder = own.repo.root().to_owned();
+    let worktree = Kind::Worktree.id(folder.display());
     let way_out = chosen.iter().any(|one| one.id == worktree).then(|| leave(own)).transpose()?;
     let done = carry_out(all, &chosen, scope);
-    for part in &mut all.parts {
-        let ids = part.survey.items.iter().map(|item| &item.id);
-        let gone: HashSet<String> =
-            ids.filter(|id| done.contains(&part.id(id))).map(Id::to_string).collect();
-        part.survey.items.retain(|item| !gone.contains(&item.id.to_string()));
-        part.survey.live.threads.retain(|thread| !thread.items.iter().all(|id| gone.contains(id)));
-    }
-    // Another repository may have been in a scratch folder.
-    all.parts.retain(|part| part.label.is_none() || part.repo.common_dir.exists());
+    all.forget(&done);
     Ok(way_out.filter(|_| !folder.exists()))
 }
 
@@ -52,8 +45,7 @@ fn leave(part: &mut Part) -> coda::Result<String> {
 }
 
 fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
-    let swept: HashSet<&Id> =
-        resolve::swept(&survey.items).into_iter().map(|item| &item.id).collect();
+    let swept: HashSet<&Id> = resolve::swept(&survey.items).iter().map(|item| &item.id).collect();
     let proposed = survey.items.iter().filter(|item| item.action.is_some());
     // What only a record still keeps has no row of its own: it goes when that record's row is ticked.
     let (followers, mut listed): (Vec<&Item>, Vec<&Item>) =
@@ -62,8 +54,7 @@ fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
         return Ok(Vec::new());
     }
     listed.sort_by_key(|item| (!swept.contains(&item.id), item.kind));
-    let rows: Vec<Row> =
-        listed.iter().map(|item| row(item, &followers, swept.contains(&item.id))).collect();
+    let rows = listed.iter().map(|it| row(it, &followers, swept.contains(&it.id))).collect_vec();
     let enter = |count: usize| match count {
         0 => "leaves all".into(),
         _ => format!("does {count} of {}", rows.len()),
@@ -71,18 +62,15 @@ fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
     let ticks = prompt::tick("Clean up? What starts ticked can be undone.", &rows, enter)?;
     let ticked = listed.into_iter().zip(ticks).filter(|(_, tick)| *tick).map(|(item, _)| item);
     let ids: HashSet<&Id> = ticked.clone().map(|item| &item.id).collect();
-    let freed = followers
-        .into_iter()
-        .filter(|item| waiting_for_records(item).iter().all(|id| ids.contains(id)));
+    let is_freed = |item: &&Item| waiting_for_records(item).iter().all(|id| ids.contains(id));
+    let freed = followers.into_iter().filter(is_freed);
     Ok(ticked.chain(freed).filter_map(|item| Chosen::of(item, Intent::Apply)).collect())
 }
 
 fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
     let proposal = item.action.as_ref().expect("only proposals are listed");
-    let freed =
-        followers.iter().filter(|follower| waiting_for_records(follower).contains(&&item.id));
-    let freed: Vec<String> =
-        freed.map(|follower| format!("{} {}", follower.kind, brief(follower))).collect();
+    let freed = followers.iter().filter(|it| waiting_for_records(it).contains(&&item.id));
+    let freed = freed.map(|it| format!("{} {}", it.kind, brief(it))).collect_vec();
     let mut summary = proposal.summary.clone();
     if !freed.is_empty() {
         summary = format!("{summary}, and remove {}", text::some_of(&freed, 4));
@@ -100,11 +88,10 @@ fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
 /// An item's name, short enough to leave room for its proposal.
 fn brief(item: &Item) -> String {
     let name = &item.id.short();
+    let is_long_path = name.starts_with('/') && name.len() > 32;
     match (item.kind, name.rmatch_indices('/').nth(1)) {
         (Kind::Stash, _) => name.chars().take(7).collect(),
-        (_, Some((at, _))) if name.starts_with('/') && name.len() > 32 => {
-            format!("…{}", &name[at..])
-        }
+        (_, Some((at, _))) if is_long_path => format!("…{}", &name[at..]),
         _ => name.to_owned(),
     }
 }
@@ -115,8 +102,8 @@ fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
         let said = cautions(one, || all.places().get(&one.id).map(|(part, _)| &part.repo));
         said.iter().for_each(|caution| output::say(wrapped("    ", caution)));
     }
-    Ok(prompt::key(&["Enter leaves these out · y goes ahead · Esc stops".into()], "yn")?
-        == Some('y'))
+    let help = "Enter leaves these out · y goes ahead · Esc stops";
+    Ok(prompt::key(&[help.into()], "yn")? == Some('y'))
 }
 
 /// Returns the ids of what was done. Ctrl-C does not wait for this, as it does for a record: the
@@ -127,24 +114,19 @@ fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<Id> {
     let operations = scope.run(|options| execute::carry_out(all, chosen, options));
     let mut written = written::list();
     written.pop();
-    let steps: Vec<Step> =
-        operations.iter().flat_map(|operation| operation.steps.clone()).collect();
-    let undo: Vec<_> =
-        operations.iter().filter_map(|it| it.command("undo").map(suggested)).collect();
+    let steps = operations.iter().flat_map(|operation| operation.steps.clone()).collect_vec();
     steps::print(&steps);
     operations.iter().for_each(steps::print_aftermath);
 
-    let done: Vec<&Id> =
-        steps.iter().filter(|step| step.outcome == Outcome::Done).map(|step| &step.item).collect();
-    if !done.is_empty() {
-        let undo: String = undo.iter().map(|command| format!(" (`{command}`)")).collect();
-        written.push(format!(
-            "the clean-up of {}{undo}",
-            text::some_of(&Vec::from_iter(done.iter().map(|id| id.to_string())), 3)
-        ));
+    let done = steps.into_iter().filter(|step| step.outcome == Outcome::Done).map(|it| it.item);
+    let names = done.clone().map(String::from).collect_vec();
+    if !names.is_empty() {
+        let undo = operations.iter().filter_map(|it| it.command("undo").map(suggested));
+        let undo: String = undo.map(|command| format!(" (`{command}`)")).collect();
+        written.push(format!("the clean-up of {}{undo}", text::some_of(&names, 3)));
     }
-    if done.len() < chosen.len() {
+    if names.len() < chosen.len() {
         written::fall_short();
     }
-    done.into_iter().cloned().collect()
+    done.collect()
 }

@@ -4,6 +4,7 @@ use coda::{
     text,
     thread::{Thread, Work},
 };
+use itertools::Itertools;
 
 use super::{line::Line, prompt, prompt::Row, stop::Asked};
 use crate::cli::{
@@ -17,19 +18,11 @@ const SHOWN: usize = 7;
 pub fn confirm(mut threads: Vec<Thread>) -> Asked<Vec<Thread>> {
     while !threads.is_empty() {
         let rows = listing(&threads);
-        let (can_merge, can_split) =
-            (threads.len() > 1, threads.iter().any(|thread| thread.pieces().len() > 1));
-        let offers = [
-            (can_merge, "m", "merge"),
-            (can_split, "s", "split"),
-            (true, "r", "rename"),
-            (true, "x", "skip"),
-        ];
-        let offers = offers.iter().filter(|(possible, ..)| *possible);
-        let letters: String = offers.clone().map(|(_, letter, _)| *letter).collect();
-        let help: String = offers.map(|(_, letter, verb)| format!("{letter} {verb} · ")).collect();
-        let help = format!("Enter accepts · {help}Esc stops");
-        match prompt::key(&[&rows[..], &[help]].concat(), &letters)? {
+        let can_split = threads.iter().any(|thread| thread.pieces().len() > 1);
+        let (m, merging) = if threads.len() > 1 { ("m", "m merge · ") } else { ("", "") };
+        let (s, splitting) = if can_split { ("s", "s split · ") } else { ("", "") };
+        let help = format!("Enter accepts · {merging}{splitting}r rename · x skip · Esc stops");
+        match prompt::key(&[&rows[..], &[help]].concat(), &format!("{m}{s}rx"))? {
             Some('m') => merge(&mut threads)?,
             Some('s') => split(&mut threads)?,
             Some('r') => rename(&mut threads)?,
@@ -92,8 +85,7 @@ fn rename(threads: &mut [Thread]) -> Asked<()> {
 
 fn skip(threads: &mut Vec<Thread>) -> Asked<()> {
     let chosen = choose(threads, "Which do you want to leave unparked?", "skips")?;
-    let titles: Vec<String> =
-        take(threads, &chosen).into_iter().map(|thread| thread.title).collect();
+    let titles = take(threads, &chosen).into_iter().map(|thread| thread.title).collect_vec();
     if !titles.is_empty() {
         output::say(wrapped("Left unparked: ", &text::some_of(&titles, 3)));
     }
@@ -105,10 +97,9 @@ fn choose(threads: &[Thread], question: &str, verb: &str) -> Asked<Vec<usize>> {
     if threads.len() == 1 {
         return Ok(vec![0]);
     }
-    let row = |thread: &Thread| Row::new(&thread.title, &thread.reason, false);
-    let rows: Vec<Row> = threads.iter().map(row).collect();
+    let rows = threads.iter().map(|it| Row::new(&it.title, &it.reason, false)).collect_vec();
     let ticks = prompt::tick(question, &rows, |count| format!("{verb} {count}"))?;
-    Ok((0..ticks.len()).filter(|at| ticks[*at]).collect())
+    Ok(ticks.into_iter().positions(|ticked| ticked).collect())
 }
 
 fn take(threads: &mut Vec<Thread>, chosen: &[usize]) -> Vec<Thread> {

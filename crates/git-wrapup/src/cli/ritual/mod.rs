@@ -29,7 +29,7 @@ pub(super) fn run(scope: Scope) -> Result<ExitCode> {
     written::stop_on_signal();
     match steps(scope) {
         Ok(()) => Ok(output::status(!written::fell_short())),
-        Err(Stop::Cancelled) => written::stop(),
+        Err(Stop::Cancelled(_)) => written::stop(),
         Err(Stop::Failed(error)) => {
             let written = written::list();
             if !written.is_empty() {
@@ -88,9 +88,8 @@ fn take_survey(scope: Scope) -> Result<All> {
 fn has_questions(all: &All) -> bool {
     let is_asked_about =
         |item: &Item| item.action.is_some() || matches!(item.kind, Kind::Record | Kind::Event);
-    all.parts
-        .iter()
-        .any(|part| !part.survey.threads.is_empty() || part.survey.items.iter().any(is_asked_about))
+    let mut surveys = all.parts.iter().map(|part| &part.survey);
+    surveys.any(|survey| !survey.threads.is_empty() || survey.items.iter().any(is_asked_about))
 }
 
 /// The survey without what a later step lists, or folds into one line.
@@ -109,7 +108,7 @@ fn worth_showing(all: &All) -> Survey {
 }
 
 fn show(all: &All, scope: Scope) {
-    report::items(&worth_showing(all), scope);
+    report::print_items(&worth_showing(all), scope, false);
     if let Some(older) = older_work(all) {
         output::say(layout::fit(&older));
     }
@@ -117,10 +116,9 @@ fn show(all: &All, scope: Scope) {
 
 fn older_work(all: &All) -> Option<String> {
     let threads = all.parts.iter().flat_map(|part| &part.survey.live.older);
-    let names: Vec<&String> =
-        threads.map(|thread| thread.about.branches.first().unwrap_or(&thread.title)).collect();
-    (!names.is_empty())
-        .then(|| text::line(&format!("Older live work: {}", text::some_of(&names, 2))).into_owned())
+    let names: Vec<_> = threads.map(|it| it.about.branches.first().unwrap_or(&it.title)).collect();
+    let older = format!("Older live work: {}", text::some_of(&names, 2));
+    (!names.is_empty()).then(|| output::one_line(older))
 }
 
 /// One line, unless something is pending or could not be checked.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret, text};
+use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret};
 
 use super::{
     line::{Ended, Line},
@@ -21,12 +21,9 @@ pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
     if anchor::has_anchor(&first) {
         return Ok(true);
     }
-    let enter = if first.is_empty() {
-        "Enter leaves it unparked · "
-    } else {
-        "Enter keeps what you wrote · "
-    };
-    let second = answer(repo, record, &wrapped("", anchor::QUESTION), enter)?;
+    let enter = if first.is_empty() { "leaves it unparked" } else { "keeps what you wrote" };
+    let second =
+        answer(repo, record, &wrapped("", anchor::QUESTION), &format!("Enter {enter} · "))?;
     let words = |text: &str| text.trim_end_matches(['.', '!']).to_lowercase();
     record.confirmed = !first.is_empty() && (second.is_empty() || words(&second) == words(&first));
     if !second.is_empty() {
@@ -51,11 +48,8 @@ pub fn own_words(question: &str) -> Asked<Option<String>> {
 
 /// Enter alone says no, since a commit cannot be taken back.
 pub fn keeps_secret(question: &str) -> Asked<bool> {
-    let rows = [
-        text::line(question).into_owned(),
-        "Enter does not commit it · y commits it · Esc stops".into(),
-    ];
-    Ok(prompt::key(&rows, "yn")? == Some('y'))
+    let help = "Enter does not commit it · y commits it · Esc stops";
+    Ok(prompt::key(&[output::one_line(question), help.into()], "yn")? == Some('y'))
 }
 
 fn answer(repo: &Repo, record: &mut Record, question: &str, enter: &str) -> Asked<String> {

@@ -8,11 +8,9 @@ use crate::cli::{layout::wrapped, output};
 
 /// Whether any was taken, and so is now an item with a proposal of its own.
 pub fn offer(repo: &Repo) -> Asked<bool> {
-    let rows = [
-        String::new(),
-        "Was anything decided or found that is not written down?".to_owned(),
-        "Enter goes on · d decision · f finding · Esc stops".to_owned(),
-    ];
+    let question = "Was anything decided or found that is not written down?";
+    let rows =
+        ["", question, "Enter goes on · d decision · f finding · Esc stops"].map(String::from);
     let mut taken = false;
     // It is worded as a question, so a plain no goes on too.
     while let Some(letter @ ('d' | 'f')) = prompt::key(&rows, "dfn")? {
@@ -22,12 +20,10 @@ pub fn offer(repo: &Repo) -> Asked<bool> {
         };
         let Some(words) = next_action::own_words(question)? else { continue };
         let added = written::noting(|list| {
-            git_wrapup::notes::add(repo, kind, &words, None)
-                .map(String::from)
-                .inspect(|id| list.push(id.clone()))
+            git_wrapup::notes::add(repo, kind, &words, None).inspect(|id| list.push(id.to_string()))
         });
         if let Some(id) = added {
-            output::say(wrapped("Noted as ", &id));
+            output::say(wrapped("Noted as ", &id.to_string()));
             taken = true;
         }
     }

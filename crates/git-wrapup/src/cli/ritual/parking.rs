@@ -95,8 +95,7 @@ fn already_open(part: &Part, store: &Store) -> Vec<Entry> {
 }
 
 fn close_some(part: &Part, store: &Store, open: &[Entry]) -> Asked<Vec<String>> {
-    let row =
-        |entry: &Entry| Row::new(&entry.name, &entry.printable(&entry.record.next_action), true);
+    let row = |it: &Entry| Row::new(&it.name, &it.printable(&it.record.next_action), true);
     let enter = |live: usize| match open.len() - live {
         0 => "keeps all".to_owned(),
         closing => format!("closes {closing}"),

@@ -27,9 +27,7 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
     print_summary(&all);
     reflections[0].words.extend(own_words("Anything you want to write down about the session?")?);
 
-    for (part, reflection) in
-        parts.iter().zip(reflections).filter(|(_, reflection)| !reflection.is_empty())
-    {
+    for (part, reflection) in parts.iter().zip(reflections).filter(|(_, it)| !it.is_empty()) {
         let saved = written::noting(|written| {
             let saved = Store::open(&part.repo)?.reflect(reflection)?;
             written.push(format!("the closure summary {}", saved.path.display()));

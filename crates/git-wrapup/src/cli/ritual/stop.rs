@@ -4,22 +4,11 @@ use coda::{Error, Result};
 
 use crate::cli::keys::Cancelled;
 
+#[derive(derive_more::From)]
 pub enum Stop {
     /// Esc or Ctrl-C.
-    Cancelled,
+    Cancelled(Cancelled),
     Failed(Error),
 }
 
 pub type Asked<T> = Result<T, Stop>;
-
-impl From<Cancelled> for Stop {
-    fn from(_: Cancelled) -> Self {
-        Self::Cancelled
-    }
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}

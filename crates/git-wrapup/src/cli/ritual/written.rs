@@ -1,4 +1,4 @@
-//! What the ritual has written so far, so that it can say so whenever it is told to stop.
+//! What the ritual has written so far, so that it can say so whenever it is cancelled.
 
 use std::sync::{
     Mutex, MutexGuard,
@@ -48,11 +48,8 @@ pub fn stop() -> ! {
 }
 
 pub fn tell(written: &[String]) {
-    output::say(if written.is_empty() {
-        "\nStopped. Nothing was written."
-    } else {
-        "\nStopped. Already written:"
-    });
+    let verdict = if written.is_empty() { "Nothing was written." } else { "Already written:" };
+    output::say(format_args!("\nStopped. {verdict}"));
     for line in written {
         output::say(wrapped("  ", line));
     }
@@ -76,15 +73,12 @@ pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
 pub fn stop_on_signal() {
     #[cfg(unix)]
     {
-        use signal_hook::consts::{SIGINT, SIGTERM};
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else {
-            return;
+        use signal_hook::{
+            consts::{SIGINT, SIGTERM},
+            iterator::Signals,
         };
-        std::thread::spawn(move || {
-            if signals.forever().any(|signal| signal == SIGTERM || !EDITING.load(Ordering::SeqCst))
-            {
-                stop();
-            }
-        });
+        let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
+        let stops = |signal| signal == SIGTERM || !EDITING.load(Ordering::SeqCst);
+        std::thread::spawn(move || signals.forever().any(stops).then(stop));
     }
 }

@@ -1,47 +1,35 @@
 //! `git wrapup hook`. It always exits 0: an agent takes any other status for a verdict on its work.
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 
-use coda::{Context, Error, Result};
+use clap::ValueEnum;
+use coda::{Error, Result};
 use git_wrapup::{hook, hook::Event};
 
 use crate::cli::output;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// session-start, pre-tool-use, post-tool-use or session-end
-    pub event: String,
+/// The event, if the whole command line is `hook EVENT`.
+pub fn event_in_arguments() -> Option<String> {
+    let [command, event] = Vec::from_iter(std::env::args_os().skip(1)).try_into().ok()?;
+    event.into_string().ok().filter(|event| command == "hook" && !event.starts_with('-'))
 }
 
 pub fn run(event: &str) {
+    let hint = "an agent runs this; see `git wrapup setup -h`";
     match coda::log::init().and_then(|()| answer(event)) {
-        Ok(Some(answer)) => output::say(answer),
-        Ok(None) => {}
-        Err(error) => {
-            output::error(&error.or_hint("an agent runs this; see `git wrapup setup -h`"))
-        }
+        Ok(answer) => answer.iter().for_each(output::say),
+        Err(error) => output::error(&error.or_hint(hint)),
     }
 }
 
 fn answer(event: &str) -> Result<Option<serde_json::Value>> {
-    let event = match event {
-        "session-start" => Event::SessionStart,
-        "pre-tool-use" => Event::PreToolUse,
-        "post-tool-use" => Event::PostToolUse,
-        "session-end" => Event::SessionEnd,
-        _ => {
-            return Err(Error::new(format!("there is no hook {event}"))
-                .hint("the hooks are session-start, pre-tool-use, post-tool-use and session-end"));
-        }
+    let Ok(event) = Event::from_str(event, false) else {
+        return Err(Error::new(format!("there is no hook {event}"))
+            .hint("the hooks are session-start, pre-tool-use, post-tool-use and session-end"));
     };
     let stdin = std::io::stdin();
     if stdin.is_terminal() {
         return Err(Error::new("a hook reads JSON on standard input"));
     }
-    let mut input = Vec::new();
-    stdin
-        .take(hook::MAX_BYTES + 1)
-        .read_to_end(&mut input)
-        .context("cannot read the hook's input")?;
-    hook::handle(event, &input)
+    hook::handle(event, stdin)
 }

@@ -21,21 +21,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (repo, kind) = (here::repo()?, args.kind);
-    output::say(match args.text {
-        Some(words) => {
-            let id =
-                text::line(&notes::add(&repo, kind, &words, args.home.as_deref())?.to_string())
-                    .to_string();
-            if coda::secret::question(&words).is_some() {
-                output::aside(format!(
-                    "warning: the note holds something shaped like a token or key; `git wrapup discard {}` dismisses it",
-                    text::shell_word(&id)
-                ));
-            }
-            format!("Noted {id}")
-        }
-        None => notes::asked(&repo, kind)
-            .map(|()| format!("Noted that there is no {}.", kind.item()))?,
-    });
+    let Some(words) = args.text else {
+        notes::mark_asked(&repo, kind)?;
+        output::say(format_args!("Noted that there is no {}.", kind.item()));
+        return Ok(());
+    };
+    let id = output::one_line(notes::add(&repo, kind, &words, args.home.as_deref())?);
+    if coda::secret::question(&words).is_some() {
+        let dismissal = format!("`git wrapup discard {}` dismisses it", text::shell_word(&id));
+        output::warn(format!("the note holds something shaped like a token or key; {dismissal}"));
+    }
+    output::say(format_args!("Noted {id}"));
     Ok(())
 }

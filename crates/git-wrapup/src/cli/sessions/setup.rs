@@ -2,13 +2,16 @@
 
 use std::{env, path::Path, process::ExitCode};
 
-use coda::{Context, Error, Result, text};
+use coda::{Context, Error, Result};
 use git_wrapup::{
     agents, setup,
     setup::{Change, Direction, Target},
 };
 
-use crate::cli::{output, output::DIM};
+use crate::cli::{
+    output,
+    output::{dim, one_line, say},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,58 +40,37 @@ pub fn run(args: Args, program: fn() -> clap::Command) -> Result<ExitCode> {
         _ if let Some(agent) = agent => Target::Agent(agent),
         "ask-matt" => Target::AskMatt,
         "man" => Target::Man(crate::cli::manual::pages(program())),
-        folder if folder.contains('/') || Path::new(folder).is_dir() => {
-            Target::Folder(folder.into())
-        }
+        path if path.contains('/') || Path::new(path).is_dir() => Target::Folder(path.into()),
         other => {
-            output::error(
-                &Error::new(format!("{other} is neither an agent that this knows nor a folder"))
-                    .hint(format!("give {}, or a new folder as ./{other}", targets(" or "))),
-            );
+            let error =
+                Error::new(format!("{other} is neither an agent that this knows nor a folder"));
+            let hint = format!("give {}, or a new folder as ./{other}", targets(" or "));
+            output::error(&error.hint(hint));
             return Ok(ExitCode::from(2));
         }
     };
     let direction = if args.remove { Direction::Remove } else { Direction::Install };
-    let plan = setup::plan(
-        &target,
-        direction,
-        &env::current_dir().context("cannot find the current folder")?,
-    )?;
+    let here = env::current_dir().context("cannot find the current folder")?;
+    let plan = setup::plan(&target, direction, &here)?;
     plan.changes.iter().for_each(|change| show(change, direction));
     for path in &plan.kept {
-        output::say(format_args!(
-            "keep   {} (it is not as it was installed)",
-            text::line(&path.to_string_lossy())
-        ));
+        say(format_args!("keep   {} (it is not as it was installed)", one_line(path.display())));
     }
     if plan.changes.is_empty() {
-        output::say(if args.remove {
-            "There is nothing to remove."
-        } else {
-            "It is already set up."
-        });
-        return Ok(ExitCode::SUCCESS);
+        say(if args.remove { "There is nothing to remove." } else { "It is already set up." });
     }
-    if args.dry_run {
+    if plan.changes.is_empty() || args.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
     if output::is_interactive() && !output::confirm(args.yes, "Go ahead?", true)? {
         return Ok(ExitCode::FAILURE);
     }
     plan.carry_out()?;
-    output::say(if args.remove {
-        "Removed.".into()
-    } else {
-        format!("Set up. {}", next_step(&target))
-    });
-    let is_on_path = || {
-        env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .any(|folder| folder.join(format!("git-wrapup{}", env::consts::EXE_SUFFIX)).is_file())
-    };
-    if !args.remove && !is_on_path() {
-        output::aside(
-            "warning: git-wrapup is not on PATH, which is where an agent will look for it",
-        );
+    say(if args.remove { "Removed.".into() } else { format!("Set up. {}", next_step(&target)) });
+    let path = env::var_os("PATH").unwrap_or_default();
+    let file = format!("git-wrapup{}", env::consts::EXE_SUFFIX);
+    if !args.remove && !env::split_paths(&path).any(|folder| folder.join(&file).is_file()) {
+        output::warn("git-wrapup is not on PATH, which is where an agent will look for it");
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -99,10 +81,10 @@ fn show(change: &Change, direction: Direction) {
         (_, None) => "remove",
         _ => "change",
     };
-    output::say(format_args!("{verb} {}", text::line(&change.path.to_string_lossy())));
+    say(format_args!("{verb} {}", one_line(change.path.display())));
     let sign = if direction == Direction::Install { '+' } else { '-' };
     for entry in &change.entries {
-        output::say(format_args!("{DIM}  {sign} {entry}{DIM:#}"));
+        say(dim(format_args!("  {sign} {entry}")));
     }
 }
 
