@@ -133,9 +133,9 @@ fn every_section_of_a_record_counts_and_a_stash_position_keeps_each_stash() {
     repo.branch("fix/retry", "retry.rs", "x\n");
     repo.squash("fix/retry");
     repo.sh("echo x >note.txt; git stash -uq");
-    let name = "2026-01-01-links.parked.md";
+    let name = "2027-01-04-links.md";
     let text = "## Next action\n\napply stash@{3}\n\n## Links\n\n- fix/retry\n";
-    repo.commit(&format!(".coda/{name}"), text, "Park");
+    repo.write(format!("{OWN_FOLDER}/{name}"), text);
     for id in ["branch:fix/retry".into(), format!("stash:{}", repo.rev("stash"))] {
         repo.survey().held(&id, &format!("record:{name}"));
     }

@@ -61,7 +61,7 @@ fn closing_a_record_and_stopping_a_server_do_not_release_a_containers_hold() {
     for by in [&record, &server.id(), "container:db"] {
         assert!(survey.held(&id, by).contains("To release it"));
     }
-    agent.wrapup(&["explain", &id]).ok().says("Held by container:db").says("docker stop");
+    agent.wrapup(&["explain", &id]).ok().says("Hold (container:db)").says("docker stop");
     agent
         .wrapup(&["apply", &record, &server.id(), &id, "--yes"])
         .exits(1)

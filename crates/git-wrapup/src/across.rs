@@ -143,7 +143,8 @@ impl All {
         let all = self.parts.iter().flat_map(|part| iter::repeat(part).zip(&part.survey.items));
         let (mut shared, own): (Vec<_>, Vec<_>) = all.partition(|(_, it)| it.kind.is_outside_git());
         shared.sort_by_cached_key(|(part, item)| {
-            let is_free = item.kind != Kind::Handoff && item.action.is_some();
+            let action = item.action.as_ref().filter(|_| item.kind != Kind::Handoff);
+            let is_free = action.map(|action| action.needs.is_empty());
             let worktrees = part.survey.items.iter().filter(|other| other.kind == Kind::Worktree);
             let mut needs = worktrees.flat_map(|other| &other.action).flat_map(|it| &it.needs);
             let is_awaited = needs.any(|id| *id == item.id);

@@ -13,8 +13,7 @@ use coda::{
 use itertools::Itertools;
 
 use crate::{
-    journal,
-    journal::Outcome,
+    journal::{self, Outcome},
     model::{Item, Kind, Next, Owner, State, Suggestion},
     session::{caller, entry, lifetime},
     sources::boundary,

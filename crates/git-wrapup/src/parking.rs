@@ -6,10 +6,8 @@ use coda::{
     Error, Result,
     git::Repo,
     record::{About, Record, slug_of, state_of},
-    store,
-    store::Store,
-    thread,
-    thread::Thread,
+    store::{self, Store},
+    thread::{self, Thread},
 };
 
 use crate::{

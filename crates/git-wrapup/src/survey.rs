@@ -8,13 +8,13 @@ use coda::{
 };
 
 use crate::{
-    closing, local,
-    local::Local,
+    closing,
+    local::{self, Local},
     model::{Evidence, Options, Owner, Suggestion, Survey, Thread, Unchecked},
     resolve,
     session::{account::Session, caller, participant},
-    sources,
     sources::{
+        self,
         forge::ForgeFacts,
         source::{Basis, Cache, Facts, Input},
     },

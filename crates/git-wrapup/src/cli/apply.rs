@@ -11,10 +11,9 @@ use git_wrapup::{
 use serde_json::{Value, json};
 
 use super::{
-    candidates, here,
-    here::suggested,
-    output,
-    output::say,
+    candidates,
+    here::{self, suggested},
+    output::{self, say},
     report::{MOST_LINES, summary_with_warning},
     scope::Scope,
     steps,

@@ -4,7 +4,7 @@ use anstyle::AnsiColor;
 use coda::{Error, text};
 use git_wrapup::{doctor, model::Options};
 
-use super::{output, output::say};
+use super::output::{self, say};
 
 pub fn run() {
     let findings =

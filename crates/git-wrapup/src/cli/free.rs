@@ -6,7 +6,10 @@ use bytesize::ByteSize;
 use coda::{Error, Result, text};
 use git_wrapup::{execute::undo, journal};
 
-use super::{candidates, here, output, output::say};
+use super::{
+    candidates, here,
+    output::{self, say},
+};
 
 /// Let go of what is kept for undo, for good
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@
 use coda::{secret, text};
 use console::{Term, truncate_str};
 
-use crate::cli::{output, output::BOLD};
+use crate::cli::output::{self, BOLD};
 
 pub fn width() -> usize {
     usize::from(Term::stdout().size().1).max(20) - 1

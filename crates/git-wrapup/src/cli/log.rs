@@ -1,15 +1,12 @@
 //! `git wrapup log`.
 
 use coda::{Result, text};
-use git_wrapup::{
-    journal,
-    journal::{Operation, Outcome, Step},
-};
+use git_wrapup::journal::{self, Operation, Outcome, Step};
 use serde_json::json;
 
 use super::{
-    candidates, here, output,
-    output::{BOLD, one_line, say},
+    candidates, here,
+    output::{self, BOLD, one_line, say},
     report, steps,
 };
 

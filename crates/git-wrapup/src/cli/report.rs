@@ -12,8 +12,8 @@ use git_wrapup::{
 use itertools::Itertools;
 
 use super::{
-    here, output,
-    output::{BOLD, DIM, dim, one_line, say},
+    here,
+    output::{self, BOLD, DIM, dim, one_line, say},
     scope::Scope,
 };
 

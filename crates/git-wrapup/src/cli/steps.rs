@@ -15,8 +15,7 @@ use serde_json::{Value, json};
 use super::{
     here::suggested,
     output::{BOLD, DIM, aside, dim, one_line, say},
-    report,
-    report::MOST_LINES,
+    report::{self, MOST_LINES},
 };
 
 /// Every choice, unfolded: nothing is confirmed unseen.

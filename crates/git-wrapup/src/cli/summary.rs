@@ -7,7 +7,7 @@ use coda::{
 };
 use git_wrapup::model::Next;
 
-use super::{output, output::BOLD};
+use super::output::{self, BOLD};
 use crate::cli::layout::wrapped;
 
 /// The terminal names this many things that landed; the saved summary names them all.

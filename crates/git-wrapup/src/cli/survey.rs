@@ -4,10 +4,9 @@ use coda::{Result, secret, text};
 use git_wrapup::{across::All, execute::SurveyTarget, model::Survey};
 
 use super::{
-    candidates, here,
-    here::suggested,
-    output,
-    output::{BOLD, dim, one_line, say},
+    candidates,
+    here::{self, suggested},
+    output::{self, BOLD, dim, one_line, say},
     report,
     scope::Scope,
 };
@@ -77,7 +76,7 @@ pub fn explain(Explain { id, scope }: Explain) -> Result<()> {
     }
     for hold in &item.holds {
         let (by, why) = (one_line(&hold.by), text::line(&hold.why));
-        say(format_args!("\n{BOLD}Held by {by}:{BOLD:#} {why}."));
+        say(format_args!("\n{BOLD}Hold ({by}):{BOLD:#} {why}."));
         say(format_args!("  To release it, {}.", text::line(&hold.release)));
     }
     let id = text::shell_word(&id);

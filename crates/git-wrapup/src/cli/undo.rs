@@ -8,8 +8,7 @@ use git_wrapup::{execute::undo, system::transaction};
 use super::{
     candidates, here,
     log::when,
-    output,
-    output::{dim, one_line, say},
+    output::{self, dim, one_line, say},
     steps,
 };
 

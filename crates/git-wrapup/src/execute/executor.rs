@@ -7,8 +7,7 @@ use itertools::Itertools;
 
 use super::actions;
 use crate::{
-    journal,
-    journal::{Lock, Operation, Outcome, Step},
+    journal::{self, Lock, Operation, Outcome, Step},
     model::{Id, Item, Options, Proposal, Survey},
     survey,
 };

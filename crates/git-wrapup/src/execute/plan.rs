@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use coda::{Result, git::Repo};
+use itertools::Itertools;
 
 use super::{
     executor::{Chosen, Intent},
@@ -72,12 +73,17 @@ impl Plan {
 }
 
 fn refusal(item: &Item, intent: Intent) -> Step {
-    let holds = item.holds.iter().filter(|hold| resolve::stops_discard(hold));
-    let holds: Vec<String> = holds.take(3).map(Hold::explained).collect();
-    let why = match intent {
-        Intent::Apply => format!("nothing is proposed: {}", item.reason),
-        Intent::Discard if holds.is_empty() => format!("it cannot be discarded: {}", item.reason),
-        Intent::Discard => format!("it cannot be discarded: {}", holds.join("; ")),
+    let mut holds = item.holds.iter().filter(|hold| resolve::stops_discard(hold)).peekable();
+    let why = match (intent, item.holds.first()) {
+        (Intent::Apply, Some(hold)) if item.state != State::InFlight => {
+            format!("nothing is proposed: {}. To release it, {}", item.reason, hold.release)
+        }
+        (Intent::Apply, _) => format!("nothing is proposed: {}", item.reason),
+        _ if holds.peek().is_none() => format!("it cannot be discarded: {}", item.reason),
+        _ => format!(
+            "it cannot be discarded: {}",
+            holds.take(3).map(Hold::explained).join(". Also, ")
+        ),
     };
     Step::new(item.id.clone(), "", false, Outcome::Skipped(why))
 }

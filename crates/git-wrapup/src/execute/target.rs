@@ -6,10 +6,8 @@ use coda::{Result, git::Repo};
 
 use super::executor::{Chosen, Executor};
 use crate::{
-    across,
-    across::{All, Part},
-    journal,
-    journal::{Operation, Outcome, Step},
+    across::{self, All, Part},
+    journal::{self, Operation, Outcome, Step},
     model::{Id, Options, Suggestion, Survey},
     survey,
     system::transaction,

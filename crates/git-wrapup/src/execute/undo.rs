@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 use coda::{Error, Result, fault, git::Repo, landing, store::Store};
 
 use super::actions;
-use crate::{
-    journal,
-    journal::{Lock, Operation, Outcome, Step},
-};
+use crate::journal::{self, Lock, Operation, Outcome, Step};
 
 /// The operation with this id, or else the last one that can be undone.
 pub fn find(repo: &Repo, id: Option<u32>) -> Result<Operation> {

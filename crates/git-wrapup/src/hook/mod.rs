@@ -13,8 +13,7 @@ use serde_json::{Value, json};
 
 use self::call::{News, scratchpad};
 use crate::{
-    agents,
-    agents::variable,
+    agents::{self, variable},
     session::{
         account::Session,
         caller,

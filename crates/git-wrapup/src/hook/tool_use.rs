@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::{
     call::{Call, News},
-    shell,
-    shell::Step,
+    shell::{self, Step},
 };
 use crate::{
     forge::address::Address,

@@ -5,7 +5,7 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self},
+    fs,
     path::{Path, PathBuf},
     time::Duration,
 };

@@ -10,8 +10,7 @@ use coda::{
 
 use super::{
     facts::{Branch, Pushed, RemoteBranch, Tip},
-    fetch,
-    fetch::Live,
+    fetch::{self, Live},
     marks::Marks,
     reflog,
     tips::Tips,

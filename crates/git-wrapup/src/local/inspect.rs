@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::{
     facts::{Branch, Contents, GRACE, Local, Tip, Worktree},
-    hidden, nested,
-    nested::Nested,
+    hidden,
+    nested::{self, Nested},
     reflog, worktrees,
 };
 use crate::system::{keep, walk};

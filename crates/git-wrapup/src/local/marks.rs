@@ -1,14 +1,16 @@
 //! Branches that are meant to stay: by their names, by `wrapup.keep`, or because another tool has
 //! marked them or keeps its own data on them.
 
-use crate::system::checkout::Checkout;
 use coda::{
     Context, Result,
     git::{Config, Repo},
 };
 use globset::{Glob, GlobSet};
 
-use crate::model::{Hold, Holder};
+use crate::{
+    model::{Hold, Holder},
+    system::checkout::Checkout,
+};
 
 const LONG_LIVED: &str =
     "main master trunk develop gh-pages release stable staging production release/* releases/*";

@@ -16,7 +16,10 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::{hidden, reflog};
-use crate::system::{checkout::Checkout, walk, walk::Tally};
+use crate::system::{
+    checkout::Checkout,
+    walk::{self, Tally},
+};
 
 /// Refs that hold no work of anybody's here, or that are judged by themselves.
 const NOT_BRANCHES: [&str; 3] = ["refs/tags/*", "refs/prefetch/*", "refs/stash"];

@@ -13,8 +13,7 @@ use rayon::prelude::*;
 use super::{
     branches::Branches,
     facts::{Local, LocalTrunk, Stash, Tip, Worktree},
-    fetch,
-    fetch::Live,
+    fetch::{self, Live},
     reflog,
     tips::Tips,
     worktrees,

@@ -8,7 +8,10 @@ use std::{
 use coda::git::Repo;
 
 use super::ledger::LedgerDir;
-use crate::{agents, agents::variable, system::checkout::Checkout};
+use crate::{
+    agents::{self, variable},
+    system::checkout::Checkout,
+};
 
 /// Folders in the home folder in which nothing is scratch.
 const SETTINGS: [&str; 8] =

@@ -9,7 +9,10 @@ use super::{
     host::Host,
     ledger::{Depth, LedgerDir},
 };
-use crate::{agents, agents::variable, system::process::Role};
+use crate::{
+    agents::{self, variable},
+    system::process::Role,
+};
 
 /// Starts the id of a session that nobody named, which is known by its process instead.
 const UNNAMED: &str = "unnamed-";

@@ -107,7 +107,8 @@ impl Participant {
 
     /// The hold of a live session on something that it owns or uses.
     pub fn hold(&self, why: impl Into<String>) -> Hold {
-        let release = "end that session, with `git wrapup close` in it";
+        let id = text::shell_word(&self.session.id);
+        let release = format!("end that session: `WRAPUP_SESSION={id} git wrapup close`");
         Hold::new(Holder::Session(self.session.id.clone()), why, release).used_by(self.name())
     }
 

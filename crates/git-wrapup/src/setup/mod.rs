@@ -15,7 +15,10 @@ use coda::{Context, Result};
 use etcetera::BaseStrategy;
 pub use plan::{Change, Direction, Plan};
 
-use crate::{agents, agents::Agent, system::user_file};
+use crate::{
+    agents::{self, Agent},
+    system::user_file,
+};
 
 pub enum Target {
     Agent(&'static Agent),

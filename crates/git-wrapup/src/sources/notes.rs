@@ -17,8 +17,7 @@ use crate::{
         tracker::TrackerAction,
     },
     notes::{
-        home,
-        home::{Home, Homes},
+        home::{self, Home, Homes},
         note::Note,
         store,
     },

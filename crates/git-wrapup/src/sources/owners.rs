@@ -13,8 +13,7 @@ use crate::{
     local::{Local, Stash, Tip, Worktree, reflog},
     model::{Findings, Id, Kind, Owner},
     session::{
-        baseline,
-        baseline::Baseline,
+        baseline::{self, Baseline},
         entry::Claim,
         participant::{Participant, Relation},
     },

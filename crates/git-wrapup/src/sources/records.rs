@@ -1,10 +1,10 @@
 //! Open records. Each keeps what it names, and is proposed for closing once its work has landed.
 
-use crate::model::Effect;
-use crate::session::participant::Participant;
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::{Path, PathBuf},
+};
 
-use crate::system::checkout::Checkout;
 use coda::{
     Error, Result,
     git::{ObjectId, Repo, short},
@@ -13,7 +13,6 @@ use coda::{
     text,
 };
 use itertools::Itertools;
-use std::path::{Path, PathBuf};
 
 use super::{
     mentions::Mentions,
@@ -22,9 +21,11 @@ use super::{
 use crate::{
     local::{Local, RemoteBranch, Worktree},
     model::{
-        Evidence, Findings, Hold, Holder, Id, Item, Kind, Owner, Proposal, State, Unchecked,
-        action::RecordAction,
+        Effect, Evidence, Findings, Hold, Holder, Id, Item, Kind, Owner, Proposal, State,
+        Unchecked, action::RecordAction,
     },
+    session::participant::Participant,
+    system::checkout::Checkout,
 };
 
 #[derive(Default)]

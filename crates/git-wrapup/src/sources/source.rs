@@ -1,8 +1,11 @@
 //! The shape of a source, and what every source is given.
 
-use crate::session::participant::Relation;
-use std::path::Path;
-use std::{collections::HashMap, hash::Hash, path::PathBuf, sync::Mutex};
+use std::{
+    collections::HashMap,
+    hash::Hash,
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
 use coda::{
     Result,
@@ -13,7 +16,10 @@ use coda::{
 use crate::{
     local::Local,
     model::{Findings, Id},
-    session::{account::Session, participant, participant::Participant},
+    session::{
+        account::Session,
+        participant::{self, Participant, Relation},
+    },
     system::{engine::Inventory, process::Glance, walk::Tally},
 };
 

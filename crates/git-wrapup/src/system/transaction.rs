@@ -2,7 +2,7 @@
 //! begun. An agent's timeout kills the whole process group, and a killed git leaves its locks behind.
 
 use std::{
-    fs::{self},
+    fs,
     io::{Seek, Write},
     path::PathBuf,
     time::Duration,

@@ -12,8 +12,8 @@ use coda::{
 use serde::Serialize;
 
 use crate::cli::{
-    here, output,
-    output::{BOLD, DIM},
+    here,
+    output::{self, BOLD, DIM},
 };
 
 #[derive(clap::Args)]

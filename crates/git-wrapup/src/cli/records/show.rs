@@ -10,7 +10,10 @@ use git_wrapup::session::lifetime;
 use serde_json::json;
 
 use super::parked::Listed;
-use crate::cli::{candidates, here, output, output::BOLD};
+use crate::cli::{
+    candidates, here,
+    output::{self, BOLD},
+};
 
 #[derive(clap::Args)]
 pub struct Args {

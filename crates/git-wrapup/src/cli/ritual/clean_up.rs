@@ -5,16 +5,18 @@ use std::collections::HashSet;
 use coda::{git::Repo, text};
 use git_wrapup::{
     across::{All, Part},
-    execute,
-    execute::{Chosen, Intent, cautions},
+    execute::{self, Chosen, Intent, cautions},
     journal::Outcome,
     model::{Id, Item, Kind, Survey},
-    resolve,
-    resolve::waiting_for_records,
+    resolve::{self, waiting_for_records},
 };
 use itertools::Itertools;
 
-use super::{prompt, prompt::Row, stop::Asked, written};
+use super::{
+    prompt::{self, Row},
+    stop::Asked,
+    written,
+};
 use crate::cli::{here::suggested, layout::wrapped, output, scope::Scope, steps};
 
 /// Takes what was done out of the surveys. If the working directory went, returns the command that leaves it.

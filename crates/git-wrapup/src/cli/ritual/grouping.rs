@@ -6,7 +6,11 @@ use coda::{
 };
 use itertools::Itertools;
 
-use super::{line::Line, prompt, prompt::Row, stop::Asked};
+use super::{
+    line::Line,
+    prompt::{self, Row},
+    stop::Asked,
+};
 use crate::cli::{
     layout::{fit, wrapped},
     output,

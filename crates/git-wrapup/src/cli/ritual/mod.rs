@@ -22,7 +22,11 @@ use git_wrapup::{
 
 use self::stop::{Asked, Stop};
 use crate::cli::{
-    here, layout, layout::heading, output, report, scope::Scope, summary::print_next,
+    here,
+    layout::{self, heading},
+    output, report,
+    scope::Scope,
+    summary::print_next,
 };
 
 pub(super) fn run(scope: Scope) -> Result<ExitCode> {

@@ -12,11 +12,15 @@ use coda::{
 };
 use git_wrapup::{across::Part, model::Kind, session::lifetime};
 
-use super::{grouping, next_action, prompt, prompt::Row, stop::Asked, written};
+use super::{
+    grouping, next_action,
+    prompt::{self, Row},
+    stop::Asked,
+    written,
+};
 use crate::cli::{
     layout::{fit, heading, wrapped},
-    output,
-    output::DIM,
+    output::{self, DIM},
 };
 
 const CONTEXT_LINES: usize = 8;

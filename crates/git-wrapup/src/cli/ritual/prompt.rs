@@ -6,8 +6,7 @@ use console::{Key, style};
 use super::stop::Asked;
 use crate::cli::{
     keys::{Input, Keys},
-    layout,
-    layout::{Frame, fit, width, wrap},
+    layout::{self, Frame, fit, width, wrap},
 };
 
 const DETAIL_ROWS: usize = 3;

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use clap::ValueEnum;
 use coda::{Error, Result};
-use git_wrapup::{hook, hook::Event};
+use git_wrapup::hook::{self, Event};
 
 use crate::cli::output;
 

@@ -4,14 +4,11 @@ use std::{env, path::Path, process::ExitCode};
 
 use coda::{Context, Error, Result};
 use git_wrapup::{
-    agents, setup,
-    setup::{Change, Direction, Target},
+    agents,
+    setup::{self, Change, Direction, Target},
 };
 
-use crate::cli::{
-    output,
-    output::{dim, one_line, say},
-};
+use crate::cli::output::{self, dim, one_line, say};
 
 #[derive(clap::Args)]
 pub struct Args {

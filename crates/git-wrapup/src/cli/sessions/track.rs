@@ -1,7 +1,7 @@
 //! `git wrapup track`.
 
 use coda::{Result, text};
-use git_wrapup::{track, track::What};
+use git_wrapup::track::{self, What};
 
 use crate::cli::{here, output};
 

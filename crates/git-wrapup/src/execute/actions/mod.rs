@@ -23,8 +23,7 @@ use coda::{
 
 use self::act::{Act, StepContext};
 use crate::{
-    journal,
-    journal::{Operation, Outcome, Step},
+    journal::{self, Operation, Outcome, Step},
     model::{
         Action,
         action::{DeleteBranch, Free, SessionAction},

@@ -8,8 +8,7 @@ use crate::{
     model::{Evidence, Findings, Hold, Item, Kind, Owner, Proposal, State, action::SessionAction},
     session::{
         entry::Claim,
-        participant,
-        participant::{Participant, Relation},
+        participant::{self, Participant, Relation},
     },
     sources::source::{Basis, Facts, on_ports},
     system::engine::{Container, Image},

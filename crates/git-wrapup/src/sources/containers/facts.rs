@@ -3,7 +3,10 @@
 use std::{collections::HashMap, path::PathBuf};
 
 use crate::{
-    session::{entry::Claim, participant, participant::Participant},
+    session::{
+        entry::Claim,
+        participant::{self, Participant},
+    },
     system::engine::{Container, Inventory},
 };
 

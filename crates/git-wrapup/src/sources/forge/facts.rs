@@ -10,7 +10,7 @@ use crate::{
         conventions::Conventions,
         dismissed::Dismissed,
         model::{Hosted, Pull, Stage, Text},
-        prose::{references, references::Reference},
+        prose::references::{self, Reference},
     },
     local::Tip,
     model::{

@@ -1,6 +1,5 @@
 //! Puts one tip's landing into words, and says how to check it.
 
-use crate::local::Worktree;
 use coda::{
     git::short,
     landing::{How, Verdict},
@@ -8,7 +7,7 @@ use coda::{
 };
 
 use crate::{
-    local::{GRACE, Local, Tip},
+    local::{GRACE, Local, Tip, Worktree},
     model::{Effect, Evidence, Hold, Holder, Item, Kind, State},
 };
 

@@ -13,10 +13,7 @@ use crate::{
         Effect, Evidence, Findings, Hold, Holder, Id, Item, Kind, Owner, Proposal, State,
         Unchecked, action::SessionAction,
     },
-    session::{
-        participant,
-        participant::{Participant, Relation},
-    },
+    session::participant::{self, Participant, Relation},
     sources::source::{Basis, Facts, on_ports},
     system::process::{Process, Role},
 };

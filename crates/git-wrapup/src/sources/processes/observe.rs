@@ -1,6 +1,5 @@
 //! Picks the processes that matter, and groups them into trees.
 
-use crate::system::process::Use;
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -8,18 +7,16 @@ use std::{
 
 use super::{
     facts::{ProcessFacts, Tree},
-    starter,
-    starter::Starter,
+    starter::{self, Starter},
 };
 use crate::{
     model::Id,
     session::{
         entry::Claim,
-        participant,
-        participant::{Participant, Relation},
+        participant::{self, Participant, Relation},
     },
     sources::source::{Basis, Facts, Input},
-    system::process::{Glance, Role, Table, callers, may_listen, part_of},
+    system::process::{Glance, Role, Table, Use, callers, may_listen, part_of},
 };
 
 pub fn observe(Input { basis, cache, .. }: &Input) -> Box<dyn Facts> {

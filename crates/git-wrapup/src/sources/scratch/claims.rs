@@ -8,8 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use crate::{
-    agents,
-    agents::variable,
+    agents::{self, variable},
     session::{
         entry::{Claim, Scratch},
         participant::{Participant, Relation},

@@ -3,8 +3,7 @@
 use std::{cell::LazyCell, path::Path};
 
 use super::{
-    claims,
-    claims::PathClaim,
+    claims::{self, PathClaim},
     facts::{ClaimedPath, Purpose, ScratchFacts},
     handoff,
 };

@@ -1,7 +1,6 @@
 //! One fact about every process, by which to pick those that are worth reading. On Linux, reading
 //! them all would be most of the cost of a clean survey.
 
-use crate::system::checkout::real;
 use std::{
     collections::BTreeSet,
     fs,
@@ -13,8 +12,11 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use sysinfo::{ProcessRefreshKind, UpdateKind};
 
-use super::{table, table::Table};
-use crate::system::{checkout::normalized, walk};
+use super::table::{self, Table};
+use crate::system::{
+    checkout::{normalized, real},
+    walk,
+};
 
 /// Each fact is read when it is first wanted, and only once.
 #[derive(Default)]

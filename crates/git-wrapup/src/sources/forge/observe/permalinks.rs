@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::{
     forge::{
         model::Hosted,
-        prose::{links, links::Link},
+        prose::links::{self, Link},
     },
     model::tracker::Site,
     sources::forge::{
