@@ -97,6 +97,8 @@ fn an_engine_that_is_silent_may_hold_a_worktree_but_one_that_has_quit_does_not()
 #[test]
 #[cfg(target_os = "linux")]
 fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_an_argument() {
+    use std::os::unix::process::CommandExt;
+
     let (repo, tree, id) = finished();
     const WAIT: &str = "import time\nprint(flush=True)\ntime.sleep(300)\n";
     tree.write("build/serve.py", WAIT);
@@ -110,7 +112,10 @@ fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_an_argument
         &|| Running::once_ready(home.command("python3").args(["-c", WAIT, "--root=../done"])),
         &|| {
             Running::start(
-                home.command("sleep").arg("300").env("VIRTUAL_ENV", tree.path.join("build")),
+                home.command("sleep")
+                    .arg0("python")
+                    .arg("300")
+                    .env("VIRTUAL_ENV", tree.path.join("build")),
             )
         },
     ];
@@ -186,7 +191,7 @@ fn a_record_in_another_of_the_sessions_repositories_keeps_its_scratch() {
     let (agent, id) = (Agent::start(&repo, "agent"), folder.id("path"));
     agent.wrapup(&["track", "path", folder.path.to_str().unwrap()]).ok();
     let there =
-        |args: &[&str]| Run::of(other.wrapup_command(args).env("WRAPUP_SESSION", "agent")).ok();
+        |args: &[&str]| Run::of(other.wrapup_command(args).env("WRAPUP_SESSION", &agent.id)).ok();
     there(&["start"]);
     agent.survey(&[]).expect(&id, "debris", "");
     there(&["park", "Bug", "--next", &format!("run {}/run.sh", folder.path.display())]);

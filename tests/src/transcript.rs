@@ -9,7 +9,7 @@ use std::{cell::RefCell, env, fmt::Write, path::Path, process::Command, thread};
 use crate::{Run, project_root};
 
 /// What differs from one run to the next.
-const MASKS: [(&str, &str); 11] = [
+const MASKS: [(&str, &str); 12] = [
     (r"([/-])wrapup[0-9A-Za-z]{6}\b", "${1}SANDBOX"),
     (r"/[^ \n\x22':=]*/SANDBOX", "SANDBOX"),
     (r"\d{4}-\d\d-\d\d(T[\d:.]+Z| \d\d:\d\d)?", "DATE"),
@@ -17,6 +17,7 @@ const MASKS: [(&str, &str); 11] = [
     (r"\b([0-9a-f]{7}|[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64})\b", "HASH"),
     (r"(pid |process[: ]|-p )\d+ *", "${1}PID "),
     (r"(port |127\.0\.0\.1:|localhost:)\d+", "${1}PORT"),
+    (r"\bme\d+\b", "USER"),
     (r"\d+ (second|minute)s? ago", "just now"),
     (r#""time": \d+"#, r#""time": TIME"#),
     (r"[\d.]+ [kMG]?B\b", "SIZE"),

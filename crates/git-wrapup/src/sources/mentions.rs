@@ -68,7 +68,9 @@ impl Mentions {
                 (&self.ids[found.pattern()], &text[..found.start()], &text[found.end()..]);
             let folder =
                 before.strip_suffix('/').and_then(|it| it.rsplit(|c| !is_in_name(c)).next());
-            let is_in_address = folder.is_some_and(|it| VIEWS.contains(&it));
+            let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+            let is_in_address =
+                folder.is_some_and(|it| VIEWS.contains(&it)) && word.matches('/').count() > 2;
             let starts = !goes_on(before.chars().rev())
                 || is_in_address
                 || folder.is_some_and(|it| self.remotes.contains(it));
@@ -77,7 +79,6 @@ impl Mentions {
             let ends = !goes_on(after.chars())
                 || id.kind == Kind::Stash
                 || after.starts_with('/') && (is_path || is_in_address);
-            let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
             let is_in_link = folder.is_some()
                 && word.contains("://")
                 && is_more_than_a_word(&text[found.range()])
