@@ -9,7 +9,7 @@ mod timing;
 
 use clap::Parser;
 
-/// Build the programs first: `cargo build --release --workspace`.
+/// Build the programs first: `cargo build --release -p bench && cargo build --release`.
 #[derive(Parser)]
 enum Suite {
     /// Surveys and a clean-up, beside git-trim and git-barber
