@@ -27,6 +27,7 @@ const MASKS: [(&str, &str); 12] = [
 
 thread_local! {
     static PRINTED: RefCell<String> = RefCell::default();
+    static SANDBOXES: RefCell<usize> = RefCell::default();
     static IS_COMMITTED: RefCell<bool> = RefCell::default();
 }
 
@@ -74,5 +75,10 @@ pub(crate) fn check() {
     settings.set_omit_expression(true);
     MASKS.iter().for_each(|(pattern, mask)| settings.add_filter(pattern, *mask));
     let name = thread::current().name().unwrap_or_default().replace("::", "-");
+    // A test may have several sandboxes, and each needs a file of its own.
+    let name = match SANDBOXES.with(|count| count.replace_with(|count| *count + 1)) {
+        0 => name,
+        earlier => format!("{name}-{}", earlier + 1),
+    };
     settings.bind(|| insta::assert_snapshot!(name, printed));
 }
