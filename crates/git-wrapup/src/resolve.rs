@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// A reason names at most this many holds by items of one kind. `holds` lists them all.
-const MOST_TOLD: usize = 2;
+const MAX_TOLD: usize = 2;
 
 /// For each item that can be removed, the length of the longest chain of steps that must come first.
 type Ranks = HashMap<Id, usize>;
@@ -181,7 +181,7 @@ fn permitted(
     proposal.needs = steps.collect::<BTreeSet<_>>().into_iter().collect();
     let users: Vec<&String> = holds().filter_map(|hold| hold.user.as_ref()).collect();
     if !users.is_empty() {
-        proposal.summary += &format!(", once {} has stopped", text::some_of(&users, MOST_TOLD));
+        proposal.summary += &format!(", once {} has stopped", text::some_of(&users, MAX_TOLD));
     }
     proposal.by_name |= !users.is_empty() || holds().any(|hold| hold.effect == Effect::NotSwept);
     Some(proposal)
@@ -214,7 +214,7 @@ fn describe(item: &mut Item, debris: &Ranks) {
     };
     let users: Vec<&String> = told.iter().filter_map(|hold| hold.user.as_ref()).collect();
     if !users.is_empty() {
-        item.waiting_on.get_or_insert(text::some_of(&users, MOST_TOLD));
+        item.waiting_on.get_or_insert(text::some_of(&users, MAX_TOLD));
     }
 
     // A branch's worktree is usually held for the same reason as the branch.
@@ -230,10 +230,8 @@ fn describe(item: &mut Item, debris: &Ranks) {
     for alike in
         rest.chunk_by(|one, other| matches!(&one.by, Holder::Item(id) if other.by.is_item(id.kind)))
     {
-        parts.push(text::some_of(
-            &alike.iter().map(|hold| &hold.why).collect::<Vec<_>>(),
-            MOST_TOLD,
-        ));
+        parts
+            .push(text::some_of(&alike.iter().map(|hold| &hold.why).collect::<Vec<_>>(), MAX_TOLD));
     }
     item.reason = parts.join("; ");
 }

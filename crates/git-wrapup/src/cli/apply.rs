@@ -14,7 +14,7 @@ use super::{
     candidates,
     here::{self, suggested},
     output::{self, say},
-    report::{MOST_LINES, summary_with_warning},
+    report::{MAX_LINES, summary_with_warning},
     scope::Scope,
     steps,
 };
@@ -156,6 +156,6 @@ fn print_left(plan: &Plan, how: &How) {
     if !how.json && !plan.left.is_empty() {
         say(output::dim("Left, until named in `git wrapup apply ID`:"));
         let row = |one: &Chosen| (one.id.clone(), summary_with_warning(&one.proposal));
-        steps::print_rows(&plan.left.iter().map(row).collect::<Vec<_>>(), MOST_LINES);
+        steps::print_rows(&plan.left.iter().map(row).collect::<Vec<_>>(), MAX_LINES);
     }
 }

@@ -18,7 +18,7 @@ use super::{
 };
 
 /// A longer group is folded to this many lines, one of which counts the rest.
-pub const MOST_LINES: usize = 10;
+pub const MAX_LINES: usize = 10;
 /// A longer id does not push the other lines' reasons to the right.
 const WIDEST_ID: usize = 34;
 
@@ -52,14 +52,14 @@ pub fn print_items(survey: &Survey, scope: Scope, full: bool) {
         }
         // The few items of a rare kind come before the many branches, so that folding spares them.
         let of_kind = items.iter().counts_by(|item| item.kind);
-        items.sort_by_key(|it| (of_kind[&it.kind] >= MOST_LINES, it.kind, Reverse(it.touched)));
+        items.sort_by_key(|it| (of_kind[&it.kind] >= MAX_LINES, it.kind, Reverse(it.touched)));
 
         let is_inferred = |item: &&Item| item.evidence == Evidence::Inferred;
         let all_inferred = items.iter().all(is_inferred);
         let (style, count) = (colour.on_default().bold(), items.len());
         let flag = if all_inferred { ", inferred" } else { "" };
         say(format_args!("{style}{heading}{style:#} {DIM}({count}{flag}){DIM:#}"));
-        let shown = if full || count <= MOST_LINES { count } else { MOST_LINES - 1 };
+        let shown = if full || count <= MAX_LINES { count } else { MAX_LINES - 1 };
         let column = id_column(items[..shown].iter().map(|item| &item.id));
         // The heading and the kind already say that a debris branch is to be deleted.
         let is_obvious = |it: &Proposal| {

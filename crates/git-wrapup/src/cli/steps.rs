@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{
     here::suggested,
     output::{BOLD, DIM, aside, dim, one_line, say},
-    report::{self, MOST_LINES},
+    report::{self, MAX_LINES},
 };
 
 /// Every choice, unfolded: nothing is confirmed unseen.
@@ -39,10 +39,8 @@ pub fn print(steps: &[Step]) {
             print_rows(&rows, most);
         }
     };
-    group("Done", MOST_LINES, &|step| {
-        (step.outcome == Outcome::Done).then(|| step.summary.clone())
-    });
-    group("Restored", MOST_LINES, &|step| (step.outcome == Outcome::Undone).then(String::new));
+    group("Done", MAX_LINES, &|step| (step.outcome == Outcome::Done).then(|| step.summary.clone()));
+    group("Restored", MAX_LINES, &|step| (step.outcome == Outcome::Undone).then(String::new));
     group("Skipped", usize::MAX, &|step| {
         if let Outcome::Skipped(why) = &step.outcome { Some(why.clone()) } else { None }
     });

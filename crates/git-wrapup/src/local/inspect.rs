@@ -80,7 +80,7 @@ fn look(
     if unused_since.is_some() {
         worktree.touched = worktree.touched.max(tally.modified);
     }
-    files.too_large = Some(tally.bytes).filter(|bytes| is_far && *bytes > keep::MOST_COPIED);
+    files.too_large = Some(tally.bytes).filter(|bytes| is_far && *bytes > keep::MAX_COPIED);
     let own = [top, git_dir].map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.clone()));
     files.inner_work = ref_with_work(top, git_dir)?.or_else(|| Nested::new(&own, &tally).work());
     files.is_searched = true;

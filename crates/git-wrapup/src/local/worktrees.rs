@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// How many changed files, and how many ignored ones, are asked when they were last written.
-const MOST_DATED: usize = 200;
+const MAX_DATED: usize = 200;
 
 /// Every worktree but a bare repository's, with nothing read from inside it yet.
 pub fn list(repo: &Repo, refs: &Refs) -> Result<Vec<Worktree>> {
@@ -160,9 +160,9 @@ pub fn read(
     let mut dated =
         vec![path.clone(), git_dir.join("index"), git_dir.join("HEAD"), git_dir.join("logs/HEAD")];
     if let Contents::Read(files) = &contents {
-        dated.extend(files.changed.iter().take(MOST_DATED).map(|changed| path.join(&changed.path)));
+        dated.extend(files.changed.iter().take(MAX_DATED).map(|changed| path.join(&changed.path)));
         let ignored = files.ignored.iter().filter(|_| !worktree.is_main);
-        dated.extend(ignored.take(MOST_DATED).map(|ignored| path.join(ignored)));
+        dated.extend(ignored.take(MAX_DATED).map(|ignored| path.join(ignored)));
     }
     let found = dated.iter().filter_map(|path| path.symlink_metadata().ok());
     (contents, found.map(|file| walk::modified(&file)).max().unwrap_or(0))

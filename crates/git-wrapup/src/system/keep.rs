@@ -19,9 +19,9 @@ use walkdir::WalkDir;
 use super::{stored, walk::device};
 
 /// The most bytes that a proposal copies between file systems so that it can be undone.
-pub const MOST_COPIED: u64 = 1_000_000_000;
+pub const MAX_COPIED: u64 = 1_000_000_000;
 
-/// Why something over [`MOST_COPIED`] is deleted.
+/// Why something over [`MAX_COPIED`] is deleted.
 pub fn too_large(bytes: u64) -> String {
     let size = ByteSize(bytes).display().si();
     format!("{size} on another file system is too much to keep for undo")

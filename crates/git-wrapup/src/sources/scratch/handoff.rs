@@ -25,6 +25,7 @@ pub struct HandedOver(Vec<(String, Option<ObjectId>)>);
 pub fn observe(
     repo: &Repo,
     basis: &Basis,
+    mentions: &Mentions,
     path: &Path,
     at: Option<&Position>,
     written: Timestamp,
@@ -38,7 +39,6 @@ pub fn observe(
     if path.is_file() {
         let _ = fs::File::open(path).and_then(|file| file.take(MAX_READ).read_to_end(&mut bytes));
     }
-    let mentions = Mentions::new(repo, basis);
     let named = mentions.in_text(&String::from_utf8_lossy(&bytes)).into_iter();
     let named = named.filter(|id| id.kind == Kind::Branch).filter_map(|id| local.branch(&id.name));
     let mut names: BTreeSet<&str> =

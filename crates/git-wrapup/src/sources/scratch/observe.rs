@@ -16,7 +16,10 @@ use crate::{
         entry::{Claim, Origin},
         participant::{Participant, Relation},
     },
-    sources::source::{Basis, Facts, Input},
+    sources::{
+        mentions::Mentions,
+        source::{Basis, Facts, Input},
+    },
     system::{checkout::Checkout, keep, walk},
 };
 
@@ -24,6 +27,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     let Basis { local, participants, .. } = basis;
     let claims = if participants.is_empty() { Vec::new() } else { claims::all(participants) };
     let (bounds, checkout) = (LazyCell::new(Bounds::read), Checkout::from(*repo));
+    let mentions = LazyCell::new(|| Mentions::new(repo, basis));
     let mut all: Vec<ClaimedPath> = Vec::new();
     let mut folder: Option<&Path> = None;
     for PathClaim { path, claim, participant, at } in claims::strongest(&claims, participants) {
@@ -36,9 +40,14 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
         }
         let purpose = match claim {
             Claim::Scratch(scratch) => Purpose::Scratch(scratch.clone()),
-            Claim::Handoff(_, place) => {
-                Purpose::Handoff(handoff::observe(repo, basis, path, place.as_ref(), *at))
-            }
+            Claim::Handoff(_, place) => Purpose::Handoff(handoff::observe(
+                repo,
+                basis,
+                &mentions,
+                path,
+                place.as_ref(),
+                *at,
+            )),
             _ => Purpose::Written,
         };
         let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
@@ -51,7 +60,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
             }
         }
         let is_too_large =
-            tally.bytes > keep::MOST_COPIED && keep::needs_copy(path, &repo.common_dir);
+            tally.bytes > keep::MAX_COPIED && keep::needs_copy(path, &repo.common_dir);
         let (path, participant, holds) = (path.clone(), *participant, Vec::new());
         let mut found =
             ClaimedPath { path, purpose, participant, is_folder, tally, holds, is_too_large };

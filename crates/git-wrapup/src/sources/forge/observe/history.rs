@@ -48,7 +48,7 @@ pub struct History {
 
 impl History {
     pub fn new(repo: &Repo, local: &Local) -> Result<Self> {
-        const MOST_OF_MINE: usize = 200;
+        const MAX_OWN_COMMITS: usize = 200;
         let (objects, mut walk) = (repo.objects()?, Walk::default());
         local.trunk.iter().for_each(|trunk| walk.push(&objects, trunk.tip));
         let (me, since) = (repo.config.get("user.email").unwrap_or_default(), local.now - LATELY);
@@ -56,7 +56,7 @@ impl History {
         while let Some((id, commit)) = walk.next_since(&objects, since) {
             reverts.extend(is_revert(&commit).then(|| (id, commit.clone())));
             let is_mine = commit.time >= since && commit.author_email.eq_ignore_ascii_case(me);
-            mine.extend((is_mine && mine.len() < MOST_OF_MINE).then_some((id, commit)));
+            mine.extend((is_mine && mine.len() < MAX_OWN_COMMITS).then_some((id, commit)));
         }
         Ok(Self { objects, mine, walk, reverts })
     }
