@@ -14,6 +14,7 @@ pub mod log;
 pub mod record;
 pub mod secret;
 pub mod store;
+pub mod target;
 pub mod text;
 pub mod thread;
 pub mod time;

@@ -7,6 +7,7 @@ use coda::{
     git::{Git, Repo},
     text,
 };
+use itertools::Itertools;
 
 use crate::{journal, local, model::Options, setup, system::engine::Engine};
 
@@ -72,7 +73,21 @@ fn in_repository(repo: &Repo, options: &Options) -> Vec<(&'static str, Result<St
         None => Ok("answers without a prompt".into()),
     };
     let trunk = local.trunk.map(|trunk| trunk.label());
-    vec![("repository", whole), ("remote", remote), ("trunk", trunk), ("undo", undo(repo))]
+    let mut rows = vec![("repository", whole), ("remote", remote), ("trunk", trunk)];
+    for (what, takes_work) in [("targets", true), ("also kept", false)] {
+        let lines = local.targets.iter().filter(|it| !it.is_trunk && it.takes_work() == takes_work);
+        let by_evidence = lines.chunk_by(|line| &line.why);
+        let mut groups = by_evidence
+            .into_iter()
+            .map(|(why, lines)| format!("{} ({why})", lines.map(|it| it.label()).join(", ")));
+        rows.extend(
+            Some(groups.join("; "))
+                .filter(|listed| !listed.is_empty())
+                .map(|listed| (what, Ok(listed))),
+        );
+    }
+    rows.push(("undo", undo(repo)));
+    rows
 }
 
 fn undo(repo: &Repo) -> Result<String> {

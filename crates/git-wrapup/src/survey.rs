@@ -58,7 +58,7 @@ impl Reading {
         // A fetch may have brought more.
         let records = if local.refs == refs { records } else { list(&local.refs) };
         let forge = sources::forge::finish(asking, repo, &local, caller.as_ref(), options);
-        local.accept(&forge.proved);
+        local.accept(&forge.lines, &forge.proved);
         local::inspect(repo, &mut local);
         Ok((Self { local, records, forge }, caller))
     }

@@ -5,8 +5,11 @@
 
 mod command;
 mod config;
+mod globs;
+pub mod hex;
 pub mod network;
 mod objects;
+pub mod reflog;
 mod refs;
 mod repo;
 mod sieve;
@@ -17,6 +20,7 @@ mod unpacked;
 pub use command::{Git, path};
 pub use config::Config;
 pub use gix_hash::ObjectId;
+pub use globs::Globs;
 pub use objects::{Commit, Entry, Objects, short};
 pub use refs::Refs;
 pub use repo::Repo;

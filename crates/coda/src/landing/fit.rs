@@ -9,6 +9,7 @@ use super::{
     patch::Patch,
     reader::Reader,
     rename,
+    reverts::Reverts,
     work::Work,
 };
 use crate::{Error, Result, git::Entry};
@@ -27,6 +28,7 @@ pub struct Fit<'a> {
     pub reader: &'a mut Reader,
     pub history: &'a History,
     index: &'a Index<'a>,
+    pub reverts: &'a Reverts,
     pub work: &'a Work,
     paths: HashSet<&'a [u8]>,
     /// The patch with which each file has been tried.
@@ -43,11 +45,12 @@ impl<'a> Fit<'a> {
         reader: &'a mut Reader,
         history: &'a History,
         index: &'a Index,
+        reverts: &'a Reverts,
         work: &'a Work,
     ) -> Self {
         let paths = work.changes.iter().map(|change| change.path.as_slice()).collect();
         let (patches, origins, doubt, met_rename) = Default::default();
-        Self { reader, history, index, work, paths, patches, origins, doubt, met_rename }
+        Self { reader, history, index, reverts, work, paths, patches, origins, doubt, met_rename }
     }
 
     pub fn versions(&mut self, name: &[u8], after: Rank) -> Result<Versions<'a>> {

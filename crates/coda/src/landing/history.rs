@@ -1,4 +1,6 @@
-//! The part of the commit graph that lies between the trunk and the places where tips left it.
+//! The part of the commit graph that lies between a target and the places where tips left it.
+//!
+//! Here, and in the rest of the proof, "the trunk" is whichever target the tips are proved against.
 
 use std::{
     cmp::Reverse,
@@ -9,10 +11,7 @@ use super::{
     commits::{Commits, Header},
     diff::Trees,
 };
-use crate::{
-    Error,
-    git::{ObjectId, Objects, Repo},
-};
+use crate::{Error, git::ObjectId};
 
 /// A trunk commit's place in an order in which parents come first.
 pub type Rank = usize;
@@ -75,14 +74,22 @@ pub struct Fork {
 
 impl History {
     /// Walks back from `trunk` and `tips`, newest first, until every tip has met the trunk's line.
-    pub fn walk(repo: &Repo, objects: &Objects, trunk: ObjectId, tips: &[ObjectId]) -> Self {
-        let mut source = Commits::open(repo, objects);
+    pub fn walk(source: &mut Commits, trunk: ObjectId, tips: &[ObjectId]) -> Self {
+        Self::walk_until(source, trunk, tips, LINE)
+    }
+
+    /// Walks only far enough to tell which commits `tip` has that `trunk` lacks.
+    pub fn ahead_of(source: &mut Commits, trunk: ObjectId, tip: ObjectId) -> Self {
+        Self::walk_until(source, trunk, &[tip], TRUNK)
+    }
+
+    fn walk_until(source: &mut Commits, trunk: ObjectId, tips: &[ObjectId], met: u8) -> Self {
         let mut history = Self::default();
         let mut queue = BinaryHeap::new();
         let mut oldest = i64::MAX;
         let tips = tips.iter().map(|tip| (*tip, WANTED));
         for (id, flags) in std::iter::once((trunk, TRUNK | LINE)).chain(tips) {
-            let at = history.add(id, &mut source);
+            let at = history.add(id, source);
             let node = &mut history.nodes[at];
             node.flags |= flags;
             oldest = oldest.min(node.header.time);
@@ -99,10 +106,10 @@ impl History {
                 break;
             }
             for id in std::mem::take(&mut history.nodes[at].header.parents) {
-                let parent = history.add(id, &mut source);
+                let parent = history.add(id, source);
                 history.nodes[at].parents.push(parent);
             }
-            let wanted = flags & (WANTED | LINE) == WANTED;
+            let wanted = flags & (WANTED | met) == WANTED;
             for nth in 0..history.nodes[at].parents.len() {
                 let parent = history.nodes[at].parents[nth];
                 let node = &mut history.nodes[parent];
@@ -124,7 +131,7 @@ impl History {
 
     fn add(&mut self, id: ObjectId, source: &mut Commits) -> usize {
         *self.by_id.entry(id).or_insert_with(|| {
-            let header = source.header(id);
+            let header = source.header(id).clone();
             self.nodes.push(Node { id, header, parents: Vec::new(), flags: 0, rank: None });
             self.nodes.len() - 1
         })
@@ -198,6 +205,10 @@ impl History {
 
     pub fn time(&self, id: &ObjectId) -> i64 {
         self.nodes[self.by_id[id]].header.time
+    }
+
+    pub fn may_revert(&self, id: &ObjectId) -> bool {
+        self.nodes[self.by_id[id]].header.may_revert
     }
 
     pub fn tree(&self, id: &ObjectId) -> Option<ObjectId> {

@@ -80,6 +80,10 @@ impl Fit<'_> {
                     found => found,
                 },
             };
+            let reverted = match reverted {
+                SearchResult::At(_) => reverted,
+                kept => self.said_to_revert(landed)?.map_or(kept, SearchResult::At),
+            };
             let again = match reverted {
                 SearchResult::At(reverted) => self.find(Goal::Held, reverted)?,
                 _ => SearchResult::Apart(0),
@@ -103,6 +107,24 @@ impl Fit<'_> {
                 }
             }
         }
+    }
+
+    /// Where a commit that says that it reverts the landing took at least some of the work back.
+    fn said_to_revert(&mut self, landed: Rank) -> Result<Option<Rank>> {
+        let (history, joined) = (self.history, self.history.joined(landed));
+        let named = [history.id(landed), history.id(joined), self.work.tip].into_iter().unique();
+        let reverts = named.flat_map(|id| self.reverts.of(&self.reader.objects, &id, None));
+        let ranks = reverts.filter_map(|revert| Some(history.joined(history.rank(&revert)?)));
+        for rank in ranks.filter(|rank| *rank > joined).sorted() {
+            let Some(parent) = history.start_of(rank) else { continue };
+            for file in 0..self.work.changes.len() {
+                let is_changed = self.locate(file, rank)?.1 != self.locate(file, parent)?.1;
+                if is_changed && !self.meets_at(Goal::Held, file, rank)? {
+                    return Ok(Some(rank));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// A revert must be on the first-parent line, so a file that is not undone at the trunk's tip

@@ -21,15 +21,17 @@ impl Subject {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
-    /// The trunk's history holds the work, first at `commit`.
+    /// The target's history holds the work, first at `commit`.
     Landed { commit: ObjectId, how: How },
-    /// It landed, and a later commit took all of it back.
+    /// It landed, and a later commit took it back.
     Reverted { landed: ObjectId, reverted: ObjectId },
-    /// No commit of the trunk holds it. These paths are some of what is lacking.
+    /// It copies a commit that the target already had, so it was meant for some other branch.
+    Copied { original: ObjectId },
+    /// No commit of the target holds it. These paths are some of what is lacking.
     Missing { paths: Vec<String> },
     /// Its commits cancel each other out.
     Empty,
-    /// It shares no history with the trunk.
+    /// It shares no history with the target.
     Unrelated,
     /// This clone lacks what it would take to tell.
     Unknown { why: String },
@@ -37,24 +39,25 @@ pub enum Verdict {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum How {
-    /// The tip is on the trunk's first-parent line.
+    /// The tip is on the target's first-parent line.
     FastForward,
-    /// The tip is an ancestor of the trunk, by way of a merge.
+    /// The tip is an ancestor of the target, by way of a merge.
     Merge,
     /// Merging the tip into the commit would change nothing: a squash, a rebase or a cherry-pick.
     Content,
 }
 
-/// A verdict, and where the tip left the trunk.
+/// A verdict, and where the tip left its target.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Landing {
     pub verdict: Verdict,
-    /// Where the tip left the trunk.
     pub base: Option<ObjectId>,
-    /// How many commits the tip has that the trunk lacks.
+    /// How many commits the tip has that the target lacks.
     pub ahead: usize,
     /// The newest of those commits, tip first.
     pub own: Vec<ObjectId>,
+    /// It landed inside something larger that was merged, such as a release line.
+    pub is_indirect: bool,
 }
 
 /// A tip's subject and date, for the report.
@@ -65,6 +68,8 @@ pub struct Caption {
     pub time: i64,
     /// It landed as a commit with the same subject.
     pub rebased: bool,
+    /// When the commit that holds its content was made.
+    pub landed: Option<i64>,
 }
 
 impl Caption {
@@ -72,9 +77,12 @@ impl Caption {
         let about =
             |id| objects.commit(id).map(|commit| (commit.subject().to_owned(), commit.time));
         let (subject, time) = about(&tip).unwrap_or_default();
-        let rebased = matches!(verdict, Verdict::Landed { commit, how: How::Content }
-            if about(commit).unwrap_or_default().0 == subject);
-        Self { subject, time, rebased }
+        let (same, landed) = match verdict {
+            Verdict::Landed { commit, how: How::Content }
+            | Verdict::Reverted { landed: commit, .. } => about(commit).ok().unzip(),
+            _ => (None, None),
+        };
+        Self { rebased: same.as_ref() == Some(&subject), subject, time, landed }
     }
 }
 
@@ -85,10 +93,10 @@ impl Landing {
 
     /// With no base, and no commits of its own.
     pub(super) fn of(verdict: Verdict) -> Self {
-        Self { verdict, base: None, ahead: 0, own: Vec::new() }
+        Self { verdict, base: None, ahead: 0, own: Vec::new(), is_indirect: false }
     }
 
-    /// The trunk commit that holds the work.
+    /// The commit of the target that holds the work.
     pub fn landed_as(&self) -> Option<ObjectId> {
         match self.verdict {
             Verdict::Landed { commit, .. } => Some(commit),

@@ -16,6 +16,7 @@ use crate::{Error, Result, git::ObjectId};
 const MAX_OWN: usize = 200;
 
 pub struct Work {
+    pub tip: ObjectId,
     /// Its verdict is final only if there are no `changes` to look for.
     pub landing: Landing,
     pub roots: Vec<ObjectId>,
@@ -40,7 +41,7 @@ impl Work {
             // The commits are in the trunk for good. The changes are read only to notice a revert.
             let changes = base.and_then(|base| between(Some(base), tip).ok()).unwrap_or_default();
             let landing = Landing { base, ..Landing::of(verdict) };
-            return Ok(Self { landing, roots: Vec::new(), bases: vec![joined], changes });
+            return Ok(Self { tip, landing, roots: Vec::new(), bases: vec![joined], changes });
         }
 
         let mut fork = history.fork(&tip);
@@ -51,8 +52,9 @@ impl Work {
         let base = fork.bases.first().map(|base| history.id(*base));
         let ahead = fork.own.len();
         fork.own.truncate(MAX_OWN);
-        let landing = Landing { verdict, base, ahead, own: fork.own };
-        let mut work = Self { landing, roots: fork.roots, bases: fork.bases, changes: Vec::new() };
+        let landing = Landing { base, ahead, own: fork.own, ..Landing::of(verdict) };
+        let mut work =
+            Self { tip, landing, roots: fork.roots, bases: fork.bases, changes: Vec::new() };
 
         let mut tip = tip;
         loop {

@@ -14,7 +14,8 @@ pub use line::CONFIRMATION;
 pub use name::{State, predecessor, slug, slug_of, state_of};
 pub use outline::{Outline, Section};
 
-use crate::git::{ObjectId, Refs, Trunk};
+use crate::git::{ObjectId, Refs};
+use crate::target::Targets;
 use crate::{secret, text::span_in};
 
 /// A larger file is named and skipped.
@@ -134,12 +135,12 @@ impl Record {
     }
 
     /// The branches that it is about. A record of the plugin's has no key for them, and names them in its text.
-    pub fn branches(&self, refs: &Refs, trunk: Option<&Trunk>) -> Vec<&str> {
+    pub fn branches(&self, refs: &Refs, targets: &Targets) -> Vec<&str> {
         if self.about != About::default() {
             return self.about.branches.iter().map(String::as_str).collect();
         }
         let branches = self.words().filter(|word| refs.branch(word).is_some());
-        branches.filter(|name| trunk.is_none_or(|trunk| trunk.name != *name)).unique().collect()
+        branches.filter(|name| targets.get(name).is_none()).unique().collect()
     }
 
     pub fn render(&self, state: State) -> String {

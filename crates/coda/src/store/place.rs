@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Store;
 use crate::git::{self, Refs};
+use crate::target::Targets;
 use crate::{Result, fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +28,15 @@ impl Store {
 
     /// Whether a file in `folder` of the working tree may be committed to the current branch.
     ///
-    /// A commit on a merged branch would make it unmerged again, and one on the trunk would stop it
-    /// from fast-forwarding, so those take it only where the person has named a folder themselves.
+    /// A commit on a merged branch would make it unmerged again, and one on a long-lived branch would
+    /// stop it from fast-forwarding, so those take it only where the person has named a folder themselves.
     pub(super) fn branch_takes(&self, folder: &str, refs: &Refs) -> bool {
         let (Some(branch), Some(_)) = (&refs.head, &self.repo.work_dir) else { return false };
         let is_live = || {
-            self.trunk(refs).is_some_and(|trunk| trunk.name != *branch)
-                && self.landed(branch, None, refs).is_none()
+            let targets = Targets::as_fetched(&self.repo.config, refs);
+            targets.trunk().is_some()
+                && targets.get(branch).is_none()
+                && self.landed(branch, None, refs, &targets).is_none()
         };
         let sample = format!("{folder}/a.md");
         let is_ignored =

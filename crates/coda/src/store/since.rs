@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::way_back::Routes;
 use super::{Entry, Store, location};
-use crate::git::{ObjectId, Refs, Trunk, short};
+use crate::git::{ObjectId, Refs, short};
 use crate::record::{About, Record, name};
+use crate::target::{Landed, Targets};
 use crate::{Result, checkout, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,26 +22,29 @@ pub struct Since {
 impl Store {
     pub fn since(&self, entry: &Entry) -> Result<Since> {
         let (record, about, refs) = (&entry.record, &entry.record.about, self.repo.refs()?);
-        let trunk = self.trunk(&refs);
+        let targets = Targets::as_fetched(&self.repo.config, &refs);
         let checkouts = checkout::list(&self.repo, &refs)?;
-        let routes = Routes { store: self, refs: &refs, checkouts };
-        let branches = record.branches(&refs, trunk.as_ref());
-        let (mut changes, mut live) = (Vec::new(), None);
+        let routes = Routes { store: self, refs: &refs, targets: &targets, checkouts };
+        let branches = record.branches(&refs, &targets);
+        let (mut changes, mut live, mut target) = (Vec::new(), None, None);
         for branch in &branches {
             let then = about.tip_of(branch);
-            let landed = self.landed(branch, then, &refs).zip(trunk.as_ref().map(Trunk::label));
+            let landed = self.landed(branch, then, &refs, &targets);
             changes.extend(match &landed {
-                Some((id, trunk)) => Some(format!("{branch} landed in {trunk} as {}", short(id))),
+                Some(Landed { commit, target }) => {
+                    Some(format!("{branch} landed in {} as {}", target.label(), short(commit)))
+                }
                 None => self.movement(branch, then, &refs),
             });
             // What was never committed did not land with it.
             if live.is_none() && (landed.is_none() || routes.has_uncommitted(branch)) {
                 live = Some(*branch);
             }
+            target = target.or(landed.map(|it| it.target));
         }
         let destination = match live {
             Some(branch) => routes.to_branch(branch, about.tip_of(branch)),
-            None => routes.with_no_live_branch(about, !branches.is_empty()),
+            None => routes.with_no_live_branch(about, target.as_deref()),
         };
 
         let (kept, dropped) = self.stashes(about);

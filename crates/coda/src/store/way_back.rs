@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use super::Store;
 use crate::checkout::{self, Checkout};
-use crate::git::{Git, ObjectId, Refs, Status, Trunk};
+use crate::git::{Git, ObjectId, Refs, Status};
+use crate::landing::{self, Judged};
 use crate::record::About;
-use crate::{landing, text};
+use crate::target::{Target, Targets};
+use crate::text;
 
 pub(super) struct Destination {
     /// The checkout, unless a command has to switch to `tip` first.
@@ -18,6 +20,7 @@ pub(super) struct Destination {
 pub(super) struct Routes<'a> {
     pub store: &'a Store,
     pub refs: &'a Refs,
+    pub targets: &'a Targets,
     pub checkouts: Vec<Checkout>,
 }
 
@@ -57,22 +60,21 @@ impl Routes<'_> {
         Destination { folder: None, tip, command }
     }
 
-    /// For work that was on the trunk or on a detached HEAD, or whose branches have all landed.
-    pub fn with_no_live_branch(&self, about: &About, had_branches: bool) -> Destination {
+    /// For work that was on the trunk or on a detached HEAD, or whose branches have all landed in `target`.
+    pub fn with_no_live_branch(&self, about: &About, target: Option<&Target>) -> Destination {
         let mut detached = self.checkouts.iter().filter(|checkout| checkout.branch.is_none());
         if let Some(checkout) = detached.find(|checkout| about.names_worktree(&checkout.path)) {
             return self.to_checkout(checkout);
         }
-        let loose = about.first_tip().filter(|_| !had_branches);
-        match (self.store.trunk(self.refs), loose) {
-            (Some(trunk), Some(tip)) if self.is_off_trunk(tip, &trunk) => {
+        let loose = about.first_tip().filter(|_| target.is_none());
+        let judged = loose.and_then(|tip| landing::of(&self.store.repo, self.targets, tip, None));
+        match (target.or(judged.as_ref().map(|it| &*it.target)), loose.zip(judged.as_ref())) {
+            (_, Some((tip, judged))) if self.is_off_target(tip, judged) => {
                 let command = (self.store.head() != Some(tip))
                     .then(|| format!("git switch --detach {}", tip.to_hex_with_len(12)));
                 Destination { folder: None, tip: Some(tip), command }
             }
-            (Some(trunk), _) if loose.is_some() || had_branches => {
-                self.to_branch(&trunk.name, None)
-            }
+            (Some(target), _) => self.to_branch(&target.name, None),
             _ => Destination { folder: self.store.repo.work_dir.clone(), tip: None, command: None },
         }
     }
@@ -91,11 +93,10 @@ impl Routes<'_> {
         }
     }
 
-    fn is_off_trunk(&self, tip: ObjectId, trunk: &Trunk) -> bool {
-        let repo = &self.store.repo;
-        let copies = self.refs.branch(&trunk.name).into_iter().chain([trunk.tip]);
-        let own = repo.git().args(["rev-list", "-1", &tip.to_string()]);
+    fn is_off_target(&self, tip: ObjectId, Judged { target, landing, .. }: &Judged) -> bool {
+        let copies = self.refs.branch(&target.name).into_iter().chain([target.tip]);
+        let own = self.store.repo.git().args(["rev-list", "-1", &tip.to_string()]);
         own.args(copies.map(|copy| format!("^{copy}"))).text().is_ok_and(|own| !own.is_empty())
-            && landing::of(repo, trunk, tip).landed_as().is_none()
+            && landing.landed_as().is_none()
     }
 }

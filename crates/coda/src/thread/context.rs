@@ -6,10 +6,11 @@ use itertools::Itertools;
 
 use super::grouping::{Thread, uncommitted};
 use super::work::Work;
-use crate::git::{ObjectId, Repo, Status, Trunk, short};
+use crate::git::{ObjectId, Repo, Status, short};
 use crate::record::Record;
 use crate::store::Store;
-use crate::{Result, checkout, text};
+use crate::target::Targets;
+use crate::{Result, checkout, landing, text};
 
 const NAMED_FILES: usize = 12;
 const LAST_COMMITS: &str = "-3";
@@ -20,15 +21,14 @@ pub fn here(repo: &Repo) -> Result<Thread> {
         return Ok(Thread::of(vec![Work { label: "thread".into(), ..Work::default() }]));
     };
     let (status, refs) = (Status::read(repo.git())?, repo.refs()?);
-    let trunk = Trunk::find(&repo.config, &refs, None).ok();
+    let targets = Targets::as_fetched(&repo.config, &refs);
     let branch = status.branch.or_else(|| checkout::branch_set_aside(&repo.git_dir, &refs));
     let tip = branch.as_ref().map_or(status.head, |branch| refs.branch(branch));
-    let is_trunk = |branch: &String| trunk.as_ref().is_some_and(|trunk| trunk.name == *branch);
     let store = Store::open(repo)?;
     let changed = status.changed.iter().filter(|file| !store.holds(&top.join(&file.path)));
     Ok(Thread::of(vec![Work {
         label: format!("work on {}", branch.as_deref().unwrap_or("a detached HEAD")),
-        branch: branch.filter(|branch| tip.is_some() && !is_trunk(branch)),
+        branch: branch.filter(|branch| tip.is_some() && targets.get(branch).is_none()),
         tip,
         worktree: (repo.git_dir != repo.common_dir).then(|| top.clone()),
         changed: changed.map(|file| file.path.to_string_lossy().into_owned()).collect(),
@@ -48,21 +48,20 @@ pub fn note_place(record: &mut Record, repo: &Repo, file: &Path, line: Option<u3
     }
 }
 
-/// The files that the commits of `tip` change, since it left the trunk.
-fn committed_files(repo: &Repo, trunk: ObjectId, tip: ObjectId) -> Option<Vec<String>> {
+/// The files that the commits of `tip` change, since it left its target.
+fn committed_files(repo: &Repo, target: ObjectId, tip: ObjectId) -> Option<Vec<String>> {
     let diff = repo.git().args(["diff", "-z", "--name-only", "--no-renames", "--no-relative"]);
-    let listed = (trunk != tip).then(|| diff.args([&format!("{trunk}...{tip}"), "--"]).text())?;
+    let listed = (target != tip).then(|| diff.args([&format!("{target}...{tip}"), "--"]).text())?;
     Some(listed.ok()?.split_terminator('\0').map(str::to_owned).collect())
 }
 
 impl Thread {
     /// A record with this thread's title and context, and no next action.
     pub fn record(&self, repo: &Repo) -> Record {
-        let trunk = repo.refs().and_then(|refs| Trunk::find(&repo.config, &refs, None));
-        let trunk = trunk.ok().map(|trunk| trunk.tip);
+        let target = self.target(repo);
         let mut lines: Vec<String> = self.whereabouts().into_iter().collect();
         // A survey knows only some of the files that the commits change.
-        let committed = self.tips().filter_map(|tip| committed_files(repo, trunk?, tip)).flatten();
+        let committed = self.tips().filter_map(|tip| committed_files(repo, target?, tip)).flatten();
         let files = self.files.iter().cloned().chain(committed).unique().collect_vec();
         let (changed, committed) = files.split_at(uncommitted(&self.parts).len());
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
@@ -74,13 +73,20 @@ impl Thread {
         let stashed =
             |work: &Work| Some(format!("Stashed as {}: {}", short(&work.stash?), work.label));
         lines.extend(self.parts.iter().filter_map(stashed));
-        let commits = self.last_commits(repo, trunk);
+        let commits = self.last_commits(repo, target);
         lines.extend(commits.map(|commits| format!("\nLast commits:\n\n{commits}")));
         if lines.is_empty() {
             lines.push("Nothing was committed or changed yet.".into());
         }
         let (title, about) = (Some(self.title.clone()), self.about.clone());
         Record { title, about, context: lines.join("\n"), ..Record::default() }
+    }
+
+    /// The tip of the branch that this work is meant for.
+    fn target(&self, repo: &Repo) -> Option<ObjectId> {
+        let targets = Targets::as_fetched(&repo.config, &repo.refs().ok()?);
+        let branch = self.about.branches.first().map(String::as_str);
+        Some(landing::target_of(repo, &targets, self.tips().next()?, branch)?.tip)
     }
 
     fn tips(&self) -> impl Iterator<Item = ObjectId> {
@@ -98,10 +104,10 @@ impl Thread {
         (!places.is_empty()).then(|| format!("Left {places}."))
     }
 
-    fn last_commits(&self, repo: &Repo, trunk: Option<ObjectId>) -> Option<String> {
+    fn last_commits(&self, repo: &Repo, target: Option<ObjectId>) -> Option<String> {
         let log = repo.git().args(["rev-list", "--no-commit-header", "--format=- %h %s"]);
         let log = log.arg(LAST_COMMITS).args(self.tips().map(|tip| tip.to_string()));
-        let log = log.args(trunk.map(|trunk| format!("^{trunk}")));
+        let log = log.args(target.map(|target| format!("^{target}")));
         Some(text::lines(&log.arg("--").text().ok()?)).filter(|commits| !commits.is_empty())
     }
 }

@@ -13,7 +13,7 @@ pub(super) const LISTED_FILES: usize = 100;
 pub struct Work {
     /// The item's id in a survey.
     pub item: String,
-    /// The branch that it is or is on, unless that is the trunk.
+    /// The branch that it is or is on, unless that is long-lived.
     pub branch: Option<String>,
     pub tip: Option<ObjectId>,
     /// The linked worktree that it is or is in.

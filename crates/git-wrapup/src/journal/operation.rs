@@ -50,7 +50,7 @@ pub struct Step {
     pub item: Id,
     pub summary: String,
     pub undoable: bool,
-    /// The trunk commit that holds the item's work, for the closure summary.
+    /// The commit that holds the item's work, for the closure summary.
     pub landed_as: Option<String>,
     #[serde(flatten)]
     pub outcome: Outcome,

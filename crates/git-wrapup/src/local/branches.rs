@@ -1,58 +1,77 @@
 //! Gathers what is known of local branches, and of the user's own on remotes.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use coda::{
     Result,
-    git::{ObjectId, Objects, Refs, Repo, Trunk},
-    landing,
+    git::{
+        ObjectId, Objects, Refs, Repo,
+        reflog::{self, Move},
+    },
+    landing::{self, Question, Subject},
+    target::{Target, Targets},
 };
 
 use super::{
-    facts::{Branch, Pushed, RemoteBranch, Tip},
+    facts::{Branch, LocalCopy, Pushed, RemoteBranch, Tip},
     fetch::{self, Live},
     marks::Marks,
-    reflog,
     tips::Tips,
 };
-use crate::model::action::Move;
 
 pub struct Branches<'a> {
     pub repo: &'a Repo,
     pub objects: &'a Objects,
     pub refs: &'a Refs,
     pub live: &'a Live,
-    pub trunk: Option<&'a Trunk>,
+    pub targets: &'a Targets,
 }
 
 /// A remote, a branch's name there, and its tip.
 pub type OnRemote<'a> = (&'a str, &'a str, ObjectId);
 
-impl<'a> Branches<'a> {
-    fn is_trunk(&self, name: &str) -> bool {
-        self.trunk.is_some_and(|trunk| trunk.name == name)
-    }
-
-    /// The branches on remotes whose last commit the user wrote.
-    pub fn own_on_remotes(&self) -> Vec<OnRemote<'a>> {
-        let set =
-            ["author.email", "user.email"].map(|key| self.repo.config.get(key).map(str::to_owned));
-        let emails: Vec<String> =
-            set.into_iter().flatten().chain(std::env::var("GIT_AUTHOR_EMAIL")).collect();
-        let is_own = |tip| {
-            self.objects.commit(&tip).is_ok_and(|commit| {
-                emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.author_email))
-            })
-        };
-        let mut own = Vec::new();
-        for remote in fetch::remotes(self.repo) {
-            for (name, tip) in self.refs.under(&format!("refs/remotes/{remote}/")) {
-                if !self.is_trunk(name) && is_own(tip) {
-                    own.push((remote, name, tip));
-                }
+/// The branches on remotes whose last commit the user wrote, other than long-lived ones.
+pub fn own_on_remotes<'a>(
+    repo: &'a Repo,
+    objects: &Objects,
+    refs: &'a Refs,
+    targets: &Targets,
+) -> Vec<OnRemote<'a>> {
+    let set = ["author.email", "user.email"].map(|key| repo.config.get(key).map(str::to_owned));
+    let emails: Vec<String> =
+        set.into_iter().flatten().chain(std::env::var("GIT_AUTHOR_EMAIL")).collect();
+    let is_own = |tip| {
+        objects.commit(&tip).is_ok_and(|commit| {
+            emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.author_email))
+        })
+    };
+    let mut own = Vec::new();
+    for remote in fetch::remotes(repo) {
+        for (name, tip) in refs.under(&format!("refs/remotes/{remote}/")) {
+            if targets.get(name).is_none() && is_own(tip) {
+                own.push((remote, name, tip));
             }
         }
-        own
+    }
+    own
+}
+
+pub fn question(name: &str, tip: ObjectId) -> Question<'_> {
+    (Subject::Commit(tip), Some(name))
+}
+
+impl Branches<'_> {
+    fn is_trunk(&self, name: &str) -> bool {
+        self.targets.get(name).is_some_and(|target| target.is_trunk)
+    }
+
+    pub fn copies(&self, tips: &Tips) -> Vec<LocalCopy> {
+        let copy = |line: &Arc<Target>| {
+            let tip = self.refs.branch(&line.name).filter(|tip| *tip != line.tip)?;
+            let behind = landing::ahead(self.repo, self.objects, line.tip, tip);
+            Some(LocalCopy { of: line.clone(), tip: tips.get(question(&line.name, tip)), behind })
+        };
+        self.targets.iter().filter_map(copy).collect()
     }
 
     pub fn describe(
@@ -60,16 +79,18 @@ impl<'a> Branches<'a> {
         tips: &Tips,
         on_remotes: &[OnRemote],
     ) -> Result<(Vec<Branch>, Vec<RemoteBranch>)> {
-        let marks = Marks::read(self.repo)?;
+        let marks = Marks::read(self.repo, self.targets)?;
         let local = self.refs.branches().filter(|(name, _)| !self.is_trunk(name));
-        let local: Vec<(&str, Tip)> = local.map(|(name, tip)| (name, tips.commit(tip))).collect();
+        let local: Vec<(&str, Tip)> =
+            local.map(|(name, tip)| (name, tips.get(question(name, tip)))).collect();
 
-        // An ancestor of the trunk may have landed, or may never have had a commit of its own.
+        // An ancestor of its target may have landed, or may never have had a commit of its own.
         let tracking = |remote: &str, name: &str| format!("refs/remotes/{remote}/{name}");
-        let ancestors = local
-            .iter()
-            .filter(|(name, tip)| tip.is_ancestor() && !name.contains(char::REPLACEMENT_CHARACTER));
-        let level = on_remotes.iter().filter(|(.., tip)| tips.commit(*tip).is_on_line());
+        let ancestors = local.iter().filter(|(name, tip)| {
+            tip.is_ancestor() && !tip.is_of_line() && !name.contains(char::REPLACEMENT_CHARACTER)
+        });
+        let level =
+            on_remotes.iter().filter(|(_, name, tip)| tips.get(question(name, *tip)).is_on_line());
         let names = ancestors
             .map(|(name, _)| format!("refs/heads/{name}"))
             .chain(level.map(|(remote, name, _)| tracking(remote, name)));
@@ -86,8 +107,8 @@ impl<'a> Branches<'a> {
             tip,
         };
         let remote_branch = |&(remote, name, tip): &OnRemote| {
-            let tip = tips.commit(tip);
-            // Someone else's new branch, made from a trunk commit that the user wrote.
+            let tip = tips.get(question(name, tip));
+            // Someone else's new branch, made from a commit that the user wrote.
             if tip.is_on_line() && !was_pushed_from_here(&logs, &tracking(remote, name)) {
                 return None;
             }
@@ -109,7 +130,11 @@ impl<'a> Branches<'a> {
 
     fn pushed<'r>(&self, name: &str, tip: &Tip, remotes: impl Iterator<Item = &'r str>) -> Pushed {
         // A branch made from origin/main tracks it, which says nothing of where it is pushed.
-        let upstream = self.repo.config.upstream(name).filter(|(_, there)| !self.is_trunk(there));
+        let upstream = self
+            .repo
+            .config
+            .upstream(name)
+            .filter(|(_, there)| *there == name || self.targets.get(there).is_none());
         let found = |(remote, there): (&str, &str)| {
             let id = self
                 .refs
@@ -132,17 +157,17 @@ impl<'a> Branches<'a> {
         }
     }
 
-    /// When the reflog last mentions a branch that it shows made from the trunk and never moved.
+    /// When the reflog last mentions a branch that it shows made from its target and never moved.
     fn unused_since(&self, name: &str, tip: &Tip, log: &[Move]) -> Option<i64> {
         let first = &log.last()?.message;
         let source = first
             .strip_prefix("branch: Created from ")
             .or(first.strip_prefix("branch: Reset to "))?;
         let names = |branch: &str| source == branch || source.ends_with(&format!("/{branch}"));
-        let from_trunk = self.trunk.is_some_and(|trunk| names(&trunk.name))
+        let from_target = tip.target().is_some_and(|target| names(&target.name))
             || (tip.is_on_line() && !names(name));
         let never_moved = log.iter().all(|step| step.id == tip.id);
-        (from_trunk && never_moved).then_some(log[0].time)
+        (from_target && never_moved).then_some(log[0].time)
     }
 }
 

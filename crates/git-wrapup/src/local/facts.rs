@@ -1,14 +1,19 @@
 //! What was seen in the repository. Times are in seconds since 1970.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
+};
 
 use coda::{
     Error, Result,
     git::{Changed, ObjectId, Refs, Trunk},
-    landing::{How, Landing, Verdict},
+    landing::{Caption, How, Judged, Landing, Verdict, Why},
+    target::{Landed, Target, Targets, Unreleased},
 };
 
-use crate::model::{Hold, Id, Kind, Unchecked};
+use crate::model::{Hold, Holder, Id, Kind, Unchecked};
 
 /// How long a branch or worktree with no commits of its own is left alone, in seconds.
 pub const GRACE: i64 = coda::time::DAY;
@@ -19,12 +24,14 @@ pub struct Local {
     /// The refs after the fetch.
     pub refs: Refs,
     pub trunk: Result<Trunk>,
-    /// Whether the trunk's tip was seen at its source just now.
-    pub trunk_observed: bool,
+    pub targets: Targets,
+    /// The names of the targets whose tips were not seen at their source just now.
+    pub unobserved: HashSet<String>,
+    pub unreleased: Unreleased,
     /// With any, these facts may be out of date.
     pub failed_fetches: Vec<Unchecked>,
-    /// The local copy of the trunk, where it differs from the remote's.
-    pub local_trunk: Option<LocalTrunk>,
+    /// The local copies of the trunk and the other long-lived branches that differ from the remote's.
+    pub copies: Vec<LocalCopy>,
     /// Every local branch but the trunk.
     pub branches: Vec<Branch>,
     /// The user's own branches on remotes.
@@ -40,6 +47,8 @@ pub struct Local {
 pub struct Tip {
     pub id: ObjectId,
     pub landing: Landing,
+    /// The branch that it was meant for, unless the trunk is not known.
+    pub target: Option<(Arc<Target>, Why)>,
     /// Proof from a forge, which counts where content could not give any.
     pub merged: Option<Merged>,
     /// It landed as a commit with the same subject.
@@ -51,14 +60,15 @@ pub struct Tip {
 /// A merged pull request whose head is, or descends from, a tip.
 #[derive(Debug, Clone)]
 pub struct Merged {
-    /// The trunk commit that it became.
+    /// The commit of the target that it became.
     pub commit: ObjectId,
     /// As the forge names it: "pull request #12".
     pub name: String,
 }
 
 #[derive(Debug)]
-pub struct LocalTrunk {
+pub struct LocalCopy {
+    pub of: Arc<Target>,
     pub tip: Tip,
     pub behind: usize,
 }
@@ -68,9 +78,9 @@ pub struct Branch {
     pub name: String,
     pub tip: Tip,
     pub pushed: Pushed,
-    /// When it was made from the trunk, if it has had no commit of its own since.
+    /// When it was made from its target, if it has had no commit of its own since.
     pub unused_since: Option<i64>,
-    /// Looked up only for an ancestor of the trunk.
+    /// Looked up only for an ancestor of its target.
     pub has_reflog: bool,
     /// Names and settings that say to keep it.
     pub marks: Vec<Hold>,
@@ -113,7 +123,7 @@ pub struct Worktree {
     pub head: Option<ObjectId>,
     /// HEAD's landing, if it is detached.
     pub detached: Option<Tip>,
-    /// It is detached at a commit of the trunk, and no commit was ever made in it.
+    /// It is detached at a commit of a target, and no commit was ever made in it.
     pub unused: bool,
     /// The reason that `git worktree lock` was given; it may be empty. The lock that the caller's
     /// own agent took is left out.
@@ -163,36 +173,56 @@ pub struct Stash {
 }
 
 impl Tip {
+    pub fn new(id: ObjectId, Judged { landing, caption, target, why }: Judged) -> Self {
+        let Caption { subject, time, rebased, .. } = caption;
+        Self { id, landing, target: Some((target, why)), merged: None, rebased, subject, time }
+    }
+
+    pub fn target(&self) -> Option<&Arc<Target>> {
+        self.target.as_ref().map(|(target, _)| target)
+    }
+
+    /// It is the tip of a long-lived branch, and is compared with the remote's copy of that.
+    pub fn is_of_line(&self) -> bool {
+        matches!(self.target, Some((_, Why::OwnCopy)))
+    }
+
     pub fn is_ancestor(&self) -> bool {
         matches!(self.landing.verdict, Verdict::Landed { how: How::FastForward | How::Merge, .. })
     }
 
-    /// Whether it is on the trunk's first-parent line.
+    /// Whether it is on its target's first-parent line.
     pub fn is_on_line(&self) -> bool {
         matches!(self.landing.verdict, Verdict::Landed { how: How::FastForward, .. })
     }
 
-    /// The trunk commit that holds the work, by content or by the forge's word. A forge cannot see
-    /// a revert, and does not outrank one.
+    /// The commit that holds the work, by content or by the forge's word. A forge cannot see a
+    /// revert, and does not outrank one.
     pub fn landed_as(&self) -> Option<ObjectId> {
         match self.landing.verdict {
             Verdict::Reverted { .. } => None,
+            _ if self.is_of_line() => None,
             _ => self.landing.landed_as().or(self.merged.as_ref().map(|merged| merged.commit)),
         }
+    }
+
+    pub fn landed(&self) -> Option<Landed> {
+        Some(Landed { commit: self.landed_as()?, target: self.target()?.clone() })
     }
 }
 
 impl Branch {
-    /// The trunk commit that holds its work, if it has had any.
-    pub fn landed_as(&self) -> Option<ObjectId> {
-        self.tip.landed_as().filter(|_| self.unused_since.is_none())
+    /// Where its work has landed, if it has had any.
+    pub fn landed(&self) -> Option<Landed> {
+        self.tip.landed().filter(|_| self.unused_since.is_none())
     }
 
     /// When it was last touched, if it has no commits of its own.
     pub fn unused_in(&self, worktree: Option<&Worktree>) -> Option<i64> {
         let worktree = worktree.filter(|worktree| !worktree.is_main);
         // A bare repository keeps no reflog of its own, but a commit in a worktree would start one.
-        let unlogged = !self.has_reflog && self.tip.is_on_line() && worktree.is_some();
+        let is_level = self.tip.is_on_line() && !self.tip.is_of_line();
+        let unlogged = !self.has_reflog && is_level && worktree.is_some();
         let since = self.unused_since.or(unlogged.then_some(0))?;
         Some(since.max(worktree.map_or(0, |worktree| worktree.touched)))
     }
@@ -255,15 +285,60 @@ impl Local {
         self.worktrees.iter().filter(|worktree| !worktree.is_main)
     }
 
-    /// Takes a forge's proof for each tip that it has one for.
-    pub fn accept(&mut self, proved: &HashMap<ObjectId, Tip>) {
-        let branches = self.branches.iter_mut().map(|branch| &mut branch.tip);
-        let remote = self.remote_branches.iter_mut().map(|branch| &mut branch.tip);
-        let detached = self.worktrees.iter_mut().filter_map(|one| one.detached.as_mut());
-        for tip in branches.chain(remote).chain(detached) {
-            if let Some(with_proof) = proved.get(&tip.id) {
-                tip.clone_from(with_proof);
+    pub fn local_trunk(&self) -> Option<&Tip> {
+        self.copies.iter().find(|copy| copy.of.is_trunk).map(|copy| &copy.tip)
+    }
+
+    pub fn is_observed(&self, target: &Target) -> bool {
+        !self.unobserved.contains(&target.name)
+    }
+
+    /// ", not yet in origin/main", for work that only a development branch has.
+    pub fn not_yet(&self, commit: &ObjectId) -> String {
+        self.unreleased
+            .lacking_in(commit)
+            .map(|main| format!(", not yet in {main}"))
+            .unwrap_or_default()
+    }
+
+    /// "landed as 1a2b3c4", and where, unless that goes without saying.
+    pub fn tell(&self, Landed { commit, target }: &Landed) -> String {
+        let place = if target.is_trunk { String::new() } else { format!(" in {}", target.label()) };
+        format!("landed{place} as {}{}", coda::git::short(commit), self.not_yet(commit))
+    }
+
+    /// Takes what a forge has shown: more long-lived branches, and proofs by the id of an item.
+    pub fn accept(&mut self, lines: &[Arc<Target>], proved: &HashMap<Id, Tip>) {
+        let take =
+            |tip: &mut Tip, id: Id| proved.get(&id).into_iter().for_each(|it| tip.clone_from(it));
+        let line = |name: &str| lines.iter().find(|it| it.name == name);
+        for branch in &mut self.branches {
+            take(&mut branch.tip, Kind::Branch.id(&branch.name));
+            if let Some(line) = line(&branch.name) {
+                branch.marks.push(long_lived(line));
+                branch.is_long_lived = true;
             }
         }
+        for branch in &mut self.remote_branches {
+            let id = branch.id();
+            take(&mut branch.tip, id);
+            branch.is_long_lived |= line(&branch.name).is_some();
+        }
+        for worktree in &mut self.worktrees {
+            let id = worktree.id();
+            worktree.detached.iter_mut().for_each(|tip| take(tip, id.clone()));
+        }
+        self.targets.add(lines.iter().map(|line| Target::clone(line)));
     }
+}
+
+/// The hold on the local copy of a long-lived branch.
+pub fn long_lived(line: &Target) -> Hold {
+    let why = format!("kept as a long-lived branch ({})", line.why);
+    Hold::new(Holder::Mark("long-lived".into()), why, "discard it")
+}
+
+/// The branch in a stash's message, which git words "On BRANCH: …" or "WIP on BRANCH: …".
+pub fn stashed_on(message: &str) -> Option<&str> {
+    message.split_once(": ")?.0.rsplit(' ').next()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use coda::{
     Result,
-    git::{Git, Repo},
+    git::{Git, Repo, reflog},
 };
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ use super::{
     facts::{Branch, Contents, GRACE, Local, Tip, Worktree},
     hidden,
     nested::{self, Nested},
-    reflog, worktrees,
+    worktrees,
 };
 use crate::system::{keep, walk};
 

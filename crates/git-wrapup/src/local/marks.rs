@@ -2,16 +2,18 @@
 //! marked them or keeps its own data on them.
 
 use coda::{
-    Context, Result,
-    git::{Config, Repo},
+    Result,
+    git::{Config, Globs, Repo},
+    target::Targets,
 };
-use globset::{Glob, GlobSet};
 
+use super::facts::long_lived;
 use crate::{
     model::{Hold, Holder},
     system::checkout::Checkout,
 };
 
+/// These stay even where no remote has them.
 const LONG_LIVED: &str =
     "main master trunk develop gh-pages release stable staging production release/* releases/*";
 
@@ -66,33 +68,37 @@ const YES: &str = "true yes on 1";
 /// Says whether a branch's name is meant.
 type Matcher = Box<dyn Fn(&str) -> bool>;
 
-/// Each setting that keeps some branches, `wrapup.keep` first.
-/// One that cannot be read has no matcher, and keeps them all.
-pub struct Marks(Vec<(String, Option<Matcher>)>);
+pub struct Marks<'a> {
+    /// Each setting that keeps some branches, `wrapup.keep` first.
+    /// One that cannot be read has no matcher, and keeps them all.
+    settings: Vec<(String, Option<Matcher>)>,
+    targets: &'a Targets,
+}
 
-impl Marks {
-    pub fn read(repo: &Repo) -> Result<Self> {
+impl<'a> Marks<'a> {
+    pub fn read(repo: &Repo, targets: &'a Targets) -> Result<Self> {
         let config = &repo.config;
-        let keep = globs(config.all("wrapup.keep")).context("wrapup.keep holds no valid glob");
-        let keep = keep.map_err(|error| error.hint("correct it with `git config --edit`"))?;
+        let keep = matcher(Globs::read(config, "wrapup.keep")?);
         let mut marks = vec![("wrapup.keep".into(), Some(keep))];
-        marks.extend(LISTS.map(|key| (key.into(), globs(config.all(key)).ok())));
+        marks.extend(LISTS.map(|key| (key.into(), globs(config.all(key)))));
         for key in REGEXES.map(|name| format!("git-town.{name}")) {
             marks.push((key.clone(), regex(config.get(&key))));
         }
         let key = "gitflow.prefix.support";
         let prefix = config.get(key).filter(|prefix| !prefix.is_empty());
-        marks.extend(prefix.map(|prefix| (key.into(), globs(&[format!("{prefix}*")]).ok())));
-        let synced = || ("annex.uuid".into(), globs(&["synced/*".into()]).ok());
+        marks.extend(prefix.map(|prefix| (key.into(), globs(&[format!("{prefix}*")]))));
+        let synced = || ("annex.uuid".into(), globs(&["synced/*".into()]));
         marks.extend(config.get("annex.uuid").map(|_| synced()));
         marks.extend(flags(config).chain(town_file(repo)));
-        Ok(Self(marks))
+        Ok(Self { settings: marks, targets })
     }
 
-    /// Whether it is no work of anybody's that could end, by its name or by `wrapup.keep`.
+    /// Whether it is no work of anybody's that could end.
     pub fn is_long_lived(&self, branch: &str) -> bool {
         let mut names = DATA_BRANCHES.iter().map(|(_, names)| *names).chain([LONG_LIVED]);
-        names.any(|it| is_among(it, branch)) || self.0[0].1.iter().any(|it| it(branch))
+        names.any(|it| is_among(it, branch))
+            || self.targets.get(branch).is_some()
+            || self.settings[0].1.iter().any(|it| it(branch))
     }
 
     pub fn on(&self, branch: &str) -> Vec<Hold> {
@@ -103,7 +109,7 @@ impl Marks {
         if is_among(LONG_LIVED, branch) {
             mark("name", "kept as a long-lived branch".into(), "rename or discard it".into());
         }
-        for (key, matcher) in &self.0 {
+        for (key, matcher) in &self.settings {
             match matcher.as_ref().map(|matches| matches(branch)) {
                 Some(true) => {
                     mark(key, format!("kept by {key}"), format!("change or remove {key}"))
@@ -111,6 +117,9 @@ impl Marks {
                 Some(false) => {}
                 None => mark(key, format!("{key} cannot be read"), format!("correct {key}")),
             }
+        }
+        if holds.is_empty() {
+            holds.extend(self.targets.get(branch).map(|line| long_lived(line)));
         }
         for (tool, _) in DATA_BRANCHES.iter().filter(|(_, names)| is_among(names, branch)) {
             let why = format!("{tool} keeps its own data on it");
@@ -150,7 +159,7 @@ fn town_file(repo: &Repo) -> Vec<(String, Option<Matcher>)> {
     let names = setting("perennials").and_then(|it| it.as_array()).into_iter().flatten();
     let names = names.chain(setting("main")).filter_map(|it| Some(it.as_str()?.to_owned()));
     let regexes = REGEXES.map(|key| regex(setting(key).and_then(|it| it.as_str())));
-    let matchers = regexes.into_iter().chain([globs(&Vec::from_iter(names)).ok()]);
+    let matchers = regexes.into_iter().chain([globs(&Vec::from_iter(names))]);
     matchers.map(|matcher| (file.into(), matcher)).collect()
 }
 
@@ -162,12 +171,12 @@ fn is_among(list: &str, name: &str) -> bool {
     })
 }
 
-/// People put several globs in one value, with spaces or commas. No branch name holds a space.
-fn globs(values: &[String]) -> Result<Matcher, globset::Error> {
-    let words = values.iter().flat_map(|value| value.split_whitespace());
-    let globs = words.flat_map(|it| it.split(',').filter(|_| !it.contains('{')).chain([it]));
-    let set = GlobSet::new(globs.map(Glob::new).collect::<Result<Vec<_>, _>>()?)?;
-    Ok(Box::new(move |name| !set.is_empty() && set.is_match(name)))
+fn globs(values: &[String]) -> Option<Matcher> {
+    Globs::new(values).ok().map(matcher)
+}
+
+fn matcher(globs: Globs) -> Matcher {
+    Box::new(move |name| globs.matches(name))
 }
 
 fn regex(pattern: Option<&str>) -> Option<Matcher> {

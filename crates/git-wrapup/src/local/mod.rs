@@ -1,14 +1,14 @@
-//! Reads the repository itself: branches, worktrees, stashes and the trunk. Every source builds on it.
+//! Reads the repository itself: branches, worktrees, stashes and their targets. Every source builds on it.
 
 mod branches;
 mod facts;
 mod fetch;
 mod hidden;
 mod inspect;
+mod jujutsu;
 mod marks;
 pub(crate) mod nested;
 mod read;
-pub(crate) mod reflog;
 mod tips;
 pub(crate) mod worktrees;
 

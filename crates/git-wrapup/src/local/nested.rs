@@ -9,13 +9,13 @@ use std::{
 use coda::{
     Error, Result,
     git::{
-        Git, ObjectId, Status, {self},
+        Git, ObjectId, Status, reflog, {self},
     },
 };
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{hidden, reflog};
+use super::hidden;
 use crate::system::{
     checkout::Checkout,
     walk::{self, Tally},

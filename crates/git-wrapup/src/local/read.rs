@@ -1,24 +1,28 @@
 //! Fetches, proves every tip, and reads every worktree.
 
+use std::sync::Arc;
+
 use coda::{
     Result,
-    git::{Objects, Refs, Repo, Trunk},
-    landing::{
-        Subject, {self},
+    git::{
+        Objects, Refs, Repo, Trunk,
+        reflog::{self, Move},
     },
+    landing::{Question, Subject},
+    target::{Target, Targets, Unreleased},
     text,
 };
 use rayon::prelude::*;
 
 use super::{
-    branches::Branches,
-    facts::{Local, LocalTrunk, Stash, Tip, Worktree},
+    branches::{self, Branches},
+    facts::{Local, Stash, Tip, Worktree, stashed_on},
     fetch::{self, Live},
-    reflog,
+    jujutsu,
     tips::Tips,
     worktrees,
 };
-use crate::model::{Options, Unchecked, action::Move};
+use crate::model::{Options, Unchecked};
 
 pub fn read(repo: &Repo, refs: Refs, options: &Options) -> Result<Local> {
     let listed = worktrees::list(repo, &refs)?;
@@ -33,22 +37,24 @@ pub fn read(repo: &Repo, refs: Refs, options: &Options) -> Result<Local> {
         (options.progress)("reading the worktrees");
         (history, contents.join().expect("reading a worktree does not panic"))
     });
-    let (mut local, tips) = history?;
-    for (mut worktree, (contents, touched)) in listed.into_iter().zip(contents) {
-        worktree.detached =
-            worktree.head.filter(|_| worktree.branch.is_none()).map(|head| tips.commit(head));
-        local.worktrees.push(Worktree { contents, touched, ..worktree });
+    let (mut local, detached) = history?;
+    for ((worktree, (contents, touched)), detached) in
+        listed.into_iter().zip(contents).zip(detached)
+    {
+        local.worktrees.push(Worktree { contents, touched, detached, ..worktree });
     }
+    local.unchecked.extend(local.main_worktree().and_then(|main| jujutsu::unchecked(&main.path)));
     Ok(local)
 }
 
+/// Also returns the tip of each worktree that is detached.
 fn read_history(
     repo: &Repo,
     objects: &Objects,
     refs: Refs,
     worktrees: &[Worktree],
     options: &Options,
-) -> Result<(Local, Tips)> {
+) -> Result<(Local, Vec<Option<Tip>>)> {
     let mut unchecked = Vec::new();
     let has_remote = !fetch::remotes(repo).is_empty();
     let (live, refs) = if has_remote && !options.offline {
@@ -64,46 +70,59 @@ fn read_history(
     let advertised = remote.and_then(|remote| live.0.get(remote)?.default_branch.as_deref());
     let trunk = Trunk::find(&repo.config, &refs, advertised);
     unchecked.extend(trunk.as_ref().err().map(|cause| Unchecked::failed("trunk", cause)));
+    let is_gone = |remote: &str, name: &str| live.lacks(remote, name);
+    let find = |trunk| Targets::find(&repo.config, &refs, trunk, is_gone);
+    let mut targets = trunk.as_ref().ok().map(find).transpose()?.unwrap_or_default();
 
-    let branches = Branches { repo, objects, refs: &refs, live: &live, trunk: trunk.as_ref().ok() };
-    let on_remotes = branches.own_on_remotes();
+    let on_remotes = branches::own_on_remotes(repo, objects, &refs, &targets);
     let stashes = match refs.id("refs/stash") {
         Some(_) => reflog::stashes(repo)?,
         None => Vec::new(),
     };
-    let detached = worktrees.iter().filter(|it| it.branch.is_none()).filter_map(|it| it.head);
-    let commits = refs.branches().map(|it| it.1).chain(on_remotes.iter().map(|it| it.2));
-    let mut subjects: Vec<Subject> = commits.chain(detached).map(Subject::Commit).collect();
-    subjects.extend(stashes.iter().map(|stash| Subject::Stash(stash.id)));
-    let counted = text::count(subjects.len(), "branch");
+    let of_worktree =
+        |it: &Worktree| Some((Subject::Commit(it.head.filter(|_| it.branch.is_none())?), None));
+    let named = refs.branches().chain(on_remotes.iter().map(|&(_, name, tip)| (name, tip)));
+    let mut questions: Vec<_> = named.map(|(name, tip)| branches::question(name, tip)).collect();
+    questions.extend(worktrees.iter().filter_map(of_worktree).chain(stashes.iter().map(of_stash)));
+    let counted = text::count(questions.len(), "branch");
     (options.progress)(&format!("comparing {counted} with the trunk"));
-    let tips = Tips::prove(repo, objects, &trunk, subjects);
+    let named = targets.clone();
+    let (tips, unreleased) = std::thread::scope(|scope| {
+        let unreleased =
+            named.iter().nth(1).map(|_| scope.spawn(|| Unreleased::read(repo, &named)));
+        let tips = Tips::prove(repo, objects, &refs, &mut targets, questions);
+        (tips, unreleased.and_then(|it| it.join().ok()).unwrap_or_default())
+    });
+    let branches = Branches { repo, objects, refs: &refs, live: &live, targets: &targets };
+    let copies = branches.copies(&tips);
     let (branches, remote_branches) = branches.describe(&tips, &on_remotes)?;
-
-    let stash = |(position, entry): (usize, Move)| Stash {
-        tip: Tip { subject: entry.message, ..tips.stash(entry.id) },
+    let detached = worktrees.iter().map(|it| Some(tips.get(of_worktree(it)?))).collect();
+    let stash = |(position, entry): (usize, &Move)| Stash {
+        tip: Tip { subject: entry.message.clone(), ..tips.get(of_stash(entry)) },
         position,
     };
-    let local_trunk = trunk.as_ref().ok().and_then(|trunk| {
-        let tip = refs.branch(&trunk.name).filter(|tip| *tip != trunk.tip)?;
-        let behind = landing::ahead(repo, objects, trunk.tip, tip);
-        Some(LocalTrunk { tip: tips.commit(tip), behind })
-    });
-    let trunk_observed = trunk.as_ref().is_ok_and(|trunk| {
-        remote.is_none_or(|remote| live.confirms(remote, &trunk.name, trunk.tip))
-    });
+    let is_unobserved = |it: &&Arc<Target>| {
+        let remote = it.remote.as_deref().or(remote.filter(|_| it.is_trunk));
+        remote.is_some_and(|remote| !live.confirms(remote, &it.name, it.tip))
+    };
     let local = Local {
         now: jiff::Timestamp::now().as_second(),
-        trunk_observed,
+        unobserved: targets.iter().filter(is_unobserved).map(|it| it.name.clone()).collect(),
+        unreleased,
         failed_fetches,
-        local_trunk,
+        copies,
         branches,
         remote_branches,
         worktrees: Vec::new(),
-        stashes: stashes.into_iter().enumerate().map(stash).collect(),
+        stashes: stashes.iter().enumerate().map(stash).collect(),
         unchecked,
+        targets,
         trunk,
         refs,
     };
-    Ok((local, tips))
+    Ok((local, detached))
+}
+
+fn of_stash(entry: &Move) -> Question<'_> {
+    (Subject::Stash(entry.id), stashed_on(&entry.message))
 }

@@ -3,44 +3,37 @@
 use std::collections::HashMap;
 
 use coda::{
-    Result,
-    git::{ObjectId, Objects, Repo, Trunk},
-    landing::{
-        Caption, Landing, Subject, {self},
-    },
+    git::{Objects, Refs, Repo},
+    landing::{self, Caption, Landing, Question},
+    target::Targets,
 };
 
 use super::facts::Tip;
 
-pub struct Tips(HashMap<Subject, Tip>);
+pub struct Tips<'a>(HashMap<Question<'a>, Tip>);
 
-impl Tips {
+impl<'a> Tips<'a> {
     pub fn prove(
         repo: &Repo,
         objects: &Objects,
-        trunk: &Result<Trunk>,
-        subjects: Vec<Subject>,
+        refs: &Refs,
+        targets: &mut Targets,
+        questions: Vec<Question<'a>>,
     ) -> Self {
-        let unknown = |subject: &Subject| {
-            let landing = Landing::unknown("the trunk is not known");
-            let caption = Caption::read(objects, subject.id(), &landing.verdict);
-            (landing, caption)
+        let mut judged = landing::prove(repo, objects, refs, targets, &questions).into_iter();
+        let describe = |question: Question<'a>| {
+            let id = question.0.id();
+            let unknown = || {
+                let landing = Landing::unknown("the trunk is not known");
+                let Caption { subject, time, .. } = Caption::read(objects, id, &landing.verdict);
+                Tip { id, landing, target: None, merged: None, rebased: false, subject, time }
+            };
+            (question, judged.next().map_or_else(unknown, |judged| Tip::new(id, judged)))
         };
-        let landings = match trunk {
-            Ok(trunk) => landing::prove(repo, objects, trunk, &subjects),
-            Err(_) => subjects.iter().map(unknown).collect(),
-        };
-        let describe = |(tip, (landing, Caption { subject, time, rebased })): (Subject, _)| {
-            (tip, Tip { id: tip.id(), landing, merged: None, rebased, subject, time })
-        };
-        Self(subjects.into_iter().zip(landings).map(describe).collect())
+        Self(questions.into_iter().map(describe).collect())
     }
 
-    pub fn commit(&self, id: ObjectId) -> Tip {
-        self.0[&Subject::Commit(id)].clone()
-    }
-
-    pub fn stash(&self, id: ObjectId) -> Tip {
-        self.0[&Subject::Stash(id)].clone()
+    pub fn get(&self, question: Question<'a>) -> Tip {
+        self.0[&question].clone()
     }
 }

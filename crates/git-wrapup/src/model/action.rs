@@ -2,14 +2,12 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use coda::git::ObjectId;
+use coda::git::{ObjectId, hex, reflog::Move};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    encoding::{
-        hex, {self},
-    },
+    encoding::{self},
     tracker::TrackerAction,
 };
 
@@ -140,7 +138,7 @@ pub struct RemoveWorktree {
     pub pin: Option<String>,
 }
 
-/// Fast-forwards the local trunk.
+/// Fast-forwards the local copy of a long-lived branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FastForward {
     pub name: String,
@@ -150,13 +148,13 @@ pub struct FastForward {
     pub to: ObjectId,
 }
 
-/// Switches the main worktree to the trunk, and deletes the branch that it was on.
+/// Switches the main worktree to a branch's target, and deletes the branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LeaveBranch {
     #[serde(with = "encoding::path")]
     pub worktree: PathBuf,
     pub trunk: String,
-    /// What to make the local trunk from, if there is none.
+    /// What to make the local copy of the target from, if there is none.
     pub track: Option<String>,
     pub branch: DeleteBranch,
 }
@@ -176,16 +174,6 @@ pub struct DeleteBranch {
     /// Its moves up to `tip`, where git does not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub moves: Vec<Move>,
-}
-
-/// One entry of a reflog.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Move {
-    /// Where the ref pointed afterwards.
-    #[serde(with = "hex")]
-    pub id: ObjectId,
-    pub time: i64,
-    pub message: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

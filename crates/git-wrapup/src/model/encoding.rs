@@ -1,4 +1,4 @@
-//! How paths and object ids are written in our own JSON files.
+//! How paths are written in our own JSON files.
 
 use std::{
     ffi::OsString,
@@ -29,20 +29,5 @@ pub mod path {
             Stored::Text(path) => path,
             Stored::Bytes(bytes) => bytes.into(),
         })
-    }
-}
-
-/// For `#[serde(with = "encoding::hex")]`: an object id as git prints it.
-pub mod hex {
-    use coda::git::ObjectId;
-
-    use super::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(id: &ObjectId, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(id)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<ObjectId, D::Error> {
-        String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
     }
 }

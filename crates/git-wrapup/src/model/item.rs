@@ -68,8 +68,10 @@ pub struct Item {
     pub state: State,
     pub evidence: Evidence,
     pub reason: String,
-    /// The full id of the trunk commit that holds the work.
+    /// The full id of the commit that holds the work.
     pub landed_as: Option<String>,
+    /// The target that has the work, such as `origin/release/1.x`.
+    pub landed_in: Option<String>,
     /// Who or what the item waits for.
     pub waiting_on: Option<String>,
     pub owner: Owner,
@@ -167,6 +169,7 @@ impl Item {
             evidence: Evidence::Observed,
             reason: reason.into(),
             landed_as: None,
+            landed_in: None,
             waiting_on: None,
             owner: Owner::Unknown,
             action: None,
@@ -179,6 +182,11 @@ impl Item {
             about: Vec::new(),
             part_of: None,
         }
+    }
+
+    pub fn set_landed(&mut self, landed: Option<&coda::target::Landed>) {
+        (self.landed_as, self.landed_in) =
+            landed.map(|it| (it.commit.to_string(), it.target.label())).unzip();
     }
 
     pub fn prove(&mut self, says: impl Into<String>, command: Option<String>) {

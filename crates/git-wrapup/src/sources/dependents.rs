@@ -205,16 +205,18 @@ impl Stacked {
         let Self { branch, parent, unset } = self;
         let (held, child) = (item_of(parent)?, Kind::Branch.id(branch));
         // What a landed branch tracks on a remote is most likely its own copy, under another name.
-        let has_landed = local.branch(branch)?.landed_as().is_some();
+        let has_landed = local.branch(branch)?.landed().is_some();
         if held == child || held.kind == Kind::RemoteBranch && has_landed {
             return None;
         }
-        let trunk = local.trunk.as_ref().map_or("TRUNK".into(), |trunk| trunk.label());
-        let words = [&trunk, &held.name, branch].map(|word| shell_word(word)).join(" ");
+        let target =
+            local.branch(&held.name).and_then(|it| it.tip.target()).or(local.targets.trunk());
+        let target = target.map_or("TRUNK".into(), |target| target.label());
+        let words = [&target, &held.name, branch].map(|word| shell_word(word)).join(" ");
         let worktree = local.worktree_on(branch).map(|it| shell_word(&it.path.to_string_lossy()));
         let git = worktree.map_or("git".into(), |path| format!("git -C {path}"));
         // Rebasing drops the parent's commits, which is safe only once they have landed.
-        let is_done = |it: &Branch| !it.is_long_lived && it.landed_as().is_some();
+        let is_done = |it: &Branch| !it.is_long_lived && it.landed().is_some();
         let release = match local.branch(&held.name).is_some_and(is_done) {
             true => format!("move {branch} off it: `{git} rebase --onto {words} && {unset}`"),
             false => format!("make git forget that: `{unset}`"),

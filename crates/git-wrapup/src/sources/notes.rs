@@ -64,7 +64,7 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
 /// The current worktree, unless its work has landed: a decision written there would go with it.
 fn lasting_worktree<'a>(repo: &'a Repo, local: &'a Local) -> Option<&'a Path> {
     let current = local.worktrees.iter().find(|worktree| worktree.is_current && !worktree.is_main);
-    let has_landed = current.and_then(|it| local.branch_of(it)?.landed_as()).is_some();
+    let has_landed = current.and_then(|it| local.branch_of(it)?.landed()).is_some();
     let main = local.main_worktree().map(|main| main.path.as_path());
     repo.work_dir.as_deref().filter(|_| !has_landed).or(main).or(repo.work_dir.as_deref())
 }

@@ -5,12 +5,12 @@
 
 use std::{collections::HashMap, fs, path::PathBuf};
 
-use coda::git::short;
+use coda::git::{reflog, short};
 use jiff::Timestamp;
 
 use super::source::{Basis, Facts, Input};
 use crate::{
-    local::{Local, Stash, Tip, Worktree, reflog},
+    local::{Local, Stash, Tip, Worktree},
     model::{Findings, Id, Kind, Owner},
     session::{
         baseline::{self, Baseline},

@@ -7,9 +7,10 @@ use std::{
 
 use coda::{
     Error, Result,
-    git::{ObjectId, Repo, short},
+    git::{ObjectId, Repo},
     record::Record,
     store::{Entry, Records, Store},
+    target::Landed,
     text,
 };
 use itertools::Itertools;
@@ -33,7 +34,7 @@ struct RecordFacts {
     /// What a killed command left undone.
     unfinished: Option<String>,
     /// For the branches that open records are about and that are gone: from the tip to where it landed.
-    gone_and_landed: HashMap<ObjectId, ObjectId>,
+    gone_and_landed: HashMap<ObjectId, Landed>,
     /// The open records of the sessions' other repositories, which may name the same scratch.
     elsewhere: Vec<(PathBuf, Entry)>,
     mentions: Option<Mentions>,
@@ -139,14 +140,14 @@ fn hold(record: &Item) -> Hold {
     Hold { warning, ..Hold::until_removed(record.id.clone(), why, release) }
 }
 
-fn gone_and_landed(store: &Store, records: &Records, local: &Local) -> HashMap<ObjectId, ObjectId> {
+fn gone_and_landed(store: &Store, records: &Records, local: &Local) -> HashMap<ObjectId, Landed> {
     let abouts = records.open().map(|entry| &entry.record.about);
     let gone = abouts.flat_map(|about| {
         let gone = about.branches.iter().filter(|branch| local.refs.branch(branch).is_none());
         gone.filter_map(|branch| Some((about.tip_of(branch)?, branch)))
     });
     let landed = |(tip, branch): (ObjectId, &String)| {
-        Some((tip, store.landed(branch, Some(tip), &local.refs)?))
+        Some((tip, store.landed(branch, Some(tip), &local.refs, &local.targets)?))
     };
     gone.collect::<HashMap<_, _>>().into_iter().filter_map(landed).collect()
 }
@@ -172,31 +173,31 @@ fn item(facts: &RecordFacts, entry: &Entry, basis: &Basis) -> Item {
     let check = format!("git wrapup show {}", text::shell_word(&entry.name));
     item.prove("no other record supersedes it", Some(check));
     item.discard = Some(closing("No longer live.".into()));
-    if let Some((what, commit)) = landed(facts, entry, basis.local) {
-        let said = format!("{what} landed as {}", short(&commit));
-        item.prove(&said, Some(format!("git show --stat {commit}")));
+    if let Some((what, landed)) = landed(facts, entry, basis.local) {
+        let said = format!("{what} {}", basis.local.tell(&landed));
+        item.prove(&said, Some(format!("git show --stat {}", landed.commit)));
         item.action = Some(closing(format!("Closed after {said}.")));
         item.reason = format!("{said}; {}", item.reason);
         // The work is proved to have landed; that the next action was done is not.
-        (item.state, item.evidence, item.landed_as) =
-            (State::Landed, Evidence::Asked, Some(commit.to_string()));
+        (item.state, item.evidence) = (State::Landed, Evidence::Asked);
+        item.set_landed(Some(&landed));
     }
     item
 }
 
 /// If all that the record is about has landed: what to call that, and one commit that holds it.
-fn landed(facts: &RecordFacts, entry: &Entry, local: &Local) -> Option<(String, ObjectId)> {
+fn landed(facts: &RecordFacts, entry: &Entry, local: &Local) -> Option<(String, Landed)> {
     let about = &entry.record.about;
     let mut landings = Vec::new();
-    for name in entry.record.branches(&local.refs, local.trunk.as_ref().ok()) {
-        let commit = match local.branch(name) {
-            Some(branch) => branch.landed_as(),
-            None => facts.gone_and_landed.get(&about.tip_of(name)?).copied(),
+    for name in entry.record.branches(&local.refs, &local.targets) {
+        let landed = match local.branch(name) {
+            Some(branch) => branch.landed(),
+            None => facts.gone_and_landed.get(&about.tip_of(name)?).cloned(),
         };
-        landings.push((name.to_owned(), commit?));
+        landings.push((name.to_owned(), landed?));
     }
     for stash in local.stashes.iter().filter(|it| about.stashes.contains(&it.tip.id.to_string())) {
-        landings.push(("its stash".into(), stash.tip.landed_as()?));
+        landings.push(("its stash".into(), stash.tip.landed()?));
     }
     let landing = landings.first()?;
     let is_unfinished = local.worktrees.iter().any(|worktree| {

@@ -18,9 +18,8 @@ use crate::{
 
 pub fn propose(records: &Records, local: &Local, items: &[Item]) -> Live {
     let open: Vec<&Entry> = records.open().collect();
-    let trunk = local.trunk.as_ref().ok();
     let named: HashSet<&str> =
-        open.iter().flat_map(|entry| entry.record.branches(&local.refs, trunk)).collect();
+        open.iter().flat_map(|entry| entry.record.branches(&local.refs, &local.targets)).collect();
     let own_files: HashSet<&Path> = records.entries.iter().map(|entry| &*entry.path).collect();
     let uncovered = |item: &Item| {
         let mut work = work::of(local, item)?;

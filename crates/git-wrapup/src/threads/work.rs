@@ -3,7 +3,7 @@
 use coda::{landing::Verdict, text, thread::Work};
 
 use crate::{
-    local::{Local, Stash, Tip, Worktree},
+    local::{Local, Stash, Tip, Worktree, stashed_on},
     model::{Item, Kind},
 };
 
@@ -14,8 +14,8 @@ pub fn of(local: &Local, item: &Item) -> Option<Work> {
             let branch = local.branch(&item.id.name)?;
             Work { branch: Some(branch.name.clone()), ..at(&branch.tip) }
         }
-        Kind::Trunk => {
-            at(&local.local_trunk.as_ref().filter(|trunk| trunk.tip.landing.ahead > 0)?.tip)
+        Kind::Trunk if local.targets.get(&item.id.name)?.is_trunk => {
+            at(local.local_trunk().filter(|tip| tip.landing.ahead > 0)?)
         }
         Kind::Stash => {
             stashed(local, local.stashes.iter().find(|it| Kind::Stash.id(it.tip.id) == item.id)?)
@@ -45,18 +45,18 @@ fn stashed(local: &Local, stash: &Stash) -> Work {
         files if files.is_empty() => "changes".into(),
         files => format!("changes to {}", text::some_of(&files, 2)),
     };
-    let branch = place.rsplit(' ').next().and_then(|name| local.branch(name));
+    let branch =
+        stashed_on(subject).and_then(|name| local.branch(name)).filter(|it| !it.tip.is_of_line());
     let (branch, tip) = branch.map(|branch| (branch.name.clone(), branch.tip.id)).unzip();
     Work { stash: Some(stash.tip.id), branch, tip, label, ..Work::default() }
 }
 
 fn checked_out(local: &Local, item: &Item, worktree: &Worktree) -> Work {
-    let is_trunk =
-        |branch: &&String| local.trunk.as_ref().is_ok_and(|trunk| trunk.name == **branch);
+    let is_line = |branch: &&String| local.targets.get(branch).is_some();
     let branch = worktree.branch.as_ref();
     let unnamed = || Work { label: item.id.to_string(), ..Work::default() };
     Work {
-        branch: branch.filter(|branch| !is_trunk(branch) && worktree.head.is_some()).cloned(),
+        branch: branch.filter(|branch| !is_line(branch) && worktree.head.is_some()).cloned(),
         tip: branch.and_then(|branch| local.refs.branch(branch)).or(worktree.head),
         worktree: (!worktree.is_main).then(|| worktree.path.clone()),
         changed: worktree.changed_files().filter(|_| item.kind != Kind::Commits).collect(),

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fs, path::PathBuf};
 
 use coda::{
     Error, Result, fault, file,
-    git::{ObjectId, Repo},
+    git::{ObjectId, Repo, reflog::Move},
     text,
 };
 
@@ -12,11 +12,7 @@ use super::{
     act::{Act, StepContext, UNDONE},
     moves, settings,
 };
-use crate::{
-    local::worktrees,
-    model::action::{DeleteBranch, Move},
-    system::transaction::update_refs,
-};
+use crate::{local::worktrees, model::action::DeleteBranch, system::transaction::update_refs};
 
 impl DeleteBranch {
     fn reflog_file(&self, repo: &Repo) -> PathBuf {

@@ -5,14 +5,13 @@ use std::collections::HashMap;
 
 use coda::{
     Result, fault,
-    git::{ObjectId, Repo},
+    git::{
+        ObjectId, Repo,
+        reflog::{self, Move},
+    },
 };
 
-use crate::{
-    local::reflog,
-    model::action::{DeleteBranch, Move},
-    system::transaction,
-};
+use crate::{model::action::DeleteBranch, system::transaction};
 
 /// The moves of each of the branches, oldest first. Repeats of a commit are dropped, as git would not log them again.
 pub fn of(repo: &Repo, branches: &[&DeleteBranch]) -> Result<HashMap<String, Vec<Move>>> {

@@ -2,11 +2,11 @@
 
 use coda::{
     Error, Result,
-    git::{ObjectId, Repo},
+    git::{ObjectId, Repo, reflog},
 };
 
 use super::act::{Act, StepContext};
-use crate::{local::reflog, model::action::DropStash, system::transaction};
+use crate::{model::action::DropStash, system::transaction};
 
 fn store(repo: &Repo, id: ObjectId, message: &str) -> Result<()> {
     let git = repo.git().args(["update-ref", "--create-reflog", "-m", message, "refs/stash"]);

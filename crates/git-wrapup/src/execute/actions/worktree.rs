@@ -11,13 +11,13 @@ use std::{
 
 use coda::{
     Error, Result, fault, file,
-    git::{Git, ObjectId, Repo},
+    git::{Git, ObjectId, Repo, reflog},
 };
 
 use super::act::{Act, StepContext, UNDONE};
 use crate::{
     journal::pins,
-    local::{nested, reflog, worktrees},
+    local::{nested, worktrees},
     model::action::RemoveWorktree,
     system::{keep, transaction, walk},
 };

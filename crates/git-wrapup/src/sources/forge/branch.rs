@@ -1,6 +1,6 @@
 //! A branch as the forge knows it.
 
-use coda::git::ObjectId;
+use coda::{git::ObjectId, target::Landed};
 
 use super::answers::Answers;
 use crate::{
@@ -26,7 +26,7 @@ pub struct ForgeBranch {
     /// Deleting it would delete it on a forge.
     pub is_on_forge: bool,
     pub is_long_lived: bool,
-    /// It was made from the trunk, and has no commit of its own.
+    /// It was made from its target, and has no commit of its own.
     pub is_unused: bool,
     pub pull: Option<(u64, Fit)>,
 }
@@ -42,8 +42,8 @@ pub enum Fit {
 }
 
 impl ForgeBranch {
-    pub fn landed(&self) -> Option<ObjectId> {
-        self.tip.landed_as().filter(|_| !self.is_unused)
+    pub fn landed(&self) -> Option<Landed> {
+        self.tip.landed().filter(|_| !self.is_unused)
     }
 
     /// It has work of its own, and no pull request is known for that.

@@ -1,8 +1,15 @@
 //! All that was gathered, and what both the next questions and the verdicts need to know of it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
 
-use coda::{git::ObjectId, time::DAY};
+use coda::{
+    git::ObjectId,
+    target::{Landed, Target},
+    time::DAY,
+};
 
 use super::{answers::Answers, branch::ForgeBranch};
 use crate::{
@@ -12,7 +19,7 @@ use crate::{
         model::{Hosted, Pull, Stage, Text},
         prose::references::{self, Reference},
     },
-    local::Tip,
+    local::{Local, Tip},
     model::{
         Id, Unchecked,
         tracker::{ForgeKind, Key, Place, Site},
@@ -31,28 +38,30 @@ pub struct ForgeFacts {
     pub branches: Vec<ForgeBranch>,
     /// The issues, pull requests and comments that the caller's session created.
     pub claimed: Vec<Place>,
-    /// What became of each merged pull request that reached the trunk.
+    /// What became of each merged pull request that reached a target.
     pub arrivals: BTreeMap<u64, Arrival>,
     pub work: Vec<Contribution>,
     pub links: Vec<Linked>,
     /// The first release that holds a commit.
     pub released: BTreeMap<ObjectId, String>,
     pub tags: Vec<Tag>,
-    /// The tips that a pull request has proved something of.
-    pub proved: HashMap<ObjectId, Tip>,
+    /// The branches that only the forge shows to be long-lived.
+    pub lines: Vec<Arc<Target>>,
+    /// The tips that a pull request has proved something of, by the id of their item.
+    pub proved: HashMap<Id, Tip>,
     /// There is a forge and a token for it, and no answer came.
     pub is_down: bool,
     pub unchecked: Vec<Unchecked>,
 }
 
-/// Where a merged pull request reached the trunk.
-#[derive(Debug, Clone, Copy)]
+/// Where a merged pull request reached a target.
+#[derive(Debug, Clone)]
 pub struct Arrival {
-    pub commit: ObjectId,
+    pub landed: Landed,
     pub reverted: Option<ObjectId>,
 }
 
-/// A pull request, a branch, or one commit of the user's on the trunk.
+/// A pull request, a branch, or one commit of the user's on a target.
 #[derive(Debug, Default)]
 pub struct Contribution {
     /// As a reason names it.
@@ -61,7 +70,7 @@ pub struct Contribution {
     /// The id of the branch that it is.
     pub branch: Option<Id>,
     /// `None` while it is under way.
-    pub landed_as: Option<ObjectId>,
+    pub landed: Option<Landed>,
     /// When it landed, if it is the user's.
     pub mine_since: Option<i64>,
     pub tickets: Vec<Reference>,
@@ -96,6 +105,11 @@ impl ForgeFacts {
         self.claimed.iter().any(|place| place.on == *key && place.comment.is_none())
     }
 
+    /// The long-lived branch of this name, if work lands in it.
+    pub fn target<'a>(&'a self, local: &'a Local, name: &str) -> Option<&'a Arc<Target>> {
+        local.targets.taking_work(name).or(self.lines.iter().find(|line| line.name == name))
+    }
+
     /// The pull request that a reference means. Only GitLab numbers them apart from issues.
     pub fn pull(&self, key: &Key) -> Option<&Pull> {
         match key {
@@ -116,9 +130,9 @@ impl ForgeFacts {
         })
     }
 
-    /// When the user's own work last landed, and as which commit, if that was within a day.
-    pub fn last_landing(&self, now: i64) -> Option<(i64, ObjectId)> {
-        let mine = self.work.iter().filter_map(|work| work.mine_since.zip(work.landed_as));
+    /// When the user's own work last landed, and where, if that was within a day.
+    pub fn last_landing(&self, now: i64) -> Option<(i64, &Landed)> {
+        let mine = self.work.iter().filter_map(|work| work.mine_since.zip(work.landed.as_ref()));
         mine.filter(|(time, _)| *time >= now - DAY).min_by_key(|(time, _)| -time)
     }
 

@@ -6,7 +6,7 @@ use coda::{git::ObjectId, landing::Verdict, text};
 
 use super::tip;
 use crate::{
-    local::{Branch, Local, Pushed, RemoteBranch, Worktree},
+    local::{Branch, Local, LocalCopy, Pushed, RemoteBranch, Tip, Worktree},
     model::{
         Evidence, Hold, Holder, Item, Kind, Proposal, State,
         action::{DeleteBranch, DeleteRemoteBranch, LeaveBranch},
@@ -76,7 +76,7 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
     item.discard = Some(proposal("delete the branch"));
     if item.state == State::Debris {
         item.action = Some(proposal("delete the branch"));
-    } else if unused.is_none() {
+    } else if unused.is_none() && item.state != State::Landed {
         item.reason = format!("{}; {}", item.reason, whereabouts(local, branch));
         if let (Some(successor), Verdict::Missing { .. } | Verdict::Empty) =
             (carried.get(&tip.id), &tip.landing.verdict)
@@ -91,7 +91,7 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
     item.holds.extend(rebasing.or(worktree).and_then(|it| it.operation).map(tip::under_way));
     match worktree {
         Some(worktree) if worktree.is_main => {
-            checked_out(&mut item, worktree, leave(local, worktree, &delete))
+            checked_out(&mut item, worktree, leave(local, worktree, tip, &delete))
         }
         Some(worktree) => item.holds.push(tip::held_by(worktree)),
         None => {}
@@ -114,10 +114,15 @@ fn checked_out(item: &mut Item, main: &Worktree, leaving: Result<Proposal, &str>
 
 /// Where else a live branch's commits are.
 fn whereabouts(local: &Local, branch: &Branch) -> String {
-    let on_local_trunk =
-        local.local_trunk.iter().any(|it| it.tip.landing.own.contains(&branch.tip.id));
+    let has_it =
+        |it: &&LocalCopy| it.of.name != branch.name && it.tip.landing.own.contains(&branch.tip.id);
+    if let Some(LocalCopy { of, .. }) = local.copies.iter().find(has_it) {
+        return format!(
+            "merged into the local {} only",
+            if of.is_trunk { "trunk" } else { &of.name }
+        );
+    }
     match &branch.pushed {
-        _ if on_local_trunk => "merged into the local trunk only".into(),
         Pushed::Never => "not pushed".into(),
         Pushed::Gone { copy } => format!("{copy} is gone"),
         Pushed::To { unpushed: 0, .. } => "pushed".into(),
@@ -128,25 +133,27 @@ fn whereabouts(local: &Local, branch: &Branch) -> String {
 fn leave(
     local: &Local,
     worktree: &Worktree,
+    tip: &Tip,
     delete: &DeleteBranch,
 ) -> Result<Proposal, &'static str> {
-    let trunk = local.trunk.as_ref().map_err(|_| "so switch to another branch first")?;
+    let target = tip.target().filter(|_| !tip.is_of_line()).or(local.targets.trunk());
+    let target = target.ok_or("so switch to another branch first")?;
     let is_clean =
         worktree.files().is_some_and(|files| files.changed.iter().all(|it| it.untracked));
     if !is_clean || worktree.operation.is_some() {
         return Err("with uncommitted work; commit that, then switch");
     }
-    if local.worktree_on(&trunk.name).is_some() {
+    if local.worktree_on(&target.name).is_some() {
         return Err("so switch to another branch first");
     }
-    let track = trunk.remote.as_ref().filter(|_| local.refs.branch(&trunk.name).is_none());
+    let track = target.remote.as_ref().filter(|_| local.refs.branch(&target.name).is_none());
     let action = LeaveBranch {
         worktree: worktree.path.clone(),
-        trunk: trunk.name.clone(),
-        track: track.map(|remote| format!("refs/remotes/{remote}/{}", trunk.name)),
+        trunk: target.name.clone(),
+        track: track.map(|remote| format!("refs/remotes/{remote}/{}", target.name)),
         branch: delete.clone(),
     };
-    let summary = format!("switch to {}, then delete the branch", trunk.name);
+    let summary = format!("switch to {}, then delete the branch", target.name);
     Ok(Proposal::new(summary, action).by_name())
 }
 

@@ -1,9 +1,9 @@
-//! The trunk, worktrees, branches and stashes.
+//! Long-lived branches, worktrees, branches and stashes.
 
 mod branches;
+mod copies;
 mod stashes;
 mod tip;
-mod trunk;
 mod worktrees;
 
 use crate::{
@@ -22,7 +22,7 @@ pub fn observe(_: &Input) -> Box<dyn Facts> {
 impl Facts for GitFacts {
     fn classify(&self, basis: &Basis) -> Findings {
         let local = basis.local;
-        let mut items: Vec<Item> = trunk::item(local).into_iter().collect();
+        let mut items: Vec<Item> = copies::items(local).collect();
         items.extend(local.worktrees.iter().flat_map(|worktree| worktrees::items(local, worktree)));
         items.extend(branches::items(local));
         items.extend(stashes::items(local));

@@ -13,21 +13,33 @@ use crate::{
 
 /// An item that is debris if the tip has landed, with no proposal yet.
 pub fn item(local: &Local, kind: Kind, name: impl std::fmt::Display, tip: &Tip) -> Item {
-    let trunk = local.trunk.as_ref().map_or("the trunk".into(), |trunk| trunk.label());
-    let (state, reason) = verdict(tip, &trunk, kind);
+    let target = tip.target().map_or("the trunk".into(), |target| target.label());
+    let (state, mut reason) = verdict(tip, &target, kind);
+    reason.extend(tip.landed_as().map(|commit| local.not_yet(&commit)));
+    let choice = tip.target.as_ref().filter(|_| !tip.is_of_line());
+    if let Some((_, why)) = choice.filter(|(it, _)| !it.is_trunk) {
+        reason += &format!(" (its target, as {why})");
+    }
     let mut item = Item::new(kind, name, state, reason);
-    item.landed_as = tip.landed_as().map(|commit| commit.to_string());
+    item.set_landed(tip.landed().as_ref());
     item.touched = Some(tip.time);
-    if !local.trunk_observed {
+    if !tip.target().is_some_and(|target| local.is_observed(target)) {
         item.evidence = Evidence::Inferred;
     }
-    prove(&mut item, tip, &trunk);
+    item.prove(format!("Its tip is {}, \"{}\".", short(&tip.id), tip.subject), None);
+    if let Some((_, why)) = choice {
+        item.prove(format!("Its target is {target}, as {why}."), None);
+    }
+    prove(&mut item, tip, &target);
     item
 }
 
-fn verdict(tip: &Tip, trunk: &str, kind: Kind) -> (State, String) {
+fn verdict(tip: &Tip, target: &str, kind: Kind) -> (State, String) {
     let commits = text::count(tip.landing.ahead, "commit");
     match (&tip.landing.verdict, &tip.merged) {
+        (Verdict::Landed { .. }, _) if tip.is_of_line() => {
+            (State::Landed, format!("all of it is in {target}"))
+        }
         (Verdict::Landed { commit, how }, _) => {
             let how = match how {
                 _ if kind == Kind::Stash => "its changes are in",
@@ -35,7 +47,7 @@ fn verdict(tip: &Tip, trunk: &str, kind: Kind) -> (State, String) {
                 How::Content if tip.rebased => "rebase-merged into",
                 How::Content => "squash-merged into",
             };
-            (State::Debris, format!("{how} {trunk} as {}", short(commit)))
+            (State::Debris, format!("{how} {target} as {}", short(commit)))
         }
         (Verdict::Reverted { landed, reverted }, _) => (
             State::InFlight,
@@ -43,12 +55,19 @@ fn verdict(tip: &Tip, trunk: &str, kind: Kind) -> (State, String) {
         ),
         (_, Some(merged)) => (
             State::Debris,
-            format!("merged into {trunk} as {} by {}", short(&merged.commit), merged.name),
+            format!("merged into {target} as {} by {}", short(&merged.commit), merged.name),
+        ),
+        (Verdict::Copied { original }, _) => (
+            State::InFlight,
+            format!(
+                "it copies {}, which {target} already had, and nothing shows for which branch",
+                short(original)
+            ),
         ),
         (Verdict::Missing { paths }, _) => {
             let more = if paths.len() > 3 { " and more" } else { "" };
             let lacking = format!(
-                "{trunk} lacks its changes to {}{more}",
+                "{target} lacks its changes to {}{more}",
                 paths[..paths.len().min(3)].join(", ")
             );
             (
@@ -61,7 +80,7 @@ fn verdict(tip: &Tip, trunk: &str, kind: Kind) -> (State, String) {
         }
         (Verdict::Empty, _) => (State::InFlight, format!("{commits} with no net change")),
         (Verdict::Unrelated, _) => {
-            (State::InFlight, format!("{commits} that share no history with {trunk}"))
+            (State::InFlight, format!("{commits} that share no history with {target}"))
         }
         (Verdict::Unknown { why }, _) => {
             (State::Unverified, format!("cannot tell whether it landed: {why}"))
@@ -69,13 +88,12 @@ fn verdict(tip: &Tip, trunk: &str, kind: Kind) -> (State, String) {
     }
 }
 
-fn prove(item: &mut Item, tip: &Tip, trunk: &str) {
-    let (id, trunk_word) = (tip.id, text::shell_word(trunk));
-    item.prove(format!("Its tip is {}, \"{}\".", short(&id), tip.subject), None);
+fn prove(item: &mut Item, tip: &Tip, target: &str) {
+    let (id, target_word) = (tip.id, text::shell_word(target));
     let holds = |item: &mut Item, commit| {
         item.prove(
-            format!("{} is in the history of {trunk}.", short(commit)),
-            Some(format!("git merge-base --is-ancestor {commit} {trunk_word}")),
+            format!("{} is in the history of {target}.", short(commit)),
+            Some(format!("git merge-base --is-ancestor {commit} {target_word}")),
         );
         item.prove(
             "Merging the tip into that commit changes nothing.",
@@ -87,21 +105,25 @@ fn prove(item: &mut Item, tip: &Tip, trunk: &str) {
     match &tip.landing.verdict {
         Verdict::Landed { commit, how: How::Content } => holds(item, commit),
         Verdict::Landed { .. } => item.prove(
-            format!("The tip itself is in the history of {trunk}."),
-            Some(format!("git merge-base --is-ancestor {id} {trunk_word}")),
+            format!("The tip itself is in the history of {target}."),
+            Some(format!("git merge-base --is-ancestor {id} {target_word}")),
         ),
         Verdict::Reverted { landed, reverted } => {
             holds(item, landed);
             item.prove("This commit took it back, and none has brought it in again.", Some(format!("git show --stat {reverted}")));
         }
+        Verdict::Copied { original } => item.prove(
+            "That commit is the older of the two, so this may be a backport to a branch that is not here.",
+            Some(format!("git show -s --format='%h %ci %s' {original} {id}")),
+        ),
         Verdict::Unknown { .. } => item.prove(
             "A shallow clone gets its history from `git fetch --unshallow`, and a partial one its files from `git fetch --refetch --no-filter`.",
             None,
         ),
         Verdict::Missing { .. } | Verdict::Empty | Verdict::Unrelated => {
-            item.prove(format!("These commits are not on {trunk}."), Some(format!("git log --oneline {id} --not {trunk_word} --")));
+            item.prove(format!("These commits are not on {target}."), Some(format!("git log --oneline {id} --not {target_word} --")));
             if let Some(base) = tip.landing.base {
-                item.prove("No commit of the trunk holds all of this change.", Some(format!("git diff --stat {base} {id}")));
+                item.prove(format!("No commit of {target} holds all of this change."), Some(format!("git diff --stat {base} {id}")));
             }
         }
     }
@@ -116,11 +138,11 @@ fn prove(item: &mut Item, tip: &Tip, trunk: &str) {
     }
 }
 
-/// Rewrites the verdict on something that was made from the trunk and never got a commit.
+/// Rewrites the verdict on something that was made from its target and never got a commit.
 pub fn mark_unused(item: &mut Item, now: i64, since: i64) {
     item.state = if now - since > GRACE { State::Debris } else { State::InFlight };
     item.reason = format!("no commits of its own; last touched {}", text::ago(now - since));
-    item.landed_as = None;
+    item.set_landed(None);
     item.touched = Some(since);
 }
 

@@ -33,7 +33,7 @@ pub fn items(local: &Local, worktree: &Worktree) -> Vec<Item> {
 
 fn is_on_a_branch(local: &Local, worktree: &Worktree) -> bool {
     let branches = local.branches.iter().map(|branch| &branch.tip);
-    let mut tips = branches.chain(local.local_trunk.iter().map(|trunk| &trunk.tip));
+    let mut tips = branches.chain(local.local_trunk());
     worktree.head.is_some_and(|head| {
         tips.any(|tip| tip.landing.own.contains(&head))
             || local.refs.under("refs/remotes/").any(|(_, tip)| tip == head)
@@ -100,14 +100,19 @@ fn changes(worktree: &Worktree) -> Option<Item> {
 fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
     let name = worktree.path.display();
     let (branch, mut holds) = (local.branch_of(worktree), uncommitted(worktree));
-    let mut item = match branch.map(|branch| &branch.tip).or(worktree.detached.as_ref()) {
+    let line = branch.filter(|branch| branch.tip.is_of_line());
+    let tip = branch.map(|branch| &branch.tip).or(worktree.detached.as_ref());
+    let mut item = match tip.filter(|_| line.is_none()) {
         Some(tip) => tip::item(local, Kind::Worktree, &name, tip),
         None if worktree.head.is_none() => {
             Item::new(Kind::Worktree, &name, State::InFlight, "no commits yet")
         }
-        // The trunk's own worktree is where people work, and is nothing left behind.
+        // A long-lived branch's own worktree is where people work, and is nothing left behind.
         None if worktree.files().is_some() && (holds.is_empty() || worktree.is_current) => {
             return None;
+        }
+        None if line.is_some() => {
+            Item::new(Kind::Worktree, &name, State::InFlight, "a long-lived branch")
         }
         None => Item::new(Kind::Worktree, &name, State::InFlight, "the trunk"),
     };

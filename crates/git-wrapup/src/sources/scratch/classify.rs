@@ -78,7 +78,9 @@ impl ClaimedPath {
             item.action = Some(if self.is_too_large { deletion() } else { removal.clone() });
         }
         // What has landed is not what a handoff now says.
-        item.landed_as.take_if(|_| self.holds.iter().any(|hold| hold.by == Holder::Work));
+        if self.holds.iter().any(|hold| hold.by == Holder::Work) {
+            item.set_landed(None);
+        }
         (item.discard, item.holds) = (Some(removal), self.holds.clone());
         item
     }

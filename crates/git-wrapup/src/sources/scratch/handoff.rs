@@ -2,10 +2,7 @@
 
 use std::{collections::BTreeSet, fs, io::Read, path::Path};
 
-use coda::{
-    git::{ObjectId, Repo, short},
-    text,
-};
+use coda::{git::Repo, landing, target::Landed, text};
 use jiff::Timestamp;
 
 use crate::{
@@ -17,9 +14,9 @@ use crate::{
 /// A handoff is a page or two; this much of it is searched for the names of branches.
 const MAX_READ: u64 = 1 << 20;
 
-/// The branches that it is about, each with the trunk commit that holds it.
+/// The branches that it is about, each with where it landed, and that in words.
 #[derive(Debug)]
-pub struct HandedOver(Vec<(String, Option<ObjectId>)>);
+pub struct HandedOver(Vec<(String, Option<(Landed, String)>)>);
 
 /// Its work is the branch that was checked out when it was written, and those that it names.
 pub fn observe(
@@ -31,8 +28,7 @@ pub fn observe(
     written: Timestamp,
 ) -> HandedOver {
     let Basis { local, participants, .. } = basis;
-    let Ok(trunk) = &local.trunk else { return HandedOver(Vec::new()) };
-    if at.is_some_and(|at| at.common_dir != repo.common_dir) {
+    if local.trunk.is_err() || at.is_some_and(|at| at.common_dir != repo.common_dir) {
         return HandedOver(Vec::new());
     }
     let mut bytes = Vec::new();
@@ -43,10 +39,12 @@ pub fn observe(
     let named = named.filter(|id| id.kind == Kind::Branch).filter_map(|id| local.branch(&id.name));
     let mut names: BTreeSet<&str> =
         named.filter(|it| !it.is_long_lived).map(|it| &*it.name).collect();
-    names.extend(at.and_then(|at| at.branch.as_deref()).filter(|name| *name != trunk.name));
+    names.extend(
+        at.and_then(|at| at.branch.as_deref()).filter(|name| local.targets.get(name).is_none()),
+    );
 
-    let landed_as = |name: &str| match local.branch(name) {
-        Some(branch) => branch.landed_as(),
+    let landed = |name: &str| match local.branch(name) {
+        Some(branch) => branch.landed(),
         // The branch has been deleted, so the last tip at which a session saw it has to do.
         None => {
             let sessions = participants.iter().flat_map(|it| it.session.positions.iter().rev());
@@ -54,20 +52,26 @@ pub fn observe(
                 seen.common_dir == repo.common_dir && seen.branch.as_deref() == Some(name)
             });
             let tip = seen.find_map(|seen| seen.tip.as_ref()?.parse().ok())?;
-            coda::landing::of(repo, trunk, tip).landed_as()
+            let judged = landing::of(repo, &local.targets, tip, None)?;
+            Some(Landed { commit: judged.landing.landed_as()?, target: judged.target })
         }
     };
     // What had landed before the handoff was written is its background, not its work.
-    let then = format!("{}@{{{} +0000}}", trunk.label(), written.as_second() - 1);
-    let is_background = |commit: &ObjectId| {
+    let is_background = |Landed { commit, target }: &Landed| {
+        let then = format!("{}@{{{} +0000}}", target.label(), written.as_second() - 1);
         let output = repo
             .git()
             .args(["merge-base", "--is-ancestor", "--end-of-options", &commit.to_string(), &then])
             .output();
         output.is_ok_and(|output| output.status.success())
     };
-    let branches = names.into_iter().map(|name| (name.to_owned(), landed_as(name)));
-    HandedOver(branches.filter(|(_, landed)| !landed.as_ref().is_some_and(is_background)).collect())
+    let branches = names.into_iter().map(|name| (name.to_owned(), landed(name)));
+    let branches = branches.filter(|(_, landed)| !landed.as_ref().is_some_and(is_background));
+    HandedOver(
+        branches
+            .map(|(name, landed)| (name, landed.map(|it| (it.clone(), local.tell(&it)))))
+            .collect(),
+    )
 }
 
 impl HandedOver {
@@ -78,10 +82,11 @@ impl HandedOver {
         let waiting: Vec<_> =
             self.0.iter().filter(|(_, landed)| landed.is_none()).map(|(name, _)| name).collect();
         match self.0.first() {
-            Some((name, Some(commit))) if waiting.is_empty() => Item {
-                landed_as: Some(commit.to_string()),
-                ..item(State::Debris, format!("its work, {name}, landed as {}", short(commit)))
-            },
+            Some((name, Some((landed, words)))) if waiting.is_empty() => {
+                let mut item = item(State::Debris, format!("its work, {name}, {words}"));
+                item.set_landed(Some(landed));
+                item
+            }
             Some(_) => {
                 let names = text::some_of(&waiting, 3);
                 Item {

@@ -27,9 +27,9 @@ impl Facts for ForgeFacts {
             findings.holds.extend(holds.map(|it| (branch.id.clone(), it)));
         }
         findings.items.extend(pulls::items(self, local));
-        findings.items.extend(pulls::trunk_checks(self, local));
+        findings.items.extend(pulls::checks_after_merge(self, local));
         findings.items.extend(releases::items(self, local.now));
-        findings.items.extend(tickets::items(self));
+        findings.items.extend(tickets::items(self, local));
         findings.items.extend(comments::items(self, local.now));
         findings.items.extend(holds::links(self));
 

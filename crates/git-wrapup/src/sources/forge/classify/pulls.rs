@@ -1,7 +1,10 @@
-//! Pull requests, on whom they wait, and the checks on the trunk after a merge.
+//! Pull requests, on whom they wait, and the checks on a target after a merge.
+
+use std::sync::Arc;
 
 use coda::{
     git::{ObjectId, short},
+    target::{Landed, Target},
     text::{count, some_of},
     time::DAY,
 };
@@ -95,16 +98,22 @@ pub fn items(facts: &ForgeFacts, local: &Local) -> Vec<Item> {
 
 fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
     let (base, title) = (&pull.base, quoted(&pull.title));
-    let is_for_trunk = local.trunk.as_ref().map_or(true, |trunk| trunk.name == *base);
+    let target = facts.target(local, base);
+    let is_for_target = local.trunk.is_err() || target.is_some();
     let new = |state, why: &str| Item::new(Kind::Pr, pull.number, state, format!("{why}: {title}"));
     let in_flight = |waiting_on, why: &str| Item { waiting_on, ..new(State::InFlight, why) };
-    let landed = |commit: Option<ObjectId>| {
-        let how = if is_for_trunk { "merged into" } else { "landed by way of" };
+    let landed = |commit: Option<ObjectId>, target: Option<&Arc<Target>>| {
+        let how = if is_for_target { "merged into" } else { "landed by way of" };
         let at = commit.map(|commit| format!(" as {}", short(&commit))).unwrap_or_default();
         let release = commit.and_then(|commit| facts.released.get(&commit));
         let release = release.map(|tag| format!(", released in {tag}")).unwrap_or_default();
-        let item = new(State::Landed, &format!("{how} {base}{at}{release}"));
-        Item { landed_as: commit.map(|it| it.to_string()), ..item }
+        let not_yet = commit.map(|commit| local.not_yet(&commit)).unwrap_or_default();
+        let item = new(State::Landed, &format!("{how} {base}{at}{not_yet}{release}"));
+        Item {
+            landed_as: commit.map(|it| it.to_string()),
+            landed_in: target.map(|it| it.label()),
+            ..item
+        }
     };
     let mut item = match (pull.stage, facts.arrivals.get(&pull.number)) {
         (Stage::Open, _) => match wait(facts, pull) {
@@ -112,12 +121,12 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
             None => in_flight(None, "open, and what it waits for was not checked"),
         },
         (Stage::Closed, _) => in_flight(None, "closed unmerged"),
-        (_, Some(Arrival { commit, reverted: Some(by) })) => {
+        (_, Some(Arrival { landed: Landed { commit, .. }, reverted: Some(by) })) => {
             in_flight(None, &format!("merged as {}, and reverted by {}", short(commit), short(by)))
         }
-        (_, Some(arrival)) => landed(Some(arrival.commit)),
+        (_, Some(arrival)) => landed(Some(arrival.landed.commit), Some(&arrival.landed.target)),
         // The forge knows of a merge that this clone has not fetched.
-        (_, None) if is_for_trunk => landed(pull.merged_as),
+        (_, None) if is_for_target => landed(pull.merged_as, target),
         (_, None) => {
             let why = format!("merged into {base}, which has not taken it to the trunk");
             in_flight(Some(base.clone()), &why)
@@ -129,19 +138,19 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
     Item { touched: pull.ended.or(Some(pull.description.written)), about, ..item }
 }
 
-/// The checks on the user's last merge. Unless those passed, the trunk's tip has the last word.
-pub fn trunk_checks(facts: &ForgeFacts, local: &Local) -> Option<Item> {
-    let (trunk, (landed, mine)) = (local.trunk.as_ref().ok()?, facts.last_landing(local.now)?);
+/// The checks on the user's last merge. Unless those passed, the target's tip has the last word.
+pub fn checks_after_merge(facts: &ForgeFacts, local: &Local) -> Option<Item> {
+    let (landed, &Landed { commit: mine, ref target }) = facts.last_landing(local.now)?;
     let of = |id| Some((id, facts.answers.checks.get(&id).filter(|checks| !checks.is_empty())?));
     let passed = |checks: &[Check]| checks.iter().all(|it| it.result == CheckResult::Passed);
-    let (commit, checks) = of(mine).filter(|(_, it)| passed(it)).or(of(trunk.tip)).or(of(mine))?;
+    let (commit, checks) = of(mine).filter(|(_, it)| passed(it)).or(of(target.tip)).or(of(mine))?;
     let after =
         if commit == mine { String::new() } else { format!(", after your {}", short(&mine)) };
     let (waiting_on, what) = failed(checks, "you").or(running(checks)).unzip();
     let state = if waiting_on.is_some() { State::InFlight } else { State::Landed };
     let what = what.unwrap_or_else(|| format!("{} passed", count(checks.len(), "check")));
     let reason = format!("{what} on {}{after}", short(&commit));
-    let item = Item::new(Kind::Ci, &trunk.name, state, reason);
+    let item = Item::new(Kind::Ci, &target.name, state, reason);
     let item = Item { waiting_on, touched: Some(landed), ..item };
     facts.answers.none_failed(|question| *question == Question::Checks(commit)).then_some(item)
 }

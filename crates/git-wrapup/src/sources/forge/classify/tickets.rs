@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use coda::{
-    git::{ObjectId, short},
-    text::some_of,
-};
+use coda::{target::Landed, text::some_of};
 
 use super::proposals::{offer_dismissal, quoted};
 use crate::{
@@ -14,6 +11,7 @@ use crate::{
         model::Ticket,
         prose::references::Reference,
     },
+    local::Local,
     model::{
         Evidence, Hold, Holder, Id, Item, Kind, State,
         tracker::{Key, Write},
@@ -27,20 +25,20 @@ pub const LANDED_IN: &str = "Landed in ";
 /// The work that refers to one ticket.
 #[derive(Default)]
 struct Referrers<'a> {
-    landed: Vec<Landed<'a>>,
+    landed: Vec<Referrer<'a>>,
     live: Option<&'a Contribution>,
 }
 
 #[derive(Clone, Copy)]
-struct Landed<'a> {
+struct Referrer<'a> {
     work: &'a Contribution,
-    commit: ObjectId,
+    landed: &'a Landed,
     closes: bool,
 }
 
 impl Referrers<'_> {
     /// The first that says that it closes the ticket, or else the first that mentions it.
-    fn foremost(&self) -> Option<Landed<'_>> {
+    fn foremost(&self) -> Option<Referrer<'_>> {
         self.landed.iter().copied().min_by_key(|it| !it.closes)
     }
 
@@ -61,8 +59,8 @@ fn referrers<'a, T: Ord>(
     for work in work {
         for Reference { to, closes } in references(work) {
             let referrers = all.entry(to).or_default();
-            match work.landed_as {
-                Some(commit) => referrers.landed.push(Landed { work, commit, closes: *closes }),
+            match &work.landed {
+                Some(landed) => referrers.landed.push(Referrer { work, landed, closes: *closes }),
                 None => _ = referrers.live.get_or_insert(work),
             }
         }
@@ -70,14 +68,14 @@ fn referrers<'a, T: Ord>(
     all
 }
 
-pub fn items(facts: &ForgeFacts) -> Vec<Item> {
+pub fn items(facts: &ForgeFacts, local: &Local) -> Vec<Item> {
     let mut items = Vec::new();
     for (key, referrers) in referrers(&facts.work, |work| &work.tickets) {
         let Some(ticket) = facts.answers.tickets.get(key) else { continue };
         let about = referrers.branches(facts);
         let item = match ticket.open {
-            true => still_open(facts, ticket, referrers),
-            false => still_labelled(facts, ticket, &referrers),
+            true => still_open(facts, local, ticket, referrers),
+            false => still_labelled(facts, local, ticket, &referrers),
         };
         items.extend(item.map(|item| Item { about, ..item }));
     }
@@ -103,10 +101,15 @@ fn item(ticket: &Ticket, verdict: State, what: String) -> Item {
     item
 }
 
-fn still_open(facts: &ForgeFacts, ticket: &Ticket, mut referrers: Referrers) -> Option<Item> {
+fn still_open(
+    facts: &ForgeFacts,
+    local: &Local,
+    ticket: &Ticket,
+    mut referrers: Referrers,
+) -> Option<Item> {
     let id = Kind::Issue.id(ticket.key.name());
-    referrers.landed.retain(|it| !facts.dismissed.has(&id, it.commit));
-    let landed @ Landed { work, closes, .. } = referrers.foremost()?;
+    referrers.landed.retain(|it| !facts.dismissed.has(&id, it.landed.commit));
+    let landed @ Referrer { work, closes, .. } = referrers.foremost()?;
     let name = &work.name;
     let mut what = match (closes, ticket.reopened) {
         (_, true) => format!("{name} has landed for it, but someone has reopened it"),
@@ -119,6 +122,7 @@ fn still_open(facts: &ForgeFacts, ticket: &Ticket, mut referrers: Referrers) -> 
     {
         what += &format!(", which a merge into {} does not", pull.base);
     }
+    what += &local.not_yet(&landed.landed.commit);
 
     let on = ticket.key.clone();
     let writes = match on {
@@ -135,19 +139,24 @@ fn still_open(facts: &ForgeFacts, ticket: &Ticket, mut referrers: Referrers) -> 
     if !closes || ticket.reopened {
         item.evidence = Evidence::Inferred;
     }
-    add_cause(facts, &mut item, landed, referrers.live.filter(|_| !closes));
-    offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.commit));
+    add_cause(facts, local, &mut item, landed, referrers.live.filter(|_| !closes));
+    offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.landed.commit));
     Some(item)
 }
 
-fn still_labelled(facts: &ForgeFacts, ticket: &Ticket, referrers: &Referrers) -> Option<Item> {
+fn still_labelled(
+    facts: &ForgeFacts,
+    local: &Local,
+    ticket: &Ticket,
+    referrers: &Referrers,
+) -> Option<Item> {
     let waiting: Vec<_> =
         ticket.labels.iter().filter(|it| facts.conventions.is_waiting(it)).collect();
     let landed = referrers.foremost().filter(|_| !waiting.is_empty())?;
     let labels = some_of(&waiting, 4);
     let mut item = item(ticket, State::Debris, format!("closed, but still labelled {labels}"));
     item.action = Some(facts.proposal(format!("take off {labels}"), unlabelling(facts, ticket)));
-    add_cause(facts, &mut item, landed, None);
+    add_cause(facts, local, &mut item, landed, None);
     Some(item)
 }
 
@@ -157,11 +166,17 @@ fn unlabelling(facts: &ForgeFacts, ticket: &Ticket) -> Vec<Write> {
 }
 
 /// Adds the work that made a ticket stale, and a hold where something speaks against the proposal.
-fn add_cause(facts: &ForgeFacts, item: &mut Item, landed: Landed, live: Option<&Contribution>) {
-    let Landed { work, commit, .. } = landed;
+fn add_cause(
+    facts: &ForgeFacts,
+    local: &Local,
+    item: &mut Item,
+    landed: Referrer,
+    live: Option<&Contribution>,
+) {
+    let Referrer { work, landed, .. } = landed;
     item.touched = work.mine_since;
-    let says = format!("{} refers to it, and landed as {}", work.name, short(&commit));
-    item.prove(says, Some(format!("git show -s {commit}")));
+    let says = format!("{} refers to it, and {}", work.name, local.tell(landed));
+    item.prove(says, Some(format!("git show -s {}", landed.commit)));
     if let Some(live) = live {
         let by = live.branch.clone().or(live.pull.map(|number| Kind::Pr.id(number)));
         let why = format!("{} refers to it too, and has not landed", live.name);
@@ -172,13 +187,13 @@ fn add_cause(facts: &ForgeFacts, item: &mut Item, landed: Landed, live: Option<&
         let why = format!("left alone, as {setting} is set");
         item.holds.push(Hold::new(Holder::Mark(setting.into()), why, "unset that"));
     } else {
-        item.landed_as = Some(commit.to_string());
+        item.set_landed(Some(landed));
     }
 }
 
 /// A ticket in a tracker that cannot be read from here.
 fn unread(facts: &ForgeFacts, tracker: &str, key: &str, mut referrers: Referrers) -> Option<Item> {
-    referrers.landed.retain(|it| !facts.dismissed.has(&Kind::Issue.id(key), it.commit));
+    referrers.landed.retain(|it| !facts.dismissed.has(&Kind::Issue.id(key), it.landed.commit));
     let landed = referrers.foremost()?;
     let reason = format!(
         "{} refers to it and has landed; {tracker} is not read, so if it is open, close it as \
@@ -188,11 +203,11 @@ fn unread(facts: &ForgeFacts, tracker: &str, key: &str, mut referrers: Referrers
     );
     let mut item = Item::new(Kind::Issue, key, State::Unverified, reason);
     (item.evidence, item.about) = (Evidence::Inferred, referrers.branches(facts));
-    offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.commit));
+    offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.landed.commit));
     Some(item)
 }
 
-fn landed_in(facts: &ForgeFacts, Landed { work, commit, .. }: Landed) -> String {
+fn landed_in(facts: &ForgeFacts, Referrer { work, landed, .. }: Referrer) -> String {
     let pull = work.pull.map(|number| format!(" with {}", facts.reference(&Key::Pull(number))));
-    format!("{LANDED_IN}{commit}{}.", pull.unwrap_or_default())
+    format!("{LANDED_IN}{}{}.", landed.commit, pull.unwrap_or_default())
 }

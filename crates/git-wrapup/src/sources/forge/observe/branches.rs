@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use coda::{
     git::{Config, Refs},
-    landing::Verdict,
+    landing::{Verdict, Why},
+    target::Targets,
 };
 use itertools::Itertools;
 
@@ -37,8 +38,8 @@ pub fn remote_of<'a>(config: &'a Config, refs: &Refs, name: &str) -> Option<&'a 
 }
 
 /// A local branch's own name, and the one that it has on a remote unless it merely started there.
-pub fn names_of(config: &Config, name: &str) -> Vec<String> {
-    let is_another = |there: &&str| ![name, "main", "master", "trunk", "develop"].contains(there);
+pub fn names_of(config: &Config, targets: &Targets, name: &str) -> Vec<String> {
+    let is_another = |there: &&str| *there != name && targets.get(there).is_none();
     let there = config.upstream(name).map(|(_, there)| there).filter(is_another);
     [name].into_iter().chain(there).map(str::to_owned).collect()
 }
@@ -66,7 +67,7 @@ pub fn all(config: &Config, site: Option<&Site>, local: &Local) -> Vec<ForgeBran
     });
     let remote_of = |name| remote_of(config, &local.refs, name);
     let branches = local.branches.iter().map(|it| ForgeBranch {
-        names: names_of(config, &it.name),
+        names: names_of(config, &local.targets, &it.name),
         pushed: if let Pushed::To { tip, .. } = it.pushed { Some(tip) } else { None },
         is_long_lived: it.is_long_lived,
         is_unused: it.unused_since.is_some(),
@@ -96,18 +97,23 @@ pub fn match_pulls(branches: &mut [ForgeBranch], answers: &Answers) {
     }
 }
 
-/// A pull request that holds a tip and reached the trunk is proof where content gave none.
+/// A pull request that holds a tip and reached a target is proof where content gave none.
 pub fn prove(facts: &mut ForgeFacts) {
     let Some(site) = &facts.site else { return };
-    for branch in facts.branches.iter_mut().filter(|it| it.tip.landing.landed_as().is_none()) {
+    let is_unproved = |tip: &Tip| tip.landing.landed_as().is_none() && !tip.is_of_line();
+    for branch in facts.branches.iter_mut().filter(|it| is_unproved(&it.tip)) {
         let Some(number) = branch.contained_in() else { continue };
-        let Some(&Arrival { commit, reverted }) = facts.arrivals.get(&number) else { continue };
-        match reverted {
+        let Some(Arrival { landed, reverted }) = facts.arrivals.get(&number) else { continue };
+        let (commit, name) = (landed.commit, site.pull_name(number));
+        if branch.tip.target() != Some(&landed.target) {
+            branch.tip.target = Some((landed.target.clone(), Why::MergedInto));
+        }
+        match *reverted {
             Some(reverted) => {
                 branch.tip.landing.verdict = Verdict::Reverted { landed: commit, reverted }
             }
-            None => branch.tip.merged = Some(Merged { commit, name: site.pull_name(number) }),
+            None => branch.tip.merged = Some(Merged { commit, name }),
         }
-        facts.proved.insert(branch.tip.id, branch.tip.clone());
+        facts.proved.insert(branch.id.clone(), branch.tip.clone());
     }
 }

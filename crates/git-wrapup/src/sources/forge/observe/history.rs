@@ -1,10 +1,16 @@
-//! The trunk's history, read only as far back as a question needs.
+//! The targets' histories, read only as far back as a question needs.
 
-use std::collections::{BinaryHeap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashMap, HashSet},
+    sync::Arc,
+};
 
 use coda::{
     Result,
     git::{Commit, ObjectId, Objects, Repo},
+    landing::Reverts,
+    target::{Landed, Target},
     time::DAY,
 };
 
@@ -38,59 +44,58 @@ impl Walk {
     }
 }
 
+/// One target, as far as it has been read.
+#[derive(Default)]
+struct Line {
+    walk: Walk,
+    reverts: Reverts,
+}
+
 pub struct History {
     pub objects: Objects,
     /// The user's own commits of late, newest first.
-    pub mine: Vec<(ObjectId, Commit)>,
-    walk: Walk,
-    reverts: Vec<(ObjectId, Commit)>,
+    pub mine: Vec<(Landed, Commit)>,
+    lines: HashMap<String, Line>,
 }
 
 impl History {
     pub fn new(repo: &Repo, local: &Local) -> Result<Self> {
         const MAX_OWN_COMMITS: usize = 200;
-        let (objects, mut walk) = (repo.objects()?, Walk::default());
-        local.trunk.iter().for_each(|trunk| walk.push(&objects, trunk.tip));
+        let (objects, mut lines, mut mine) =
+            (repo.objects()?, HashMap::<_, Line>::new(), Vec::new());
         let (me, since) = (repo.config.get("user.email").unwrap_or_default(), local.now - LATELY);
-        let (mut mine, mut reverts) = (Vec::new(), Vec::new());
-        while let Some((id, commit)) = walk.next_since(&objects, since) {
-            reverts.extend(is_revert(&commit).then(|| (id, commit.clone())));
-            let is_mine = commit.time >= since && commit.author_email.eq_ignore_ascii_case(me);
-            mine.extend((is_mine && mine.len() < MAX_OWN_COMMITS).then_some((id, commit)));
+        let mut seen = HashSet::new();
+        for target in local.targets.iter().filter(|target| target.takes_work()) {
+            let Line { walk, reverts } = lines.entry(target.name.clone()).or_default();
+            walk.push(&objects, target.tip);
+            while let Some((id, commit)) = walk.next_since(&objects, since) {
+                reverts.note(id, &commit);
+                if commit.time >= since
+                    && commit.author_email.eq_ignore_ascii_case(me)
+                    && seen.insert(id)
+                {
+                    mine.push((Landed { commit: id, target: target.clone() }, commit));
+                }
+            }
         }
-        Ok(Self { objects, mine, walk, reverts })
+        mine.sort_by_key(|(_, commit)| Reverse(commit.time));
+        mine.truncate(MAX_OWN_COMMITS);
+        Ok(Self { objects, mine, lines })
     }
 
-    pub fn contains(&mut self, id: &ObjectId) -> bool {
-        let Ok(Commit { time, .. }) = self.objects.commit(id) else { return false };
-        let older = std::iter::from_fn(|| self.walk.next_since(&self.objects, time));
-        self.reverts.extend(older.filter(|(_, commit)| is_revert(commit)));
-        self.walk.seen.contains(id)
+    pub fn find(&mut self, commit: ObjectId, target: &Arc<Target>) -> Option<Landed> {
+        let time = self.objects.commit(&commit).ok()?.time;
+        let Line { walk, reverts } = self.lines.entry(target.name.clone()).or_default();
+        walk.push(&self.objects, target.tip);
+        while let Some((id, older)) = walk.next_since(&self.objects, time) {
+            reverts.note(id, &older);
+        }
+        walk.seen.contains(&commit).then(|| Landed { commit, target: target.clone() })
     }
 
-    /// The commit that says that it reverts `id`, unless it has been reverted in turn. A forge's
-    /// button names the pull request, and a squash of that may keep only the title.
-    pub fn revert_of(&self, id: &ObjectId, pull: Option<&str>) -> Option<ObjectId> {
-        let commit = self.objects.commit(id).ok().filter(|_| !self.reverts.is_empty())?;
-        let (by_id, by_title) =
-            (format!("This reverts commit {id}"), format!("Revert \"{}\"", commit.subject()));
-        let names_pull = |line: &str| {
-            (line.starts_with("Reverts ") || line.starts_with("This reverts merge request "))
-                && pull.is_some_and(|pull| line.trim_end().ends_with(pull))
-        };
-        let names_it = |text: &str| text.starts_with(&by_title) || text.lines().any(names_pull);
-        let undoes = |it: &Commit| {
-            it.message.contains(&by_id) || it.time >= commit.time && names_it(&it.message)
-        };
-        let stands = |other: &ObjectId| {
-            let again = format!("This reverts commit {other}");
-            !self.reverts.iter().any(|(_, revert)| revert.message.contains(&again))
-        };
-        let undoing = self.reverts.iter().filter(|(other, revert)| other != id && undoes(revert));
-        undoing.map(|(other, _)| *other).find(stands)
+    /// A commit of the same target that says that it reverts the landing, and still stands.
+    pub fn revert_of(&self, landed: &Landed, pull: Option<&str>) -> Option<ObjectId> {
+        let reverts = &self.lines.get(&landed.target.name)?.reverts;
+        reverts.of(&self.objects, &landed.commit, pull).first().copied()
     }
-}
-
-pub fn is_revert(commit: &Commit) -> bool {
-    ["Revert \"", "This reverts ", "\nReverts "].iter().any(|mark| commit.message.contains(mark))
 }

@@ -3,6 +3,7 @@
 //! The first round of questions needs only the names of the branches, and is asked while git
 //! fetches. Each later round asks what the local facts and the answers so far have raised.
 
+mod bases;
 mod branches;
 mod history;
 mod permalinks;
@@ -147,9 +148,9 @@ impl ForgeFacts {
             Err(error) => self.unchecked.push(Unchecked::failed("what was dismissed", &error)),
         }
         let mut history = History::new(repo, local)?;
-        self.relate(local, &mut history);
+        self.relate(repo, local, &mut history);
         if let Some(asker) = asker {
-            self.keep_asking(asker, local, &mut history);
+            self.keep_asking(asker, repo, local, &mut history);
             self.released = releases::holding(self, &history.objects);
             match releases::mine(repo, &self.answers) {
                 Ok(tags) => self.tags = tags,
@@ -162,7 +163,7 @@ impl ForgeFacts {
     }
 
     /// Asks until the answers raise nothing new.
-    fn keep_asking(&mut self, mut asker: Asker, local: &Local, history: &mut History) {
+    fn keep_asking(&mut self, mut asker: Asker, repo: &Repo, local: &Local, history: &mut History) {
         let deadline = Instant::now() + asker.time;
         for round in 2.. {
             let questions = questions::next(&mut asker, self, local);
@@ -173,13 +174,19 @@ impl ForgeFacts {
             }
             let left = deadline.saturating_duration_since(Instant::now());
             self.answers.add_all(asker.forge.ask(questions, left));
-            self.relate(local, history);
+            self.relate(repo, local, history);
         }
     }
 
-    fn relate(&mut self, local: &Local, history: &mut History) {
+    fn relate(&mut self, repo: &Repo, local: &Local, history: &mut History) {
         branches::match_pulls(&mut self.branches, &self.answers);
-        self.arrivals = work::arrivals(self, local.now, history);
+        self.lines = bases::lines(self, local);
+        for branch in &mut self.branches {
+            branch.is_long_lived |=
+                self.lines.iter().any(|line| branch.names.first() == Some(&line.name));
+        }
+        bases::retarget(self, repo, &history.objects, local);
+        self.arrivals = work::arrivals(self, local, history);
         branches::prove(self);
         self.work = work::all(self, local.now, history);
     }

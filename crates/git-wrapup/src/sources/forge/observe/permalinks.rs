@@ -55,17 +55,17 @@ fn shown(link: &Link, commit: &ObjectId, objects: &Objects) -> coda::Result<Opti
     Ok(objects.entry(&tree, link.path.as_bytes())?.map(|entry| entry.id))
 }
 
-/// The trunk keeps its own commits, and a forge those of a pull request.
+/// A target keeps its own commits, and a forge those of a pull request.
 fn lasting(link: &Link, branch: &ForgeBranch, objects: &Objects) -> Option<ObjectId> {
     let (tip, landed) = (branch.tip.id, branch.tip.landed_as()?);
     if branch.tip.is_ancestor() {
         return Some(tip);
     }
-    let on_trunk = shown(link, &landed, objects).ok().flatten().filter(|_| !link.is_history);
-    let is_same = on_trunk.is_some()
-        && (link.path.is_empty() || shown(link, &tip, objects).ok() == Some(on_trunk));
+    let on_target = shown(link, &landed, objects).ok().flatten().filter(|_| !link.is_history);
+    let is_same = on_target.is_some()
+        && (link.path.is_empty() || shown(link, &tip, objects).ok() == Some(on_target));
     match branch.contained_in() {
         Some(_) if !is_same => Some(tip),
-        _ => (is_same || on_trunk.is_some() && !link.has_lines()).then_some(landed),
+        _ => (is_same || on_target.is_some() && !link.has_lines()).then_some(landed),
     }
 }

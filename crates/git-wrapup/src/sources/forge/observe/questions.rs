@@ -5,9 +5,12 @@ use std::{
     time::Duration,
 };
 
-use coda::git::{Config, Refs, Trunk};
+use coda::{
+    git::{Config, Refs},
+    target::Targets,
+};
 
-use super::branches;
+use super::{bases, branches};
 use crate::{
     forge::{
         api::{Forge, Question},
@@ -25,10 +28,10 @@ pub fn first(config: &Config, refs: &Refs, site: &Site, forge: &dyn Forge) -> Ve
     use Question::*;
     let mut questions =
         BTreeSet::from([Repository, MyOpenPulls, MyLatestPulls, MyLatestComments, Releases]);
-    let trunk = Trunk::find(config, refs, None).ok().map(|trunk| trunk.name);
+    let targets = Targets::as_fetched(config, refs);
     let remotes = branches::remotes(config, Some(site));
-    for (name, _) in refs.branches().filter(|(name, _)| trunk.as_deref() != Some(name)) {
-        questions.extend(branches::names_of(config, name).into_iter().map(PullsNamed));
+    for (name, _) in refs.branches().filter(|(name, _)| targets.get(name).is_none()) {
+        questions.extend(branches::names_of(config, &targets, name).into_iter().map(PullsNamed));
         if forge.batches()
             && let Some(remote) = branches::remote_of(config, refs, name)
             && refs.remote_branch(remote, name).is_some()
@@ -56,6 +59,7 @@ pub fn next(asker: &mut Asker, facts: &mut ForgeFacts, local: &Local) -> Vec<Que
     round.pulls_of_branches();
     round.holds(&mut asker.offered);
     round.progress();
+    round.bases();
     round.tickets();
     round.questions.into_iter().filter(|it| !facts.answers.asked.contains(it)).collect()
 }
@@ -125,29 +129,36 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// How far each pull request has come, and the checks on the trunk after it.
+    /// How far each pull request has come, and the checks on its target after it.
     fn progress(&mut self) {
         let (facts, local) = (self.facts, self.local);
         for pull in facts.pulls_since(local.now - LATELY) {
-            let is_off_trunk = local.trunk.as_ref().is_ok_and(|trunk| trunk.name != pull.base);
+            let is_off_target = local.trunk.is_ok() && facts.target(local, &pull.base).is_none();
             let has_arrived = facts.arrivals.contains_key(&pull.number);
             if pull.stage == Stage::Open {
                 self.questions.insert(Question::Progress(pull.number));
-            } else if pull.stage == Stage::Merged && is_off_trunk && !has_arrived {
+            } else if pull.stage == Stage::Merged && is_off_target && !has_arrived {
                 self.questions.insert(Question::PullsNamed(pull.base.clone()));
                 let parents = self.by_name.get(&*pull.base).into_iter().flatten();
                 let merged = parents.filter(|parent| parent.stage == Stage::Merged);
                 self.questions.extend(merged.map(|parent| Question::CommitsOf(parent.number)));
             }
         }
-        if let (Some((_, commit)), Ok(trunk)) = (facts.last_landing(local.now), &local.trunk) {
-            self.questions.extend([commit, trunk.tip].map(Question::Checks));
+        if let Some((_, landed)) = facts.last_landing(local.now) {
+            self.questions.extend([landed.commit, landed.target.tip].map(Question::Checks));
+        }
+    }
+
+    /// What would show the base of a pull request to be long-lived.
+    fn bases(&mut self) {
+        for (base, _) in bases::unknown(self.facts, self.local) {
+            self.questions.extend([Question::PullsNamed(base.name.clone()), Question::Guard(base)]);
         }
     }
 
     fn tickets(&mut self) {
         let (facts, tickets) = (self.facts, &self.facts.answers.tickets);
-        let landed = facts.work.iter().filter(|work| work.landed_as.is_some());
+        let landed = facts.work.iter().filter(|work| work.landed.is_some());
         let referred = landed.flat_map(|work| &work.tickets).map(|reference| reference.to.clone());
         let awaited = facts.awaiting(self.local.now).flat_map(|(_, it)| it).map(|(key, _)| key);
         let claimed = facts.claimed.iter().map(|place| place.on.clone());

@@ -14,13 +14,13 @@ use crate::sources::forge::{
     facts::{ForgeFacts, Tag},
 };
 
-/// The first release that holds each commit with which a pull request reached the trunk.
+/// The first release that holds each commit with which a pull request reached a target.
 pub fn holding(facts: &ForgeFacts, objects: &Objects) -> BTreeMap<ObjectId, String> {
     let ForgeFacts { answers, arrivals, .. } = facts;
     let time = |id: &ObjectId| Some(objects.commit(id).ok()?.time);
     let published = answers.releases.iter().rev().filter(|release| !release.draft);
     let tags = published.filter_map(|it| Some((answers.tags.get(&it.tag)?, &it.tag)));
-    let wanted: BTreeSet<_> = arrivals.values().map(|arrival| arrival.commit).collect();
+    let wanted: BTreeSet<_> = arrivals.values().map(|arrival| arrival.landed.commit).collect();
     let (mut released, mut walk) = (BTreeMap::new(), Walk::default());
     let Some(oldest) = wanted.iter().filter_map(time).min() else { return released };
     for (commit, tag) in tags.sorted_by_cached_key(|(commit, _)| time(commit)) {

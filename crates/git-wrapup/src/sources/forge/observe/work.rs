@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 
 use coda::{
-    git::{Commit, ObjectId, Objects},
-    landing::Verdict,
+    git::{Commit, Objects},
+    landing::{Verdict, is_revert},
+    target::Landed,
 };
 use itertools::Itertools;
 
-use super::history::{History, is_revert};
+use super::history::History;
 use crate::{
     forge::{
         conventions::Tracked,
         model::{LATELY, Pull, Stage},
         prose::references::{self, Files, Reference},
     },
+    local::Local,
     model::tracker::Key,
     sources::forge::{
         branch::{Fit, ForgeBranch},
@@ -22,17 +24,23 @@ use crate::{
     },
 };
 
-pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap<u64, Arrival> {
+pub fn arrivals(
+    facts: &ForgeFacts,
+    local: &Local,
+    history: &mut History,
+) -> BTreeMap<u64, Arrival> {
     let Some(site) = &facts.site else { return BTreeMap::new() };
     let by_content = |branch: &ForgeBranch| {
         // That a part of a pull request has landed says nothing of the rest.
-        let (number, _) = branch.pull.filter(|(_, fit)| *fit == Fit::Head)?;
+        let (number, _) =
+            branch.pull.filter(|(_, fit)| *fit == Fit::Head && !branch.tip.is_of_line())?;
         let (commit, reverted) = match branch.tip.landing.verdict {
             Verdict::Landed { commit, .. } => (commit, None),
             Verdict::Reverted { landed, reverted } => (landed, Some(reverted)),
             _ => return None,
         };
-        Some((number, Arrival { commit, reverted }))
+        let landed = Landed { commit, target: branch.tip.target()?.clone() };
+        Some((number, Arrival { landed, reverted }))
     };
     let by_content: BTreeMap<_, _> = facts.branches.iter().filter_map(by_content).collect();
     let answers = &facts.answers;
@@ -41,12 +49,20 @@ pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap
         // One of a stack arrives inside the pull request that it was merged into.
         for _ in 0..10 {
             if let Some(arrival) = by_content.get(&pull.number) {
-                return Some(*arrival);
+                return Some(arrival.clone());
             }
             let commit = pull.merged_as?;
-            if history.contains(&commit) {
-                let reverted = history.revert_of(&commit, Some(&site.pull(pull.number)));
-                return Some(Arrival { commit, reverted });
+            let base = facts.target(local, &pull.base);
+            // One that was merged into a feature may have gone on to any target with it.
+            let others = local.targets.iter().filter(|it| base.is_none() && it.takes_work());
+            if let Some(landed) =
+                base.into_iter().chain(others).find_map(|it| history.find(commit, it))
+            {
+                let reverted = history.revert_of(&landed, Some(&site.pull(pull.number)));
+                return Some(Arrival { landed, reverted });
+            }
+            if base.is_some() {
+                return None;
             }
             let parents = answers.pulls.values().filter(|it| it.branch == pull.base);
             let mut merged = parents.filter(|it| it.stage == Stage::Merged);
@@ -54,7 +70,7 @@ pub fn arrivals(facts: &ForgeFacts, now: i64, history: &mut History) -> BTreeMap
         }
         None
     };
-    let merged = facts.pulls_since(now - LATELY).filter(|pull| pull.stage == Stage::Merged);
+    let merged = facts.pulls_since(local.now - LATELY).filter(|pull| pull.stage == Stage::Merged);
     merged.filter_map(|pull| Some((pull.number, arrival(pull)?))).collect()
 }
 
@@ -64,8 +80,12 @@ pub fn all(facts: &ForgeFacts, now: i64, history: &History) -> Vec<Contribution>
     let pulls = facts.pulls_since(now - LATELY).filter_map(|pull| reader.pull(pull));
     let branches = facts.branches.iter().filter(|it| !it.is_unused && !it.is_long_lived);
     let branches = branches.unique_by(|it| it.tip.id).map(|branch| reader.branch(branch));
-    let commits = history.mine.iter().filter(|(id, _)| history.revert_of(id, None).is_none());
-    pulls.chain(branches).chain(commits.map(|(id, commit)| reader.commit(id, commit))).collect()
+    let commits =
+        history.mine.iter().filter(|(landed, _)| history.revert_of(landed, None).is_none());
+    pulls
+        .chain(branches)
+        .chain(commits.map(|(landed, commit)| reader.commit(landed, commit)))
+        .collect()
 }
 
 struct Reader<'a> {
@@ -76,15 +96,15 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn pull(&self, pull: &Pull) -> Option<Contribution> {
-        let landed_as = match self.facts.arrivals.get(&pull.number) {
-            Some(Arrival { commit, reverted: None }) => Some(*commit),
+        let landed = match self.facts.arrivals.get(&pull.number) {
+            Some(Arrival { landed, reverted: None }) => Some(landed.clone()),
             _ if pull.stage == Stage::Open => None,
             _ => return None,
         };
         let mut work = Contribution {
             name: self.facts.site.as_ref()?.pull_name(pull.number),
             pull: Some(pull.number),
-            landed_as,
+            landed,
             mine_since: pull.ended.filter(|_| pull.description.mine),
             ..self.references([&pull.title, &pull.description.body, &pull.branch])
         };
@@ -96,7 +116,7 @@ impl Reader<'_> {
     }
 
     fn branch(&self, branch: &ForgeBranch) -> Contribution {
-        // The trunk has all the commits of a branch that was truly merged; its last is the one that is read.
+        // The target has all the commits of a branch that was truly merged; its last is the one that is read.
         let own = &branch.tip.landing.own;
         let own = own.iter().chain(own.is_empty().then_some(&branch.tip.id));
         let messages = own.filter_map(|id| self.message(&self.history.objects.commit(id).ok()?));
@@ -104,15 +124,15 @@ impl Reader<'_> {
             name: format!("{} {}", branch.id.kind, branch.id.name),
             pull: branch.contained_in(),
             branch: Some(branch.id.clone()),
-            landed_as: branch.landed(),
+            landed: branch.landed(),
             ..self.references(messages.chain(branch.names.iter().cloned()))
         }
     }
 
-    fn commit(&self, id: &ObjectId, commit: &Commit) -> Contribution {
+    fn commit(&self, landed: &Landed, commit: &Commit) -> Contribution {
         Contribution {
-            name: format!("commit {}", coda::git::short(id)),
-            landed_as: Some(*id),
+            name: format!("commit {}", coda::git::short(&landed.commit)),
+            landed: Some(landed.clone()),
             mine_since: Some(commit.time),
             ..self.references(self.message(commit))
         }

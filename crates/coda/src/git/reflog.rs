@@ -2,9 +2,20 @@
 
 use std::collections::HashMap;
 
-use coda::{Result, git::Git};
+use serde::{Deserialize, Serialize};
 
-use crate::model::action::Move;
+use super::{Git, ObjectId, Repo, hex};
+use crate::Result;
+
+/// One entry of a reflog.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    /// Where the ref pointed afterwards.
+    #[serde(with = "hex")]
+    pub id: ObjectId,
+    pub time: i64,
+    pub message: String,
+}
 
 /// The reflogs of `refs`, newest move first, in one run of git. Each is `HEAD` or a
 /// full name. Branches come back under their short names.
@@ -35,6 +46,6 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
 }
 
 /// The stash list, newest first.
-pub fn stashes(repo: &coda::git::Repo) -> Result<Vec<Move>> {
+pub fn stashes(repo: &Repo) -> Result<Vec<Move>> {
     Ok(read(repo.git(), &["refs/stash"])?.into_values().next().unwrap_or_default())
 }

@@ -1,16 +1,26 @@
-//! Classifies the local copy of the trunk.
+//! Classifies the local copies of the trunk and the other long-lived branches.
 
 use coda::text;
 
 use super::tip;
 use crate::{
-    local::Local,
+    local::{Local, LocalCopy},
     model::{Evidence, Hold, Holder, Item, Kind, Proposal, State, action::FastForward},
 };
 
-pub fn item(local: &Local) -> Option<Item> {
-    let (trunk, copy) = (local.trunk.as_ref().ok()?, local.local_trunk.as_ref()?);
-    let (label, ahead, behind) = (trunk.label(), copy.tip.landing.ahead, copy.behind);
+/// A branch other than the trunk has an item of its own, so this one is only for the fast-forward.
+pub fn items(local: &Local) -> impl Iterator<Item = Item> {
+    let is_behind = |copy: &LocalCopy| copy.tip.is_ancestor();
+    local
+        .copies
+        .iter()
+        .filter(move |copy| copy.of.is_trunk || is_behind(copy))
+        .map(|copy| item(local, copy))
+}
+
+fn item(local: &Local, copy: &LocalCopy) -> Item {
+    let line = &copy.of;
+    let (label, ahead, behind) = (line.label(), copy.tip.landing.ahead, copy.behind);
     let (state, reason) = match (&copy.tip.landing.verdict, ahead, behind) {
         (coda::landing::Verdict::Unknown { why }, ..) => {
             (State::Unverified, format!("differs from {label}, but {why}"))
@@ -21,7 +31,7 @@ pub fn item(local: &Local) -> Option<Item> {
             format!("{} ahead of {label}, not pushed", text::count(ahead, "commit")),
         ),
         _ => {
-            let landed = if copy.tip.landed_as().is_some() {
+            let landed = if copy.tip.landing.landed_as().is_some() {
                 "; what is ahead has landed there in another form"
             } else {
                 ""
@@ -32,27 +42,27 @@ pub fn item(local: &Local) -> Option<Item> {
             )
         }
     };
-    let mut item = Item::new(Kind::Trunk, &trunk.name, state, reason);
+    let mut item = Item::new(Kind::Trunk, &line.name, state, reason);
     item.touched = Some(copy.tip.time);
-    if !local.trunk_observed {
+    if !local.is_observed(line) {
         item.evidence = Evidence::Inferred;
     }
-    let compare = format!("git log --oneline --left-right {}...{}", copy.tip.id, trunk.tip);
+    let compare = format!("git log --oneline --left-right {}...{}", copy.tip.id, line.tip);
     item.prove(
         format!("Commits marked < are only here, and those marked > only on {label}."),
         Some(compare),
     );
     if state != State::Debris {
-        return Some(item);
+        return item;
     }
-    let action = FastForward { name: trunk.name.clone(), from: copy.tip.id, to: trunk.tip };
+    let action = FastForward { name: line.name.clone(), from: copy.tip.id, to: line.tip };
     item.action = Some(Proposal::new(format!("fast-forward it to {label}"), action));
-    if let Some(worktree) = local.worktree_on(&trunk.name) {
+    if let Some(worktree) = local.worktree_on(&line.name) {
         let (why, release) =
             ("checked out in a worktree that cannot be read", "repair or prune that worktree");
         item.holds.extend(worktree.operation.map(tip::under_way));
         item.holds
             .extend(worktree.files().is_none().then(|| Hold::new(Holder::Checkout, why, release)));
     }
-    Some(item)
+    item
 }

@@ -1,0 +1,102 @@
+//! Where each tip was cut from the lines of the targets.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{commits::Commits, lines::Lines};
+use crate::{git::ObjectId, time::DAY};
+
+/// How many of a tip's own commits a [`Place`] lists.
+const MAX_OWN: usize = 1000;
+
+/// A target is an index into the list that the tip was placed among.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Place {
+    /// The first commit of the tip's first-parent line that is on a target's.
+    fork: Option<ObjectId>,
+    /// The newest commits before that one, tip first.
+    pub own: Vec<ObjectId>,
+    /// The oldest of all its own commits, and when that was made.
+    pub root: Option<(ObjectId, i64)>,
+    /// The targets whose lines pass through the fork, in order.
+    pub candidates: Vec<Candidate>,
+    /// The targets that merged this very tip.
+    pub merged_by: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Candidate {
+    pub target: usize,
+    /// How many commits after the fork it parts from the first candidate.
+    pub parts_after: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Places {
+    /// Where the targets stood.
+    pub tips: Vec<ObjectId>,
+    pub entries: HashMap<ObjectId, Place>,
+}
+
+impl Places {
+    pub fn place(&mut self, commits: &mut Commits, tips: Vec<ObjectId>) {
+        let mut lines = Lines::new(&self.tips);
+        for tip in tips {
+            let mut path = Vec::new();
+            let mut next = Some(tip);
+            while let Some(id) = next {
+                let header = commits.header(id);
+                let time = header.time;
+                next = header.parents.first().copied();
+                lines.read_back_to(commits, time);
+                path.push(id);
+                next = next.filter(|_| lines.spot(&id).is_none());
+            }
+            // Where a clock was wrong, the lines got to the fork only after the walk had passed it.
+            let fork =
+                path.iter().enumerate().find_map(|(nth, id)| Some((nth, *id, lines.spot(id)?)));
+            let mut place = Place { merged_by: lines.merging(&tip).collect(), ..Place::default() };
+            if let Some((nth, id, spot)) = fork {
+                let targets = lines.through(spot).collect_vec();
+                let parts_after = |target| lines.parting(target, targets[0], spot).unwrap_or(0);
+                let candidate = |&target| Candidate { target, parts_after: parts_after(target) };
+                (place.fork, place.candidates) =
+                    (Some(id), targets.iter().map(candidate).collect());
+                path.truncate(nth);
+            }
+            place.root = path.last().map(|root| (*root, commits.header(*root).time));
+            path.truncate(MAX_OWN);
+            self.entries.insert(tip, Place { own: path, ..place });
+        }
+    }
+
+    /// Moves on to new tips of the targets, forgetting each place that the commits since could change.
+    pub fn advance(&mut self, commits: &mut Commits, tips: Vec<ObjectId>) {
+        let (mut new, mut merged) = (HashSet::new(), HashSet::new());
+        let old = std::mem::replace(&mut self.tips, tips);
+        for (old, mut id) in old.into_iter().zip(self.tips.clone()) {
+            while id != old {
+                let floor = commits.header(old).time - DAY;
+                let header = commits.header(id);
+                let Some((parent, others)) =
+                    header.parents.split_first().filter(|_| header.time >= floor)
+                else {
+                    return self.entries.clear(); // The old tip is no longer on the line.
+                };
+                new.insert(id);
+                merged.extend(others.iter().copied());
+                id = *parent;
+            }
+        }
+        // A target that only catches up with another's line now parts from it elsewhere.
+        if self.tips.iter().duplicates().any(|tip| new.contains(tip)) {
+            return self.entries.clear();
+        }
+        self.entries.retain(|tip, place| {
+            let mut ends = place.fork.into_iter().chain(place.root.map(|(root, _)| root));
+            !merged.contains(tip) && !ends.any(|id| new.contains(&id))
+        });
+    }
+}
