@@ -21,6 +21,8 @@ enum Suite {
     Clean,
     /// Thirty worktrees, beside worktrunk
     Worktrees,
+    /// Twenty targets, beside one
+    Targets,
     /// How time and memory grow with branches and commits
     Scale,
     /// hint and parked, beside git and cat
@@ -39,6 +41,7 @@ fn main() {
         Suite::Branches { clones } => survey::branches(&clones),
         Suite::Clean => survey::clean(),
         Suite::Worktrees => survey::worktrees(),
+        Suite::Targets => survey::targets(),
         Suite::Scale => survey::scale(),
     }
 }

@@ -149,6 +149,27 @@ pub fn worktrees() {
     compare("with ignored files in all, and edits in ten");
 }
 
+pub fn targets() {
+    let sandbox = Sandbox::new();
+    let [one, twenty] = ["one", "twenty"].map(|name| history::make(&sandbox, name, USUAL));
+    // Each line has five commits of its own and two backports, of which one is merged.
+    let lines = r#"for n in $(seq 19); do
+            cut=$((n * 100)); git switch -q --detach origin/main~$cut
+            for step in 1 2 3 4 5; do echo $n.$step > VERSION; git add VERSION; git commit -qm Release; done
+            for fix in 1 2; do
+                git switch -qc backport/$n-$fix; echo $fix > fix$fix; git add fix$fix; git commit -qm Backport
+                git switch -q --detach HEAD~
+            done
+            git merge -q --squash backport/$n-1; git commit -qm Squash; git update-ref refs/remotes/origin/$n.x HEAD
+        done; git switch -q main; git gc -q; rm -f .git/objects/info/commit-graph"#;
+    twenty.sh(lines);
+    one.sh("git gc -q; rm -f .git/objects/info/commit-graph");
+    let [ours, theirs] = medians(11, [&mut || cold(&twenty), &mut || cold(&one)]);
+    row("first survey of twenty targets", ours, "one target", theirs);
+    let [ours, theirs] = medians(11, [&mut || warm(&twenty), &mut || warm(&one)]);
+    row("next survey of twenty targets", ours, "one target", theirs);
+}
+
 pub fn scale() {
     let sandbox = Sandbox::new();
     let sizes = [(200, 2_000), (2_000, 20_000), (2_000, 200_000)];

@@ -16,6 +16,8 @@ on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     a_commit_picked_from_a_pull_request_does_not_land_the_rest,
     a_revert_outranks_the_merge,
     a_merge_into_another_branch_has_not_landed,
+    the_base_of_a_pull_request_is_its_target,
+    a_protected_base_is_a_target_whatever_its_name,
     a_contributor_s_pull_request_is_found_by_commit,
     a_fork_s_pull_requests_are_upstream,
     checks_and_releases_follow_the_merge,
@@ -256,6 +258,35 @@ fn a_merge_into_another_branch_has_not_landed(forge: &Forge) {
     let survey = forge.repo.survey();
     survey.expect(&format!("pr:{pull}"), "landed", "");
     survey.expect(&format!("issue:{issue}"), "debris", "");
+}
+
+fn the_base_of_a_pull_request_is_its_target(forge: &Forge) {
+    let issue = forge.issue("Wanted", "");
+    forge.branch("develop");
+    forge.branch("work");
+    let pull = forge.pull_as(&forge.me, "work", "develop", "Work", &format!("Closes #{issue}"));
+    forge.merge(pull);
+    let survey = forge.repo.survey();
+    survey.expect("branch:work", "debris", "as it is the base of");
+    survey.expect(&format!("pr:{pull}"), "landed", "merged into develop");
+    for id in ["branch:work", &format!("pr:{pull}")] {
+        assert_eq!(survey.item(id)["landed_in"], "origin/develop");
+        assert!(survey.item(id)["reason"].as_str().unwrap().contains("not yet in origin/main"));
+    }
+    // Gitea closes the issue itself, on a merge into any branch.
+    if forge.view(issue).0 == "open" {
+        survey.expect(&format!("issue:{issue}"), "debris", "not yet in origin/main");
+    }
+}
+
+fn a_protected_base_is_a_target_whatever_its_name(forge: &Forge) {
+    forge.branch("customer");
+    forge.branch("work");
+    forge.merge(forge.pull_as(&forge.me, "work", "customer", "Work", ""));
+    forge.api("POST", "/branch_protections", json!({"rule_name": "customer"}));
+    let survey = forge.repo.survey();
+    assert_eq!(survey.expect("branch:work", "debris", "")["landed_in"], "origin/customer");
+    survey.held("branch:customer", "mark:long-lived");
 }
 
 fn a_contributor_s_pull_request_is_found_by_commit(forge: &Forge) {

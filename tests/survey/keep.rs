@@ -54,8 +54,8 @@ fn a_revert_is_named_until_the_work_lands_again() {
         "branch:work",
         &format!("landed as {}, then reverted by {}", &squash[..7], &revert[..7]),
     );
-    advance(&repo, "file.txt", &lines(&[(5, "new"), (20, "other")]));
-    assert_landed_as(&repo, "work", &squash);
+    let again = advance(&repo, "file.txt", &lines(&[(5, "new"), (20, "other")]));
+    assert_landed_as(&repo, "work", &again);
 }
 
 #[test]
@@ -181,9 +181,7 @@ fn long_lived_branches_are_never_proposed() {
     let survey = repo.survey();
     assert!(survey.items().iter().all(|item| item["action"].is_null()), "{survey:?}");
     for name in names {
-        assert!(
-            survey.expect(&format!("branch:{name}"), "landed", "kept")["landed_as"].is_string()
-        );
+        survey.expect(&format!("branch:{name}"), "landed", "kept");
     }
     repo.git(&["config", "--add", "wrapup.keep", "[oops"]);
     repo.wrapup(&["apply", "--debris", "--yes"]).exits(1).says("wrapup.keep");

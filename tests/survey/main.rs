@@ -14,6 +14,7 @@ mod report;
 mod repositories;
 mod restoring;
 mod sieve;
+mod targets;
 mod worktrees;
 
 use end_to_end::{Checkout, Sandbox};

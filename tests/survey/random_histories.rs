@@ -23,26 +23,50 @@ fn edit(rng: &mut Rng) -> String {
 }
 
 /// Something that happens in a project. Where it fails, as on a conflict, it did not happen.
-fn event(rng: &mut Rng, branches: &mut usize) -> String {
-    let branch = format!("b{}", rng.usize(..(*branches).max(1)));
-    let script = match rng.u8(..16) {
+/// `targets` has the line that each branch so far is meant for.
+fn event(rng: &mut Rng, lines: &[&'static str], targets: &mut Vec<&'static str>) -> String {
+    let nth = rng.usize(..targets.len().max(1));
+    let (branch, target) = (format!("b{nth}"), targets.get(nth).copied().unwrap_or("main"));
+    let (new, line) = (format!("b{}", targets.len()), *rng.choice(lines).unwrap());
+    let script = match rng.u8(..if lines.len() > 1 { 20 } else { 16 }) {
         0..=4 => {
-            *branches += 1;
-            let start = rng.choice(["main", "main", "main~1", branch.as_str()]).unwrap();
-            format!("git switch -qc b{} {start} && {{ {}; }}", *branches - 1, edit(rng))
+            let older = format!("{line}~1");
+            let starts = [(line, line), (line, line), (&older, line), (&branch, target)];
+            let (start, target) = rng.choice(starts).unwrap();
+            targets.push(target);
+            format!("git switch -qc {new} {start} && {{ {}; }}", edit(rng))
         }
         5 | 6 => format!("git switch -q {branch} && {{ {}; }}", edit(rng)),
-        7 => format!("git switch -q {branch} && git merge -q -m Catch-up main"),
-        8..=10 => format!("git merge -q --squash {branch} && git commit -qm Squash"),
-        11 => format!("git merge -q -m Merge {branch}"),
-        12 => format!("git cherry-pick main..{branch} || git cherry-pick --abort"),
-        13 => format!("git revert --no-edit HEAD~{} || git revert --abort", rng.u8(..2)),
-        _ => edit(rng),
+        7 => format!("git switch -q {branch} && git merge -q -m Catch-up {target}"),
+        8..=10 => format!(
+            "git switch -q {target} && git merge -q --squash {branch} && git commit -qm Squash"
+        ),
+        11 => format!("git switch -q {target} && git merge -q -m Merge {branch}"),
+        12 => format!(
+            "git switch -q {target}; git cherry-pick {target}..{branch} || git cherry-pick --abort"
+        ),
+        13 => format!(
+            "git switch -q {line}; git revert --no-edit HEAD~{} || git revert --abort",
+            rng.u8(..2)
+        ),
+        16..=18 => {
+            targets.push(lines[1]);
+            format!(
+                "git switch -qc {new} {}; git cherry-pick main || git cherry-pick --abort",
+                lines[1]
+            )
+        }
+        19 => format!("git merge -q --no-ff -m Upwards {line}"),
+        _ => format!("git switch -q {line}; {}", edit(rng)),
     };
-    format!("{{ {script}; git reset -q --hard; git switch -q main; }} >/dev/null 2>&1 || true\n")
+    // A minute passes, so that dates tell a copy from its original.
+    format!(
+        "now=$(($(cat .git/clock) + 60)); echo $now > .git/clock; export GIT_COMMITTER_DATE=\"$now +0000\"
+        {{ {script}; git reset -q --hard; git switch -q main; }} >/dev/null 2>&1 || true\n"
+    )
 }
 
-/// The definition: some commit of the trunk is not changed by merging the branch into it.
+/// The definition: some commit of the target is not changed by merging the branch into it.
 fn is_held_by(repo: &Checkout, commit: &str, branch: &str) -> bool {
     let merged = repo.try_git(&["merge-tree", "--write-tree", commit, branch]);
     merged.code == Some(0) && merged.stdout.trim() == repo.rev(&format!("{commit}^{{tree}}"))
@@ -50,6 +74,15 @@ fn is_held_by(repo: &Checkout, commit: &str, branch: &str) -> bool {
 
 #[test]
 fn no_branch_is_debris_unless_the_trunks_history_holds_it() {
+    judge_histories(&["main"]);
+}
+
+#[test]
+fn no_branch_is_debris_unless_the_line_that_it_was_meant_for_holds_it() {
+    judge_histories(&["main", "1.x", "develop"]);
+}
+
+fn judge_histories(lines: &[&'static str]) {
     let seeds = std::env::var("WRAPUP_SEEDS").map_or(12, |count| count.parse().unwrap());
     let (mut debris, mut live, mut missed) = (0, 0, 0);
     for seed in 0..seeds {
@@ -62,10 +95,12 @@ fn no_branch_is_debris_unless_the_trunks_history_holds_it() {
                 "Add",
             ))
         });
-        let mut branches = 0;
+        repo.sh("date +%s > .git/clock");
+        lines[1..].iter().for_each(|line| drop(repo.git(&["branch", line])));
+        let mut targets = Vec::new();
         // Surveys along the way leave a cache, which the last must get the same answers from.
         for _ in 0..5 {
-            repo.sh(&(0..8).map(|_| event(&mut rng, &mut branches)).collect::<String>());
+            repo.sh(&(0..8).map(|_| event(&mut rng, lines, &mut targets)).collect::<String>());
             repo.survey();
         }
         let cached = repo.survey();
@@ -74,20 +109,26 @@ fn no_branch_is_debris_unless_the_trunks_history_holds_it() {
         for item in survey.items().iter().filter(|item| item["kind"] == "branch") {
             let (id, reason) = (item["id"].as_str().unwrap(), item["reason"].as_str().unwrap());
             let branch = &id["branch:".len()..];
+            if lines.contains(&branch) {
+                assert!(item["action"].is_null(), "seed {seed}: {id} is proposed");
+                continue;
+            }
+            let target = targets[branch[1..].parse::<usize>().unwrap()];
             assert_eq!(item["state"], cached.item(id)["state"], "seed {seed}: {id}");
             if item["state"] == "debris" {
                 debris += 1;
+                assert_eq!(item["landed_in"], target, "seed {seed}: {id} is {reason}");
                 // Where several commits hold the work, the two surveys may name different ones.
                 for commit in
                     [item, cached.item(id)].map(|item| item["landed_as"].as_str().unwrap())
                 {
                     let held =
-                        is_held_by(&repo, commit, branch) || is_held_by(&repo, "main", branch);
+                        is_held_by(&repo, commit, branch) || is_held_by(&repo, target, branch);
                     assert!(held, "seed {seed}: {id} is {reason}");
                 }
             } else if reason.contains("lacks") {
                 live += 1;
-                let later = repo.git(&["rev-list", &format!("{branch}..main")]);
+                let later = repo.git(&["rev-list", &format!("{branch}..{target}")]);
                 missed +=
                     usize::from(later.lines().any(|commit| is_held_by(&repo, commit, branch)));
             }

@@ -23,6 +23,7 @@ mod rename;
 mod reverts;
 mod search;
 mod tagged;
+mod unreleased;
 mod verdict;
 mod verdicts;
 mod work;
@@ -33,6 +34,7 @@ pub use cache::forget;
 pub use choice::Why;
 pub use judge::{Judged, Question};
 pub use reverts::{Reverts, is_revert};
+pub use unreleased::Unreleased;
 pub use verdict::{Caption, How, Landing, Subject, Verdict};
 
 use self::{commits::Commits, history::History, prover::Prover};

@@ -14,9 +14,10 @@ const MAX_OWN: usize = 1000;
 /// A target is an index into the list that the tip was placed among.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Place {
-    /// The first commit of the tip's first-parent line that is on a target's.
-    fork: Option<ObjectId>,
-    /// The newest commits before that one, tip first.
+    /// The first commit of the tip's first-parent line that is on a target's, which is its fork.
+    /// Then the commits that it has merged since.
+    built_on: Vec<ObjectId>,
+    /// The newest commits before the fork, tip first.
     pub own: Vec<ObjectId>,
     /// The oldest of all its own commits, and when that was made.
     pub root: Option<(ObjectId, i64)>,
@@ -40,36 +41,45 @@ pub struct Places {
     pub entries: HashMap<ObjectId, Place>,
 }
 
+impl Place {
+    fn find(commits: &mut Commits, lines: &mut Lines, tip: ObjectId) -> Self {
+        let (mut own, mut next) = (Vec::new(), Some(tip));
+        while let Some(id) = next {
+            let header = commits.header(id);
+            let (time, parent) = (header.time, header.parents.first().copied());
+            lines.read_back_to(commits, time);
+            own.push(id);
+            next = parent.filter(|_| lines.spot(&id).is_none());
+        }
+        let mut place = Self { merged_by: lines.merging(&tip).collect(), ..Self::default() };
+        // Where a clock was wrong, the lines got to the fork only after the walk had passed it.
+        let fork = own.iter().enumerate().find_map(|(nth, id)| Some((nth, lines.spot(id)?)));
+        if let Some((nth, fork)) = fork {
+            place.built_on.extend(own.drain(nth..).next());
+            place
+                .built_on
+                .extend(own.iter().filter_map(|id| commits.header(*id).parents.get(1).copied()));
+            // Work catches up with the branch that it is meant for, which narrows the choice.
+            let mut targets = lines.through(fork).collect_vec();
+            for spot in place.built_on.iter().filter_map(|id| lines.spot(id)) {
+                let fewer = lines.through(spot).filter(|it| targets.contains(it)).collect_vec();
+                targets = if fewer.is_empty() { targets } else { fewer };
+            }
+            let parts_after = |target| lines.parting(target, targets[0], fork).unwrap_or(0);
+            let candidate = |&target| Candidate { target, parts_after: parts_after(target) };
+            place.candidates = targets.iter().map(candidate).collect();
+        }
+        place.root = own.last().map(|root| (*root, commits.header(*root).time));
+        own.truncate(MAX_OWN);
+        Self { own, ..place }
+    }
+}
+
 impl Places {
     pub fn place(&mut self, commits: &mut Commits, tips: Vec<ObjectId>) {
         let mut lines = Lines::new(&self.tips);
-        for tip in tips {
-            let mut path = Vec::new();
-            let mut next = Some(tip);
-            while let Some(id) = next {
-                let header = commits.header(id);
-                let time = header.time;
-                next = header.parents.first().copied();
-                lines.read_back_to(commits, time);
-                path.push(id);
-                next = next.filter(|_| lines.spot(&id).is_none());
-            }
-            // Where a clock was wrong, the lines got to the fork only after the walk had passed it.
-            let fork =
-                path.iter().enumerate().find_map(|(nth, id)| Some((nth, *id, lines.spot(id)?)));
-            let mut place = Place { merged_by: lines.merging(&tip).collect(), ..Place::default() };
-            if let Some((nth, id, spot)) = fork {
-                let targets = lines.through(spot).collect_vec();
-                let parts_after = |target| lines.parting(target, targets[0], spot).unwrap_or(0);
-                let candidate = |&target| Candidate { target, parts_after: parts_after(target) };
-                (place.fork, place.candidates) =
-                    (Some(id), targets.iter().map(candidate).collect());
-                path.truncate(nth);
-            }
-            place.root = path.last().map(|root| (*root, commits.header(*root).time));
-            path.truncate(MAX_OWN);
-            self.entries.insert(tip, Place { own: path, ..place });
-        }
+        self.entries
+            .extend(tips.into_iter().map(|tip| (tip, Place::find(commits, &mut lines, tip))));
     }
 
     /// Moves on to new tips of the targets, forgetting each place that the commits since could change.
@@ -95,7 +105,7 @@ impl Places {
             return self.entries.clear();
         }
         self.entries.retain(|tip, place| {
-            let mut ends = place.fork.into_iter().chain(place.root.map(|(root, _)| root));
+            let mut ends = place.built_on.iter().copied().chain(place.root.map(|(root, _)| root));
             !merged.contains(tip) && !ends.any(|id| new.contains(&id))
         });
     }

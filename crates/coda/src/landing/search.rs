@@ -113,7 +113,7 @@ impl Fit<'_> {
     fn said_to_revert(&mut self, landed: Rank) -> Result<Option<Rank>> {
         let (history, joined) = (self.history, self.history.joined(landed));
         let named = [history.id(landed), history.id(joined), self.work.tip].into_iter().unique();
-        let reverts = named.flat_map(|id| self.reverts.of(&self.reader.objects, &id, None));
+        let reverts = named.flat_map(|id| self.reverts.naming(&self.reader.objects, &id, None));
         let ranks = reverts.filter_map(|revert| Some(history.joined(history.rank(&revert)?)));
         for rank in ranks.filter(|rank| *rank > joined).sorted() {
             let Some(parent) = history.start_of(rank) else { continue };

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::bytes;
 use super::entry::{Entry, Source};
-use crate::git::{ObjectId, Refs, Repo, Trunk};
+use crate::git::{ObjectId, Repo};
 use crate::record::state_of;
 use crate::{Error, Result, file};
 
@@ -48,10 +48,6 @@ impl Store {
         let path = if is_on_ref { entry.path.clone() } else { self.copies().join(&entry.name) };
         file::replace(&path, &self.repo.objects()?.blob(&blob)?)?;
         Ok(path)
-    }
-
-    pub(super) fn trunk(&self, refs: &Refs) -> Option<Trunk> {
-        Trunk::find(&self.repo.config, refs, None).ok()
     }
 
     pub(super) fn head(&self) -> Option<ObjectId> {

@@ -7,6 +7,7 @@ use super::record_ref::{self, RECORD_REF};
 use super::{Entry, Source, Store};
 use crate::git::{ObjectId, Objects, Refs};
 use crate::record::state_of;
+use crate::target::{Role, Targets};
 use crate::{Context, Result};
 
 /// By file name.
@@ -52,9 +53,12 @@ impl Store {
             None if working_folder.is_some() => self.head().map(|tip| ("HEAD", tip)),
             None => None,
         };
-        let trunk = self.trunk(refs).map(|trunk| (trunk.label(), trunk.tip));
-        let trunk = trunk.as_ref().map(|(label, tip)| (label.as_str(), *tip));
-        let tips = head.into_iter().chain(trunk).chain(refs.branches());
+        // A release line may have records that have since been cleared away.
+        let targets = Targets::as_fetched(&self.repo.config, refs);
+        let lines = targets.iter().filter(|it| it.is_trunk || it.role == Role::Development);
+        let lines: Vec<_> = lines.map(|line| (line.label(), line.tip)).collect();
+        let lines = lines.iter().map(|(label, tip)| (label.as_str(), *tip));
+        let tips = head.into_iter().chain(lines).chain(refs.branches());
         for (name, blob, source) in self.tracked(objects, tips) {
             let versions = &mut index.entry(name).or_default().versions;
             if versions.iter().all(|(known, _)| *known != blob) {

@@ -1,6 +1,6 @@
 //! What a branch's name says of its role.
 
-use super::Role;
+use super::line::Role;
 
 const MAIN: &str = "main master trunk prod production";
 const DEVELOPMENT: &str = "dev devel develop development unstable";

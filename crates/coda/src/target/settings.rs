@@ -1,6 +1,6 @@
 //! The settings, ours and other tools', that name branches which work lands in.
 
-use super::{Role, names};
+use super::{line::Role, names};
 use crate::{
     Result,
     git::{Config, Globs},
@@ -48,6 +48,10 @@ impl<'a> Settings<'a> {
         let key = format!("gitflow.branch.{name}.type");
         if self.config.get(&key) == Some("base") {
             return Some((by_name().unwrap_or(Role::Development), key));
+        }
+        let key = format!("git-town-branch.{name}.branchtype");
+        if self.config.get(&key) == Some("perennial") {
+            return Some((by_name().unwrap_or(Role::Release), key));
         }
         let key = "gitflow.prefix.support";
         let prefix = self.config.get(key).filter(|prefix| !prefix.is_empty())?;

@@ -9,8 +9,8 @@ use std::{
 use coda::{
     Error, Result,
     git::{Changed, ObjectId, Refs, Trunk},
-    landing::{Caption, How, Judged, Landing, Verdict, Why},
-    target::{Landed, Target, Targets, Unreleased},
+    landing::{Caption, How, Judged, Landing, Unreleased, Verdict, Why},
+    target::{Landed, Target, Targets},
 };
 
 use crate::model::{Hold, Holder, Id, Kind, Unchecked};

@@ -48,6 +48,9 @@ const LISTS: [&str; 14] = [
     "branchless.core.mainbranch",
     "git-extras.default-branch",
 ];
+/// The settings that are for long-lived branches. The others may also keep somebody's work.
+const FOR_LONG_LIVED: &str =
+    "wrapup.keep git-town.perennial-* trim.* barber.protect stack.protected-branch";
 /// git-town's settings that are regular expressions. They match anywhere in a name.
 const REGEXES: [&str; 3] = ["perennial-regex", "observed-regex", "contribution-regex"];
 const TOWN_FILES: [&str; 3] = ["git-town.toml", ".git-town.toml", ".git-branches.toml"];
@@ -69,7 +72,7 @@ const YES: &str = "true yes on 1";
 type Matcher = Box<dyn Fn(&str) -> bool>;
 
 pub struct Marks<'a> {
-    /// Each setting that keeps some branches, `wrapup.keep` first.
+    /// Each setting that keeps some branches.
     /// One that cannot be read has no matcher, and keeps them all.
     settings: Vec<(String, Option<Matcher>)>,
     targets: &'a Targets,
@@ -95,10 +98,13 @@ impl<'a> Marks<'a> {
 
     /// Whether it is no work of anybody's that could end.
     pub fn is_long_lived(&self, branch: &str) -> bool {
+        let is_meant = |(key, matcher): &(String, Option<Matcher>)| {
+            is_among(FOR_LONG_LIVED, key) && matcher.as_ref().is_some_and(|matches| matches(branch))
+        };
         let mut names = DATA_BRANCHES.iter().map(|(_, names)| *names).chain([LONG_LIVED]);
         names.any(|it| is_among(it, branch))
             || self.targets.get(branch).is_some()
-            || self.settings[0].1.iter().any(|it| it(branch))
+            || self.settings.iter().any(is_meant)
     }
 
     pub fn on(&self, branch: &str) -> Vec<Hold> {

@@ -8,10 +8,11 @@ use coda::{
         Objects, Refs, Repo, Trunk,
         reflog::{self, Move},
     },
-    landing::{Question, Subject},
-    target::{Target, Targets, Unreleased},
+    landing::{Question, Subject, Unreleased},
+    target::{Target, Targets},
     text,
 };
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{
@@ -81,15 +82,21 @@ fn read_history(
     };
     let of_worktree =
         |it: &Worktree| Some((Subject::Commit(it.head.filter(|_| it.branch.is_none())?), None));
-    let named = refs.branches().chain(on_remotes.iter().map(|&(_, name, tip)| (name, tip)));
-    let mut questions: Vec<_> = named.map(|(name, tip)| branches::question(name, tip)).collect();
+    // The local copy of a line may be a symbolic ref, which is not listed among the branches.
+    let known = targets.clone();
+    let copies = known.iter().filter_map(|line| Some((&*line.name, refs.branch(&line.name)?)));
+    let named =
+        refs.branches().chain(copies).chain(on_remotes.iter().map(|&(_, name, tip)| (name, tip)));
+    let mut questions: Vec<_> =
+        named.unique().map(|(name, tip)| branches::question(name, tip)).collect();
     questions.extend(worktrees.iter().filter_map(of_worktree).chain(stashes.iter().map(of_stash)));
     let counted = text::count(questions.len(), "branch");
     (options.progress)(&format!("comparing {counted} with the trunk"));
-    let named = targets.clone();
     let (tips, unreleased) = std::thread::scope(|scope| {
-        let unreleased =
-            named.iter().nth(1).map(|_| scope.spawn(|| Unreleased::read(repo, &named)));
+        let unreleased = known.iter().nth(1).map(|_| {
+            let (objects, known) = (objects.clone(), &known);
+            scope.spawn(move || Unreleased::read(repo, &objects, known))
+        });
         let tips = Tips::prove(repo, objects, &refs, &mut targets, questions);
         (tips, unreleased.and_then(|it| it.join().ok()).unwrap_or_default())
     });
