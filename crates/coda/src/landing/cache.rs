@@ -7,8 +7,11 @@ use std::{collections::HashMap, fs, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{places::Places, verdicts::Verdicts};
-use crate::{Context, Result, file, git::Repo};
+use super::{origin::Origin, places::Places, verdicts::Verdicts};
+use crate::{
+    Context, Result, file,
+    git::{ObjectId, Repo},
+};
 
 /// Raise it when the layout changes, or any verdict could.
 const VERSION: u32 = 3;
@@ -19,6 +22,8 @@ pub struct Cache {
     pub verdicts: HashMap<String, Verdicts>,
     /// By the labels of all the targets among which the tips were placed.
     pub places: HashMap<Vec<String>, Places>,
+    /// By the name of a local branch, with the tip that it had then.
+    pub origins: HashMap<String, (ObjectId, Origin)>,
 }
 
 fn path(repo: &Repo) -> PathBuf {

@@ -136,6 +136,11 @@ impl Case<'_> {
             Verdict::Landed { commit, .. } | Verdict::Reverted { landed: commit, .. }
                 if matches!(self.subject, Subject::Commit(_)) =>
             {
+                let other_line =
+                    self.place.caught_up_with.first().filter(|_| is_guess && landing.is_indirect);
+                if let Some(line) = other_line {
+                    return Next::Instead(vec![*line], Why::MergedUpwards(label()));
+                }
                 match self.copy(landing, caption) {
                     Copy::Plain if nearest.is_empty() && self.targets[*first].is_trunk => {
                         Next::Unsettled(commit)

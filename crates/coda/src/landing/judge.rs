@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::{
     choice::{Case, Next, Why},
-    origin::{self, Origins},
     places::Place,
     prover::Prover,
     tagged,
@@ -28,15 +27,18 @@ pub struct Judged {
     pub why: Why,
 }
 
-/// The answer to each question, in order. There must be a trunk. With `refs`, the targets gain the
-/// branches that release tags show to be long-lived, where that bears on an answer.
+/// The answer to each question, in order. There must be a trunk.
 pub fn judge(
     prover: &mut Prover,
-    targets: &mut Targets,
-    refs: Option<&Refs>,
+    targets: &Targets,
+    refs: &Refs,
     questions: &[Question],
 ) -> Vec<Judged> {
-    let (places, origins) = locate(prover, targets, refs, questions);
+    let places = place(prover, targets, questions);
+    let branches =
+        questions.iter().filter(|it| own_line(targets, it).is_none()).filter_map(|it| it.1);
+    let has_choice = taking_work(targets).len() > 1;
+    let origins = prover.origins(refs, &branches.filter(|_| has_choice).unique().collect_vec());
     let (repo, objects, taking) = (prover.repo, prover.objects, taking_work(targets));
     let case = |(&(subject, branch), place)| Case {
         repo,
@@ -120,33 +122,24 @@ fn own_line<'a>(targets: &'a Targets, question: &Question) -> Option<&'a Arc<Tar
     targets.get(branch)
 }
 
-/// Where each tip was cut, and what git has noted of each branch.
-fn locate(
-    prover: &mut Prover,
-    targets: &mut Targets,
-    refs: Option<&Refs>,
-    questions: &[Question],
-) -> (Vec<Place>, Origins) {
-    let (repo, known) = (prover.repo, taking_work(targets));
-    let unnamed = refs.map(|refs| tagged::unnamed(refs, targets)).unwrap_or_default();
-    let is_line = |question| own_line(targets, question).is_some();
+fn place(prover: &mut Prover, targets: &Targets, questions: &[Question]) -> Vec<Place> {
+    let known = taking_work(targets);
     // The trunk's tip stands in for a long-lived branch, whose place does not matter.
-    let tips =
-        questions.iter().map(|it| if is_line(it) { known[0].tip } else { it.0.id() }).collect_vec();
-    let branches =
-        questions.iter().filter(|it| !is_line(it)).filter_map(|it| it.1).unique().collect_vec();
-    let (mut places, tags, mut origins) = std::thread::scope(|scope| {
-        let tags = (!unnamed.is_empty() && !branches.is_empty())
-            .then(|| scope.spawn(|| tagged::tags(repo)));
-        let origins = (known.len() > 1).then(|| scope.spawn(|| origin::read(repo, &branches)));
-        let places = prover.place(&known, &tips);
-        let tags = tags.and_then(|it| it.join().ok()).unwrap_or_default();
-        (places, tags, origins.and_then(|it| it.join().ok()))
+    let tip = |it| if own_line(targets, it).is_some() { known[0].tip } else { it.0.id() };
+    prover.place(&known, &questions.iter().map(tip).collect_vec())
+}
+
+/// Adds the branches that release tags show to be long-lived, if one of the tips has such a release.
+pub fn add_tagged(prover: &mut Prover, targets: &mut Targets, refs: &Refs, questions: &[Question]) {
+    let (repo, unnamed) = (prover.repo, tagged::unnamed(refs, targets));
+    if unnamed.is_empty() || questions.iter().all(|it| own_line(targets, it).is_some()) {
+        return;
+    }
+    let (places, tags) = std::thread::scope(|scope| {
+        let tags = scope.spawn(|| tagged::tags(repo));
+        (place(prover, targets, questions), tags.join().unwrap_or_default())
     });
     if places.iter().flat_map(|place| &place.own).any(|id| tags.contains_key(id)) {
-        targets.add(tagged::lines(prover, &known, &unnamed, &tags));
-        places = prover.place(&taking_work(targets), &tips);
-        origins.get_or_insert_with(|| origin::read(repo, &branches));
+        targets.add(tagged::lines(prover, &taking_work(targets), &unnamed, &tags));
     }
-    (places, origins.unwrap_or_default())
 }

@@ -44,21 +44,28 @@ use crate::{
 };
 
 /// The target and the landing of one commit. It uses the cache, and leaves it as it is.
-pub fn of(repo: &Repo, targets: &Targets, tip: ObjectId, branch: Option<&str>) -> Option<Judged> {
+pub fn of(
+    repo: &Repo,
+    refs: &Refs,
+    targets: &Targets,
+    tip: ObjectId,
+    branch: Option<&str>,
+) -> Option<Judged> {
     let objects = targets.trunk().and_then(|_| repo.objects().ok())?;
     let questions = [(Subject::Commit(tip), branch)];
-    judge::judge(&mut Prover::new(repo, &objects), &mut targets.clone(), None, &questions).pop()
+    judge::judge(&mut Prover::new(repo, &objects), targets, refs, &questions).pop()
 }
 
 /// The target of one commit. Where there is a choice, that takes a proof.
 pub fn target_of(
     repo: &Repo,
+    refs: &Refs,
     targets: &Targets,
     tip: ObjectId,
     branch: Option<&str>,
 ) -> Option<Arc<Target>> {
     match targets.iter().nth(1) {
-        Some(_) => of(repo, targets, tip, branch).map(|judged| judged.target),
+        Some(_) => of(repo, refs, targets, tip, branch).map(|judged| judged.target),
         None => targets.trunk().cloned(),
     }
 }
@@ -76,7 +83,8 @@ pub fn prove(
         return Vec::new();
     }
     let mut prover = Prover::new(repo, objects);
-    let judged = judge::judge(&mut prover, targets, Some(refs), questions);
+    judge::add_tagged(&mut prover, targets, refs, questions);
+    let judged = judge::judge(&mut prover, targets, refs, questions);
     prover.save();
     judged
 }

@@ -3,6 +3,7 @@
 use std::{cell::LazyCell, collections::HashMap, fs};
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::git::{
     Repo,
@@ -12,7 +13,7 @@ use crate::git::{
 /// git notes the switch to a new branch within this many seconds of making it.
 const AT_ONCE: i64 = 2;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Origin {
     /// The branch that it was made from, without any remote.
     pub made_from: Option<String>,

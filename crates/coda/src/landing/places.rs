@@ -23,6 +23,8 @@ pub struct Place {
     pub root: Option<(ObjectId, i64)>,
     /// The targets whose lines pass through the fork, in order.
     pub candidates: Vec<Candidate>,
+    /// Other targets, of which it has merged a commit.
+    pub caught_up_with: Vec<usize>,
     /// The targets that merged this very tip.
     pub merged_by: Vec<usize>,
 }
@@ -30,7 +32,7 @@ pub struct Place {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Candidate {
     pub target: usize,
-    /// How many commits after the fork it parts from the first candidate.
+    /// How many commits after the newest that the tip was built on it parts from the first candidate.
     pub parts_after: usize,
 }
 
@@ -63,9 +65,15 @@ impl Place {
             let mut targets = lines.through(fork).collect_vec();
             for spot in place.built_on.iter().filter_map(|id| lines.spot(id)) {
                 let fewer = lines.through(spot).filter(|it| targets.contains(it)).collect_vec();
-                targets = if fewer.is_empty() { targets } else { fewer };
+                match fewer.is_empty() {
+                    true => place.caught_up_with.extend(lines.through(spot).next()),
+                    false => targets = fewer,
+                }
             }
-            let parts_after = |target| lines.parting(target, targets[0], fork).unwrap_or(0);
+            let spots = place.built_on.iter().filter_map(|id| lines.spot(id)).collect_vec();
+            let parting =
+                |target| spots.iter().filter_map(|it| lines.parting(target, targets[0], *it)).min();
+            let parts_after = |target| parting(target).unwrap_or(0);
             let candidate = |&target| Candidate { target, parts_after: parts_after(target) };
             place.candidates = targets.iter().map(candidate).collect();
         }

@@ -7,13 +7,14 @@ use itertools::Itertools;
 use super::{
     cache::Cache,
     commits::Commits,
+    origin::{self, Origins},
     places::{Place, Places},
     reader::{self, Reader},
     verdict::{Caption, How, Landing, Subject, Verdict},
     verdicts::Verdicts,
 };
 use crate::{
-    git::{ObjectId, Objects, Repo},
+    git::{ObjectId, Objects, Refs, Repo},
     target::Target,
 };
 
@@ -57,6 +58,20 @@ impl<'a> Prover<'a> {
         self.is_changed |= !new.is_empty();
         places.place(&mut self.commits, new);
         tips.iter().map(|tip| places.entries[tip].clone()).collect()
+    }
+
+    /// The origins of the local branches among `wanted`, and of any others that are in the cache.
+    pub fn origins(&mut self, refs: &Refs, wanted: &[&str]) -> Origins {
+        let known = &mut self.cache.origins;
+        known.retain(|name, (tip, _)| refs.branch(name) == Some(*tip));
+        let is_new = |name: &&str| refs.branch(name).is_some() && !known.contains_key(*name);
+        let new = wanted.iter().copied().filter(is_new).collect_vec();
+        self.is_changed |= !new.is_empty();
+        let mut read = origin::read(self.repo, &new);
+        for (name, tip) in new.into_iter().filter_map(|name| Some((name, refs.branch(name)?))) {
+            known.insert(name.to_owned(), (tip, read.remove(name).unwrap_or_default()));
+        }
+        known.iter().map(|(name, (_, origin))| (name.clone(), origin.clone())).collect()
     }
 
     /// The landing of each subject in `target`, in order.

@@ -124,8 +124,9 @@ impl Verdicts {
 fn is_indirect(history: &History, tip: ObjectId, verdict: &Verdict) -> bool {
     match verdict {
         Verdict::Landed { commit, how: How::Merge } => !history.parents(commit).contains(&tip),
-        Verdict::Landed { commit, .. } => {
-            history.rank(commit).is_some_and(|it| !history.is_on_line(it))
+        Verdict::Landed { commit, how: How::Content } => {
+            history.parents(commit).len() > 1
+                || history.rank(commit).is_some_and(|it| !history.is_on_line(it))
         }
         _ => false,
     }

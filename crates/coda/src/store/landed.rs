@@ -18,7 +18,7 @@ impl Store {
             return None; // Work on a long-lived branch has no end that could be seen.
         }
         let tip = refs.branch(branch).or_else(|| then.filter(|tip| self.has_commit(tip)))?;
-        let judged = landing::of(&self.repo, targets, tip, Some(branch))?;
+        let judged = landing::of(&self.repo, refs, targets, tip, Some(branch))?;
         let Verdict::Landed { commit, how } = judged.landing.verdict else { return None };
         // A branch that was made from its target and never moved had no work to land.
         let has_moved = || {

@@ -67,7 +67,8 @@ impl Routes<'_> {
             return self.to_checkout(checkout);
         }
         let loose = about.first_tip().filter(|_| target.is_none());
-        let judged = loose.and_then(|tip| landing::of(&self.store.repo, self.targets, tip, None));
+        let judged =
+            loose.and_then(|tip| landing::of(&self.store.repo, self.refs, self.targets, tip, None));
         match (target.or(judged.as_ref().map(|it| &*it.target)), loose.zip(judged.as_ref())) {
             (_, Some((tip, judged))) if self.is_off_target(tip, judged) => {
                 let command = (self.store.head() != Some(tip))

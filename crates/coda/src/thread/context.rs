@@ -84,9 +84,10 @@ impl Thread {
 
     /// The tip of the branch that this work is meant for.
     fn target(&self, repo: &Repo) -> Option<ObjectId> {
-        let targets = Targets::as_fetched(&repo.config, &repo.refs().ok()?);
+        let refs = repo.refs().ok()?;
+        let targets = Targets::as_fetched(&repo.config, &refs);
         let branch = self.about.branches.first().map(String::as_str);
-        Some(landing::target_of(repo, &targets, self.tips().next()?, branch)?.tip)
+        Some(landing::target_of(repo, &refs, &targets, self.tips().next()?, branch)?.tip)
     }
 
     fn tips(&self) -> impl Iterator<Item = ObjectId> {
