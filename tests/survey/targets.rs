@@ -206,6 +206,14 @@ fn a_line_that_is_only_behind_is_fast_forwarded() {
 }
 
 #[test]
+fn another_name_for_the_trunk_is_not_fast_forwarded_to_a_line() {
+    let repo = project();
+    line(&repo, "master", Some("old.txt"));
+    repo.sh("git branch -qD master; git symbolic-ref refs/heads/master refs/heads/main");
+    assert_eq!(repo.survey().find("trunk:master"), None);
+}
+
+#[test]
 fn a_release_tag_of_its_own_makes_a_line() {
     let repo = project();
     line(&repo, "legacy", Some("version"));

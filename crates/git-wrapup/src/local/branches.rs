@@ -71,7 +71,15 @@ impl Branches<'_> {
             let behind = landing::ahead(self.repo, self.objects, line.tip, tip);
             Some(LocalCopy { of: line.clone(), tip: tips.get(question(&line.name, tip)), behind })
         };
-        self.targets.iter().filter_map(copy).collect()
+        // Fast-forwarding an old name for the trunk, such as a symbolic `master`, would move the trunk.
+        let is_alias = |name: &str| {
+            self.refs.symbolic().any(|(it, _)| it.strip_prefix("refs/heads/") == Some(name))
+        };
+        self.targets
+            .iter()
+            .filter(|line| line.is_trunk || !is_alias(&line.name))
+            .filter_map(copy)
+            .collect()
     }
 
     pub fn describe(

@@ -82,11 +82,11 @@ fn read_history(
     };
     let of_worktree =
         |it: &Worktree| Some((Subject::Commit(it.head.filter(|_| it.branch.is_none())?), None));
-    // The local copy of a line may be a symbolic ref, which is not listed among the branches.
+    // The local copy of the trunk may be a symbolic ref, which is not listed among the branches.
     let known = targets.clone();
-    let copies = known.iter().filter_map(|line| Some((&*line.name, refs.branch(&line.name)?)));
+    let copy = known.trunk().and_then(|trunk| Some((&*trunk.name, refs.branch(&trunk.name)?)));
     let named =
-        refs.branches().chain(copies).chain(on_remotes.iter().map(|&(_, name, tip)| (name, tip)));
+        refs.branches().chain(copy).chain(on_remotes.iter().map(|&(_, name, tip)| (name, tip)));
     let mut questions: Vec<_> =
         named.unique().map(|(name, tip)| branches::question(name, tip)).collect();
     questions.extend(worktrees.iter().filter_map(of_worktree).chain(stashes.iter().map(of_stash)));
