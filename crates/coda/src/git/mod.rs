@@ -26,4 +26,4 @@ pub use refs::Refs;
 pub use repo::Repo;
 pub use sieve::suspects;
 pub use status::{Changed, Status, operation};
-pub use trunk::Trunk;
+pub use trunk::{Trunk, label};

@@ -17,6 +17,14 @@ pub struct Move {
     pub message: String,
 }
 
+impl Move {
+    /// The revision that a branch was made from, if this entry made it.
+    pub fn made_from(&self) -> Option<&str> {
+        let rest = self.message.strip_prefix("branch: ")?;
+        rest.strip_prefix("Created from ").or(rest.strip_prefix("Reset to "))
+    }
+}
+
 /// The reflogs of `refs`, newest move first, in one run of git. Each is `HEAD` or a
 /// full name. Branches come back under their short names.
 pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<Move>>> {

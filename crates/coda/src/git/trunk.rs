@@ -83,8 +83,12 @@ impl Trunk {
         })
     }
 
-    /// As people write it: `origin/main`.
     pub fn label(&self) -> String {
-        self.remote.iter().chain([&self.name]).join("/")
+        label(self.remote.as_deref(), &self.name)
     }
+}
+
+/// A branch as people write it: `origin/main`.
+pub fn label(remote: Option<&str>, name: &str) -> String {
+    remote.into_iter().chain([name]).join("/")
 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     git::Refs,
-    target::{Target, Targets},
+    target::{Landed, Target, Targets},
 };
 
 /// A tip, and the branch that it is, is a copy of, or was stashed on.
@@ -27,6 +27,12 @@ pub struct Judged {
     pub why: Why,
 }
 
+impl Judged {
+    pub fn landed(&self) -> Option<Landed> {
+        Some(Landed { commit: self.landing.landed_as()?, target: self.target.clone() })
+    }
+}
+
 /// The answer to each question, in order. There must be a trunk.
 pub fn judge(
     prover: &mut Prover,
@@ -37,9 +43,9 @@ pub fn judge(
     let places = place(prover, targets, questions);
     let branches =
         questions.iter().filter(|it| own_line(targets, it).is_none()).filter_map(|it| it.1);
-    let has_choice = taking_work(targets).len() > 1;
-    let origins = prover.origins(refs, &branches.filter(|_| has_choice).unique().collect_vec());
     let (repo, objects, taking) = (prover.repo, prover.objects, taking_work(targets));
+    let has_choice = taking.len() > 1;
+    let origins = prover.origins(refs, &branches.filter(|_| has_choice).unique().collect_vec());
     let case = |(&(subject, branch), place)| Case {
         repo,
         objects,

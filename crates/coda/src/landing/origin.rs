@@ -30,7 +30,8 @@ pub fn read(repo: &Repo, branches: &[&str]) -> Origins {
     let refs = branches.iter().map(|name| format!("refs/heads/{name}")).collect_vec();
     let switches = LazyCell::new(|| switches(repo));
     let origin = |(name, log): (String, Vec<Move>)| {
-        let made = log.iter().enumerate().find_map(|(nth, step)| Some((nth, step, source(step)?)));
+        let made =
+            log.iter().enumerate().find_map(|(nth, step)| Some((nth, step, step.made_from()?)));
         let made_from = made.and_then(|(_, step, source)| match source {
             "HEAD" => {
                 let then = |(_, it): &&(String, Move)| {
@@ -47,11 +48,6 @@ pub fn read(repo: &Repo, branches: &[&str]) -> Origins {
         (name, Origin { made_from, was_moved, has_picked })
     };
     reflog::read(repo.git(), &refs).unwrap_or_default().into_iter().map(origin).collect()
-}
-
-fn source(step: &Move) -> Option<&str> {
-    let rest = step.message.strip_prefix("branch: ")?;
-    rest.strip_prefix("Created from ").or(rest.strip_prefix("Reset to "))
 }
 
 /// `release/1.x` for `refs/remotes/origin/release/1.x~2`.

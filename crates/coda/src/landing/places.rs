@@ -63,14 +63,14 @@ impl Place {
                 .extend(own.iter().filter_map(|id| commits.header(*id).parents.get(1).copied()));
             // Work catches up with the branch that it is meant for, which narrows the choice.
             let mut targets = lines.through(fork).collect_vec();
-            for spot in place.built_on.iter().filter_map(|id| lines.spot(id)) {
+            let spots = place.built_on.iter().filter_map(|id| lines.spot(id)).collect_vec();
+            for &spot in &spots {
                 let fewer = lines.through(spot).filter(|it| targets.contains(it)).collect_vec();
                 match fewer.is_empty() {
                     true => place.caught_up_with.extend(lines.through(spot).next()),
                     false => targets = fewer,
                 }
             }
-            let spots = place.built_on.iter().filter_map(|id| lines.spot(id)).collect_vec();
             let parting =
                 |target| spots.iter().filter_map(|it| lines.parting(target, targets[0], *it)).min();
             let parts_after = |target| parting(target).unwrap_or(0);

@@ -1,6 +1,9 @@
 //! Places tips and proves them, from the cache where that still holds.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use itertools::Itertools;
 
@@ -39,9 +42,8 @@ impl<'a> Prover<'a> {
     }
 
     /// The place of each tip among `targets`, in order.
-    pub fn place(&mut self, targets: &[impl AsRef<Target>], tips: &[ObjectId]) -> Vec<Place> {
-        let (labels, at): (Vec<_>, Vec<_>) =
-            targets.iter().map(|it| (it.as_ref().label(), it.as_ref().tip)).unzip();
+    pub fn place(&mut self, targets: &[Arc<Target>], tips: &[ObjectId]) -> Vec<Place> {
+        let (labels, at): (Vec<_>, Vec<_>) = targets.iter().map(|it| (it.label(), it.tip)).unzip();
         self.placed.entry(labels.clone()).or_default().extend(tips);
         let empty = || Places { tips: at.clone(), entries: HashMap::new() };
         let places = self.cache.places.entry(labels).or_insert_with(empty);

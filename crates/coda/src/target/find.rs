@@ -5,13 +5,13 @@ use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 use itertools::Itertools;
 
 use super::{
-    line::{Role, Target, label},
+    line::{Role, Target},
     names,
     settings::Settings,
 };
 use crate::{
     Result,
-    git::{Config, Refs, Trunk},
+    git::{Config, Refs, Trunk, label},
 };
 
 /// The trunk comes first, and then each branch before those that are likely to be cut from it.

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
-use crate::git::ObjectId;
+use crate::git::{ObjectId, label};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -53,8 +51,4 @@ impl Target {
 pub struct Landed {
     pub commit: ObjectId,
     pub target: Arc<Target>,
-}
-
-pub fn label(remote: Option<&str>, name: &str) -> String {
-    remote.into_iter().chain([name]).join("/")
 }

@@ -167,10 +167,7 @@ impl Branches<'_> {
 
     /// When the reflog last mentions a branch that it shows made from its target and never moved.
     fn unused_since(&self, name: &str, tip: &Tip, log: &[Move]) -> Option<i64> {
-        let first = &log.last()?.message;
-        let source = first
-            .strip_prefix("branch: Created from ")
-            .or(first.strip_prefix("branch: Reset to "))?;
+        let source = log.last()?.made_from()?;
         let names = |branch: &str| source == branch || source.ends_with(&format!("/{branch}"));
         let from_target = tip.target().is_some_and(|target| names(&target.name))
             || (tip.is_on_line() && !names(name));

@@ -52,8 +52,7 @@ pub fn observe(
                 seen.common_dir == repo.common_dir && seen.branch.as_deref() == Some(name)
             });
             let tip = seen.find_map(|seen| seen.tip.as_ref()?.parse().ok())?;
-            let judged = landing::of(repo, &local.refs, &local.targets, tip, None)?;
-            Some(Landed { commit: judged.landing.landed_as()?, target: judged.target })
+            landing::of(repo, &local.refs, &local.targets, tip, None)?.landed()
         }
     };
     // What had landed before the handoff was written is its background, not its work.
