@@ -214,6 +214,16 @@ fn another_name_for_the_trunk_is_not_fast_forwarded_to_a_line() {
 }
 
 #[test]
+fn a_branch_is_not_fast_forwarded_to_its_namesake_on_somebody_elses_remote() {
+    let repo = project();
+    repo.branch("dev", "mine.txt", "mine");
+    cut(&repo, "theirs", "dev");
+    repo.sh("git remote add other ../other.git; git update-ref refs/remotes/other/dev theirs");
+    assert_eq!(repo.survey().find("trunk:dev"), None);
+    assert_in_flight(&repo, "branch:dev", "origin/main lacks");
+}
+
+#[test]
 fn a_release_tag_of_its_own_makes_a_line() {
     let repo = project();
     line(&repo, "legacy", Some("version"));

@@ -1,5 +1,7 @@
 //! Which branch finished work lands on.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::{Config, ObjectId, Refs};
@@ -34,6 +36,15 @@ impl Trunk {
             (None, []) => Ok(None),
             _ => Err(several().hint(how)),
         }
+    }
+
+    /// The remotes that matter: the trunk's, and those that branches are pushed to.
+    pub fn remotes(config: &Config) -> BTreeSet<&str> {
+        let mut remotes: BTreeSet<&str> = Self::remote(config).ok().flatten().into_iter().collect();
+        remotes.extend(["origin"].into_iter().chain(config.get("remote.pushdefault")));
+        let known = config.remotes();
+        remotes.retain(|remote| known.contains(remote));
+        remotes
     }
 
     /// Finds the trunk, and never guesses. `advertised` is the default branch that

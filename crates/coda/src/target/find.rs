@@ -53,7 +53,7 @@ impl Targets {
         let role = if is_development { Role::Development } else { Role::Main };
         let mut found =
             vec![Target { name, remote, tip, role, why: "the trunk".into(), is_trunk: true }];
-        for remote in home.into_iter().chain(config.remotes()).unique() {
+        for remote in home.into_iter().chain(Trunk::remotes(config)).unique() {
             let there = refs.under(&format!("refs/remotes/{remote}/"));
             let there = there.filter(|(name, _)| !is_gone(remote, name));
             found.extend(there.filter_map(|(name, tip)| describe(Some(remote), name, tip)));

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use coda::{
     Result,
     git::{
-        ObjectId, Objects, Refs, Repo,
+        ObjectId, Objects, Refs, Repo, Trunk,
         reflog::{self, Move},
     },
     landing::{self, Question, Subject},
@@ -14,7 +14,7 @@ use coda::{
 
 use super::{
     facts::{Branch, LocalCopy, Pushed, RemoteBranch, Tip},
-    fetch::{self, Live},
+    fetch::Live,
     marks::Marks,
     tips::Tips,
 };
@@ -46,7 +46,7 @@ pub fn own_on_remotes<'a>(
         })
     };
     let mut own = Vec::new();
-    for remote in fetch::remotes(repo) {
+    for remote in Trunk::remotes(&repo.config) {
         for (name, tip) in refs.under(&format!("refs/remotes/{remote}/")) {
             if targets.get(name).is_none() && is_own(tip) {
                 own.push((remote, name, tip));
@@ -104,7 +104,7 @@ impl Branches<'_> {
             .chain(level.map(|(remote, name, _)| tracking(remote, name)));
         let logs = reflog::read(self.repo.git(), &names.collect::<Vec<_>>())?;
 
-        let remotes = fetch::remotes(self.repo);
+        let remotes = Trunk::remotes(&self.repo.config);
         let branch = |(name, tip): (&str, Tip)| Branch {
             name: name.to_owned(),
             pushed: self.pushed(name, &tip, remotes.iter().copied()),

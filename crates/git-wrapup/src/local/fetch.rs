@@ -1,6 +1,6 @@
 //! Brings the remote-tracking branches up to date, and learns what each remote has just now.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use coda::{
     Error, Result,
@@ -30,16 +30,6 @@ impl Live {
     }
 }
 
-/// The remotes that matter: the trunk's, and those that branches are pushed to.
-pub fn remotes(repo: &Repo) -> BTreeSet<&str> {
-    let config = &repo.config;
-    let mut remotes: BTreeSet<&str> = Trunk::remote(config).ok().flatten().into_iter().collect();
-    remotes.extend(["origin"].into_iter().chain(config.get("remote.pushdefault")));
-    let known = config.remotes();
-    remotes.retain(|remote| known.contains(remote));
-    remotes
-}
-
 /// Fetches, and returns the refs as they then are.
 pub fn fetch(repo: &Repo, unchecked: &mut Vec<Unchecked>) -> Result<(Live, Refs)> {
     let mut live = Live::default();
@@ -51,7 +41,8 @@ pub fn fetch(repo: &Repo, unchecked: &mut Vec<Unchecked>) -> Result<(Live, Refs)
                 scope.spawn(move || download(repo, remote)),
             )
         };
-        for (remote, listing, download) in remotes(repo).into_iter().map(start).collect::<Vec<_>>()
+        for (remote, listing, download) in
+            Trunk::remotes(&repo.config).into_iter().map(start).collect::<Vec<_>>()
         {
             let listing = listing.join().expect("listing does not panic");
             let listed = listing.map(|listing| drop(live.0.insert(remote.to_owned(), listing)));

@@ -57,7 +57,7 @@ fn read_history(
     options: &Options,
 ) -> Result<(Local, Vec<Option<Tip>>)> {
     let mut unchecked = Vec::new();
-    let has_remote = !fetch::remotes(repo).is_empty();
+    let has_remote = !Trunk::remotes(&repo.config).is_empty();
     let (live, refs) = if has_remote && !options.offline {
         (options.progress)("fetching");
         fetch::fetch(repo, &mut unchecked)?
