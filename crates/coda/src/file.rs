@@ -25,9 +25,14 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
     })
 }
 
+/// As [`create`], with these permissions, less the umask.
+pub fn create_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    write(path, bytes, mode, |file| Ok(file.persist_noclobber(path)?))
+}
+
 /// As [`create`], readable by the user alone.
 pub fn create_privately(path: &Path, bytes: &[u8]) -> Result<()> {
-    write(path, bytes, PRIVATE, |file| Ok(file.persist_noclobber(path)?))
+    create_with_mode(path, bytes, PRIVATE)
 }
 
 /// Makes an existing file readable by the user alone.
@@ -76,10 +81,15 @@ pub fn swap(path: &Path, before: &[u8], after: &[u8]) -> Result<()> {
     })
 }
 
+/// Whether it is the temporary file of a writer.
+pub fn is_unfinished(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED))
+}
+
 /// Removes the temporary files of a killed writer. The caller must hold the lock on `folder`.
 pub fn sweep(folder: &Path) {
     for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if file.file_name().to_string_lossy().starts_with(UNFINISHED) {
+        if is_unfinished(&file.path()) {
             _ = fs::remove_file(file.path());
         }
     }

@@ -12,6 +12,7 @@ pub mod landing;
 pub mod lock;
 pub mod log;
 pub mod record;
+pub mod saved;
 pub mod secret;
 pub mod store;
 pub mod target;

@@ -1,6 +1,9 @@
 //! Finds text that is shaped like a token or a key: to ask before it is committed, and to hide it
 //! in what is printed.
 
+use std::{collections::HashSet, path::Path};
+
+use bstr::ByteSlice;
 use itertools::{Itertools, chain};
 use regex::regex;
 
@@ -34,6 +37,40 @@ pub fn question(text: &str) -> Option<String> {
     let has_prefix = KNOWN.iter().flat_map(|(.., all)| *all).any(|it| found.starts_with(it));
     let start = if has_prefix { format!("\"{found:.4}…\"") } else { place_of(found, text) };
     Some(format!("{start} is shaped like {what}, and a commit is for good. Keep it?"))
+}
+
+/// What the first secret in `line` is shaped like.
+pub fn shape(line: &str) -> Option<&'static str> {
+    Some(all(line).next()?.0)
+}
+
+/// The number of the first line of a file that has a secret and that its `old` version lacks, and
+/// what the secret is shaped like.
+pub fn in_file(path: &Path, new: &[u8], old: &[u8]) -> Option<(usize, &'static str)> {
+    let name = path.file_name()?.to_string_lossy();
+    let generated = ["lock", "lock.json", "lock.yaml", ".sum", ".svg", ".map", ".min.js", ".ipynb"];
+    // Checksums and images look as random as a key does.
+    let is_noisy = new.contains(&0) || generated.iter().any(|end| name.ends_with(end));
+    let old: HashSet<&[u8]> = old.lines().collect();
+    new.lines().zip(1..).filter(|(line, _)| !old.contains(line)).find_map(|(line, number)| {
+        let line = line.to_str_lossy();
+        let what = if is_noisy { certain(&line).next().map(|it| it.0) } else { shape(&line) };
+        Some((number, what?))
+    })
+}
+
+/// The kind of secret that a file by this name usually holds, in a form that has no known shape.
+pub fn shape_of_path(path: &Path) -> Option<&'static str> {
+    let name = path.file_name()?.to_str()?;
+    let is_sample =
+        [".example", ".sample", ".template", ".dist"].iter().any(|it| name.ends_with(it));
+    match (name, path.extension().and_then(|it| it.to_str())) {
+        _ if is_sample => None,
+        (".env" | ".netrc" | ".pgpass" | ".git-credentials", _) => Some("a file of passwords"),
+        _ if name.starts_with(".env.") => Some("a file of passwords"),
+        (_, Some("p12" | "pfx" | "jks" | "keystore" | "kdbx")) => Some("a store of keys"),
+        _ => certain(name).next().map(|it| it.0),
+    }
 }
 
 /// Points at `found` by the words before it, since even its start would give part of it away.

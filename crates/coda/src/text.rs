@@ -43,6 +43,9 @@ pub fn shell_word(text: &str) -> String {
 
 /// "1 commit", "2 commits", "2 branches".
 pub fn count(n: usize, noun: &str) -> String {
+    if let (Some(stem), 0 | 2..) = (noun.strip_suffix("ry"), n) {
+        return format!("{n} {stem}ries");
+    }
     let plural = match n {
         1 => "",
         _ if noun.ends_with(['s', 'h']) && !noun.ends_with("th") => "es",

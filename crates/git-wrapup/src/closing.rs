@@ -15,7 +15,7 @@ use itertools::Itertools;
 use crate::{
     journal::{self, Outcome},
     model::{Item, Kind, Next, Owner, State, Suggestion},
-    session::{caller, entry, lifetime},
+    session::{caller, entry, lifetime, wrap_up},
     sources::boundary,
 };
 
@@ -105,6 +105,7 @@ pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
 /// Ends the caller's session, as one that somebody has checked.
 pub fn end_session(repo: &Repo) -> Result<()> {
     boundary::consume(repo)?;
+    wrap_up::note(repo)?;
     let session = caller::session(Some(&repo.common_dir));
     session.map_or(Ok(()), |session| session.end(entry::Entry::Closed))
 }

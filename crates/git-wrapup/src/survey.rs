@@ -12,7 +12,7 @@ use crate::{
     local::{self, Local},
     model::{Evidence, Options, Owner, Suggestion, Survey, Thread, Unchecked},
     resolve,
-    session::{account::Session, caller, participant},
+    session::{account::Session, caller, participant, wrap_up},
     sources::{
         self,
         forge::ForgeFacts,
@@ -87,16 +87,16 @@ impl Reading {
         if options.mine {
             keep_mine(&mut survey);
         }
-        self.conclude(&mut survey, options);
+        self.conclude(&mut survey, options, wrap_up::last(repo));
         survey.hide_secrets();
         survey
     }
 
     /// Once the items are final, sets the threads and the closing lines.
-    fn conclude(&self, survey: &mut Survey, options: &Options) {
+    fn conclude(&self, survey: &mut Survey, options: &Options, wrapped_up: Option<i64>) {
         let none = Records::default();
         let records = self.records.as_ref().unwrap_or(&none);
-        survey.live = threads::propose(records, &self.local, &survey.items);
+        survey.live = threads::propose(records, &self.local, &survey.items, wrapped_up);
         let threads = survey.live.threads.iter().cloned().map(|thread| Thread {
             title: thread.title,
             items: thread.items,

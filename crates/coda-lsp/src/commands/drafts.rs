@@ -5,6 +5,7 @@ use std::path::Path;
 use coda::{
     Error, Result,
     record::{Outline, Record},
+    saved::Files,
     store::{self, Outcome, Secrets, Store},
     thread,
 };
@@ -46,7 +47,7 @@ pub fn commit(call: &Call) -> Result<Value> {
             if let Some(unsaved) = document.filter(|document| document.overrides_its_file()) {
                 store.save_draft(&path, unsaved.source())?;
             }
-            store.commit(&path, secrets)?
+            store.commit(&path, secrets, Files::All)?
         }
         (None, Some(document)) if document.has_front_matter_of_record() => {
             store.park(&Record::import(document.source()), secrets)?
@@ -54,8 +55,12 @@ pub fn commit(call: &Call) -> Result<Value> {
         _ => return Err(no_draft(call)),
     };
     Ok(match outcome {
-        Outcome::Committed { name, path, .. } => {
+        Outcome::Committed { name, path, work, .. } => {
             call.say(&format!("Parked {name}"));
+            if !work.not_saved.is_empty() {
+                let message = format!("Not saved: {}", work.not_saved.join("; "));
+                call.editor.say(MessageType::Warning, &coda::text::line(&message));
+            }
             json!({"record": name, "path": path.to_string_lossy(), "question": null})
         }
         Outcome::Held { path, question } => {

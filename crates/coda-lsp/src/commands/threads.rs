@@ -2,7 +2,7 @@
 
 use coda::{
     Result,
-    store::{Entry, Store},
+    store::{Entry, Since, Store, Whereabouts},
 };
 use serde_json::{Value, json};
 
@@ -39,22 +39,35 @@ pub fn show(call: &Call) -> Result<Value> {
 pub fn jump(call: &Call) -> Result<Value> {
     let (store, entry) = call.record()?;
     // A draft has yet to be finished, so that is where its work is.
-    if entry.committed { go_to_anchor(call, &store, &entry, "Next") } else { show(call) }
+    if !entry.committed {
+        return show(call);
+    }
+    go_to_anchor(call, &store, &entry, store.since(&entry, &store.list()?)?, "Next")
 }
 
 /// `coda.resume RECORD [FILE]`
 pub fn resume(call: &Call) -> Result<Value> {
     let (store, entry) = call.record()?;
+    let since = store.since(&entry, &store.list()?)?;
+    if since.work.whereabouts == Some(Whereabouts::Elsewhere) && entry.is_open() {
+        return go_to_anchor(call, &store, &entry, since, "The record stays open. Next");
+    }
     store.resume(&entry, None)?;
-    go_to_anchor(call, &store, &entry, "Resumed. Next")
+    go_to_anchor(call, &store, &entry, since, "Resumed. Next")
 }
 
-fn go_to_anchor(call: &Call, store: &Store, entry: &Entry, opening: &str) -> Result<Value> {
-    let since = store.since(entry)?;
+fn go_to_anchor(
+    call: &Call,
+    store: &Store,
+    entry: &Entry,
+    since: Since,
+    opening: &str,
+) -> Result<Value> {
     let own_file = || store.file(entry).map(|file| (file, None));
     let (file, line) = since.location.map_or_else(own_file, Ok)?;
     call.editor.show(&file, line);
-    let mut said = vec![format!("{opening}: {}", next_action(entry))];
+    let mut said = since.notice;
+    said.push(format!("{opening}: {}", next_action(entry)));
     said.extend(since.changes);
     said.extend(since.command.map(|command| format!("to get back: {command}")));
     call.say(&said.join(" · "));

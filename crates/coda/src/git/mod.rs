@@ -1,19 +1,22 @@
 //! All access to git.
 //!
-//! Settings, refs, status and every write go through `git` itself, so that they mean what they mean
-//! to the user's git. Objects are read in process, where a survey needs many thousands of them.
+//! Settings, refs, the index and status go through `git` itself, so that they mean what they mean
+//! to the user's git. Objects are read and written in process, where thousands may be needed.
 
+pub mod any_path;
 mod command;
 mod config;
 mod globs;
 pub mod hex;
 pub mod network;
 mod objects;
+mod pins;
 pub mod reflog;
 mod refs;
 mod repo;
 mod sieve;
 mod status;
+mod trees;
 mod trunk;
 mod unpacked;
 
@@ -22,8 +25,10 @@ pub use config::Config;
 pub use gix_hash::ObjectId;
 pub use globs::Globs;
 pub use objects::{Commit, Entry, Objects, short};
+pub use pins::Pins;
 pub use refs::Refs;
 pub use repo::Repo;
 pub use sieve::suspects;
-pub use status::{Changed, Status, operation};
+pub use status::{Changed, Staged, Status, operation};
+pub use trees::Trees;
 pub use trunk::{Trunk, label};

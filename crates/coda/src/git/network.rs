@@ -12,6 +12,8 @@ use crate::{Context, Error, ErrorKind, Result};
 const DEFAULT_SECONDS: u64 = 10;
 /// Added to the limit while a person may be typing a password.
 const TYPING_SECONDS: u64 = 120;
+/// Added to the limit for a large transfer with a remote that has just answered.
+const TRANSFER_SECONDS: u64 = 900;
 
 /// Standard output, or why the remote did not answer. It never prompts.
 pub fn run(repo: &Repo, git: Git) -> Result<String> {
@@ -20,7 +22,15 @@ pub fn run(repo: &Repo, git: Git) -> Result<String> {
 
 /// As [`run`], but git may use the person's askpass program, or with `on_terminal` ask there.
 pub fn run_with_login(repo: &Repo, on_terminal: bool, git: impl Fn() -> Git) -> Result<String> {
-    let seconds = timeout(repo)?;
+    with_login(timeout(repo)?, on_terminal, git)
+}
+
+/// As [`run_with_login`], with time for many megabytes. Call it only once the remote has answered.
+pub fn transfer(repo: &Repo, on_terminal: bool, git: impl Fn() -> Git) -> Result<String> {
+    with_login(timeout(repo)?.saturating_add(TRANSFER_SECONDS), on_terminal, git)
+}
+
+fn with_login(seconds: u64, on_terminal: bool, git: impl Fn() -> Git) -> Result<String> {
     if !on_terminal {
         return within(seconds, git().detached());
     }

@@ -1,9 +1,10 @@
-//! Reads commits, trees and blobs in process.
+//! Reads and writes commits, trees and blobs in process.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use bstr::ByteSlice;
-use gix_object::{CommitRef, Exists, Find, Kind, TreeRefIter};
+use gix_fs::SharedPermissions;
+use gix_object::{CommitRef, Exists, Find, FindHeader, Kind, TreeRefIter, Write, WriteTo, tree};
 use serde::{Deserialize, Serialize};
 
 use super::{ObjectId, unpacked::Unpacked};
@@ -17,7 +18,7 @@ pub fn short(id: &ObjectId) -> String {
     id.to_hex_with_len(7).to_string()
 }
 
-/// A reader of the object database. Clone it for each thread.
+/// The object database. Clone it for each thread.
 #[derive(Clone)]
 pub struct Objects {
     database: gix_odb::HandleArc,
@@ -86,10 +87,20 @@ impl Commit {
 }
 
 impl Objects {
-    pub(super) fn open(dir: PathBuf, hash: gix_hash::Kind) -> Result<Self> {
+    /// `shared` is the setting `core.sharedRepository`.
+    pub(super) fn open(dir: PathBuf, hash: gix_hash::Kind, shared: Option<&str>) -> Result<Self> {
+        let shared_repository_permissions = match shared.unwrap_or("umask") {
+            "group" | "true" | "yes" | "on" | "1" => SharedPermissions::Group,
+            "all" | "world" | "everybody" | "2" => SharedPermissions::Everybody,
+            mode => match u32::from_str_radix(mode, 8) {
+                Ok(mode @ 1..) => SharedPermissions::Explicit(mode),
+                _ => SharedPermissions::Umask,
+            },
+        };
         let options = gix_odb::store::init::Options {
             alloc_limit_bytes: Some(LARGEST_OBJECT_BYTES),
             current_dir: Some(dir.clone()),
+            shared_repository_permissions,
             ..Default::default()
         };
         let store = gix_odb::Store::at_opts(dir, hash, &mut std::iter::empty(), options)
@@ -113,6 +124,56 @@ impl Objects {
 
     pub fn has(&self, id: &ObjectId) -> bool {
         self.database.exists(id)
+    }
+
+    /// An object's kind, and its size in bytes.
+    pub fn header(&self, id: &ObjectId) -> Option<(Kind, u64)> {
+        self.database.try_header(id).ok()?.map(|header| (header.kind, header.size))
+    }
+
+    /// The id that a blob with these bytes has.
+    pub fn id_of(&self, bytes: &[u8]) -> Result<ObjectId> {
+        gix_object::compute_hash(self.hash, Kind::Blob, bytes).context("cannot hash a file")
+    }
+
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<ObjectId> {
+        self.write(Kind::Blob, bytes)
+    }
+
+    pub fn write_tree<N: AsRef<str>>(
+        &self,
+        files: impl IntoIterator<Item = (N, Entry)>,
+    ) -> Result<ObjectId> {
+        let mut entries = Vec::new();
+        for (name, file) in files {
+            let (name, mode) = (name.as_ref(), u32::from(file.mode).try_into());
+            let mode = mode.map_err(|mode| Error::new(format!("{name} has the mode {mode:o}")))?;
+            entries.push(tree::Entry { mode, filename: name.into(), oid: file.id });
+        }
+        entries.sort();
+        let mut content = Vec::new();
+        gix_object::Tree { entries }.write_to(&mut content).context("cannot write a tree")?;
+        self.write(Kind::Tree, &content)
+    }
+
+    /// Writes a commit that exists only to keep its tree and its parents from `git gc`.
+    pub fn write_holder(
+        &self,
+        tree: ObjectId,
+        parents: &BTreeSet<ObjectId>,
+        message: &str,
+    ) -> Result<ObjectId> {
+        if tree.is_empty_tree() {
+            self.write(Kind::Tree, b"")?;
+        }
+        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let who = format!("git wrapup <> {} +0000", jiff::Timestamp::now().as_second());
+        let text = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{message}\n");
+        self.write(Kind::Commit, text.as_bytes())
+    }
+
+    fn write(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
+        self.database.write_buf(kind, bytes).context("cannot write to the object database")
     }
 
     pub fn blob(&self, id: &ObjectId) -> Result<Vec<u8>> {

@@ -57,3 +57,8 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
 pub fn stashes(repo: &Repo) -> Result<Vec<Move>> {
     Ok(read(repo.git(), &["refs/stash"])?.into_values().next().unwrap_or_default())
 }
+
+/// The branch in a stash's message, which git words "On BRANCH: …" or "WIP on BRANCH: …".
+pub fn stashed_on(message: &str) -> Option<&str> {
+    message.split_once(": ")?.0.rsplit(' ').next()
+}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::{Config, Git, Objects, Refs, path};
+use super::{Config, Git, ObjectId, Objects, Refs, path};
 use crate::{Error, Result};
 
 /// A repository as seen from one of its worktrees, with its settings as they were when it was found.
@@ -88,6 +88,18 @@ impl Repo {
     }
 
     pub fn objects(&self) -> Result<Objects> {
-        Objects::open(self.common_dir.join("objects"), self.hash())
+        let shared = self.config.get("core.sharedrepository");
+        Objects::open(self.common_dir.join("objects"), self.hash(), shared)
+    }
+
+    /// git, at the top of any of its worktrees.
+    pub fn git_in(&self, top: &Path) -> Git {
+        if self.work_dir.as_deref() == Some(top) { self.git() } else { Git::at(top) }
+    }
+
+    /// Whether the history of `new` has `old`. It does not if this clone lacks either.
+    pub fn descends(&self, new: ObjectId, old: ObjectId) -> bool {
+        let ask = self.git().args(["merge-base", "--is-ancestor"]);
+        new == old || ask.args([old.to_string(), new.to_string()]).run().is_ok()
     }
 }

@@ -1,11 +1,11 @@
 //! The records of a repository, and finding one by a part of its name.
 
-use std::{borrow::Cow, path::PathBuf};
+use std::{borrow::Cow, path::PathBuf, time::UNIX_EPOCH};
 
 use itertools::Itertools;
 
 use crate::git::ObjectId;
-use crate::record::{Record, State, slug_of, state_of};
+use crate::record::{About, Record, State, slug_of, state_of};
 use crate::{Error, Result, secret, text};
 
 #[derive(Clone, Debug, Default)]
@@ -100,6 +100,32 @@ impl Records {
                     .hint("give more of the name"))
             }
         }
+    }
+
+    /// The last closed record about the same branch or worktree, or else about any of the same files.
+    pub fn last_closed(&self, about: &About) -> Option<&Entry> {
+        let shares = |ours: &[String], theirs: &[String]| ours.iter().any(|it| theirs.contains(it));
+        let is_same_thread = |entry: &&Entry| match (&entry.record.about, &about.branches[..]) {
+            (other, [_, ..]) => shares(&about.branches, &other.branches),
+            (other, []) => {
+                other.branches.is_empty()
+                    && (shares(&about.worktrees, &other.worktrees)
+                        || shares(&about.stashes, &other.stashes)
+                        || shares(&about.files, &other.files))
+            }
+        };
+        let is_resumed = |entry: &&Entry| {
+            entry.closed_by.as_deref().and_then(state_of) == Some(State::Resumed) && entry.committed
+        };
+        // A name holds only the date. Files that one sync wrote have the same time, and a later
+        // record by the same title has the longer name.
+        let order = |entry: &&Entry| {
+            let time = entry.path.metadata().and_then(|file| file.modified()).ok();
+            let seconds = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            let date = entry.name.get(..10).map(str::to_owned);
+            (date, seconds.map(|it| it.as_secs()), entry.name.len(), time)
+        };
+        self.entries.iter().filter(is_resumed).filter(is_same_thread).max_by_key(order)
     }
 
     /// The shortest natural way to name `entry` that finds it.

@@ -2,17 +2,19 @@
 
 use super::record_ref::{self, Files, RECORD_REF, REFLECTIONS};
 use super::union::{self, Renamed};
-use super::{Store, bytes, index};
-use crate::git::{ObjectId, Refs};
-use crate::record::{name, state_of};
+use super::{Store, bytes, index, saved};
+use crate::git::{ObjectId, Objects, Refs};
+use crate::record::{Record, name, state_of};
 use crate::{Error, Result, fault, file};
 
 #[derive(Clone, Debug, Default)]
 pub struct Synced {
     pub remote: String,
-    /// Files, counting transitions and closure summaries.
-    pub received: usize,
-    pub sent: usize,
+    /// The names of the files, counting transitions and closure summaries.
+    pub received: Vec<String>,
+    pub sent: Vec<String>,
+    /// The records whose saved work was received.
+    pub work_of: Vec<String>,
     /// Records of ours that had the name of one of theirs: from the old name to the new.
     pub renamed: Renamed,
 }
@@ -28,11 +30,11 @@ impl Store {
         let (objects, mut tip) = (self.repo.objects()?, refs.id(RECORD_REF));
         let mut files = record_ref::files(&objects, tip)?;
         let their_files = record_ref::files(&objects, theirs)?;
-        let is_new = |theirs: &ObjectId| tip.is_none_or(|ours| !self.descends(ours, *theirs));
+        let is_new = |theirs: &ObjectId| tip.is_none_or(|ours| !self.repo.descends(ours, *theirs));
         if let Some(theirs) = theirs.filter(is_new) {
             let index = self.index(refs, &objects)?;
             let (union, mut renamed) = union::of(&self.repo, &files, &their_files, &index)?;
-            let is_behind = tip.is_none_or(|ours| self.descends(theirs, ours));
+            let is_behind = tip.is_none_or(|ours| self.repo.descends(theirs, ours));
             let merged = if is_behind && union == their_files {
                 theirs
             } else {
@@ -44,12 +46,17 @@ impl Store {
             // somebody else's record.
             self.make_room(&files, &union, &mut renamed)?;
             self.retarget_drafts(&union, &renamed)?;
+            let is_own = |name: &&String| renamed.values().any(|new| new == *name);
+            let is_new = |name: &&String| !files.contains_key(*name) || renamed.contains_key(*name);
+            let received = union.keys().filter(is_new).filter(|name| !is_own(name));
+            let received: Vec<String> = received.cloned().collect();
+            self.follow_with_work(&objects, &union, &renamed, &received)?;
             record_ref::update(&self.repo, RECORD_REF, merged, tip)?;
-            synced.received += union.len().saturating_sub(files.len());
+            synced.received.extend(received);
             synced.renamed.extend(renamed);
             (tip, files) = (Some(merged), union);
         }
-        synced.sent = files.len().saturating_sub(their_files.len());
+        synced.sent = files.keys().filter(|it| !their_files.contains_key(*it)).cloned().collect();
         for (name, entry) in files.iter().filter(|(name, entry)| entry.is_file() && is_ours(name)) {
             let path = self.own_folder().join(name);
             if path.symlink_metadata().is_err() {
@@ -59,9 +66,29 @@ impl Store {
         Ok(tip)
     }
 
-    fn descends(&self, new: ObjectId, old: ObjectId) -> bool {
-        let ask = self.repo.git().args(["merge-base", "--is-ancestor"]);
-        ask.args([old.to_string(), new.to_string()]).run().is_ok()
+    /// Files the work of our renamed records under their new names, and notes which of the `received`
+    /// ones left uncommitted work in another clone.
+    fn follow_with_work(
+        &self,
+        objects: &Objects,
+        files: &Files,
+        renamed: &Renamed,
+        received: &[String],
+    ) -> Result<()> {
+        let record = |name: &String| {
+            let bytes = bytes::of_blob(objects, &files.get(name)?.id).ok()?;
+            Some(Record::parse(&bytes::decode(&bytes).0))
+        };
+        for (old, new, record) in
+            renamed.iter().filter_map(|(old, new)| Some((old, new, record(new)?)))
+        {
+            if let Some(work) = self.saved_as(&saved::key(old, &record))? {
+                self.keep(&saved::key(new, &record), work)?;
+            }
+        }
+        let has_files = |name: &&String| record(name).is_some_and(|it| !it.about.files.is_empty());
+        let with_files = received.iter().filter(has_files).cloned();
+        self.note_exchange(|known| known.received.extend(with_files))
     }
 
     /// Clears the folder of every file whose name is about to mean another.

@@ -5,6 +5,7 @@
 
 mod bytes;
 mod entry;
+mod exchanged;
 mod folders;
 mod index;
 mod landed;
@@ -15,10 +16,14 @@ mod merge;
 mod place;
 mod record_ref;
 mod reflection;
+mod saved;
+mod saving;
+mod sending;
 mod since;
 mod sync;
 mod union;
 mod way_back;
+mod whereabouts;
 mod write;
 mod writer;
 
@@ -28,5 +33,9 @@ pub use folders::Store;
 pub use index::Shared;
 pub use merge::Synced;
 pub use reflection::{Reflection, Saved};
+pub use saved::{ClosedWork, SavedWork};
+pub use saving::Receipt;
+pub use sending::{Sent, Unsent};
 pub use since::Since;
+pub use whereabouts::{Located, Locator, Whereabouts};
 pub use writer::{Outcome, Secrets, finishing};

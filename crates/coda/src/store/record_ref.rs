@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use gix_object::{WriteTo, tree};
-
 use crate::git::{Entry, ObjectId, Objects, Refs, Repo};
-use crate::{Context, Error, Result, fault};
+use crate::{Result, fault};
 
 /// Holds the records that are not committed to a branch. All worktrees share it.
 pub const RECORD_REF: &str = "refs/wrapup/records";
@@ -32,30 +30,31 @@ pub fn files(objects: &Objects, tip: Option<ObjectId>) -> Result<Files> {
     Ok(files.into_iter().collect())
 }
 
-pub fn write_file(repo: &Repo, text: &str) -> Result<Entry> {
-    let id = write_object(repo, "blob", text.into())?;
+pub fn write_file(objects: &Objects, text: &str) -> Result<Entry> {
+    let id = objects.write_blob(text.as_bytes())?;
     fault::point("blob written");
     Ok(Entry { mode: 0o100_644, id })
 }
 
 /// Adds one file. The caller holds the store's lock, and read `refs` under it.
 pub fn add(repo: &Repo, refs: &Refs, name: &str, text: &str, subject: &str) -> Result<()> {
-    let (file, tip) = (write_file(repo, text)?, refs.id(RECORD_REF));
-    let mut files = files(&repo.objects()?, tip)?;
+    let objects = repo.objects()?;
+    let (file, tip) = (write_file(&objects, text)?, refs.id(RECORD_REF));
+    let mut files = files(&objects, tip)?;
     files.insert(name.to_owned(), file);
     update(repo, RECORD_REF, commit(repo, &files, tip.as_slice(), subject)?, tip)
 }
 
 pub fn commit(repo: &Repo, files: &Files, parents: &[ObjectId], subject: &str) -> Result<ObjectId> {
-    let prefix = format!("{REFLECTIONS}/");
+    let (objects, prefix) = (repo.objects()?, format!("{REFLECTIONS}/"));
     let files = files.iter().map(|(name, file)| (name.as_str(), *file));
     let (nested, mut top): (Vec<_>, _) = files.partition(|(name, _)| name.starts_with(&prefix));
     if !nested.is_empty() {
         let nested = nested.into_iter().map(|(name, file)| (&name[prefix.len()..], file));
-        let id = write_tree(repo, nested.collect())?;
+        let id = objects.write_tree(nested)?;
         top.push((REFLECTIONS, Entry { mode: 0o040_000, id }));
     }
-    let tree = write_tree(repo, top)?;
+    let tree = objects.write_tree(top)?;
     fault::point("tree written");
     // Unlike `git commit`, plumbing does not read this setting.
     let sign = repo.config.is_true("commit.gpgsign").then_some("-S");
@@ -86,23 +85,4 @@ pub fn unlock(repo: &Repo, name: &str) {
         std::thread::sleep(Duration::from_millis(20));
     }
     _ = std::fs::remove_file(lock);
-}
-
-/// Not with `git mktree`, which opens every object that the tree names.
-fn write_tree(repo: &Repo, files: Vec<(&str, Entry)>) -> Result<ObjectId> {
-    let mut entries = Vec::new();
-    for (name, file) in files {
-        let mode = u32::from(file.mode).try_into();
-        let mode = mode.map_err(|mode| Error::new(format!("{name} has the mode {mode:o}")))?;
-        entries.push(tree::Entry { mode, filename: name.into(), oid: file.id });
-    }
-    entries.sort();
-    let mut content = Vec::new();
-    gix_object::Tree { entries }.write_to(&mut content).context("cannot list the records")?;
-    write_object(repo, "tree", content)
-}
-
-fn write_object(repo: &Repo, kind: &str, content: Vec<u8>) -> Result<ObjectId> {
-    let git = repo.git().args(["hash-object", "-w", "--no-filters", "--stdin", "-t", kind]);
-    git.input(content).id()
 }

@@ -3,52 +3,73 @@
 use std::path::PathBuf;
 
 use super::way_back::Routes;
-use super::{Entry, Store, location};
-use crate::git::{ObjectId, Refs, short};
-use crate::record::{About, Record, name};
-use crate::target::{Landed, Targets};
-use crate::{Result, checkout, text};
+use super::{Entry, Located, Records, Store, Whereabouts, location};
+use crate::git::{ObjectId, short};
+use crate::record::{Record, name};
+use crate::saved::{Part, Present, Workspace};
+use crate::target::Landed;
+use crate::{Result, text};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Since {
+    pub work: Located,
+    /// What of the work is not in place, and what to run where. It is said before all else.
+    pub notice: Vec<String>,
     /// One sentence each.
     pub changes: Vec<String>,
     /// The shell command that gets back to the work; `None` when this checkout is already there.
     pub command: Option<String>,
     /// The file to start in, where it is now, and the line.
     pub location: Option<(PathBuf, Option<u32>)>,
+    /// The worktree that has the work, if one does.
+    pub worktree: Option<PathBuf>,
 }
 
 impl Store {
-    pub fn since(&self, entry: &Entry) -> Result<Since> {
+    pub fn since(&self, entry: &Entry, records: &Records) -> Result<Since> {
         let (record, about, refs) = (&entry.record, &entry.record.about, self.repo.refs()?);
-        let targets = Targets::as_fetched(&self.repo.config, &refs);
-        let checkouts = checkout::list(&self.repo, &refs)?;
-        let routes = Routes { store: self, refs: &refs, targets: &targets, checkouts };
-        let branches = record.branches(&refs, &targets);
+        let locator = self.locator(records, &refs)?;
+        let (work, workspace) = (locator.locate(entry)?, &locator.workspace);
+        let routes = Routes { store: self, workspace, checkouts: workspace.checkouts()? };
+        let targets = &workspace.targets;
+        let branches = record.branches(&refs, targets);
         let (mut changes, mut live, mut target) = (Vec::new(), None, None);
         for branch in &branches {
             let then = about.tip_of(branch);
-            let landed = self.landed(branch, then, &refs, &targets);
+            let landed = self.landed(branch, then, &refs, targets);
             changes.extend(match &landed {
                 Some(Landed { commit, target }) => {
                     Some(format!("{branch} landed in {} as {}", target.label(), short(commit)))
                 }
-                None => self.movement(branch, then, &refs),
+                None => movement(workspace, branch, then, &self.tracked_folder),
             });
+            changes.extend(routes.is_out_of_reach(branch).then(|| {
+                format!("{branch} is checked out in a worktree that git cannot find from here")
+            }));
             // What was never committed did not land with it.
             if live.is_none() && (landed.is_none() || routes.has_uncommitted(branch)) {
                 live = Some(*branch);
             }
             target = target.or(landed.map(|it| it.target));
         }
-        let destination = match live {
-            Some(branch) => routes.to_branch(branch, about.tip_of(branch)),
-            None => routes.with_no_live_branch(about, target.as_deref()),
+        let is_beside = |part: &Part, top: &PathBuf| {
+            routes.checkouts.iter().any(|it| it.path == *top && it.branch != part.branch)
+        };
+        let mut edited = work.snapshot.parts.iter().zip(&work.present);
+        let edited = edited.find_map(|(part, present)| match present {
+            Some(Present::In(top)) if !part.changes.is_empty() || is_beside(part, top) => Some(top),
+            _ => None,
+        });
+        let destination = match (edited, live) {
+            (Some(top), _) => routes.to_folder(top),
+            (None, Some(branch)) => routes.to_branch(branch, about.tip_of(branch)),
+            (None, None) => routes.with_no_live_branch(about, target.as_deref()),
         };
 
-        let (kept, dropped) = self.stashes(about);
-        let dropped = dropped.iter().map(short);
+        let stashes = about.stashes.iter().filter_map(|stash| stash.parse::<ObjectId>().ok());
+        let (kept, dropped): (Vec<_>, Vec<_>) = stashes.partition(|id| workspace.has_stash(*id));
+        let is_elsewhere = work.whereabouts == Some(Whereabouts::Elsewhere);
+        let dropped = dropped.iter().filter(|_| work.saved.is_none() && !is_elsewhere).map(short);
         changes.extend(dropped.map(|id| format!("the stash {id} is no longer in the stash list")));
         let applying = kept.iter().map(|id| format!("git stash apply {}", id.to_hex_with_len(12)));
         let command = destination.command.iter().cloned().chain(applying);
@@ -61,8 +82,17 @@ impl Store {
             None => format!("{old} was deleted"),
         }));
         let folder = destination.folder.as_deref().unwrap_or(self.repo.root());
-        let command = command.reduce(|first, next| format!("{first} && {next}"));
-        Ok(Since { changes, command, location: location::first(record, folder, &moved) })
+        let location = location::first(record, folder, &moved);
+        let name = text::shell_word(&entry.name);
+        let needs_restoring = needs_restoring(&work, workspace);
+        let command = match (is_elsewhere, needs_restoring) {
+            (true, _) => None,
+            (_, true) => Some(format!("git wrapup resume {name} --restore")),
+            _ => command.reduce(|first, next| format!("{first} && {next}")),
+        };
+        let worktree = destination.folder.filter(|_| !is_elsewhere && !needs_restoring);
+        let notice = notice(&work, needs_restoring, &name);
+        Ok(Since { work, notice, changes, command, location, worktree })
     }
 
     /// The first file that the record names and this checkout has. It runs no git command.
@@ -70,35 +100,66 @@ impl Store {
         location::first(&entry.record, self.repo.root(), &location::Moved::new())
     }
 
-    fn movement(&self, branch: &str, then: Option<ObjectId>, refs: &Refs) -> Option<String> {
-        let Some(now) = refs.branch(branch) else {
-            return Some(format!("there is no branch {branch} here now"));
-        };
-        let then = then.filter(|then| *then != now)?;
-        // Commits that only add records do not count.
-        let paths = ["--", ":/", &format!(":(top,exclude){}", self.tracked_folder)];
-        let count = self.repo.git().args(["rev-list", "--count", "--left-right"]);
-        let counted = count.arg(format!("{then}...{now}")).args(paths).text();
-        match counted.as_deref().ok().and_then(|counts| counts.split_once('\t')) {
-            Some(("0", "0")) => None,
-            Some(("0", new)) => {
-                Some(format!("{branch} moved on by {}", text::count(new.parse().ok()?, "commit")))
-            }
-            _ => Some(format!("{branch} moved from {} to {}", short(&then), short(&now))),
-        }
-    }
-
-    /// The record's stashes: those that are still in the list, and those that are not.
-    fn stashes(&self, about: &About) -> (Vec<ObjectId>, Vec<ObjectId>) {
-        let list = self.repo.git().args(["rev-list", "--walk-reflogs", "refs/stash"]);
-        let listed = std::cell::LazyCell::new(|| list.text().unwrap_or_default());
-        let stashes = about.stashes.iter().filter_map(|stash| stash.parse::<ObjectId>().ok());
-        stashes.partition(|stash| listed.contains(&stash.to_string()))
-    }
-
     /// For a record of the plugin's, which has a date but no tip.
     fn commit_of_the_day(&self, record: &Record) -> Option<ObjectId> {
         let before = format!("--before={} 23:59:59", name::date_of(record.created.as_deref()?)?);
         self.repo.git().args(["rev-list", "-1", &before, "HEAD"]).id().ok()
+    }
+}
+
+/// Whether the way back takes more than making a branch that is gone.
+fn needs_restoring(work: &Located, workspace: &Workspace) -> bool {
+    let parts = work.snapshot.parts.iter().zip(&work.present);
+    let mut absent = parts.filter(|(_, present)| present.is_none()).map(|(part, _)| part);
+    let is_taken = |name: &String| {
+        workspace.refs.branch(name).is_some()
+            || work.saved.is_some() && workspace.on_remote(name).is_some()
+    };
+    absent.any(|part| !part.changes.is_empty() || part.branch.as_ref().is_some_and(is_taken))
+        || work.snapshot.stashes.iter().any(|stash| !workspace.has_stash(stash.id))
+}
+
+/// `name` is the record's, as a word of a command.
+fn notice(work: &Located, needs_restoring: bool, name: &str) -> Vec<String> {
+    let mut said = Vec::new();
+    if let Some(error) = &work.unreadable {
+        said.push(format!("Its work cannot be restored: {}.", error.with_hint()));
+    } else if !work.lacks.is_empty() {
+        said.push(format!("Its work is not in this clone, which lacks {}.", work.lacks.join("; ")));
+        said.push(format!("Where it was parked, run: git wrapup sync --work {name}"));
+        said.push("Then, here: git fetch && git wrapup sync".into());
+    } else if needs_restoring {
+        said.push(format!("Its work is saved, and not in place: {}.", work.snapshot.summary()));
+    }
+    let is_in_place =
+        work.whereabouts == Some(Whereabouts::Here) && work.saved.is_none_or(|it| !it.received);
+    let left_out = work.snapshot.left_out.iter().filter(|_| !is_in_place);
+    said.extend(left_out.map(|what| format!("Not saved, and only where it was parked: {what}.")));
+    said
+}
+
+/// Commits that only add records to `records_folder` do not count.
+fn movement(
+    workspace: &Workspace,
+    branch: &str,
+    then: Option<ObjectId>,
+    records_folder: &str,
+) -> Option<String> {
+    let Some(now) = workspace.refs.branch(branch) else {
+        return Some(match workspace.on_remote(branch) {
+            Some((remote, _)) => format!("{branch} is on {remote}, and has no local branch yet"),
+            None => format!("there is no branch {branch} here now"),
+        });
+    };
+    let then = then.filter(|then| *then != now)?;
+    let paths = ["--", ":/", &format!(":(top,exclude){records_folder}")];
+    let count = workspace.repo.git().args(["rev-list", "--count", "--left-right"]);
+    let counted = count.arg(format!("{then}...{now}")).args(paths).text();
+    let commits = |count: &str| Some(text::count(count.parse().ok()?, "commit"));
+    match counted.as_deref().ok().and_then(|counts| counts.split_once('\t')) {
+        Some(("0", "0")) => None,
+        Some(("0", new)) => Some(format!("{branch} moved on by {}", commits(new)?)),
+        Some((old, "0")) => Some(format!("{branch} is {} behind where it was", commits(old)?)),
+        _ => Some(format!("{branch} moved from {} to {}", short(&then), short(&now))),
     }
 }

@@ -4,7 +4,7 @@ use super::Store;
 use super::lock::Lock;
 use super::merge::Synced;
 use super::record_ref::{self, RECORD_REF, REMOTES};
-use crate::git::{ObjectId, network};
+use crate::git::{Git, ObjectId, network};
 use crate::{Error, Result, fault};
 
 /// How often another clone may get its push in first.
@@ -26,8 +26,18 @@ impl Store {
         }
     }
 
-    /// With `may_prompt`, git may ask for a password on the terminal.
+    /// Exchanges records, and receives saved work. With `may_prompt`, git may ask for a password on
+    /// the terminal.
     pub fn sync(&self, remote: &str, may_prompt: bool) -> Result<Synced> {
+        let synced = self.exchange_records(remote, may_prompt)?;
+        let work_of = self.receive_work(remote, may_prompt).map_err(|cause| {
+            Error::caused(format_args!("cannot get the saved work from {remote}"), cause)
+                .or_hint("the records were exchanged; try again later")
+        })?;
+        Ok(Synced { work_of, ..synced })
+    }
+
+    fn exchange_records(&self, remote: &str, may_prompt: bool) -> Result<Synced> {
         if !self.repo.config.remotes().contains(&remote) {
             let error = Error::new(format!("{remote} is no remote here"));
             return Err(error.hint("`git remote` lists them"));
@@ -45,6 +55,7 @@ impl Store {
                 .map_err(|cause| failed("fetch records from", cause))?;
             let lock = self.lock_for_sync(remote)?;
             fault::point("fetched");
+            self.share_records_of_sent_work(remote)?;
             let refs = self.repo.refs()?;
             let theirs = refs.id(&tracking);
             // Only a remote that has moved on since is worth another try.
@@ -79,21 +90,26 @@ impl Store {
         let before = self.repo.refs()?.id(tracking);
         // With a pattern, a remote that has no records yet is no error.
         let refspec = format!("+{RECORD_REF}*:{tracking}*");
-        let fetch = || {
-            let git = self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
-            let git = git.args(["--no-tags", "--no-filter", "--refmap=", "--no-write-fetch-head"]);
-            git.args(["--no-recurse-submodules", "--no-auto-maintenance", "--", remote, &refspec])
-        };
+        let fetch = || self.fetching(remote).arg(&refspec);
         let fetched = network::run_with_login(&self.repo, may_prompt, fetch);
         self.unless_moved(fetched.map(drop), tracking, before)
     }
 
+    /// `git fetch`, which is to write no ref but those that its refspecs name.
+    pub(super) fn fetching(&self, remote: &str) -> Git {
+        let git = self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
+        let git = git.args(["--no-tags", "--no-filter", "--refmap=", "--no-write-fetch-head"]);
+        git.args(["--no-recurse-submodules", "--no-auto-maintenance", "--", remote])
+    }
+
     /// A `pre-push` hook is for the project's code, and its tests would outlast the time limit.
+    pub(super) fn pushing(&self) -> Git {
+        let push = self.repo.git().args(["push", "--quiet", "--no-verify", "--no-follow-tags"]);
+        push.arg("--recurse-submodules=no")
+    }
+
     fn push(&self, remote: &str, tip: ObjectId, may_prompt: bool) -> Result<()> {
-        let push = || {
-            let push = self.repo.git().args(["push", "--quiet", "--no-verify", "--no-follow-tags"]);
-            push.args(["--recurse-submodules=no", "--", remote, &format!("{tip}:{RECORD_REF}")])
-        };
+        let push = || self.pushing().args(["--", remote, &format!("{tip}:{RECORD_REF}")]);
         network::run_with_login(&self.repo, may_prompt, push).map(drop)
     }
 

@@ -29,7 +29,7 @@ pub fn of(repo: &Repo, ours: &Files, theirs: &Files, index: &Index) -> Result<(F
                 && !renamed.is_empty()
                 && let Some(text) = retargeted(&objects.blob(&file.id)?, &renamed)
             {
-                file = record_ref::write_file(repo, &text)?;
+                file = record_ref::write_file(&objects, &text)?;
             }
             let fits = |other: &String| match union.get(other) {
                 // Another clone may have moved this same record to a numbered name already.

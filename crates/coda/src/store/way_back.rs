@@ -1,13 +1,14 @@
 //! Where a record's work goes on, and the shell command that gets there.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Store;
 use crate::checkout::{self, Checkout};
-use crate::git::{Git, ObjectId, Refs, Status};
+use crate::git::ObjectId;
 use crate::landing::{self, Judged};
 use crate::record::About;
-use crate::target::{Target, Targets};
+use crate::saved::Workspace;
+use crate::target::Target;
 use crate::text;
 
 pub(super) struct Destination {
@@ -19,9 +20,8 @@ pub(super) struct Destination {
 
 pub(super) struct Routes<'a> {
     pub store: &'a Store,
-    pub refs: &'a Refs,
-    pub targets: &'a Targets,
-    pub checkouts: Vec<Checkout>,
+    pub workspace: &'a Workspace<'a>,
+    pub checkouts: &'a [Checkout],
 }
 
 impl Store {
@@ -38,7 +38,7 @@ impl Store {
 
 impl Routes<'_> {
     pub fn has_uncommitted(&self, branch: &str) -> bool {
-        let status = self.on(branch).and_then(|own| Status::read(Git::at(&own.path)).ok());
+        let status = self.on(branch).and_then(|own| self.workspace.status(&own.path).ok());
         status.is_some_and(|status| !status.changed.is_empty())
     }
 
@@ -47,17 +47,29 @@ impl Routes<'_> {
         if let Some(checkout) = self.on(branch) {
             return self.to_checkout(checkout);
         }
-        let remotes = self.store.repo.config.remotes();
-        let on_remote = || remotes.iter().find_map(|name| self.refs.remote_branch(name, branch));
-        let now = self.refs.branch(branch).or_else(on_remote);
+        let (own, pushed) = (self.workspace.refs.branch(branch), self.workspace.on_remote(branch));
         let word = text::shell_word(branch);
-        let tip = now.or_else(|| then.filter(|then| self.store.has_commit(then)));
-        let command = tip.map(|tip| match now {
-            Some(_) if branch.starts_with('-') => format!("git switch -- {word}"),
-            Some(_) => format!("git switch {word}"),
-            None => format!("git switch -c {word} {}", tip.to_hex_with_len(12)),
-        });
+        let tip = own.or(pushed.map(|it| it.1)).or(then.filter(|it| self.store.has_commit(it)));
+        let command =
+            tip.filter(|_| !self.is_out_of_reach(branch)).map(|tip| match (own, pushed) {
+                (Some(_), _) if branch.starts_with('-') => format!("git switch -- {word}"),
+                (Some(_), _) => format!("git switch {word}"),
+                // git guesses the remote only where exactly one has the name, and only if it may.
+                (None, Some((remote, _))) => {
+                    format!(
+                        "git switch --track {}",
+                        text::shell_word(&format!("{remote}/{branch}"))
+                    )
+                }
+                (None, None) => format!("git switch -c {word} {}", tip.to_hex_with_len(12)),
+            });
         Destination { folder: None, tip, command }
+    }
+
+    /// Whether the branch is checked out in a worktree whose folder cannot be found from here.
+    pub fn is_out_of_reach(&self, branch: &str) -> bool {
+        let known = || checkout::all(&self.store.repo, self.workspace.refs).unwrap_or_default();
+        self.on(branch).is_none() && known().iter().any(|it| it.branch.as_deref() == Some(branch))
     }
 
     /// For work that was on the trunk or on a detached HEAD, or whose branches have all landed in `target`.
@@ -67,8 +79,8 @@ impl Routes<'_> {
             return self.to_checkout(checkout);
         }
         let loose = about.first_tip().filter(|_| target.is_none());
-        let judged =
-            loose.and_then(|tip| landing::of(&self.store.repo, self.refs, self.targets, tip, None));
+        let Workspace { repo, refs, targets, .. } = self.workspace;
+        let judged = loose.and_then(|tip| landing::of(repo, refs, targets, tip, None));
         match (target.or(judged.as_ref().map(|it| &*it.target)), loose.zip(judged.as_ref())) {
             (_, Some((tip, judged))) if self.is_off_target(tip, judged) => {
                 let command = (self.store.head() != Some(tip))
@@ -85,17 +97,17 @@ impl Routes<'_> {
     }
 
     fn to_checkout(&self, checkout: &Checkout) -> Destination {
-        let is_here = Some(&checkout.path) == self.store.repo.work_dir.as_ref();
-        let cd = format!("cd {}", text::shell_word(&checkout.path.to_string_lossy()));
-        Destination {
-            folder: Some(checkout.path.clone()),
-            tip: None,
-            command: (!is_here).then_some(cd),
-        }
+        self.to_folder(&checkout.path)
+    }
+
+    pub fn to_folder(&self, top: &Path) -> Destination {
+        let is_here = Some(top) == self.store.repo.work_dir.as_deref();
+        let cd = format!("cd {}", text::shell_word(&top.to_string_lossy()));
+        Destination { folder: Some(top.to_owned()), tip: None, command: (!is_here).then_some(cd) }
     }
 
     fn is_off_target(&self, tip: ObjectId, Judged { target, landing, .. }: &Judged) -> bool {
-        let copies = self.refs.branch(&target.name).into_iter().chain([target.tip]);
+        let copies = self.workspace.refs.branch(&target.name).into_iter().chain([target.tip]);
         let own = self.store.repo.git().args(["rev-list", "-1", &tip.to_string()]);
         own.args(copies.map(|copy| format!("^{copy}"))).text().is_ok_and(|own| !own.is_empty())
             && landing.landed_as().is_none()

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::saving::Saving;
 use super::writer::{Outcome, Secrets};
 use super::{Entry, Store, bytes};
 use crate::record::{self, Record, State};
+use crate::saved::Files;
 use crate::{Error, Result, file, secret};
 
 impl Store {
@@ -13,17 +15,27 @@ impl Store {
         self.writer()?.draft(record, State::Parked)
     }
 
-    /// Commits a draft as it is saved. Committing it again changes nothing.
-    pub fn commit(&self, path: &Path, secrets: Secrets) -> Result<Outcome> {
-        self.writer()?.commit(path, secrets)
+    /// Commits a draft as it is saved, and saves its work. Committing it again changes nothing.
+    pub fn commit(&self, path: &Path, secrets: Secrets, files: Files) -> Result<Outcome> {
+        self.writer()?.commit(path, secrets, Saving::Take(files))
     }
 
     pub fn park(&self, record: &Record, secrets: Secrets) -> Result<Outcome> {
+        self.park_with(record, secrets, Saving::Take(Files::All))
+    }
+
+    /// Parks the words of a closed record again, with the work that it had. They are committed
+    /// already, so there is no secret left to ask about.
+    pub fn reopen(&self, again: &Record) -> Result<Outcome> {
+        self.park_with(again, Secrets::Allow, Saving::Inherit)
+    }
+
+    fn park_with(&self, record: &Record, secrets: Secrets, saving: Saving) -> Result<Outcome> {
         if record.next_action.trim().is_empty() {
             return Err(Error::new("a record needs a next action").hint("any words will do"));
         }
         let writer = self.writer()?;
-        writer.commit(&writer.draft(record, State::Parked)?, secrets)
+        writer.commit(&writer.draft(record, State::Parked)?, secrets, saving)
     }
 
     /// Writes the text of an editor's unsaved buffer to its draft.

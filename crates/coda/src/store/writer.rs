@@ -9,9 +9,11 @@ use super::index::{Index, Occurrences};
 use super::list::{self, Row};
 use super::lock::Lock;
 use super::place::Place;
+use super::saving::{Receipt, Saving};
 use super::{Source, Store, bytes};
 use crate::git::{Objects, Refs};
 use crate::record::{MAX_BYTES, Record, State, name, retarget, secret_question, slug_of, state_of};
+use crate::saved::Workspace;
 use crate::{Error, Result, fault, file, secret, text};
 
 /// In a file name, a shorter word is not taken for a key.
@@ -30,6 +32,7 @@ pub enum Outcome {
         name: String,
         path: PathBuf,
         record: Box<Record>,
+        work: Receipt,
     },
     /// It stays a draft until the person has answered.
     Held {
@@ -118,7 +121,7 @@ impl Writer<'_> {
     }
 
     /// Commits the draft at `path` as it is saved, unless that is done already.
-    pub fn commit(&self, path: &Path, secrets: Secrets) -> Result<Outcome> {
+    pub fn commit(&self, path: &Path, secrets: Secrets, saving: Saving) -> Result<Outcome> {
         let (folder, name) = self.store.folder_of(path).ok_or_else(|| {
             Error::new(format!("{} is not in a folder of records", path.display()))
                 .hint("`git wrapup park --from FILE` makes a record of any file")
@@ -126,6 +129,7 @@ impl Writer<'_> {
         let mut path = folder.join(name);
         let text = bytes::read(&path)?;
         let record = Box::new(Record::parse(&text));
+        let mut work = Receipt::default();
         match self.committed(name)? {
             Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => {}
             Some(_) => {
@@ -146,14 +150,28 @@ impl Writer<'_> {
                 }
                 path = self.move_into_place(path, &record, &text)?;
                 let text = self.skip_drafts(&path, &record, text)?;
-                self.add(&path, &text).map_err(|cause| {
+                let name = self.store.name_of(&path)?;
+                let save = |refs: &Refs, record: &Record| {
+                    let workspace = Workspace::new(&self.store.repo, refs)?;
+                    self.store.save_work(&workspace, name, record, saving)
+                };
+                // The work goes first, so that no record is committed without it.
+                self.lock.if_killed(&interrupted(&path))?;
+                work = save(&self.refs, &record).unwrap_or_else(Receipt::failed);
+                let place = self.add(&path, &text).map_err(|cause| {
                     let draft = path.display();
                     Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
                         .hint(format!("once that is mended, `{}` commits it", finishing(&path)))
                 })?;
+                // The branch has one more commit now, and a hook may have changed its files.
+                if place == Place::Branch {
+                    let again =
+                        || save(&self.store.repo.refs()?, &Record::parse(&bytes::read(&path)?));
+                    work = again().unwrap_or(work);
+                }
             }
         }
-        Ok(Outcome::Committed { name: self.store.name_of(&path)?.to_owned(), path, record })
+        Ok(Outcome::Committed { name: self.store.name_of(&path)?.to_owned(), path, record, work })
     }
 
     /// Moves a draft that was kept out of the working tree to where records are committed, and
@@ -205,7 +223,7 @@ impl Writer<'_> {
     }
 
     /// Commits `text`, which is saved at `path`, with no questions.
-    pub fn add(&self, path: &Path, text: &str) -> Result<()> {
+    pub fn add(&self, path: &Path, text: &str) -> Result<Place> {
         let (store, refs, name) = (self.store, &self.refs, self.store.name_of(path)?);
         self.lock.if_killed(&interrupted(path))?;
         let is_working = path.parent() == store.working_folder().as_deref();
@@ -216,6 +234,7 @@ impl Writer<'_> {
             Place::Branch => store.commit_to_branch(path, &subject),
             Place::RecordRef => super::record_ref::add(&store.repo, refs, name, text, &subject),
         }
+        .map(|()| place)
     }
 
     /// The repository's folder name, which is the same from every worktree.

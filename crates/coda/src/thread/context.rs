@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::grouping::{Thread, uncommitted};
+use super::grouping::Thread;
 use super::work::Work;
 use crate::git::{ObjectId, Repo, Status, short};
 use crate::record::Record;
@@ -63,7 +63,7 @@ impl Thread {
         // A survey knows only some of the files that the commits change.
         let committed = self.tips().filter_map(|tip| committed_files(repo, target?, tip)).flatten();
         let files = self.files.iter().cloned().chain(committed).unique().collect_vec();
-        let (changed, committed) = files.split_at(uncommitted(&self.parts).len());
+        let (changed, committed) = files.split_at(self.uncommitted().len());
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
             let quoted: Vec<String> = files.iter().map(|file| format!("`{file}`")).collect();
             if !files.is_empty() {

@@ -72,6 +72,11 @@ impl Thread {
         }
     }
 
+    /// All of its files that have uncommitted changes.
+    pub fn uncommitted(&self) -> Vec<String> {
+        uncommitted(&self.parts)
+    }
+
     pub fn merge(threads: Vec<Thread>) -> Thread {
         let titles: Vec<&str> = threads.iter().map(|thread| thread.title.as_str()).collect();
         Thread {
@@ -111,7 +116,7 @@ impl Thread {
     }
 }
 
-pub(super) fn uncommitted(parts: &[Work]) -> Vec<String> {
+fn uncommitted(parts: &[Work]) -> Vec<String> {
     parts.iter().flat_map(|work| &work.changed).unique().cloned().collect()
 }
 

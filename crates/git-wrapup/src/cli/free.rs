@@ -1,9 +1,9 @@
 //! `git wrapup free`.
 
-use std::process::ExitCode;
+use std::{collections::BTreeSet, process::ExitCode};
 
 use bytesize::ByteSize;
-use coda::{Error, Result, text};
+use coda::{Error, Result, store::Store, text};
 use git_wrapup::{execute::undo, journal};
 
 use super::{
@@ -12,6 +12,8 @@ use super::{
 };
 
 /// Let go of what is kept for undo, for good
+///
+/// The saved work of closed records goes too.
 #[derive(clap::Args)]
 pub struct Args {
     /// Their numbers in `git wrapup log` [default: all]
@@ -30,23 +32,32 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .hint("`git wrapup log` lists them"));
     }
     ids.retain(|id| args.operations.is_empty() || args.operations.contains(id));
-    if ids.is_empty() {
+    let store = Store::open(&repo).ok().filter(|_| args.operations.is_empty());
+    let closed = store.and_then(|store| Some(store.closed_work(&store.list().ok()?)));
+    let keys: BTreeSet<String> = closed.into_iter().flatten().map(|work| work.key).collect();
+    if ids.is_empty() && keys.is_empty() {
         if args.yes {
-            undo::free(&repo, &ids)?;
+            undo::free(&repo, &ids, &keys)?;
         }
         say("Nothing is kept for undo.");
         return Ok(ExitCode::SUCCESS);
     }
     let size = ByteSize(ids.iter().map(|id| journal::size(&repo, *id)).sum()).display().si();
-    let what = format!("{} ({size} of files)", text::count(ids.len(), "operation"));
+    let operations = format!("{} ({size} of files)", text::count(ids.len(), "operation"));
+    let work = format!("the saved work of {}", text::count(keys.len(), "closed record"));
+    let what = match (ids.is_empty(), keys.is_empty()) {
+        (false, false) => format!("{operations} and {work}"),
+        (false, true) => operations,
+        (true, _) => work,
+    };
     if args.yes {
         say(format_args!("Freeing {what}. This cannot be undone."));
     }
-    let question = format!("Free {what}? They can then no longer be undone.");
+    let question = format!("Free {what}? This cannot be undone.");
     if !output::confirm(args.yes, &question, false)? {
         return Ok(ExitCode::FAILURE);
     }
-    undo::free(&repo, &ids)?;
+    undo::free(&repo, &ids, &keys)?;
     say(format_args!("Freed {what}."));
     Ok(ExitCode::SUCCESS)
 }

@@ -10,6 +10,7 @@ mod keys;
 mod layout;
 mod log;
 mod manual;
+mod outgoing;
 mod output;
 mod records;
 mod report;
@@ -27,7 +28,7 @@ use clap::{CommandFactory, Parser};
 use coda::{Result, anchor};
 
 use self::{
-    records::{close, park, parked, show, sync},
+    records::{close, park, parked, resume, show, sync},
     scope::Scope,
     sessions::{hook, note, setup, start, track},
 };
@@ -56,14 +57,14 @@ enum Command {
     Undo(undo::Args),
     Log(log::Args),
     Free(free::Args),
-    /// Write and commit one record: a thread of work, and its next action
+    /// Commit one record (a thread of work, and its next action), and save that work
     Park(park::Args),
     /// List the open records
     Parked(parked::Args),
     /// Print a record, what has changed since, and the way back to its work
     Show(show::Args),
-    /// Pick a thread up: print its record, and close it
-    Resume(show::Args),
+    /// Pick a thread up: print its record, offer to restore its work, and close it
+    Resume(resume::Args),
     /// Say whether a next action names somewhere to start (status 0), or print the question (1)
     #[command(after_long_help = anchor::GRAMMAR)]
     Hint {
@@ -72,7 +73,7 @@ enum Command {
     },
     /// Save the closure summary and print the lines that open the next session
     Close(close::Args),
-    /// Exchange records with the remote
+    /// Exchange records with the remote, and receive saved work
     Sync(sync::Args),
     /// Begin a session: note what already exists, so that a survey can say what the session made
     Start,
@@ -145,15 +146,15 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Free(args)) => return free::run(args),
         Some(Command::Park(args)) => park::run(args)?,
         Some(Command::Parked(args)) => parked::run(args)?,
-        Some(Command::Show(args)) => show::run(args, show::Then::Leave)?,
-        Some(Command::Resume(args)) => show::run(args, show::Then::Close)?,
+        Some(Command::Show(args)) => show::run(args)?,
+        Some(Command::Resume(args)) => return resume::run(args),
         Some(Command::Hint { text }) if anchor::has_anchor(&text.join(" ")) => {}
         Some(Command::Hint { .. }) => {
             output::say(anchor::QUESTION);
             return Ok(ExitCode::FAILURE);
         }
         Some(Command::Close(args)) => close::run(args)?,
-        Some(Command::Sync(args)) => sync::run(args)?,
+        Some(Command::Sync(args)) => return sync::run(args),
         Some(Command::Start) => start::run()?,
         Some(Command::Track(args)) => track::run(args)?,
         Some(Command::Note(args)) => note::run(args)?,

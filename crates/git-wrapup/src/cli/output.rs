@@ -126,12 +126,18 @@ pub fn confirm(yes: bool, question: &str, undoable: bool) -> coda::Result<bool> 
         return Err(Error::new("nothing was done, as there is no terminal to ask on")
             .hint("add --yes to confirm"));
     }
-    let agreed = agrees(question, undoable).unwrap_or(false);
-    say("");
+    let agreed = ask(question, undoable).unwrap_or(false);
     if !agreed {
         say("Nothing was done.");
     }
     Ok(agreed)
+}
+
+/// Asks for a yes or a no on the terminal. Enter alone says `by_default`.
+pub fn ask(question: &str, by_default: bool) -> Result<bool, Cancelled> {
+    let agreed = agrees(question, by_default);
+    say("");
+    agreed
 }
 
 /// Input that was ignored may have been a no, so after it Enter alone is no longer a yes.

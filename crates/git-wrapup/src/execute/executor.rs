@@ -69,53 +69,8 @@ impl<'a> Executor<'a> {
 
     /// Carries out each choice that the fresh survey still proposes, and goes on past any that fail.
     pub fn carry_out(self, chosen: &[Chosen]) -> Result<Operation> {
-        let repo = self.repo;
-        let mut operation = Operation::new(repo, &self.lock);
         let (steps, fresh) = self.plan(chosen);
-        operation.steps = steps;
-        let pins = actions::prepare(repo, &mut operation)?;
-        if operation.steps.iter().all(|step| step.action.is_none()) {
-            operation.finished = true;
-            return Ok(operation);
-        }
-        operation.begin(repo, pins)?;
-
-        let mut done = HashSet::new();
-        let mut unsaved: Result<()> = Ok(());
-        let batches = actions::batches(&operation.steps, 0..operation.steps.len());
-        // A branch that another is stacked on goes in a later transaction than that one.
-        let rank = |nth: &usize| fresh[*nth].map(|proposal| proposal.rank);
-        for batch in batches.iter().flat_map(|batch| batch.chunk_by(|a, b| rank(a) == rank(b))) {
-            fault::point("before a step");
-            let mut ready = Vec::new();
-            for &nth in batch {
-                let mut needs = fresh[nth].iter().flat_map(|proposal| &proposal.needs);
-                let outcome = &mut operation.steps[nth].outcome;
-                match (&unsaved, needs.find(|need| !done.contains(*need))) {
-                    (Err(cause), _) => *outcome = Outcome::Skipped(cause.with_hint()),
-                    (_, Some(need)) => {
-                        *outcome = Outcome::Skipped(format!("{need} has to go first"))
-                    }
-                    _ => ready.push(nth),
-                }
-            }
-            for (nth, result) in ready.iter().zip(actions::perform(repo, &mut operation, &ready)) {
-                let step = &mut operation.steps[*nth];
-                step.outcome = Outcome::of(result, Outcome::Done);
-                tracing::debug!(item = %step.item, outcome = ?step.outcome, "step");
-                done.extend((step.outcome == Outcome::Done).then(|| step.item.clone()));
-            }
-            fault::point("after a step");
-            operation.finished = operation.steps.iter().all(|it| it.outcome != Outcome::Pending);
-            unsaved = unsaved.and_then(|()| operation.save(repo));
-        }
-        unsaved.map_err(|cause| {
-            cause.hint(format!("`git wrapup undo {}` restores what was removed", operation.id))
-        })?;
-        if operation.reversible(repo).is_empty() {
-            journal::free(repo, operation.id)?;
-        }
-        Ok(operation)
+        run(self.repo, Operation { steps, ..Operation::new(self.repo, &self.lock) }, &fresh)
     }
 
     /// A step for each choice, in the order in which they have to run, and the fresh survey's
@@ -139,4 +94,53 @@ impl<'a> Executor<'a> {
         });
         planned.sorted_by_key(|(order, _)| *order).map(|(_, planned)| planned).unzip()
     }
+}
+
+/// Writes a new operation down and takes its steps, given the proposal behind each. The caller holds the lock.
+pub(super) fn run(
+    repo: &Repo,
+    mut operation: Operation,
+    fresh: &[Option<&Proposal>],
+) -> Result<Operation> {
+    let pins = actions::prepare(repo, &mut operation)?;
+    if operation.steps.iter().all(|step| step.action.is_none()) {
+        operation.finished = true;
+        return Ok(operation);
+    }
+    operation.begin(repo, pins)?;
+
+    let mut done = HashSet::new();
+    let mut unsaved: Result<()> = Ok(());
+    let batches = actions::batches(&operation.steps, 0..operation.steps.len());
+    // A branch that another is stacked on goes in a later transaction than that one.
+    let rank = |nth: &usize| fresh[*nth].map(|proposal| proposal.rank);
+    for batch in batches.iter().flat_map(|batch| batch.chunk_by(|a, b| rank(a) == rank(b))) {
+        fault::point("before a step");
+        let mut ready = Vec::new();
+        for &nth in batch {
+            let mut needs = fresh[nth].iter().flat_map(|proposal| &proposal.needs);
+            let outcome = &mut operation.steps[nth].outcome;
+            match (&unsaved, needs.find(|need| !done.contains(*need))) {
+                (Err(cause), _) => *outcome = Outcome::Skipped(cause.with_hint()),
+                (_, Some(need)) => *outcome = Outcome::Skipped(format!("{need} has to go first")),
+                _ => ready.push(nth),
+            }
+        }
+        for (nth, result) in ready.iter().zip(actions::perform(repo, &mut operation, &ready)) {
+            let step = &mut operation.steps[*nth];
+            step.outcome = Outcome::of(result, Outcome::Done);
+            tracing::debug!(item = %step.item, outcome = ?step.outcome, "step");
+            done.extend((step.outcome == Outcome::Done).then(|| step.item.clone()));
+        }
+        fault::point("after a step");
+        operation.finished = operation.steps.iter().all(|it| it.outcome != Outcome::Pending);
+        unsaved = unsaved.and_then(|()| operation.save(repo));
+    }
+    unsaved.map_err(|cause| {
+        cause.hint(format!("`git wrapup undo {}` restores what was removed", operation.id))
+    })?;
+    if operation.reversible(repo).is_empty() {
+        journal::free(repo, operation.id)?;
+    }
+    Ok(operation)
 }

@@ -53,13 +53,17 @@ pub fn undo(repo: &Repo, id: u32) -> Result<Operation> {
     Ok(undo)
 }
 
-/// Makes these operations final. It also clears whatever else may still hold a secret.
-pub fn free(repo: &Repo, ids: &BTreeSet<u32>) -> Result<()> {
+/// Makes these operations final. It also clears whatever else may still hold a secret, and lets
+/// go of the closed records' saved work that has these keys.
+pub fn free(repo: &Repo, ids: &BTreeSet<u32>, keys: &BTreeSet<String>) -> Result<()> {
     let _lock = Lock::take(repo, || {})?;
     landing::forget(repo);
     // One that cannot be deleted does not keep the others.
-    let mut results: Vec<_> = ids.iter().map(|id| journal::free(repo, *id)).collect();
+    let mut results: Vec<_> = ids.iter().map(|id| journal::free_with_work(repo, *id)).collect();
     results.push(journal::finish_freeing(repo));
     results.push(Store::open(repo).and_then(|store| store.clear_closed_drafts()));
+    if !keys.is_empty() {
+        results.push(Store::open(repo).and_then(|store| store.let_go(|it| keys.contains(&it.key))));
+    }
     results.into_iter().collect()
 }

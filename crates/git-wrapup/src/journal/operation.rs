@@ -15,12 +15,13 @@ use coda::{
     git::{ObjectId, Repo},
     lock::FileLock,
     secret,
+    store::Store,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use super::pins;
 use crate::{
-    model::{Action, Id},
+    model::{Action, Id, Kind},
     system::{keep, stored, transaction, walk},
 };
 
@@ -36,7 +37,7 @@ pub struct Operation<Steps = Vec<Step>> {
     /// In seconds since 1970.
     pub time: i64,
     /// Where the common git directory was. The paths in the steps hold only while it is there.
-    #[serde(with = "crate::model::encoding::path")]
+    #[serde(with = "coda::git::any_path")]
     pub home: PathBuf,
     /// The operation that this one took back, if it was an undo.
     pub undoes: Option<u32>,
@@ -137,7 +138,7 @@ fn parse<T: serde::de::DeserializeOwned>(repo: &Repo, id: u32) -> Result<T> {
     })?;
     serde_json::from_slice(&bytes).map_err(|cause| {
         let kept = kept(repo, id);
-        let list = pins::list(repo, id, &kept);
+        let list = pins::of(repo, id, &kept).list();
         let (list, kept) = (list.display(), kept.display());
         Error::caused(format_args!("{} is damaged", path.display()), cause)
             .hint(format!("its commits are listed in {list}, and its files are in {kept}"))
@@ -174,7 +175,21 @@ pub fn free(repo: &Repo, id: u32) -> Result<()> {
     keep::delete(&freed).and_then(|()| fs::rename(kept(repo, id), &freed)).context(&attempt)?;
     fault::point("freed");
     let deleted = delete_freed(&freed);
-    pins::release(repo, id).and(forget_actions(repo, id)).and(deleted)
+    release(repo, id).and(forget_actions(repo, id)).and(deleted)
+}
+
+/// As [`free`], and lets go of the saved work of the records that it closed, unless they are open again.
+pub fn free_with_work(repo: &Repo, id: u32) -> Result<()> {
+    let steps = read(repo, id).map(|operation| operation.steps).unwrap_or_default();
+    let closed =
+        steps.iter().filter(|it| it.item.kind == Kind::Record && it.outcome == Outcome::Done);
+    let closed: BTreeSet<&String> = closed.map(|step| &step.item.name).collect();
+    free(repo, id)?;
+    match closed.is_empty() {
+        true => Ok(()),
+        false => Store::open(repo)?
+            .let_go(|work| work.record.as_ref().is_some_and(|it| closed.contains(it))),
+    }
 }
 
 /// Finishes every [`free`] that was cut short. The caller holds the lock.
@@ -185,10 +200,14 @@ pub fn finish_freeing(repo: &Repo) -> Result<()> {
     for folder in freed.map(|entry| entry.path()) {
         let id = folder.to_string_lossy().rsplit('-').next().and_then(|id| id.parse().ok());
         let id = id.filter(|id| !kept(repo, *id).exists());
-        let released = id.map_or(Ok(()), |id| pins::release(repo, id));
+        let released = id.map_or(Ok(()), |id| release(repo, id));
         result = result.and(released).and(delete_freed(&folder));
     }
     ids(repo).difference(&undoable(repo)).try_for_each(|id| forget_actions(repo, *id)).and(result)
+}
+
+fn release(repo: &Repo, id: u32) -> Result<()> {
+    pins::of(repo, id, &kept(repo, id)).release()
 }
 
 fn delete_freed(folder: &Path) -> Result<()> {
@@ -270,7 +289,7 @@ impl Operation {
 
     /// Makes sure that git has the commits that it removed.
     pub fn restore_commits(&self, repo: &Repo) -> Result<()> {
-        pins::restore(repo, &kept(repo, self.id))
+        pins::of(repo, self.id, &kept(repo, self.id)).restore()
     }
 
     pub fn is_whole(&self) -> bool {

@@ -337,8 +337,3 @@ pub fn long_lived(line: &Target) -> Hold {
     let why = format!("kept as a long-lived branch ({})", line.why);
     Hold::new(Holder::Mark("long-lived".into()), why, "discard it")
 }
-
-/// The branch in a stash's message, which git words "On BRANCH: …" or "WIP on BRANCH: …".
-pub fn stashed_on(message: &str) -> Option<&str> {
-    message.split_once(": ")?.0.rsplit(' ').next()
-}

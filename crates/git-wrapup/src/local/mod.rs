@@ -3,7 +3,7 @@
 mod branches;
 mod facts;
 mod fetch;
-mod hidden;
+pub(crate) mod hidden;
 mod inspect;
 mod jujutsu;
 mod marks;

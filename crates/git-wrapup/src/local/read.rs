@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use super::{
     branches::{self, Branches},
-    facts::{Local, Stash, Tip, Worktree, stashed_on},
+    facts::{Local, Stash, Tip, Worktree},
     fetch::{self, Live},
     jujutsu,
     tips::Tips,
@@ -131,5 +131,5 @@ fn read_history(
 }
 
 fn of_stash(entry: &Move) -> Question<'_> {
-    (Subject::Stash(entry.id), stashed_on(&entry.message))
+    (Subject::Stash(entry.id), reflog::stashed_on(&entry.message))
 }

@@ -2,14 +2,12 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use coda::git::{ObjectId, hex, reflog::Move};
+use coda::git::{ObjectId, any_path, hex, reflog::Move};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    encoding::{self},
-    tracker::TrackerAction,
-};
+pub use super::restore::{Head, Place, RestoreWork};
+use super::tracker::TrackerAction;
 
 /// An action with all that it was decided on, such as the tip to delete. The executor decides again
 /// and acts only if it gets an equal value. The journal stores it, so its JSON is a stored format.
@@ -29,6 +27,10 @@ pub enum Action {
     DropStash(DropStash),
     DeleteRemoteBranch(DeleteRemoteBranch),
     Free(Free),
+    RestoreWork(RestoreWork),
+    RestoreStash(RestoreStash),
+    DeleteSentWork(DeleteSentWork),
+    FreeWork(FreeWork),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -56,20 +58,20 @@ pub enum SessionAction {
     },
     /// Scratch, a handoff, or a note that is dismissed.
     PutAway {
-        #[serde(with = "encoding::path")]
+        #[serde(with = "any_path")]
         path: PathBuf,
         /// A folder's time of birth, which a move across file systems loses.
         born: Option<Timestamp>,
     },
     /// Scratch that is too large to keep.
     Delete {
-        #[serde(with = "encoding::path")]
+        #[serde(with = "any_path")]
         path: PathBuf,
     },
     Write(Writing),
     /// A note goes to the tracker: as a new issue with this title, or else as a comment.
     Publish {
-        #[serde(with = "encoding::path")]
+        #[serde(with = "any_path")]
         note: PathBuf,
         title: Option<String>,
         write: Box<TrackerAction>,
@@ -79,9 +81,9 @@ pub enum SessionAction {
 /// Writes a decision into the worktree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Writing {
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub note: PathBuf,
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub file: PathBuf,
     pub text: String,
     /// Otherwise the text joins the file's list of decisions.
@@ -97,7 +99,7 @@ pub struct Identity {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DiscardChanges {
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub worktree: PathBuf,
     #[serde(with = "hex")]
     pub head: ObjectId,
@@ -108,7 +110,7 @@ pub struct DiscardChanges {
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ChangedFile {
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub path: PathBuf,
     pub on_disk: bool,
     pub committed: bool,
@@ -119,10 +121,10 @@ pub struct ChangedFile {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RemoveWorktree {
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub path: PathBuf,
     /// The name of its folder under `worktrees/` in the common git directory.
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub name: PathBuf,
     pub branch: Option<String>,
     pub head: Option<String>,
@@ -151,7 +153,7 @@ pub struct FastForward {
 /// Switches the main worktree to a branch's target, and deletes the branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LeaveBranch {
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub worktree: PathBuf,
     pub trunk: String,
     /// What to make the local copy of the target from, if there is none.
@@ -189,6 +191,29 @@ pub struct DeleteRemoteBranch {
     pub name: String,
     #[serde(with = "hex")]
     pub tip: ObjectId,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RestoreStash {
+    /// The saved work that has it.
+    #[serde(with = "hex::option")]
+    pub saved: Option<ObjectId>,
+    pub stash: DropStash,
+}
+
+/// Deletes a closed record's saved work from a remote.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DeleteSentWork {
+    pub remote: String,
+    pub key: String,
+    #[serde(with = "hex")]
+    pub commit: ObjectId,
+}
+
+/// Lets go of the saved work of closed records.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FreeWork {
+    pub keys: Vec<String>,
 }
 
 /// Deletes what an earlier operation keeps for undo.

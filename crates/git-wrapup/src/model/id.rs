@@ -18,6 +18,8 @@ pub enum Kind {
     RemoteBranch,
     Stash,
     Record,
+    /// The work that was sent to a remote with a record that is closed now.
+    SavedWork,
     Pr,
     Ci,
     Issue,

@@ -1,10 +1,10 @@
 //! What a survey is made of. These types are data: they import nothing else of this crate.
 
 pub mod action;
-pub mod encoding;
 mod hold;
 mod id;
 mod item;
+mod restore;
 mod survey;
 pub mod tracker;
 

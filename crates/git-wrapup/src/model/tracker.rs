@@ -5,7 +5,7 @@ use std::{fmt, path::PathBuf};
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-use super::encoding;
+use coda::git::any_path;
 
 /// The status that closing a Markdown ticket gives it.
 pub const RESOLVED: &str = "resolved";
@@ -144,7 +144,7 @@ pub enum ForgeKind {
 /// Where the Markdown tickets are.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Folder {
-    #[serde(with = "encoding::path")]
+    #[serde(with = "any_path")]
     pub root: PathBuf,
     /// The repository's own word for `wontfix`.
     pub declined: Option<String>,

@@ -10,3 +10,4 @@ pub(crate) mod host;
 pub(crate) mod ledger;
 pub mod lifetime;
 pub(crate) mod participant;
+pub mod wrap_up;

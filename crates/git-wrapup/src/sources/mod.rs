@@ -12,6 +12,7 @@ mod owners;
 mod processes;
 mod published;
 mod records;
+mod saved_work;
 mod scratch;
 pub mod source;
 mod undo;
@@ -22,13 +23,14 @@ type Observe = fn(&Input) -> Box<dyn Facts>;
 
 /// The forge is not listed: it is asked while git fetches, and its proofs are part of the basis.
 /// `scratch` comes before the sources that hold its paths.
-pub const ALL: [Observe; 11] = [
+pub const ALL: [Observe; 12] = [
     git::observe,
     undo::observe,
     owners::observe,
     scratch::observe,
     dependents::observe,
     records::observe,
+    saved_work::observe,
     boundary::observe,
     processes::observe,
     containers::observe,

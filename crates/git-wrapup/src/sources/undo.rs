@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// After this many seconds, what undo keeps is debris itself.
-const KEPT_FOR: i64 = 30 * DAY;
+pub(super) const KEPT_FOR: i64 = 30 * DAY;
 
 enum Leftover {
     Interrupted,

@@ -16,7 +16,11 @@ use crate::{
     model::{Item, Kind, Live, Owner, State},
 };
 
-pub fn propose(records: &Records, local: &Local, items: &[Item]) -> Live {
+/// How far back to ask in a clone that was never wrapped up: over a long weekend.
+const FIRST_REACH: i64 = 4 * DAY;
+
+/// `wrapped_up` is the time of the last wrap-up.
+pub fn propose(records: &Records, local: &Local, items: &[Item], wrapped_up: Option<i64>) -> Live {
     let open: Vec<&Entry> = records.open().collect();
     let named: HashSet<&str> =
         open.iter().flat_map(|entry| entry.record.branches(&local.refs, &local.targets)).collect();
@@ -40,9 +44,14 @@ pub fn propose(records: &Records, local: &Local, items: &[Item]) -> Live {
         live.filter_map(|item| Some((item, uncovered(item)?))).unzip();
 
     let has_session = items.iter().any(|item| item.owner == Owner::ThisSession);
-    let is_recent = |item: &&&Item| match has_session {
-        true => item.owner == Owner::ThisSession,
-        false => item.touched.is_none_or(|touched| local.now - touched < DAY),
+    let since = match (has_session, wrapped_up) {
+        (true, last) => last,
+        (false, Some(last)) => Some(last.min(local.now - DAY)),
+        (false, None) => Some(local.now - FIRST_REACH),
+    };
+    let is_recent = |item: &&&Item| {
+        let is_touched = |touched| since.is_some_and(|since| touched > since);
+        item.owner == Owner::ThisSession || item.touched.map_or(!has_session, is_touched)
     };
     let recent: HashSet<String> =
         items.iter().filter(is_recent).map(|item| item.id.to_string()).collect();

@@ -1,9 +1,9 @@
 //! From a survey's item to the branch, stash or worktree that it stands for.
 
-use coda::{landing::Verdict, text, thread::Work};
+use coda::{git::reflog::stashed_on, landing::Verdict, text, thread::Work};
 
 use crate::{
-    local::{Local, Stash, Tip, Worktree, stashed_on},
+    local::{Local, Stash, Tip, Worktree},
     model::{Item, Kind},
 };
 

@@ -3,5 +3,6 @@
 pub mod close;
 pub mod park;
 pub mod parked;
+pub mod resume;
 pub mod show;
 pub mod sync;

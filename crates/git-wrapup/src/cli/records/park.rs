@@ -6,8 +6,9 @@ use coda::{
     Error, Result, anchor,
     git::Repo,
     record::Record,
+    saved::Files,
     store::{
-        Outcome, Secrets, {self},
+        Outcome, Receipt, Secrets, {self},
     },
     text,
 };
@@ -27,7 +28,7 @@ pub struct Args {
     /// Commit it even though it holds something shaped like a token or a key
     #[arg(long)]
     allow_secret: bool,
-    /// Print {"record", "path", "committed", "question"}
+    /// Print {"record", "path", "committed", "question", "saved", "not_saved"}
     #[arg(long)]
     json: bool,
 }
@@ -43,7 +44,7 @@ pub fn run(args: Args) -> Result<()> {
     let record = || args.request.record(&repo, &store);
     let saved = args.request.unchanged_draft(&store);
     let mut outcome = match saved {
-        Some(draft) => store.commit(draft, secrets)?,
+        Some(draft) => store.commit(draft, secrets, Files::All)?,
         None if args.request.draft => return store.draft(&record()?).map(|it| args.drafted(&it)),
         None => store.park(&answered(record()?, &repo, may_ask)?, secrets)?,
     };
@@ -51,21 +52,24 @@ pub fn run(args: Args) -> Result<()> {
         && may_ask
         && next_action::keeps_secret(question).or_else(stopped)?
     {
-        outcome = store.commit(path, Secrets::Allow)?;
+        outcome = store.commit(path, Secrets::Allow, Files::All)?;
     }
     match outcome {
-        Outcome::Committed { name, path, record } => {
+        Outcome::Committed { name, path, record, work } => {
             let was_asked = record.confirmed || (may_ask && saved.is_none());
             let question = (!was_asked && !anchor::has_anchor(&record.next_action))
                 .then_some(anchor::QUESTION);
             let correcting = format!("git wrapup park --supersedes {}", text::shell_word(&name));
             let asked = question.map(|asked| format!("\n{asked}\nIf so: {correcting} --next TEXT"));
-            let said = format!("Parked {name}{}", asked.unwrap_or_default());
-            args.report(&path, true, question, &said);
+            let saved = work.saved.as_ref().map(|saved| format!("\nSaved with it: {saved}."));
+            let said =
+                format!("Parked {name}{}{}", saved.unwrap_or_default(), asked.unwrap_or_default());
+            args.report(&path, Some(&work), question, &said);
+            work.not_saved.iter().for_each(|what| output::warn(format_args!("not saved: {what}")));
             Ok(())
         }
         Outcome::Held { path, question } => {
-            args.report(&path, false, Some(&question), &question);
+            args.report(&path, None, Some(&question), &question);
             let command = store::finishing(&path);
             let hint =
                 format!("take that out and run `{command}`, or add --allow-secret to keep it");
@@ -95,20 +99,24 @@ fn stopped(stop: Stop) -> Result<bool> {
 impl Args {
     fn drafted(&self, path: &Path) {
         // The path alone, so that `$EDITOR "$(git wrapup park --draft)"` works.
-        self.report(path, false, None, &path.to_string_lossy());
+        self.report(path, None, None, &path.to_string_lossy());
         if !self.json {
             output::aside(format!("This is a draft; `{}` commits it.", store::finishing(path)));
         }
     }
 
-    fn report(&self, path: &Path, committed: bool, question: Option<&str>, said: &str) {
+    /// A draft has no `work`.
+    fn report(&self, path: &Path, work: Option<&Receipt>, question: Option<&str>, said: &str) {
         if !self.json {
             return output::say(text::lines(said));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let path = path.to_string_lossy();
-        let all =
-            json!({"record": name, "path": path, "committed": committed, "question": question});
+        let Receipt { saved, not_saved } = work.cloned().unwrap_or_default();
+        let all = json!({
+            "record": name, "path": path, "committed": work.is_some(), "question": question,
+            "saved": saved, "not_saved": not_saved,
+        });
         output::json(&all);
     }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt::Write};
 use coda::{
     Result,
     store::{
-        Entry, Records, Shared, Source, Store, {self},
+        Entry, Records, Shared, Source, Store, Whereabouts, {self},
     },
     text,
 };
@@ -18,7 +18,7 @@ use crate::cli::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Print {"records": [{"name", "path", "next_action", …}], "skipped": […]}
+    /// Print {"records": [{"name", "path", "next_action", "work", …}], "skipped": […]}
     #[arg(long)]
     json: bool,
 }
@@ -35,12 +35,13 @@ pub struct Listed<'a> {
     created: Option<&'a str>,
     branches: &'a [String],
     committed: bool,
+    work: Option<Whereabouts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     only_here: Option<bool>,
 }
 
-impl<'a> From<&'a Entry> for Listed<'a> {
-    fn from(entry: &'a Entry) -> Self {
+impl<'a> Listed<'a> {
+    pub fn new(entry: &'a Entry, work: Option<Whereabouts>) -> Self {
         let record = &entry.record;
         Self {
             name: &entry.name,
@@ -52,6 +53,7 @@ impl<'a> From<&'a Entry> for Listed<'a> {
             created: record.created.as_deref(),
             branches: &record.about.branches,
             committed: entry.committed,
+            work,
             only_here: None,
         }
     }
@@ -74,13 +76,26 @@ pub fn run(args: Args) -> Result<()> {
             records: Vec<Listed<'a>>,
             skipped: &'a [String],
         }
-        let listed = |entry| Listed { only_here: Some(!shared.holds(entry)), ..entry.into() };
+        let locator = store.locator(records, &refs)?;
+        let listed = |entry| {
+            let work = locator.locate(entry).inspect_err(|cause| output::warn(cause));
+            let listed = Listed::new(entry, work.ok().and_then(|work| work.whereabouts));
+            Listed { only_here: Some(!shared.holds(entry)), ..listed }
+        };
         let listed = records.open().map(listed).collect();
         output::json(&All { records: listed, skipped: &records.skipped });
     } else {
         output::say((listing(records) + &unshared(&store, records, &shared)).trim_end());
+        may_be_on_remote(&store, records).into_iter().for_each(|hint| output::say(hint + "."));
     }
     Ok(())
+}
+
+/// A clone starts with no records, whatever its remote has.
+pub fn may_be_on_remote(store: &Store, records: &Records) -> Option<String> {
+    let remote = store.remote().ok().filter(|_| records.entries.is_empty())?;
+    let sync = here::command("sync".into());
+    Some(output::one_line(format_args!("`{sync}` gets any records that are on {remote}")))
 }
 
 fn listing(records: &Records) -> String {

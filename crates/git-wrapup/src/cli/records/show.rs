@@ -1,13 +1,12 @@
-//! `git wrapup show` and `git wrapup resume`
+//! `git wrapup show`
 
 use coda::{
     Result,
     record::Outline,
-    store::{Entry, Since},
+    store::{Entry, Since, Store},
     text,
 };
-use git_wrapup::session::lifetime;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::parked::Listed;
 use crate::cli::{
@@ -20,55 +19,63 @@ pub struct Args {
     /// Any unique part of its name
     #[arg(add = candidates::open_records())]
     record: String,
-    /// Print the record with "changes", "command" and "location"
+    /// Print the record with "work", "changes", "command", "worktree" and "location"
     #[arg(long)]
     json: bool,
 }
 
-pub enum Then {
-    Leave,
-    Close,
-}
-
-pub fn run(args: Args, then: Then) -> Result<()> {
-    let (repo, store) = here::records()?;
+pub fn run(args: Args) -> Result<()> {
+    let (_, store) = here::records()?;
     let all = store.list()?;
     let entry = all.find(&args.record)?;
+    let since = store.since(entry, &all)?;
+    begin(&store, entry, &since, args.json)?;
+    end(&store, entry, &since, args.json);
+    Ok(())
+}
+
+/// What is said before anything is written: a failure must not keep the words from the person.
+pub fn begin(store: &Store, entry: &Entry, since: &Since, is_json: bool) -> Result<()> {
     if let Some(caveat) = entry.caveat {
         output::warn(format_args!("{} {caveat}", entry.name));
     }
-    let since = store.since(entry)?;
-    // The words come first: a failure to write the transition must not keep them from the person.
-    if !args.json {
-        print(entry, &store.text(entry)?, &since);
+    if !is_json {
+        print(entry, &store.text(entry)?, since);
     }
-    output::written()?;
-    let closed_by = match then {
-        Then::Close => Some(store.resume(entry, lifetime::session_id(&repo))?),
-        Then::Leave => entry.closed_by.clone(),
-    };
-    if args.json {
-        let mut shown = json!(Listed::from(entry));
-        let path = store.file(entry).unwrap_or_else(|_| entry.path.clone());
-        shown["path"] = json!(path.to_string_lossy());
-        shown["closed_by"] = json!(closed_by);
-        shown["changes"] = json!(since.changes);
-        shown["command"] = json!(since.command);
-        let located = since.location.map(|(path, line)| (path.display().to_string(), line));
-        shown["location"] = json!(located.map(|(path, line)| json!({"path": path, "line": line})));
-        output::json(&shown);
-        return Ok(());
+    output::written()
+}
+
+pub fn end(store: &Store, entry: &Entry, since: &Since, is_json: bool) {
+    if is_json {
+        return output::json(&json(store, entry, since));
     }
-    if let Some(name) = &closed_by {
+    if let Some(name) = &entry.closed_by {
         output::say(format_args!("\nClosed by {}", text::line(name)));
     }
     if let Some(command) = &since.command {
         output::say(format_args!("\nTo get back there:\n  {command}"));
     }
-    Ok(())
+}
+
+pub fn json(store: &Store, entry: &Entry, since: &Since) -> Value {
+    let mut shown = json!(Listed::new(entry, since.work.whereabouts));
+    let path = store.file(entry).unwrap_or_else(|_| entry.path.clone());
+    shown["path"] = json!(path.to_string_lossy());
+    shown["closed_by"] = json!(entry.closed_by);
+    shown["notice"] = json!(since.notice);
+    shown["changes"] = json!(since.changes);
+    shown["command"] = json!(since.command);
+    shown["worktree"] = json!(since.worktree.as_ref().map(|top| top.to_string_lossy()));
+    let located = since.location.as_ref().map(|(path, line)| (path.display().to_string(), line));
+    shown["location"] = json!(located.map(|(path, line)| json!({"path": path, "line": line})));
+    shown
 }
 
 fn print(entry: &Entry, saved: &str, since: &Since) {
+    if !since.notice.is_empty() {
+        since.notice.iter().for_each(|line| output::say(text::line(line)));
+        output::say("");
+    }
     let mark = if entry.committed { "" } else { " (draft)" };
     let body = saved[Outline::of(saved).body..].replace("\r\n", "\n").replace('\r', "\n");
     let (name, body) = (text::line(&entry.name), text::lines(&entry.printable(body.trim())));

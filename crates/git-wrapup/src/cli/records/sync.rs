@@ -1,27 +1,121 @@
 //! `git wrapup sync`
 
-use coda::{Result, text};
+use std::process::ExitCode;
 
-use crate::cli::{here, output};
+use coda::{
+    Error, Result,
+    record::{State, state_of},
+    store::{Store, Synced, Unsent},
+    text,
+};
+use itertools::Itertools;
+
+use crate::cli::{
+    candidates, here, outgoing,
+    output::{self, one_line, say},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// By default: remote.pushDefault, wrapup.remote, the only remote, or origin
     remote: Option<String>,
+    /// With --work: whose work to send [default: that of every open record]
+    #[arg(value_name = "RECORD", requires = "work", add = candidates::open_records())]
+    records: Vec<String>,
+    /// Also send saved work; it lists what would leave this machine, and asks
+    #[arg(long)]
+    work: bool,
+    /// Do not ask; without a terminal, no work is sent unless this is given
+    #[arg(long, short)]
+    yes: bool,
+    /// Send the work even though it holds something shaped like a token or a key
+    #[arg(long, requires = "work")]
+    allow_secret: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let (_, store) = here::records()?;
+pub fn run(mut args: Args) -> Result<ExitCode> {
+    let (repo, store) = here::records()?;
+    let is_record =
+        |word: &mut String| args.work && !repo.config.remotes().contains(&word.as_str());
+    args.records.splice(..0, args.remote.take_if(is_record));
     let remote = args.remote.as_deref().map_or_else(|| store.remote(), Ok)?;
-    let synced = store.sync(remote, output::is_interactive())?;
-    for (old, new) in &synced.renamed {
-        let renamed = format!("{remote} has another {old}; the one from here is now {new}.");
-        output::say(text::line(&renamed));
+    let named = || -> Result<Vec<String>> {
+        let all = if args.records.is_empty() { Default::default() } else { store.list()? };
+        args.records.iter().map(|part| store.save_late(all.find(part)?, &all)).collect()
+    };
+    // A mistake in a name stops it before anything is sent. The exchange may rename a record.
+    let mut names = named()?;
+    let may_prompt = output::is_interactive();
+    let synced = store.sync(remote, may_prompt)?;
+    names.iter_mut().for_each(|name| *name = synced.renamed.get(name).unwrap_or(name).clone());
+    print(&synced);
+
+    let mut unsent = store.unsent(remote)?;
+    if !args.work {
+        print_staying(&store, remote, &unsent);
+        return Ok(ExitCode::SUCCESS);
     }
-    let received = text::count(synced.received, "file");
-    output::say(text::line(&match (synced.received, synced.sent) {
-        (0, 0) => format!("The records here and on {remote} are the same."),
-        (_, sent) => format!("Received {received} from {remote}, and sent {sent}."),
-    }));
-    Ok(())
+    unsent.retain(|work| names.is_empty() || names.contains(&work.entry.name));
+    if unsent.is_empty() {
+        say(one_line(format_args!("There is no saved work that {remote} lacks.")));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let has_secret = outgoing::print(&store, remote, &unsent)? && !args.allow_secret;
+    if has_secret && (args.yes || !may_prompt) {
+        return Err(Error::new("no work was sent, as some of it is shaped like a secret").hint(
+            "take that out and save the work again with `git wrapup park --supersedes RECORD`, or add --allow-secret",
+        ));
+    }
+    output::written()?;
+    if !args.yes && !may_prompt {
+        return Err(Error::new("no work was sent, as there is no terminal to ask on")
+            .hint("add --yes to confirm"));
+    }
+    let question = if has_secret { "Send it all the same?" } else { "Send it?" };
+    if !args.yes && !output::ask(question, false).unwrap_or(false) {
+        say("No work was sent.");
+        return Ok(ExitCode::FAILURE);
+    }
+    say(outgoing::send(&store, remote, &unsent, may_prompt)?);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print(Synced { remote, received, sent, renamed, work_of }: &Synced) {
+    for (old, new) in renamed {
+        say(one_line(format_args!("{remote} has another {old}; the one from here is now {new}.")));
+    }
+    let work = (!work_of.is_empty())
+        .then(|| format!("the saved work of {}", text::count(work_of.len(), "thread")));
+    let lines =
+        [("Received", counted(received, work), "from"), ("Sent", counted(sent, None), "to")];
+    if lines.iter().all(|(_, what, _)| what.is_empty()) {
+        say(one_line(format_args!("The records here and on {remote} are the same.")));
+    }
+    for (verb, what, way) in lines.iter().filter(|(_, what, _)| !what.is_empty()) {
+        say(one_line(format_args!("{verb} {what} {way} {remote}.")));
+    }
+}
+
+/// "2 records, 1 closing and 1 closure summary"
+fn counted(files: &[String], more: Option<String>) -> String {
+    let kinds = files.iter().counts_by(|name| state_of(name).map(|state| state == State::Parked));
+    let count = |kind, noun| kinds.get(&kind).map(|n| text::count(*n, noun));
+    let summaries = count(None, "closure summary");
+    let parts = [count(Some(true), "record"), count(Some(false), "closing"), summaries, more];
+    let mut parts = parts.into_iter().flatten().collect_vec();
+    let last = parts.pop().unwrap_or_default();
+    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
+}
+
+fn print_staying(store: &Store, remote: &str, unsent: &[Unsent]) {
+    if unsent.is_empty() {
+        return;
+    }
+    say("\nOnly words were sent. The work of these threads stays here:");
+    for Unsent { entry, snapshot, .. } in unsent {
+        say(one_line(format_args!("  {}: {}", entry.name, snapshot.summary())));
+    }
+    let other = store.remote().ok().filter(|usual| *usual == remote).is_none();
+    let named = if other { format!(" {}", text::shell_word(remote)) } else { String::new() };
+    say(format_args!("`{}` sends it.", here::command(format!("sync{named} --work"))));
 }

@@ -14,6 +14,9 @@ pub struct Line {
     keys: Keys,
     text: Vec<char>,
     at: usize,
+    /// What Up brings back, and after that what Down does.
+    other: Option<Vec<char>>,
+    is_recalled: bool,
 }
 
 pub enum Ended {
@@ -28,7 +31,13 @@ impl Line {
         if !question.is_empty() {
             output::say(question);
         }
-        Ok(Line { keys, text: text.chars().collect(), at: text.chars().count() })
+        let (at, text) = (text.chars().count(), text.chars().collect());
+        Ok(Line { keys, text, at, other: None, is_recalled: false })
+    }
+
+    /// Lets Up bring back an earlier answer.
+    pub fn recalling(self, earlier: Option<String>) -> Self {
+        Self { other: earlier.map(|text| text.chars().collect()), ..self }
     }
 
     /// Gives the terminal to another program while `run` lasts.
@@ -63,9 +72,18 @@ impl Line {
                     return Ok(Ended::Enter);
                 }
                 Input::Key(Key::Tab) => return Ok(Ended::Tab),
+                Input::Key(Key::ArrowUp) if !self.is_recalled => self.swap(),
+                Input::Key(Key::ArrowDown) if self.is_recalled => self.swap(),
                 Input::Key(key) => self.press(key),
                 Input::Pasted(text) => self.insert(&text),
             }
+        }
+    }
+
+    fn swap(&mut self) {
+        if let Some(other) = &mut self.other {
+            std::mem::swap(&mut self.text, other);
+            (self.at, self.is_recalled) = (self.text.len(), !self.is_recalled);
         }
     }
 

@@ -6,8 +6,9 @@ mod line;
 pub(super) mod next_action;
 mod notes;
 mod parking;
-mod prompt;
+pub(super) mod prompt;
 mod reflection;
+mod sending;
 pub(super) mod stop;
 mod written;
 
@@ -55,8 +56,8 @@ fn steps(scope: Scope) -> Asked<()> {
         }
         way_out = clean_up::run(&mut all, scope)?;
         heading("\n2. Park");
-        let mut reflections: Vec<Reflection> =
-            all.parts.iter_mut().map(parking::run).collect::<Asked<_>>()?;
+        let parked = all.parts.iter_mut().map(|part| parking::run(part, scope.offline));
+        let mut reflections: Vec<Reflection> = parked.collect::<Asked<_>>()?;
         heading("\n3. Summary");
         reflection::run(&all.parts, &mut reflections)?;
         heading("\n4. Close");

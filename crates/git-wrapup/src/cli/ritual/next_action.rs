@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret};
+use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret, store::Store, text};
 
 use super::{
     line::{Ended, Line},
@@ -15,15 +15,19 @@ use crate::cli::{layout::wrapped, output};
 pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
     let mut first = record.next_action.trim().to_owned();
     if first.is_empty() {
-        first = answer(repo, record, "What is the next action?", "")?;
+        let last = last_time(repo, record);
+        last.iter().for_each(|last| output::say(wrapped("Last time: ", last)));
+        let recall = if last.is_some() { "Up recalls that · " } else { "" };
+        let line = Line::open("What is the next action?", "")?.recalling(last);
+        first = answer(repo, record, line, recall)?;
     }
     record.next_action.clone_from(&first);
     if anchor::has_anchor(&first) {
         return Ok(true);
     }
     let enter = if first.is_empty() { "leaves it unparked" } else { "keeps what you wrote" };
-    let second =
-        answer(repo, record, &wrapped("", anchor::QUESTION), &format!("Enter {enter} · "))?;
+    let line = Line::open(&wrapped("", anchor::QUESTION), "")?;
+    let second = answer(repo, record, line, &format!("Enter {enter} · "))?;
     let words = |text: &str| text.trim_end_matches(['.', '!']).to_lowercase();
     record.confirmed = !first.is_empty() && (second.is_empty() || words(&second) == words(&first));
     if !second.is_empty() {
@@ -35,6 +39,13 @@ pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
         record.next_action = second;
     }
     Ok(!record.next_action.is_empty())
+}
+
+/// The next action with which this thread was parked before it was resumed.
+fn last_time(repo: &Repo, record: &Record) -> Option<String> {
+    let records = Store::open(repo).and_then(|store| store.list()).ok()?;
+    let words = &records.last_closed(&record.about)?.record.next_action;
+    Some(text::line(words).into_owned()).filter(|words| !words.is_empty())
 }
 
 /// Words that may be left unwritten. Any that are shaped like a secret get the question, and can be typed again.
@@ -52,9 +63,8 @@ pub fn keeps_secret(question: &str) -> Asked<bool> {
     Ok(prompt::key(&[output::one_line(question), help.into()], "yn")? == Some('y'))
 }
 
-fn answer(repo: &Repo, record: &mut Record, question: &str, enter: &str) -> Asked<String> {
-    let help = format!("{enter}Tab edits the context · Esc stops");
-    let mut line = Line::open(question, "")?;
+fn answer(repo: &Repo, record: &mut Record, mut line: Line, keys: &str) -> Asked<String> {
+    let help = format!("{keys}Tab edits the context · Esc stops");
     while let Ended::Tab = line.edit(&help)? {
         match line.lend(|| edited(repo, &record.context)) {
             Ok(context) if context.is_empty() => {}

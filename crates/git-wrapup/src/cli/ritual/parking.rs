@@ -4,6 +4,7 @@ use std::{collections::HashSet, path::Path};
 
 use coda::{
     record::Record,
+    saved::Files,
     store::{
         Entry, Outcome, Reflection, Secrets, Store, {self},
     },
@@ -15,6 +16,7 @@ use git_wrapup::{across::Part, model::Kind, session::lifetime};
 use super::{
     grouping, next_action,
     prompt::{self, Row},
+    sending,
     stop::Asked,
     written,
 };
@@ -26,7 +28,7 @@ use crate::cli::{
 const CONTEXT_LINES: usize = 8;
 
 /// Returns the names of the records that it parked and closed.
-pub fn run(part: &mut Part) -> Asked<Reflection> {
+pub fn run(part: &mut Part, offline: bool) -> Asked<Reflection> {
     let mut reflection = Reflection::default();
     let threads = std::mem::take(&mut part.survey.live.threads);
     let Some(store) = written::noting(|_| Store::open(&part.repo)) else { return Ok(reflection) };
@@ -41,6 +43,9 @@ pub fn run(part: &mut Part) -> Asked<Reflection> {
     }
     if !earlier.is_empty() {
         reflection.closed = close_some(part, &store, &earlier)?;
+    }
+    if !offline {
+        sending::offer(&store, &reflection.parked)?;
     }
     Ok(reflection)
 }
@@ -60,25 +65,26 @@ fn park(part: &Part, store: &Store, thread: &Thread) -> Asked<Option<String>> {
     let draft = written::noting(|written| {
         store.draft(&record).inspect(|path| written.push(format!("the draft {}", path.display())))
     });
-    draft.map_or(Ok(None), |draft| commit(store, &draft, Secrets::Ask))
+    draft.map_or(Ok(None), |draft| commit(store, thread, &draft, Secrets::Ask))
 }
 
 /// The draft is the last thing in the list of what is written, until its record takes its place.
-fn commit(store: &Store, draft: &Path, secrets: Secrets) -> Asked<Option<String>> {
+fn commit(store: &Store, thread: &Thread, draft: &Path, secrets: Secrets) -> Asked<Option<String>> {
     let outcome = written::noting(|written| {
-        let outcome = store.commit(draft, secrets)?;
+        let outcome = store.commit(draft, secrets, Files::Only(&thread.uncommitted()))?;
         if let (Outcome::Committed { name, .. }, Some(last)) = (&outcome, written.last_mut()) {
             last.clone_from(name);
         }
         Ok(outcome)
     });
     match outcome {
-        Some(Outcome::Committed { name, .. }) => {
+        Some(Outcome::Committed { name, work, .. }) => {
             output::say(wrapped("Parked ", &name));
+            work.not_saved.iter().for_each(|what| output::say(wrapped("Not saved: ", what)));
             Ok(Some(name))
         }
         Some(Outcome::Held { question, .. }) if next_action::keeps_secret(&question)? => {
-            commit(store, draft, Secrets::Allow)
+            commit(store, thread, draft, Secrets::Allow)
         }
         Some(Outcome::Held { .. }) => {
             let command = store::finishing(draft);

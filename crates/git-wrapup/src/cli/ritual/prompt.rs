@@ -1,4 +1,4 @@
-//! Asks with a list to tick, or for one key.
+//! Asks with a list to tick or to pick from, or for one key.
 
 use coda::{secret, text};
 use console::{Key, style};
@@ -35,49 +35,84 @@ fn aside(row: &str) -> String {
     style(fit(&format!("      {row}"))).dim().to_string()
 }
 
+/// Rows, and a cursor in them.
+struct List<'a> {
+    question: &'a str,
+    rows: &'a [Row],
+    /// It is wiped before the terminal is given back.
+    frame: Frame,
+    keys: Keys,
+    at: usize,
+    top: usize,
+}
+
+impl<'a> List<'a> {
+    fn open(question: &'a str, rows: &'a [Row]) -> Asked<Self> {
+        let keys = Keys::take(|input| match input {
+            Input::Key(Key::Char(letter)) => " xanjk".contains(*letter),
+            other => matches!(other, Input::Key(_)),
+        })?;
+        Ok(Self { question, rows, frame: Frame::default(), keys, at: 0, top: 0 })
+    }
+
+    /// Draws the list, with `mark` before each label, and returns the next key that does not move the cursor.
+    fn key(&mut self, mark: impl Fn(usize) -> &'static str, help: &str) -> Asked<Key> {
+        let (rows, last) = (self.rows, self.rows.len() - 1);
+        loop {
+            let (at, height) =
+                (self.at, layout::height().saturating_sub(DETAIL_ROWS + 9).clamp(3, 20));
+            self.top = self.top.clamp((at + 1).saturating_sub(height), at);
+            let mut shown = vec![String::new(), style(fit(self.question)).bold().to_string()];
+            for (index, row) in rows.iter().enumerate().skip(self.top).take(height) {
+                let cursor = if index == at { '>' } else { ' ' };
+                let line = fit(&format!("{cursor} {}{}", mark(index), row.label));
+                shown.push(if index == at { style(line).cyan().to_string() } else { line });
+            }
+            if rows.len() > height {
+                let below = rows.len().saturating_sub(self.top + height);
+                shown.push(aside(&format!("{} above, {below} below", self.top)));
+            }
+            shown.extend(rows[at].details());
+            shown.push(fit(help));
+            self.frame.draw(&shown, None);
+
+            let Input::Key(key) = self.keys.next()? else { continue };
+            self.at = match key {
+                Key::ArrowUp | Key::Char('k') => at.checked_sub(1).unwrap_or(last),
+                Key::ArrowDown | Key::Tab | Key::Char('j') => (at + 1) % rows.len(),
+                Key::PageUp => at.saturating_sub(height),
+                Key::PageDown => (at + height).min(last),
+                Key::Home => 0,
+                Key::End => last,
+                other => return Ok(other),
+            };
+        }
+    }
+}
+
 /// Returns whether each row ended up ticked. `enter` says what Enter would do with that many ticks.
 pub fn tick(question: &str, rows: &[Row], enter: impl Fn(usize) -> String) -> Asked<Vec<bool>> {
-    let mut keys = Keys::take(|input| match input {
-        Input::Key(Key::Char(letter)) => " xanjk".contains(*letter),
-        other => matches!(other, Input::Key(_)),
-    })?;
-    let mut frame = Frame::default();
+    let mut list = List::open(question, rows)?;
     let mut ticked: Vec<bool> = rows.iter().map(|row| row.ticked).collect();
-    let (mut at, mut top, last) = (0usize, 0usize, rows.len() - 1);
     loop {
-        let height = layout::height().saturating_sub(DETAIL_ROWS + 9).clamp(3, 20);
-        top = top.clamp((at + 1).saturating_sub(height), at);
-        let mut shown = vec![String::new(), style(fit(question)).bold().to_string()];
-        for (index, row) in rows.iter().enumerate().skip(top).take(height) {
-            let (cursor, mark) =
-                (if index == at { '>' } else { ' ' }, if ticked[index] { 'x' } else { ' ' });
-            let line = fit(&format!("{cursor} [{mark}] {}", row.label));
-            shown.push(if index == at { style(line).cyan().to_string() } else { line });
-        }
-        if rows.len() > height {
-            let below = rows.len().saturating_sub(top + height);
-            shown.push(aside(&format!("{top} above, {below} below")));
-        }
-        shown.extend(rows[at].details());
         let enter = enter(ticked.iter().filter(|ticked| **ticked).count());
-        shown.push(fit(&format!("Enter {enter} · Space ticks · a all · n none · Esc stops")));
-        frame.draw(&shown, None);
-
-        let Input::Key(key) = keys.next()? else { continue };
-        match key {
+        let help = format!("Enter {enter} · Space ticks · a all · n none · Esc stops");
+        match list.key(|index| if ticked[index] { "[x] " } else { "[ ] " }, &help)? {
             Key::Enter => return Ok(ticked),
-            Key::Char(' ' | 'x') => ticked[at] ^= true,
+            Key::Char(' ' | 'x') => ticked[list.at] ^= true,
             Key::Char('a') => ticked.fill(true),
             Key::Char('n') => ticked.fill(false),
-            Key::ArrowUp | Key::Char('k') => at = at.checked_sub(1).unwrap_or(last),
-            Key::ArrowDown | Key::Tab | Key::Char('j') => at = if at == last { 0 } else { at + 1 },
-            Key::PageUp => at = at.saturating_sub(height),
-            Key::PageDown => at = (at + height).min(last),
-            Key::Home => at = 0,
-            Key::End => at = last,
             _ => {}
         }
     }
+}
+
+/// Returns the place of the row that was picked. `enter` says what Enter does with it.
+pub fn pick(question: &str, rows: &[Row], enter: &str) -> Asked<usize> {
+    let mut list = List::open(question, rows)?;
+    let help = format!("Enter {enter} · Up and Down move · Esc stops");
+    while list.key(|_| "", &help)? != Key::Enter {}
+    Ok(list.at)
 }
 
 /// Shows `rows` until Enter (`None`) or one of `letters` is pressed.

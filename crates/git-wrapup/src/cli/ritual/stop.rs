@@ -4,6 +4,9 @@ use coda::{Error, Result};
 
 use crate::cli::keys::Cancelled;
 
+/// As a shell reports a command that Ctrl-C ended.
+pub const STOPPED: u8 = 130;
+
 #[derive(derive_more::From)]
 pub enum Stop {
     /// Esc or Ctrl-C.

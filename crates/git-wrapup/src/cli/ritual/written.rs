@@ -5,10 +5,8 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+use super::stop::STOPPED;
 use crate::cli::{keys, layout::wrapped, output};
-
-/// As a shell reports a command that Ctrl-C ended.
-const STOPPED: i32 = 130;
 
 static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static CANCELLED: AtomicBool = AtomicBool::new(false);
@@ -58,7 +56,7 @@ pub fn tell(written: &[String]) {
 fn end(written: &[String]) -> ! {
     keys::restore();
     tell(written);
-    std::process::exit(STOPPED)
+    std::process::exit(STOPPED.into())
 }
 
 /// In an editor Ctrl-C is the editor's.

@@ -13,7 +13,6 @@ use coda::{
 
 use super::act::{Act, StepContext};
 use crate::{
-    journal::pins,
     local::nested,
     model::action::{ChangedFile, DiscardChanges},
     system::{keep, stored, transaction},
@@ -74,7 +73,7 @@ impl Act for DiscardChanges {
         let paths: Vec<_> = self.files.iter().map(|file| self.worktree.join(&file.path)).collect();
         nested::check_movable(&paths, &[])?;
         let index = transaction::write_tree(repo, Git::at(&self.worktree))?;
-        let pin = pins::commit(repo, index, &[self.head].into(), "The index before a discard")?;
+        let pin = objects.write_holder(index, &[self.head].into(), "The index before a discard")?;
         self.staged = Some(pin.to_string());
         Ok(())
     }

@@ -15,13 +15,17 @@ use crate::{
 };
 
 /// git overwrites ignored files unless it is told not to.
-fn switch(git: Git) -> Git {
+pub(super) fn switch(git: Git) -> Git {
     git.args(["switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"])
 }
 
 /// Runs a git command that moves the checkout in `worktree`. git changes the files first and the ref
 /// last, and leaves them changed where it cannot write the ref, so this puts them back.
-fn move_checkout(repo: &Repo, worktree: &Path, command: impl FnOnce(Git) -> Git) -> Result<()> {
+pub(super) fn move_checkout(
+    repo: &Repo,
+    worktree: &Path,
+    command: impl FnOnce(Git) -> Git,
+) -> Result<()> {
     // A partial clone may have to fetch the files.
     let git = || Git::at(worktree).env("GIT_NO_LAZY_FETCH", "0");
     let head = || git().args(["rev-parse", "HEAD"]).text();

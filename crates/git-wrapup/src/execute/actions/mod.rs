@@ -6,8 +6,11 @@ mod changes;
 mod checkout;
 mod decision;
 mod moves;
+mod placing;
 mod record;
 mod remote_branch;
+mod restore;
+mod saved_work;
 mod session;
 mod settings;
 mod stash;
@@ -45,6 +48,10 @@ fn act(action: &mut Action) -> &mut dyn Act {
         Action::DropStash(action) => action,
         Action::DeleteRemoteBranch(action) => action,
         Action::Free(action) => action,
+        Action::RestoreWork(action) => action,
+        Action::RestoreStash(action) => action,
+        Action::DeleteSentWork(action) => action,
+        Action::FreeWork(action) => action,
     }
 }
 
@@ -61,6 +68,8 @@ pub fn stage(action: &Action) -> u8 {
         Action::LeaveBranch(_) => 7,
         Action::DeleteBranch(_) => 8,
         Action::DropStash(_) | Action::DeleteRemoteBranch(_) | Action::Free(_) => 9,
+        Action::DeleteSentWork(_) | Action::FreeWork(_) => 9,
+        Action::RestoreWork(_) | Action::RestoreStash(_) => 10,
     }
 }
 
@@ -70,7 +79,7 @@ fn context<'a>(repo: &'a Repo, operation: &Operation, nth: usize) -> StepContext
 
 impl Act for Free {
     fn perform(&mut self, context: &StepContext) -> Result<()> {
-        journal::free(context.repo, self.id)
+        journal::free_with_work(context.repo, self.id)
     }
 
     fn reverse(&self, _context: &StepContext) -> Result<()> {
@@ -123,7 +132,7 @@ pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
     let is_on_files = match &operation.steps[batch[0]].action {
         Some(Action::Forge(action)) => action.writes.iter().any(Write::is_local),
         Some(Action::DiscardChanges(_) | Action::RemoveWorktree(_)) => true,
-        Some(Action::LeaveBranch(_) | Action::Session(_)) => true,
+        Some(Action::LeaveBranch(_) | Action::Session(_) | Action::RestoreWork(_)) => true,
         _ => false,
     };
     if is_on_files && operation.home != repo.common_dir {

@@ -3,7 +3,7 @@
 use coda::{
     Error, Result,
     record::{Record, State, state_of},
-    store::{Secrets, Store},
+    store::Store,
 };
 
 use super::act::{Act, StepContext};
@@ -31,10 +31,7 @@ impl Act for RecordAction {
             Record { confirmed: entry.record.confirmed, ..entry.correction(&store.text(entry)?) };
         match (is_back, entry.committed) {
             (true, _) => Ok(()),
-            // These words are committed already, so there is nothing left to ask about.
-            (false, true) if !again.next_action.is_empty() => {
-                store.park(&again, Secrets::Allow).map(drop)
-            }
+            (false, true) if !again.next_action.is_empty() => store.reopen(&again).map(drop),
             (false, _) => store.draft(&again).map(drop),
         }
     }

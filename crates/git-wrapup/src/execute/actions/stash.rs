@@ -1,12 +1,18 @@
-//! Drops a stash, known by its commit since the list shifts.
+//! Drops a stash or puts one back, known by its commit since the list shifts.
 
 use coda::{
     Error, Result,
     git::{ObjectId, Repo, reflog},
 };
 
-use super::act::{Act, StepContext};
-use crate::{model::action::DropStash, system::transaction};
+use super::{
+    act::{Act, StepContext},
+    restore::check_still_saved,
+};
+use crate::{
+    model::action::{DropStash, RestoreStash},
+    system::transaction,
+};
 
 fn store(repo: &Repo, id: ObjectId, message: &str) -> Result<()> {
     let git = repo.git().args(["update-ref", "--create-reflog", "-m", message, "refs/stash"]);
@@ -35,5 +41,19 @@ impl Act for DropStash {
     fn reverse(&self, StepContext { repo, .. }: &StepContext) -> Result<()> {
         let is_there = reflog::stashes(repo)?.iter().any(|entry| entry.id == self.id);
         if is_there { Ok(()) } else { store(repo, self.id, &self.message) }
+    }
+}
+
+impl Act for RestoreStash {
+    fn perform(&mut self, context: &StepContext) -> Result<()> {
+        self.stash.reverse(context)
+    }
+
+    fn reverse(&self, context: &StepContext) -> Result<()> {
+        if !reflog::stashes(context.repo)?.iter().any(|entry| entry.id == self.stash.id) {
+            return Ok(());
+        }
+        check_still_saved(context.repo, self.saved)?;
+        self.stash.clone().perform(context)
     }
 }

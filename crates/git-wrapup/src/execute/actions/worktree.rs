@@ -16,7 +16,6 @@ use coda::{
 
 use super::act::{Act, StepContext, UNDONE};
 use crate::{
-    journal::pins,
     local::{nested, worktrees},
     model::action::RemoveWorktree,
     system::{keep, transaction, walk},
@@ -86,7 +85,8 @@ impl Act for RemoveWorktree {
             let refusal = || Error::new(format!("its ref {name} names no commit"));
             commits.insert(commit.ok_or_else(refusal)?);
         }
-        let pin = pins::commit(repo, tree, &commits, "The index and reflog of a worktree")?;
+        let pin =
+            repo.objects()?.write_holder(tree, &commits, "The index and reflog of a worktree")?;
         self.pin = Some(pin.to_string());
         Ok(())
     }

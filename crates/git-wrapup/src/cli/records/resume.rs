@@ -1,0 +1,169 @@
+//! `git wrapup resume`
+
+use std::process::ExitCode;
+
+use coda::{
+    Error, Result,
+    git::Repo,
+    store::{Entry, Records, Store, Whereabouts},
+    text,
+};
+use git_wrapup::{execute::Restoration, journal::Outcome, session::lifetime};
+use serde_json::json;
+
+use super::{parked, show};
+use crate::cli::{
+    candidates, here,
+    output::{self, BOLD, dim, say},
+    ritual::{
+        prompt::{self, Row},
+        stop::{STOPPED, Stop},
+    },
+    steps,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Any unique part of its name; on a terminal, leave it out to choose from a list
+    #[arg(add = candidates::open_records())]
+    record: Option<String>,
+    /// Also put its work in place: branch, commits, edits and stashes; `git wrapup undo` takes that back
+    #[arg(long)]
+    restore: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Print the record with "work", "changes", "command", "worktree" and "location"
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    match resume(&args) {
+        Ok(()) => Ok(ExitCode::SUCCESS),
+        Err(Stop::Failed(error)) => Err(error),
+        Err(Stop::Cancelled(_)) => {
+            say("Stopped. Nothing was written.");
+            Ok(STOPPED.into())
+        }
+    }
+}
+
+fn resume(args: &Args) -> Result<(), Stop> {
+    let (repo, store) = here::records()?;
+    let all = store.list()?;
+    let may_ask = output::is_interactive() && !args.json;
+    let entry = match &args.record {
+        Some(part) => all.find(part)?,
+        None => pick(&store, &all, may_ask)?,
+    };
+    let since = store.since(entry, &all)?;
+    show::begin(&store, entry, &since, args.json)?;
+    let is_elsewhere = since.work.whereabouts == Some(Whereabouts::Elsewhere);
+    if args.restore {
+        let plan = Restoration::plan(&repo, &entry.name)?;
+        if !args.json {
+            print(&plan);
+        }
+        if !args.yes && !plan.steps.is_empty() {
+            if !may_ask {
+                return Err(Error::new("nothing was done").hint("add --yes to confirm").into());
+            }
+            if !output::ask("Go ahead?", true)? {
+                return Err(Error::new("nothing was done").hint("the record is as it was").into());
+            }
+        }
+        return Ok(restore(&repo, &store, entry, &plan, args.json)?);
+    }
+    if is_elsewhere && entry.is_open() {
+        show::end(&store, entry, &since, args.json);
+        let discard = here::command(format!("discard record:{}", text::shell_word(&entry.name)));
+        let stays =
+            format!("The record stays open until its work is here. `{discard}` closes it without.");
+        if args.json {
+            output::aside(stays)
+        } else {
+            say(format_args!("\n{stays}"))
+        }
+        return Ok(());
+    }
+    let offered = may_ask && !args.yes && entry.is_open();
+    let plan =
+        offered.then(|| Restoration::plan(&repo, &entry.name).inspect_err(output::error).ok());
+    if let Some(plan) = plan.flatten().filter(|plan| !plan.steps.is_empty()) {
+        print(&plan);
+        if output::ask("Put the work in place?", !plan.is_outdated)? {
+            return Ok(restore(&repo, &store, entry, &plan, false)?);
+        }
+    }
+    let mut closed = entry.clone();
+    closed.closed_by = Some(store.resume(entry, lifetime::session_id(&repo))?);
+    show::end(&store, &closed, &since, args.json);
+    Ok(())
+}
+
+fn pick<'a>(store: &Store, all: &'a Records, may_ask: bool) -> Result<&'a Entry, Stop> {
+    let open: Vec<&Entry> = all.open().collect();
+    if open.is_empty() {
+        let hint = parked::may_be_on_remote(store, all);
+        let hint = hint.unwrap_or("`git wrapup park` parks a thread".into());
+        return Err(Error::new("nothing is parked").hint(hint).into());
+    }
+    if !may_ask {
+        return Err(Error::new("name a record")
+            .hint("`git wrapup parked` lists the open ones")
+            .into());
+    }
+    let row = |it: &&Entry| Row::new(&it.name, &it.printable(&it.record.next_action), false);
+    let rows: Vec<Row> = open.iter().map(row).collect();
+    Ok(open[prompt::pick("Which thread do you want to resume?", &rows, "resumes it")?])
+}
+
+fn print(plan: &Restoration) {
+    if !plan.steps.is_empty() {
+        say(format_args!("\n{BOLD}To restore it{BOLD:#}"));
+    }
+    for step in &plan.steps {
+        say(output::one_line(format_args!("  {}: {}", step.id, step.proposal.summary)));
+    }
+}
+
+fn restore(
+    repo: &Repo,
+    store: &Store,
+    entry: &Entry,
+    plan: &Restoration,
+    is_json: bool,
+) -> Result<()> {
+    let operation = output::with_progress(|progress| {
+        progress("restoring");
+        plan.carry_out(repo)
+    })?;
+    let undo = (!operation.reversible(repo).is_empty())
+        .then(|| here::command(format!("undo {}", operation.id)));
+    let failure = operation.steps.iter().find_map(|step| match &step.outcome {
+        Outcome::Failed(why) | Outcome::Skipped(why) => Some(format!("{}: {why}", step.item)),
+        _ => None,
+    });
+    if let Some(failure) = failure {
+        let hint = undo
+            .map_or("nothing was changed".into(), |undo| format!("`{undo}` takes back the rest"));
+        return Err(Error::new(format!("cannot restore {failure}")).hint(hint));
+    }
+    let all = store.list()?;
+    let entry = all.get(&entry.name).unwrap_or(entry);
+    let mut since = store.since(entry, &all)?;
+    since.worktree = plan.worktree.clone().or(since.worktree);
+    if is_json {
+        let mut shown = show::json(store, entry, &since);
+        shown["steps"] = operation.steps.iter().map(steps::json).collect();
+        shown["undo"] = json!(undo);
+        output::json(&shown);
+        return Ok(());
+    }
+    if let Some(undo) = undo.filter(|_| !plan.steps.is_empty()) {
+        say(format_args!("\nRestored. {}", dim(format_args!("`{undo}` takes it back."))));
+    }
+    show::end(store, entry, &since, false);
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! The steps that put a record's work in place and close the record.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use coda::{
+    Error, Result,
+    git::{Repo, short},
+    saved::{OnDisk, Part, Present, Snapshot},
+    store::{Store, Whereabouts},
+    text,
+};
+use itertools::Itertools;
+
+use super::route::Router;
+use crate::{
+    execute::executor::{self, Chosen, Intent},
+    journal::{Lock, Operation, Outcome, Step},
+    model::{
+        Id, Kind, Proposal,
+        action::{DropStash, Place, RecordAction, RestoreStash, RestoreWork},
+    },
+};
+
+pub struct Restoration {
+    record: String,
+    /// All but the closing of the record.
+    pub steps: Vec<Chosen>,
+    closing: Option<Chosen>,
+    /// The folder to go to afterwards.
+    pub worktree: Option<PathBuf>,
+    /// The work was parked in this clone and has gone on here, so the saved work is likely stale.
+    pub is_outdated: bool,
+}
+
+impl Restoration {
+    /// For the record with this file name. It changes nothing.
+    pub fn plan(repo: &Repo, name: &str) -> Result<Self> {
+        let (store, refs) = (Store::open(repo)?, repo.refs()?);
+        let records = store.list_at(&refs)?;
+        let entry = records.get(name).ok_or(Error::new(format!("{name} is no longer here")))?;
+        let locator = store.locator(&records, &refs)?;
+        let (work, workspace) = (locator.locate(entry)?, &locator.workspace);
+        if work.whereabouts == Some(Whereabouts::Elsewhere) {
+            let lacking = Error::new(format!("the work of {name} is not in this clone"));
+            return Err(work.unreadable.unwrap_or(lacking).or_hint(format!(
+                "run `git wrapup sync --work {}` where it was parked, then `git wrapup sync` here",
+                text::shell_word(name)
+            )));
+        }
+        work.snapshot.check_files(&workspace.objects)?;
+        let saved = work.saved.map(|work| work.commit);
+        let all_parts = saved.map(|id| Snapshot::read(&workspace.objects, id)).transpose()?;
+        let all_parts = all_parts.unwrap_or_default().parts;
+
+        let about = &entry.record.about;
+        let siblings = records.entries.iter().map(|other| &other.record.about).filter(|other| {
+            (&other.tips, &other.branches) == (&about.tips, &about.branches)
+                && !other.files.iter().any(|file| about.files.contains(file))
+        });
+        let theirs: HashSet<&Path> = siblings.flat_map(|it| &it.files).map(Path::new).collect();
+        let may_stay =
+            |top: &Path, file: &Path| theirs.contains(file) || store.holds(&top.join(file));
+        let mut router = Router { workspace, saved, may_stay: &may_stay, taken: Vec::new() };
+        let (mut steps, mut worktree, mut is_outdated) = (Vec::new(), None, false);
+        let parts = work.snapshot.parts.iter().zip(&work.present);
+        // The person goes to the first part with changes.
+        for (part, present) in parts.sorted_by_key(|(part, _)| part.changes.is_empty()) {
+            match present {
+                Some(Present::In(top)) => {
+                    router.taken.push(top.clone());
+                    worktree.get_or_insert(top.clone());
+                    continue;
+                }
+                Some(Present::OnBranch) if worktree.is_some() || locator.has_landed(part) => {
+                    continue;
+                }
+                _ => {}
+            }
+            let checks_out =
+                worktree.is_none() || !part.changes.is_empty() || part.branch.is_none();
+            let nth = all_parts.iter().position(|other| other == part).unwrap_or_default();
+            let action = router.route(nth, part, checks_out)?;
+            worktree = worktree.or(action.place.path().map(Path::to_owned));
+            is_outdated |=
+                action.head.branch != part.branch && work.saved.is_some_and(|it| !it.received);
+            let id = match &action.head.branch {
+                Some(name) => Kind::Branch.id(name),
+                None => {
+                    Kind::Commits.id(action.head.commit.as_ref().map(short).unwrap_or_default())
+                }
+            };
+            steps.push(step(id, Proposal::new(summary(repo, part, &action), action), &steps));
+        }
+        for stash in work.snapshot.stashes.iter().filter(|stash| !workspace.has_stash(stash.id)) {
+            let summary = format!("put the stash \"{}\" back in the list", stash.message);
+            let stash = DropStash { id: stash.id, message: stash.message.clone() };
+            let id = Kind::Stash.id(short(&stash.id));
+            steps.push(step(id, Proposal::new(summary, RestoreStash { saved, stash }), &steps));
+        }
+        let close = RecordAction::Close { name: name.to_owned(), what_became: "Resumed.".into() };
+        let closing = step(Kind::Record.id(name), Proposal::new("close the record", close), &steps);
+        let closing = entry.is_open().then_some(closing);
+        Ok(Self { record: name.to_owned(), steps, closing, worktree, is_outdated })
+    }
+
+    /// Plans again under the lock, and acts only if that comes out the same.
+    pub fn carry_out(&self, repo: &Repo) -> Result<Operation> {
+        let lock = Lock::take(repo, || {})?;
+        let fresh = Self::plan(repo, &self.record)?;
+        let [confirmed, steps] = [self, &fresh].map(|it| it.steps.iter().chain(&it.closing));
+        if !steps.clone().map(|it| &it.proposal.action).eq(confirmed.map(|it| &it.proposal.action))
+        {
+            return Err(Error::new("nothing was restored, as this clone changed meanwhile")
+                .hint("run the command again"));
+        }
+        let pending = |one: &Chosen| Step {
+            action: Some(one.proposal.action.clone()),
+            ..one.step(Outcome::Pending)
+        };
+        let operation = Operation {
+            steps: steps.clone().map(pending).collect(),
+            ..Operation::new(repo, &lock)
+        };
+        executor::run(repo, operation, &steps.map(|one| Some(&one.proposal)).collect_vec())
+    }
+}
+
+/// It runs only if the step before it went well.
+fn step(id: Id, proposal: Proposal, before: &[Chosen]) -> Chosen {
+    let needs = Vec::from_iter(before.last().map(|last| last.id.clone()));
+    Chosen { id, intent: Intent::Apply, proposal: Proposal { needs, ..proposal } }
+}
+
+fn summary(repo: &Repo, part: &Part, action: &RestoreWork) -> String {
+    let (head, mut said) = (&action.head, Vec::new());
+    let tip = head.commit.as_ref().map(short).unwrap_or_default();
+    match action.branch_was {
+        None if head.branch.is_none() || head.commit.is_none() => {}
+        None if head.branch == part.branch => said.push(format!("make it at {tip}")),
+        None => said.push(format!("make it at {tip}, since {} has other work here", part.name())),
+        Some(was) if Some(was) != head.commit => said.push(format!("fast-forward it to {tip}")),
+        Some(_) => {}
+    }
+    let place = |path: &PathBuf| match repo.work_dir.as_ref() == Some(path) {
+        true => "here".to_owned(),
+        false => format!("in {}", path.display()),
+    };
+    let mut at = String::new();
+    match &action.place {
+        Place::None => {}
+        Place::Checkout { path, was } if was.is_like(head) => at = format!(" {}", place(path)),
+        Place::Checkout { path, .. } => said.push(format!("check it out {}", place(path))),
+        Place::NewWorktree { path } => {
+            said.push(format!("check it out in the new worktree {}", path.display()));
+        }
+    }
+    let files = part.changes.iter().filter(|change| change.file != OnDisk::Unread).count();
+    let on_top = if head.commit == part.head { "" } else { ", on top of its newer commits" };
+    said.extend((files > 0).then(|| format!("restore {}{at}{on_top}", text::count(files, "file"))));
+    said.join("; ")
+}
