@@ -5,6 +5,7 @@ mod answering;
 mod closing;
 mod faults;
 mod format;
+mod handoffs;
 mod parking;
 mod properties;
 mod reading;

@@ -12,7 +12,7 @@ const PIECES: &[&str] = &[
     "````", "~~~", "`", "\\", "- ", "1. ", "> ", "**", "_", ":", ": ", "'", "\"", "“", "”", "[", "]", ",", "(", ")",
     "Next action", "next", "Context", "supersedes: ", "state", "null", "a.md", "src/a.rs", "line", "12", "§", "#L",
     "why", "?", "Priya", "'s", "@", "é", "続き", "👍", "\u{feff}", "\u{a0}", "\u{85}", "\u{2028}", "\0", "\x1b", "1e3",
-    "true", CONFIRMATION,
+    "true", CONFIRMATION, "Next steps", "Next steps: ", "Up next", " — ", " & ", "：",
 ];
 
 fn text(rng: &mut Rng) -> String {
@@ -47,7 +47,7 @@ fn any_text_has_an_outline_that_lies_inside_it() {
             0 => text(rng),
             _ => format!("---\nsupersedes: {}\n---\n## Next action{}", text(rng), text(rng)),
         };
-        let outline = Outline::of(&text);
+        let outline = if rng.bool() { Outline::of(&text) } else { Outline::of_handoff(&text) };
         for section in outline.next_actions.iter().chain(&outline.context) {
             assert!(section.label.end <= section.span.start, "{text:?}");
             assert_eq!(text[section.span.clone()].trim(), &text[section.span.clone()], "{text:?}");
@@ -61,6 +61,7 @@ fn any_text_has_an_outline_that_lies_inside_it() {
             );
         }
         Record::parse(&text);
+        Record::import(&text);
     }
 }
 
@@ -84,6 +85,7 @@ fn no_text_forges_a_field_or_a_section() {
         };
         let written = record.render(State::Parked);
         assert_eq!(Record::parse(&written), record, "{written}");
+        assert_eq!(Record::import(&written), record, "{written}");
 
         // The plugin reads with grep and awk.
         let starting = |prefix| written.lines().filter(|line| line.starts_with(prefix)).count();

@@ -56,11 +56,12 @@ impl Index {
         let from = if before == 0 { 0 } else { self.fresh_starts[first] };
         let mut last = self.fresh_starts.partition_point(|at| *at < old_length - tail);
         let next = self.fresh_starts.get(last).map(|at| moved(*at));
-        let mut outline =
-            Outline::of(&source[from..next.map_or(source.len(), |at| text.line_at(at).end)]);
+        let mut outline = Outline::of_handoff(
+            &source[from..next.map_or(source.len(), |at| text.line_at(at).end)],
+        );
         if next.is_some_and(|at| outline.fresh_starts.last() != Some(&(at - from))) {
             // The edit reaches past that heading, as the opening of a code fence does.
-            (outline, last) = (Outline::of(&source[from..]), self.fresh_starts.len());
+            (outline, last) = (Outline::of_handoff(&source[from..]), self.fresh_starts.len());
         }
         let old_end = self.fresh_starts.get(last).copied().unwrap_or(old_length);
         let is_inside = |at: usize| from + at < moved(old_end);
@@ -90,7 +91,7 @@ pub fn searched(section: &Section, source: &str) -> Vec<Range<usize>> {
     vec![start..cut(start + SEARCHED_BYTES), cut(end - SEARCHED_BYTES)..end]
 }
 
-fn wants_question(section: &Section, source: &str) -> bool {
+pub fn wants_question(section: &Section, source: &str) -> bool {
     let mut parts = searched(section, source).into_iter();
     !section.confirmed && !parts.any(|part| anchor::has_anchor(&source[part]))
 }
@@ -112,7 +113,9 @@ mod tests {
     fn after_any_edits_it_agrees_with_a_reading_of_the_whole() {
         let pieces: Vec<_> =
             "\n|\n|\n\n|\r\n|\r|\n# A\n|\n## B\n|\n ### C\n|## Next action\n|## Context\n|#|\
-            Next action: |Next action\n|```|\n---\n|---\n|k: v\n|- |    |go on|a_b|é|\u{feff}"
+            Next action: |Next action\n|```|\n---\n|---\n|k: v\n|- |    |go on|a_b|\
+            \n## Next steps\n|\n### Up next\n|\n# Next steps\n|\n## Remaining work\n|\n**Next steps**\n|\
+            Next steps: |Next steps\n|Next| (in order)|.js|é|\u{feff}"
                 .split('|')
                 .collect();
         for seed in 0..1_000 {
@@ -128,7 +131,7 @@ mod tests {
                 index.note_edit(&text, new);
                 if random.bool() {
                     index.update(&text);
-                    let (source, whole) = (text.as_str(), Outline::of(text.as_str()));
+                    let (source, whole) = (text.as_str(), Outline::of_handoff(text.as_str()));
                     assert_eq!(index.sections, whole.next_actions, "{seed}: {source:?}");
                     let asked = whole.next_actions.iter().filter(|one| wants_question(one, source));
                     assert!(index.questions(source).eq(asked), "{seed}: {source:?}");

@@ -9,7 +9,7 @@ use coda::{
 };
 use lsp_types::Uri;
 
-use crate::{document::Document, repo_view::RepoView, text::Text, workspace::Workspace};
+use crate::{document::Document, index, repo_view::RepoView, text::Text, workspace::Workspace};
 
 /// How recent a feature needs the [`RepoView`] of a record to be.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,13 +42,19 @@ impl<'a> Page<'a> {
 
     /// A record has one next action. Other Markdown has any number.
     pub fn next_actions(&self) -> &[Section] {
-        self.outline.next_action().map_or(&self.document.index.sections, std::slice::from_ref)
+        match self.is_record {
+            true => self.outline.next_action().map_or(&[], std::slice::from_ref),
+            false => &self.document.index.sections,
+        }
     }
 
     /// The next actions that get the question.
     pub fn questions(&self) -> impl Iterator<Item = &Section> {
-        let all = self.document.index.questions(self.document.source());
-        all.filter(|section| self.outline.next_action().is_none_or(|own| own == *section))
+        let source = self.document.source();
+        let own = self.outline.next_action().filter(|own| index::wants_question(own, source));
+        // The index reads every document as a hand-off.
+        let others = (!self.is_record).then(|| self.document.index.questions(source));
+        own.into_iter().chain(others.into_iter().flatten())
     }
 
     /// The next action that the cursor is in, counting the blank space after it.

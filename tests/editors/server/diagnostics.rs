@@ -57,6 +57,38 @@ fn other_markdown_is_asked_about_its_next_actions_and_nothing_else() {
 }
 
 #[test]
+fn a_handoff_is_asked_about_its_next_steps() {
+    let repo = billing();
+    let mut client = Client::start(&repo);
+    let note = uri(repo.path.join("HANDOFF.md"));
+    let text =
+        "## Next.js setup\n\nas usual\n\n## 5. Next steps\n\n- go on\n- tidy\n\n## Notes\n\na_b\n";
+    client.open(&note, "markdown", text);
+    let found = client.diagnostics(&note);
+    assert_eq!(each(&found, "/code"), HINT);
+    assert_eq!(found[0]["range"], client.range_of(&note, "- go on\n- tidy"));
+    client.replace(&note, "tidy", "tidy flush_queue");
+    client.expect(&note, &[]);
+    client.replace(&note, "a_b", "**Up next**\n\nrest");
+    client.expect(&note, HINT);
+    client.choose(&note, "rest", "Keep");
+    client.expect(&note, &[]);
+}
+
+#[test]
+fn next_steps_in_a_record_are_ordinary_text() {
+    let repo = billing();
+    let mut client = Client::start(&repo);
+    let new = uri(repo.path.join(".git/wrapup/parked/2027-01-04-new.md"));
+    client.open(&new, "markdown", "## Context\n\nNext steps: go on\n\n## Next steps\n\nrest\n");
+    client.expect(&new, &["missing-section"]);
+    client.replace(&new, "rest", "rest\n\n## Next action\n\nfix a_b");
+    client.expect(&new, &[]);
+    client.replace(&new, "fix a_b", "carry on");
+    client.expect(&new, HINT);
+}
+
+#[test]
 fn positions_are_bytes_where_the_editor_offers_that() {
     let repo = billing();
     let capabilities = json!({"general": {"positionEncodings": ["utf-32", "utf-8", "utf-16"]}});

@@ -2,6 +2,8 @@
 
 mod escape;
 mod front_matter;
+mod handoff;
+mod label;
 mod line;
 pub(crate) mod name;
 mod outline;
@@ -81,7 +83,10 @@ impl Record {
 
     /// Reads any text: what is missing comes back empty.
     pub fn parse(text: &str) -> Record {
-        let outline = Outline::of(text);
+        Record::of(text, &Outline::of(text))
+    }
+
+    fn of(text: &str, outline: &Outline) -> Record {
         let values = |key| outline.values(key).iter();
         let is_null = |value: &Value| matches!(&text[value.span.clone()], "null" | "~");
         let given =
@@ -113,9 +118,12 @@ impl Record {
     }
 
     /// As [`Self::parse`], for text that is to be rendered anew: whatever lies outside the two
-    /// sections joins the context, so that none of it is lost.
+    /// sections joins the context, so that none of it is lost. Text that is no record and has no
+    /// `Next action` is read as a hand-off.
     pub fn import(text: &str) -> Record {
-        let mut record = Record::parse(text);
+        let outline = Outline::of(text);
+        let is_handoff = outline.next_actions.is_empty() && !outline.is_record();
+        let mut record = if is_handoff { handoff::read(text) } else { Record::of(text, &outline) };
         let rest = std::mem::take(&mut record.rest);
         let mut rest = rest.as_str();
         let (first, after) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));

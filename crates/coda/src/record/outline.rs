@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::front_matter::{self, Field, Value};
+use super::label::{self, Label, Rank};
 use super::line::{self, CONFIRMATION, Fences, Line};
 use crate::text::span_in;
 
@@ -12,7 +13,7 @@ pub struct Outline<'a> {
     /// Where the text after the front matter begins.
     pub body: usize,
     pub context: Option<Section>,
-    /// Every `## Next action` section and `Next action:` line outside code fences.
+    /// Every `## Next action` section and `Next action:` line outside code fences. Of a hand-off, their variants too.
     pub next_actions: Vec<Section>,
     /// The headings at which parsing can restart: nothing before them affects what follows.
     pub fresh_starts: Vec<usize>,
@@ -27,16 +28,29 @@ pub struct Section {
     /// It holds the confirmation line.
     pub confirmed: bool,
     pub is_heading: bool,
+    pub(super) rank: Rank,
+    /// Its label says more than its name.
+    pub(super) is_qualified: bool,
 }
 
 impl<'a> Outline<'a> {
+    /// Reads a record. `Next steps` is ordinary text there, and is stored without an escape.
     pub fn of(source: &'a str) -> Self {
+        Self::read(source, false)
+    }
+
+    /// Reads any other Markdown, where `Next steps` and its variants are next actions too.
+    pub fn of_handoff(source: &'a str) -> Self {
+        Self::read(source, true)
+    }
+
+    fn read(source: &'a str, takes_variants: bool) -> Self {
         let mut lines = line::lines(source);
         let fields = front_matter::read(source, &mut lines);
         let mut lines = lines.peekable();
         let body = lines.peek().map_or(source.len(), |line| span_in(source, line.text).start);
         let outline = Outline { fields, body, ..Outline::default() };
-        let mut parser = Parser { source, outline, open: None };
+        let mut parser = Parser { source, takes_variants, outline, open: None };
         let mut fences = Fences::default();
         let mut after_blank = true;
         // One more line, anywhere, may turn all that precedes it into front matter.
@@ -47,7 +61,10 @@ impl<'a> Outline<'a> {
                 continue;
             }
             if fences.cover(line.text) {
-                let in_paragraph = matches!(parser.open, Some(Open { level: None, .. }));
+                let in_paragraph = parser
+                    .open
+                    .as_ref()
+                    .is_some_and(|open| open.level.is_none() && !open.is_variant());
                 if starts_block && in_paragraph && !parser.is_empty() {
                     parser.close();
                 }
@@ -62,7 +79,7 @@ impl<'a> Outline<'a> {
                 after_blank = true;
             } else if let Some(level) = lines.peek().and_then(|next| line::underline(next.text))
                 && starts_block
-                && (part(line.text).is_some() || !parser.is_empty())
+                && (parser.opening(level, line.text).is_some() || !parser.is_empty())
                 && next_action_label(line.text).is_none_or(str::is_empty)
             {
                 lines.next();
@@ -91,10 +108,9 @@ impl<'a> Outline<'a> {
         self.field("next_action_flag").is_some() || (has_state && self.field("session").is_some())
     }
 
-    /// A record's own next action: its section, or else its first `Next action:` line.
+    /// The first next action of the best rank. Within a rank, a section comes before a line.
     pub fn next_action(&self) -> Option<&Section> {
-        let by_heading = self.next_actions.iter().find(|section| section.is_heading);
-        by_heading.or(self.next_actions.first())
+        self.next_actions.iter().min_by_key(|section| (section.rank, !section.is_heading))
     }
 }
 
@@ -124,26 +140,77 @@ pub(super) fn next_action_label(line: &str) -> Option<&str> {
     has_colon.then_some(rest)
 }
 
+fn exact(rest: &str) -> Label<'_> {
+    Label { rank: Rank::Exact, rest, is_qualified: false }
+}
+
+fn is_item(text: &str) -> bool {
+    line::without_markers(text).len() < text.trim_start_matches(['>', ' ']).len()
+}
+
+/// As in `Owner: ...`, the next entry in a run of labelled lines.
+fn is_labelled(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(label, rest)| {
+        let label = label.trim_matches('*');
+        label.starts_with(char::is_uppercase)
+            && label.split(' ').count() <= 2
+            && rest.starts_with([' ', '*'])
+    })
+}
+
 struct Open {
     part: Part,
     /// Of its heading. A `Next action:` line has none, and ends with its paragraph.
     level: Option<usize>,
     indent: usize,
+    /// Its label has a line to itself.
+    is_bare: bool,
     section: Section,
+}
+
+impl Open {
+    fn is_variant(&self) -> bool {
+        self.section.rank != Rank::Exact
+    }
 }
 
 struct Parser<'a> {
     source: &'a str,
+    takes_variants: bool,
     outline: Outline<'a>,
     open: Option<Open>,
 }
 
 impl Parser<'_> {
-    fn heading(&mut self, line: Line, level: usize, title: &str) {
-        let is_nested = |open: &Open| open.level.is_some_and(|outer| level > outer);
+    /// The part that a heading opens, and its label.
+    fn opening<'t>(&self, level: usize, title: &'t str) -> Option<(Part, Label<'t>)> {
         match part(title) {
-            Some((part, rest)) => self.begin(part, Some(level), line, rest),
-            None if self.open.as_ref().is_some_and(is_nested) => self.extend(line.text),
+            Some((part, rest)) => Some((part, exact(rest))),
+            None if self.takes_variants => {
+                Some((Part::NextAction, label::of_heading(level, title)?))
+            }
+            None => None,
+        }
+    }
+
+    fn heading(&mut self, line: Line, level: usize, title: &str) {
+        let outer = self.open.as_ref().filter(|open| open.level.is_some_and(|outer| level > outer));
+        let opening = self.opening(level, title).filter(|(part, label)| match outer {
+            // Only a better label interrupts a variant, and no variant interrupts a next action.
+            Some(outer) if outer.is_variant() => {
+                *part == Part::NextAction && label.rank < outer.section.rank
+            }
+            Some(outer) => outer.part == Part::Context || label.rank == Rank::Exact,
+            None => true,
+        });
+        match opening {
+            Some((part, label)) => {
+                if outer.is_some_and(Open::is_variant) {
+                    self.open = None;
+                }
+                self.begin(part, Some(level), line, label);
+            }
+            None if outer.is_some() => self.extend(line.text),
             None => self.close(),
         }
     }
@@ -156,14 +223,23 @@ impl Parser<'_> {
                 section.confirmed = true;
                 return;
             }
-            has_heading = section.is_heading;
+            has_heading = section.is_heading && section.rank == Rank::Exact;
         }
         let is_code = starts_block && line.indent >= 4 && unmarked == line.text;
         if let Some(rest) = next_action_label(line.text).filter(|_| !is_code && !has_heading) {
-            return self.begin(Part::NextAction, None, line, rest);
+            // It says which part of the variant around it is the next action.
+            self.open.take_if(|open| open.is_variant() && open.level.is_some());
+            return self.begin(Part::NextAction, None, line, exact(rest));
         }
         if self.leaves_paragraph(line, starts_block) {
             self.close();
+        }
+        if self.takes_variants
+            && !is_code
+            && self.open.as_ref().is_none_or(|open| open.part == Part::Context)
+            && let Some(label) = label::of_line(line.text, starts_block)
+        {
+            return self.begin(Part::NextAction, None, line, label);
         }
         // A rule is no part of the text that it follows.
         if line::underline(line.text).is_none() {
@@ -173,30 +249,37 @@ impl Parser<'_> {
 
     fn leaves_paragraph(&self, line: Line, starts_block: bool) -> bool {
         let Some(open @ Open { level: None, .. }) = &self.open else { return false };
-        let is_item = |text: &str| {
-            line::without_markers(text).len() < text.trim_start_matches(['>', ' ']).len()
-        };
         let is_sibling = is_item(line.text) && line.indent <= open.indent;
         if self.is_empty() {
             // What a bare label introduces may be a list, or a paragraph of its own.
             return is_sibling && is_item(&self.source[open.section.label.clone()]);
         }
+        if open.is_variant() {
+            return self.leaves_steps(open, line, starts_block);
+        }
         let continues_list = is_item(line.text) && is_item(&self.source[open.section.span.clone()]);
-        // As in `Owner: ...`, the next entry in a run of labelled lines.
-        let is_labelled = line.text.split_once(':').is_some_and(|(label, rest)| {
-            let label = label.trim_matches('*');
-            label.starts_with(char::is_uppercase)
-                && label.split(' ').count() <= 2
-                && rest.starts_with([' ', '*'])
-        });
-        starts_block || is_labelled || (is_sibling && !continues_list)
+        starts_block || is_labelled(line.text) || (is_sibling && !continues_list)
+    }
+
+    /// A `Next steps:` line keeps the whole list or table below it, blank lines included.
+    fn leaves_steps(&self, open: &Open, line: Line, starts_block: bool) -> bool {
+        if line.indent > open.indent {
+            false
+        } else if is_item(&self.source[open.section.label.clone()]) {
+            starts_block || is_item(line.text)
+        } else if is_item(line.text) || line.text.starts_with('|') {
+            starts_block && !open.is_bare
+        } else {
+            starts_block || is_labelled(line.text) || line::underline(line.text).is_some()
+        }
     }
 
     fn is_empty(&self) -> bool {
         self.open.as_ref().is_some_and(|open| open.section.span.is_empty())
     }
 
-    fn begin(&mut self, part: Part, level: Option<usize>, line: Line, rest: &str) {
+    fn begin(&mut self, part: Part, level: Option<usize>, line: Line, label: Label) {
+        let Label { rank, rest, is_qualified } = label;
         self.close();
         let start = span_in(self.source, line.text).start;
         let label = match rest {
@@ -205,8 +288,10 @@ impl Parser<'_> {
         };
         let label = span_in(self.source, label);
         let span = label.end..label.end;
-        let section = Section { label, span, confirmed: false, is_heading: level.is_some() };
-        self.open = Some(Open { part, level, indent: line.indent, section });
+        let is_heading = level.is_some();
+        let section = Section { label, span, confirmed: false, is_heading, rank, is_qualified };
+        self.open =
+            Some(Open { part, level, indent: line.indent, is_bare: rest.is_empty(), section });
         if !rest.is_empty() {
             self.extend(rest);
         }
@@ -223,6 +308,8 @@ impl Parser<'_> {
     fn close(&mut self) {
         let Some(Open { part, section, .. }) = self.open.take() else { return };
         match part {
+            // An empty variant must not win over one that has text.
+            Part::NextAction if section.rank != Rank::Exact && section.span.is_empty() => {}
             Part::NextAction => self.outline.next_actions.push(section),
             Part::Context => _ = self.outline.context.get_or_insert(section),
         }
