@@ -1,4 +1,5 @@
-//! `hint` beside `git --version`, and `parked` beside a `cat` of the same files.
+//! `hint` beside `git --version`, `parked` beside a `cat` of the same files, and `park` beside
+//! `git stash create`.
 
 use coda::record::{About, Record, State};
 use end_to_end::Sandbox;
@@ -36,6 +37,33 @@ pub fn run() {
     let listed = repo.wrapup(&["parked", "--json"]).ok().json();
     assert!((0..RECORDS).all(|n| listed["records"][n]["committed"] == true));
     compare("committed");
+    [20, 2_000, 20_000].into_iter().for_each(park);
+}
+
+/// Parks a branch with 20 changed files, in a checkout of this many. Each round changes them anew.
+fn park(files: usize) {
+    let repo = Sandbox::new().repo("billing");
+    let write = |n: usize, round: u64| {
+        let text: String =
+            (0..80).map(|line| format!("let part_{n}_{line} = {round};\n")).collect();
+        repo.write(format!("src/{}/part_{n}.rs", n % 50), text);
+    };
+    (0..files).for_each(|n| write(n, 0));
+    // git reads every file that is as new as its index, so the index is written again a second later.
+    repo.sh("git add .; git commit -qm Parts; git push -q; git switch -qc fix
+        git commit -q --allow-empty -m Begin; git gc -q; sleep 1; git update-index -q --really-refresh --force-write-index");
+    let edit = || {
+        let round = fastrand::u64(..);
+        (0..20).for_each(|n| write(n, round));
+        round.to_string()
+    };
+    let park =
+        &mut || timing::run(&mut repo.wrapup_command(&["park", &edit(), "--next", "fix a.rs"]));
+    let stash = &mut || timing::run(repo.command("git").args(["stash", "create", &edit()]));
+    let [park, stash] = timing::medians(41, [park, stash]);
+    let listed = repo.wrapup(&["park", "last", "--next", "fix a.rs", "--json"]).ok().json();
+    assert_eq!(listed["saved"], "fix, 20 changed files");
+    timing::row(&format!("park, 20 changed files of {files}"), park, "git stash create", stash);
 }
 
 fn record(n: usize) -> Record {

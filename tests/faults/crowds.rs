@@ -27,7 +27,7 @@ fn two_at_once_do_the_work_once() {
 #[test]
 fn a_commit_made_after_the_last_look_survives() {
     let repo = messy();
-    let shim = format!("git='{}'; case \"$*\" in *hash-object*) (rm \"$0\"; unset GIT_DIR
+    let shim = format!("git='{}'; case \"$*\" in *write-tree*) (rm \"$0\"; unset GIT_DIR
         \"$git\" -C ../tree commit -q --allow-empty -m Late
         \"$git\" update-ref refs/heads/two $(\"$git\" commit-tree -p two -m Late two^{{tree}})) </dev/null;; esac
         exec \"$git\" \"$@\"", repo.sh("command -v git"));

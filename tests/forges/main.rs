@@ -26,3 +26,4 @@ mod pulls;
 mod servers;
 mod tickets;
 mod tokens;
+mod travelling;

@@ -18,7 +18,7 @@ fn never_refuses_or_grades_a_next_action() {
         let repo = one_thread();
         let mut terminal = to_grouping(&repo);
         terminal.at(GROUPING, ENTER).at(NEXT, &line(first)).at(QUESTION, &line(second));
-        let said = terminal.at(REFLECTION, ENTER).ends(0).to_lowercase();
+        let said = terminal.at(SEND, ENTER).at(REFLECTION, ENTER).ends(0).to_lowercase();
         let ending = if confirmed { format!("\n{CONFIRMATION}\n") } else { String::new() };
         assert!(
             only_record(&repo).ends_with(&format!("## Next action\n\n{parked}\n{ending}")),
@@ -42,7 +42,7 @@ fn never_writes_a_next_action_for_the_person_but_lets_them_edit_the_context() {
     assert!(terminal.screen().lines().any(|row| row.trim_end() == ">"), "{}", terminal.screen());
     // A paste with a line break in it, a word deleted, and a letter put in earlier on.
     terminal.at(NEXT, &line("fx \t\x1b[200~größe.rs\rand 続き\x1b[201~ oops\x17\x01\x1b[Ci"));
-    terminal.at(REFLECTION, ENTER).ends(0);
+    terminal.at(SEND, ENTER).at(REFLECTION, ENTER).ends(0);
     assert!(
         only_record(&repo).ends_with(
             "`src/retry.rs`.\nIn my words.\n\n## Next action\n\nfix größe.rs and 続き\n"
@@ -84,7 +84,8 @@ fn a_first_answer_is_not_lost_to_the_second_and_wraps_between_words() {
         "get the rounding right for refunds with several currencies in one basket, then ship";
     let mut terminal = Terminal::run(&repo, &[]);
     terminal.at("d decision", "n").at(GROUPING, ENTER).at(NEXT, &line(first));
-    let said = terminal.at(QUESTION, &line("tax.py:20")).at(REFLECTION, ENTER).ends(0);
+    let said =
+        terminal.at(QUESTION, &line("tax.py:20")).at(SEND, ENTER).at(REFLECTION, ENTER).ends(0);
     assert!(said.contains("one basket,\n  then ship\n"), "{said}");
     assert!(only_record(&repo).ends_with(&format!("{first}\n\n## Next action\n\ntax.py:20\n")));
 }
@@ -95,6 +96,6 @@ fn lines_that_are_pasted_unmarked_become_one_answer_that_waits_for_enter() {
     let mut terminal = to_grouping(&repo);
     terminal.at(GROUPING, ENTER).at(NEXT, "fix a.rs\nthen b.rs\n").at("> fix a.rs then b.rs", "");
     assert_eq!(on_ref(&repo), [""; 0]);
-    terminal.at(NEXT, ENTER).at(REFLECTION, ENTER).ends(0);
+    terminal.at(NEXT, ENTER).at(SEND, ENTER).at(REFLECTION, ENTER).ends(0);
     assert_eq!(open(&repo, "next_action"), ["fix a.rs then b.rs"]);
 }

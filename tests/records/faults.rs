@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use crate::*;
 
 /// Runs the command with a fault at step `step`. `false` once there are no more steps.
-fn dies_at(repo: &Checkout, step: usize, args: &[&str]) -> bool {
+pub fn dies_at(repo: &Checkout, step: usize, args: &[&str]) -> bool {
     let run = Run::of(repo.wrapup_command(args).env("WRAPUP_FAULT", step.to_string()));
     assert!(matches!(run.code, Some(0 | 137)), "{run:?}");
     run.code == Some(137)
@@ -165,10 +165,10 @@ fn on_a_disk_that_is_really_full_parking_fails_whole_and_later_succeeds() {
                 git fsck --no-dangling; git wrapup parked >/dev/null; git diff --cached --quiet -- ':!docs'
                 test -s ../filler; truncate -s -4096 ../filler
             done
-            git status --porcelain; git wrapup parked --json | grep -c '\"name\"'";
+            test -z \"$(git status --porcelain)\"; git wrapup parked --json | grep -c '\"name\"'";
         let Some(run) = repo.with_own_mounts(script) else { return };
         let run = run.ok().says("free some space").says("the draft stays");
-        assert!(run.stdout.ends_with("-retry.md\n1\n"), "{run:?}");
+        assert!(run.stdout.contains("Parked ") && run.stdout.ends_with("\n1\n"), "{run:?}");
     }
 }
 

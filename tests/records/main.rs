@@ -9,8 +9,11 @@ mod handoffs;
 mod parking;
 mod properties;
 mod reading;
+mod restoring;
 mod ritual;
+mod saving;
 mod secrets;
+mod sending;
 mod surveying;
 mod syncing;
 

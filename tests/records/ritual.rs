@@ -17,6 +17,7 @@ const CLEAN_UP: &str = "Clean up?";
 pub const GROUPING: &str = "Enter accepts";
 pub const NEXT: &str = "What is the next action?";
 const STILL_LIVE: &str = "no longer live";
+pub const SEND: &str = "Send any to origin";
 pub const REFLECTION: &str = "write down about the session";
 
 /// One landed branch, and one live thread on the branch that is checked out.
@@ -61,7 +62,7 @@ fn the_four_steps_come_in_order_and_end_with_the_two_lines() {
         .at(CLEAN_UP, ENTER)
         .at(GROUPING, ENTER)
         .at(NEXT, &line("make tests/retry.rs pass"));
-    let said = terminal.at(REFLECTION, &line("Smaller steps helped")).ends(0);
+    let said = terminal.at(SEND, ENTER).at(REFLECTION, &line("Smaller steps helped")).ends(0);
 
     let [name] = &open(&repo, "name")[..] else { panic!("{said}") };
     let places = ["1. Survey", "2. Park", "3. Summary", "4. Close"]
@@ -167,7 +168,7 @@ fn never_decides_the_grouping_without_a_way_to_change_it() {
     for (title, next) in [("the API", "1.rs"), ("`docs/d.md`", "2.rs"), ("`docs/c.md`", "3.rs")] {
         terminal.at(title, &line(next));
     }
-    assert!(terminal.at(REFLECTION, ENTER).ends(0).contains("Left unparked: e"));
+    assert!(terminal.at(SEND, ENTER).at(REFLECTION, ENTER).ends(0).contains("Left unparked: e"));
     assert_eq!(open(&repo, "title"), ["c", "d", "the API"]);
     assert!(
         repo.wrapup(&["show", "the-api"])
@@ -188,6 +189,7 @@ fn never_goes_on_after_being_told_to_stop_nor_asks_why() {
         (NEXT, &*line("go on")),
         (QUESTION, &answer),
         (STILL_LIVE, &line(" ")),
+        (SEND, ENTER),
         (REFLECTION, ENTER),
     ]
     .map(|(prompt, keys)| (prompt, keys.to_owned()));
@@ -202,7 +204,7 @@ fn never_goes_on_after_being_told_to_stop_nor_asks_why() {
         let last_words = &said[said.find("Stopped.").expect(&said)..];
         let new: Vec<String> =
             on_ref(&repo).into_iter().filter(|name| !before.contains(name)).collect();
-        assert_eq!(new.len(), step.saturating_sub(4), "{said}");
+        assert_eq!(new.len(), step.saturating_sub(4).min(2), "{said}");
         assert!(new.iter().all(|name| last_words.contains(name)), "{said}");
         assert_eq!(
             (repo.has_branch("docs/intro"), last_words.contains("docs/intro")),
@@ -235,6 +237,7 @@ fn never_touches_the_persons_work() {
     to_grouping(&repo)
         .at(GROUPING, ENTER)
         .at(NEXT, &line("fix a.rs"))
+        .at(SEND, ENTER)
         .at(REFLECTION, &line("Fine"))
         .ends(0);
     assert_eq!((state(), open_records(&repo).len()), (before, 1));
@@ -307,7 +310,7 @@ fn all_covers_every_registered_repository_and_a_broken_one_costs_only_itself() {
         .at(CLEAN_UP, ENTER)
         .at(GROUPING, ENTER)
         .at(NEXT, &line("fix src/sum.rs"));
-    let said = terminal.at(REFLECTION, ENTER).ends(0);
+    let said = terminal.at(SEND, ENTER).at(REFLECTION, ENTER).ends(0);
     assert!(
         !here.has_branch("docs/intro") && !there.has_branch("done") && said.contains("broken"),
         "{said}"
@@ -342,6 +345,7 @@ fn in_a_session_only_its_own_work_is_asked_about_and_the_ritual_ends_it() {
     let said = to_grouping(&repo)
         .at("like 1 thread", ENTER)
         .at(NEXT, &line("fix b.rs"))
+        .at(SEND, ENTER)
         .at(REFLECTION, ENTER)
         .ends(0);
     assert!(

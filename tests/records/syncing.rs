@@ -11,8 +11,8 @@ fn two_clones_merge_by_union() {
     park(&there, "two", "fix b.rs");
     here.wrapup(&["parked"]).ok().says("1 record is only in this clone: `git wrapup sync`");
     let before = work(&here);
-    here.wrapup(&["sync"]).ok().says("sent 1");
-    there.wrapup(&["sync"]).ok().says("Received 1 file from origin, and sent 1");
+    here.wrapup(&["sync"]).ok().says("Sent 1 record to origin.");
+    there.wrapup(&["sync"]).ok().says("Received 1 record from origin.\nSent 1 record");
     here.wrapup(&["sync"]).ok();
     assert_eq!(here.rev("refs/wrapup/records"), there.rev("refs/wrapup/records"));
     assert_eq!(

@@ -4,6 +4,7 @@
 
 mod checkout;
 pub mod lsp;
+pub mod random_work;
 mod run;
 mod sandbox;
 pub mod terminal;

@@ -23,6 +23,7 @@ use crate::Checkout;
 pub const ENTER: &str = "\r";
 pub const ESC: &str = "\x1b";
 pub const CTRL_C: &str = "\x03";
+pub const UP: &str = "\x1b[A";
 pub const DOWN: &str = "\x1b[B";
 
 const PATIENCE: Duration = Duration::from_secs(60);

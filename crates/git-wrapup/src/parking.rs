@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use coda::{
     Error, Result,
     git::Repo,
-    record::{About, Record, slug_of, state_of},
+    record::{About, Record, slug, slug_of, state_of},
     store::{self, Store},
     thread::{self, Thread},
 };
@@ -20,6 +20,9 @@ use crate::{
 
 /// An offline survey has no items of these kinds, so their ids are taken on trust.
 const ON_THE_FORGE: [Kind; 5] = [Kind::Pr, Kind::Issue, Kind::Ci, Kind::Comment, Kind::Release];
+
+const GENERIC_WORDS: [&str; 9] =
+    ["handoff", "handover", "hand", "off", "over", "session", "notes", "document", "md"];
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Request {
@@ -135,12 +138,17 @@ fn import(file: &Path) -> Result<Record> {
         Some("-") => store::read_from("standard input", std::io::stdin()),
         _ => store::read(file),
     };
-    let expected = "--from takes Markdown with a `## Next action` section";
+    let expected = "--from takes Markdown with a `## Next action` or `## Next steps` section";
     let mut record = Record::import(&text.map_err(|error| error.hint(expected))?);
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     if state_of(&name).is_some() {
         record.title.get_or_insert_with(|| slug_of(&name).to_owned());
     }
+    // Every hand-off is called so, and the branch says more.
+    let is_generic = |word: &str| GENERIC_WORDS.contains(&word);
+    record.title.take_if(|title| {
+        record.about == About::default() && slug(title).split('-').all(is_generic)
+    });
     Ok(record)
 }
 

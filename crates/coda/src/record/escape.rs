@@ -20,6 +20,7 @@ pub fn write(text: &str) -> String {
     })
 }
 
+/// Stored text as the person wrote it.
 pub fn read(text: &str) -> String {
     if memchr::memchr3(b'\\', b'\r', b'\n', text.as_bytes()).is_none() {
         return text.to_owned();

@@ -1,4 +1,4 @@
-//! Reads a hand-off, which is Markdown that was not written as a record.
+//! Makes a record of any Markdown, such as a hand-off that was not written as one.
 
 use itertools::Itertools;
 
@@ -18,8 +18,28 @@ const KEPT_KEYS: [&str; 10] = [
     "files",
 ];
 
+impl Record {
+    /// As [`Self::parse`], for text that is to be rendered anew: whatever lies outside the two
+    /// sections joins the context, so that none of it is lost. Text that is no record and has no
+    /// `Next action` is read as a hand-off.
+    pub fn import(text: &str) -> Record {
+        let outline = Outline::of(text);
+        let is_handoff = outline.next_actions.is_empty() && !outline.is_record();
+        let mut record = if is_handoff { read(text) } else { Record::of(text, &outline) };
+        let rest = std::mem::take(&mut record.rest);
+        let mut rest = rest.as_str();
+        let (first, after) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));
+        if let (None, Some((1, title))) = (&record.title, line::heading(first)) {
+            record.title = Some(title.to_owned());
+            rest = after.trim();
+        }
+        record.context = format!("{}\n\n{rest}", record.context).trim().to_owned();
+        record
+    }
+}
+
 /// The record whose next action is the best one in `text`. What has no other place is in its `rest`.
-pub fn read(text: &str) -> Record {
+fn read(text: &str) -> Record {
     let outline = Outline::of_handoff(text);
     let mut record = Record::of(text, &outline);
     let Some(section) = outline.next_action() else { return record };

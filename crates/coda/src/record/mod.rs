@@ -10,6 +10,7 @@ mod outline;
 
 use std::path::Path;
 
+pub use escape::read as unescaped;
 use front_matter::Value;
 use itertools::Itertools;
 pub use line::CONFIRMATION;
@@ -115,24 +116,6 @@ impl Record {
             next_action: outline.next_action().map(body).unwrap_or_default(),
             confirmed: outline.next_action().is_some_and(|section| section.confirmed),
         }
-    }
-
-    /// As [`Self::parse`], for text that is to be rendered anew: whatever lies outside the two
-    /// sections joins the context, so that none of it is lost. Text that is no record and has no
-    /// `Next action` is read as a hand-off.
-    pub fn import(text: &str) -> Record {
-        let outline = Outline::of(text);
-        let is_handoff = outline.next_actions.is_empty() && !outline.is_record();
-        let mut record = if is_handoff { handoff::read(text) } else { Record::of(text, &outline) };
-        let rest = std::mem::take(&mut record.rest);
-        let mut rest = rest.as_str();
-        let (first, after) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));
-        if let (None, Some((1, title))) = (&record.title, line::heading(first)) {
-            record.title = Some(title.to_owned());
-            rest = after.trim();
-        }
-        record.context = format!("{}\n\n{rest}", record.context).trim().to_owned();
-        record
     }
 
     /// The words of its text, any of which may be the name of a branch or a worktree.

@@ -29,6 +29,9 @@ impl Store {
                 file::sweep(&records);
                 file::sweep(&records.join(super::record_ref::REFLECTIONS));
             }
+            let work = self.keys().into_iter().map(|key| self.work_folder().join(key));
+            let pins = self.repo.common_dir.join("logs/refs");
+            work.chain([self.work_folder(), pins]).for_each(|folder| file::sweep(&folder));
         }
         Ok(Lock { file, path })
     }

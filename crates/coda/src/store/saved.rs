@@ -104,11 +104,12 @@ impl Store {
         Ok(Some(work))
     }
 
-    /// A correction that was written in another clone has the work that was parked here.
+    /// A draft has the work of the record that it corrects. So has a correction from another clone,
+    /// if that work was parked here: what was received may have been saved anew since.
     pub(super) fn saved_for(&self, entry: &Entry, records: &Records) -> Result<Option<SavedWork>> {
         for (nth, version) in records.versions(entry).enumerate() {
             if let Some(work) = self.saved_as(&version.key())? {
-                return Ok(Some(work).filter(|work| nth == 0 || !work.received));
+                return Ok(Some(work).filter(|work| nth == 0 || !entry.committed || !work.received));
             }
         }
         Ok(None)

@@ -2,7 +2,7 @@
 
 use coda::{
     Result,
-    record::Outline,
+    record::{self, Outline},
     store::{Entry, Since, Store},
     text,
 };
@@ -77,7 +77,7 @@ fn print(entry: &Entry, saved: &str, since: &Since) {
         output::say("");
     }
     let mark = if entry.committed { "" } else { " (draft)" };
-    let body = saved[Outline::of(saved).body..].replace("\r\n", "\n").replace('\r', "\n");
+    let body = record::unescaped(&saved[Outline::of(saved).body..]);
     let (name, body) = (text::line(&entry.name), text::lines(&entry.printable(body.trim())));
     output::say(format_args!("{BOLD}{name}{BOLD:#}{mark}\n\n{body}"));
     if !since.changes.is_empty() {

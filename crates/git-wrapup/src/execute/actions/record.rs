@@ -25,7 +25,10 @@ impl Act for RecordAction {
         let records = store.list()?;
         let Some(entry) = records.get(name).filter(|entry| !entry.is_open()) else { return Ok(()) };
         let is_back = records.entries.iter().any(|other| {
-            other.record.supersedes.contains(name) && state_of(&other.name) == Some(State::Parked)
+            // A killed undo may have got only as far as the draft.
+            other.record.supersedes.contains(name)
+                && state_of(&other.name) == Some(State::Parked)
+                && (other.committed || !entry.committed || entry.record.next_action.is_empty())
         });
         let again =
             Record { confirmed: entry.record.confirmed, ..entry.correction(&store.text(entry)?) };
