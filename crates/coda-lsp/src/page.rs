@@ -70,7 +70,7 @@ impl<'a> Page<'a> {
     pub fn changed_files(&self) -> Vec<String> {
         let Some(root) = &self.repo.root else { return Vec::new() };
         let here = Repo::open(root).and_then(|repo| thread::here(&repo));
-        let mut files = here.map(|thread| thread.files).unwrap_or_default();
+        let mut files = here.map(|here| here.thread.files).unwrap_or_default();
         files.retain(|file| self.document.path != Some(root.join(file)));
         files
     }

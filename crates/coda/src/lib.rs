@@ -11,6 +11,7 @@ pub mod git;
 pub mod landing;
 pub mod lock;
 pub mod log;
+mod parallel;
 pub mod record;
 pub mod saved;
 pub mod secret;

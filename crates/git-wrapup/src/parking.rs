@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use coda::{
     Error, Result,
-    git::Repo,
+    git::{Repo, Status},
     record::{About, Record, slug, slug_of, state_of},
     store::{self, Store},
     thread::{self, Thread},
@@ -66,13 +66,14 @@ impl Request {
     }
 
     /// Each part comes from its option, else from `--from`, else from the record that it corrects,
-    /// else from facts.
-    pub fn record(&self, repo: &Repo, store: &Store) -> Result<Record> {
+    /// else from facts. Also returns the checkout's status, if that was read.
+    pub fn record(&self, repo: &Repo, store: &Store) -> Result<(Record, Option<Status>)> {
         let branches = self.branch.iter().map(|name| Kind::Branch.id(name).to_string());
         let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
-        let (mut record, about) = match &ids[..] {
-            [] => (thread::here(repo)?.record(repo), None),
-            ids => record_of(repo, ids)?,
+        let here = ids.is_empty().then(|| thread::here(repo)).transpose()?;
+        let (mut record, about) = match &here {
+            Some(here) => (here.record(repo), None),
+            None => record_of(repo, &ids)?,
         };
         let named_work = (!ids.is_empty()).then(|| record.about.clone());
         if let Some(part) = &self.supersedes {
@@ -108,13 +109,15 @@ impl Request {
             let (file, line) = numbered.unwrap_or((at, None));
             thread::note_place(&mut record, repo, Path::new(file), line);
         }
-        Ok(Record {
+        let record = Record {
             title: self.title.clone().or(record.title),
             about: named_work.unwrap_or(record.about),
             confirmed: self.confirmed || record.confirmed,
             session: lifetime::session_id(repo),
             ..record
-        })
+        };
+        // Standard input may have taken any time to end.
+        Ok((record, here.filter(|_| self.from.is_none()).and_then(|here| here.status)))
     }
 }
 

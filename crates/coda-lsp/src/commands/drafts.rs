@@ -50,7 +50,7 @@ pub fn commit(call: &Call) -> Result<Value> {
             store.commit(&path, secrets, Files::All)?
         }
         (None, Some(document)) if document.has_front_matter_of_record() => {
-            store.park(&Record::import(document.source()), secrets)?
+            store.park(&Record::import(document.source()), secrets, None)?
         }
         _ => return Err(no_draft(call)),
     };

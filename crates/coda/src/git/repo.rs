@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{Config, Git, ObjectId, Objects, Refs, path};
-use crate::{Error, Result};
+use crate::{Error, Result, parallel::both};
 
 /// A repository as seen from one of its worktrees, with its settings as they were when it was found.
 #[derive(Debug, Clone)]
@@ -31,12 +31,9 @@ impl Repo {
     }
 
     fn find(dir: &Path, git: fn(&Path) -> Git) -> Result<Self> {
-        let (located, config) = std::thread::scope(|scope| {
-            let config = scope.spawn(|| Config::read(git(dir)));
-            let ask = git(dir).args(["rev-parse", "--path-format=absolute"]);
-            let located = ask.args(["--git-dir", "--git-common-dir", "--show-toplevel"]).output();
-            (located, config.join().expect("reading settings does not panic"))
-        });
+        let ask = git(dir).args(["rev-parse", "--path-format=absolute"]);
+        let ask = ask.args(["--git-dir", "--git-common-dir", "--show-toplevel"]);
+        let (located, config) = both(|| ask.output(), || Config::read(git(dir)));
         // With no worktree, git fails at the last question, having answered the first two.
         let located = located?;
         let mut paths = located.stdout.lines().map(path);

@@ -71,6 +71,12 @@ impl<'a> Workspace<'a> {
         self.stashes().is_ok_and(|listed| listed.iter().any(|stash| stash.id == id))
     }
 
+    /// Spares reading the status of the current checkout, which the caller has just read.
+    pub fn knowing(self, status: Option<&Status>) -> Self {
+        let known = self.repo.work_dir.clone().zip(status.cloned().map(Rc::new));
+        Self { statuses: RefCell::new(known.into_iter().collect()), ..self }
+    }
+
     pub fn status(&self, top: &Path) -> Result<Rc<Status>> {
         if let Some(known) = self.statuses.borrow().get(top) {
             return Ok(known.clone());

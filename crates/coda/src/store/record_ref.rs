@@ -38,11 +38,21 @@ pub fn write_file(objects: &Objects, text: &str) -> Result<Entry> {
 
 /// Adds one file. The caller holds the store's lock, and read `refs` under it.
 pub fn add(repo: &Repo, refs: &Refs, name: &str, text: &str, subject: &str) -> Result<()> {
+    advance(repo, refs, adding(repo, refs, name, text, subject)?)
+}
+
+/// The first half of [`add`]: the commit, to which no ref leads yet.
+pub fn adding(repo: &Repo, refs: &Refs, name: &str, text: &str, subject: &str) -> Result<ObjectId> {
     let objects = repo.objects()?;
     let (file, tip) = (write_file(&objects, text)?, refs.id(RECORD_REF));
     let mut files = files(&objects, tip)?;
     files.insert(name.to_owned(), file);
-    update(repo, RECORD_REF, commit(repo, &files, tip.as_slice(), subject)?, tip)
+    commit(repo, &files, tip.as_slice(), subject)
+}
+
+/// The second half of [`add`].
+pub fn advance(repo: &Repo, refs: &Refs, commit: ObjectId) -> Result<()> {
+    update(repo, RECORD_REF, commit, refs.id(RECORD_REF))
 }
 
 pub fn commit(repo: &Repo, files: &Files, parents: &[ObjectId], subject: &str) -> Result<ObjectId> {

@@ -10,8 +10,9 @@ use super::list::{self, Row};
 use super::lock::Lock;
 use super::place::Place;
 use super::saving::{Receipt, Saving};
-use super::{Source, Store, bytes};
-use crate::git::{Objects, Refs};
+use super::{Source, Store, bytes, record_ref};
+use crate::git::{Objects, Refs, Status};
+use crate::parallel::both;
 use crate::record::{MAX_BYTES, Record, State, name, retarget, secret_question, slug_of, state_of};
 use crate::saved::Workspace;
 use crate::{Error, Result, fault, file, secret, text};
@@ -120,8 +121,15 @@ impl Writer<'_> {
         if follows_ref { Place::RecordRef } else { self.store.place(&self.refs) }
     }
 
-    /// Commits the draft at `path` as it is saved, unless that is done already.
-    pub fn commit(&self, path: &Path, secrets: Secrets, saving: Saving) -> Result<Outcome> {
+    /// Commits the draft at `path` as it is saved, unless that is done already. `status` is that of
+    /// the current checkout, if it has just been read.
+    pub fn commit(
+        &self,
+        path: &Path,
+        secrets: Secrets,
+        saving: Saving,
+        status: Option<&Status>,
+    ) -> Result<Outcome> {
         let (folder, name) = self.store.folder_of(path).ok_or_else(|| {
             Error::new(format!("{} is not in a folder of records", path.display()))
                 .hint("`git wrapup park --from FILE` makes a record of any file")
@@ -150,23 +158,23 @@ impl Writer<'_> {
                 }
                 path = self.move_into_place(path, &record, &text)?;
                 let text = self.skip_drafts(&path, &record, text)?;
-                let name = self.store.name_of(&path)?;
-                let save = |refs: &Refs, record: &Record| {
-                    let workspace = Workspace::new(&self.store.repo, refs)?;
-                    self.store.save_work(&workspace, name, record, saving)
+                let (store, name) = (self.store, self.store.name_of(&path)?);
+                let save = |refs: &Refs, record: &Record, status| {
+                    let workspace = Workspace::new(&store.repo, refs)?.knowing(status);
+                    store.save_work(&workspace, name, record, saving)
                 };
-                // The work goes first, so that no record is committed without it.
-                self.lock.if_killed(&interrupted(&path))?;
-                work = save(&self.refs, &record).unwrap_or_else(Receipt::failed);
-                let place = self.add(&path, &text).map_err(|cause| {
+                let first =
+                    || work = save(&self.refs, &record, status).unwrap_or_else(Receipt::failed);
+                let place = self.add_after(&path, &text, first).map_err(|cause| {
                     let draft = path.display();
                     Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
                         .hint(format!("once that is mended, `{}` commits it", finishing(&path)))
                 })?;
                 // The branch has one more commit now, and a hook may have changed its files.
                 if place == Place::Branch {
-                    let again =
-                        || save(&self.store.repo.refs()?, &Record::parse(&bytes::read(&path)?));
+                    let again = || {
+                        save(&self.store.repo.refs()?, &Record::parse(&bytes::read(&path)?), None)
+                    };
                     work = again().unwrap_or(work);
                 }
             }
@@ -224,17 +232,25 @@ impl Writer<'_> {
 
     /// Commits `text`, which is saved at `path`, with no questions.
     pub fn add(&self, path: &Path, text: &str) -> Result<Place> {
+        self.add_after(path, text, || {})
+    }
+
+    /// The record counts as committed only once `first` is done, so that none is without its work.
+    fn add_after(&self, path: &Path, text: &str, first: impl FnOnce()) -> Result<Place> {
         let (store, refs, name) = (self.store, &self.refs, self.store.name_of(path)?);
         self.lock.if_killed(&interrupted(path))?;
         let is_working = path.parent() == store.working_folder().as_deref();
         let place = if is_working { store.place(refs) } else { Place::RecordRef };
         let verb = if state_of(name) == Some(State::Parked) { "Park" } else { "Close" };
         let subject = format!("{verb} {}", slug_of(name));
-        match place {
-            Place::Branch => store.commit_to_branch(path, &subject),
-            Place::RecordRef => super::record_ref::add(&store.repo, refs, name, text, &subject),
+        if place == Place::Branch {
+            first();
+            store.commit_to_branch(path, &subject)?;
+        } else {
+            let adding = || record_ref::adding(&store.repo, refs, name, text, &subject);
+            record_ref::advance(&store.repo, refs, both(first, adding).1?)?;
         }
-        .map(|()| place)
+        Ok(place)
     }
 
     /// The repository's folder name, which is the same from every worktree.

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::grouping::Thread;
 use super::work::Work;
-use crate::git::{ObjectId, Repo, Status, short};
+use crate::git::{ObjectId, Refs, Repo, Status, short};
+use crate::parallel::both;
 use crate::record::Record;
 use crate::store::Store;
 use crate::target::Targets;
@@ -15,25 +16,42 @@ use crate::{Result, checkout, landing, text};
 const NAMED_FILES: usize = 12;
 const LAST_COMMITS: &str = "-3";
 
-/// The work in this checkout, as one thread.
-pub fn here(repo: &Repo) -> Result<Thread> {
+/// The work in this checkout.
+pub struct Here {
+    pub thread: Thread,
+    /// `None` where there is no checkout.
+    pub status: Option<Status>,
+    refs: Refs,
+}
+
+impl Here {
+    /// As [`Thread::record`].
+    pub fn record(&self, repo: &Repo) -> Record {
+        self.thread.record_at(repo, &self.refs)
+    }
+}
+
+pub fn here(repo: &Repo) -> Result<Here> {
     let Some(top) = &repo.work_dir else {
-        return Ok(Thread::of(vec![Work { label: "thread".into(), ..Work::default() }]));
+        let thread = Thread::of(vec![Work { label: "thread".into(), ..Work::default() }]);
+        return Ok(Here { thread, status: None, refs: Refs::default() });
     };
-    let (status, refs) = (Status::read(repo.git())?, repo.refs()?);
+    let (status, refs) = both(|| Status::read(repo.git()), || repo.refs());
+    let (status, refs) = (status?, refs?);
     let targets = Targets::as_fetched(&repo.config, &refs);
-    let branch = status.branch.or_else(|| checkout::branch_set_aside(&repo.git_dir, &refs));
+    let branch = status.branch.clone().or_else(|| checkout::branch_set_aside(&repo.git_dir, &refs));
     let tip = branch.as_ref().map_or(status.head, |branch| refs.branch(branch));
     let store = Store::open(repo)?;
     let changed = status.changed.iter().filter(|file| !store.holds(&top.join(&file.path)));
-    Ok(Thread::of(vec![Work {
+    let thread = Thread::of(vec![Work {
         label: format!("work on {}", branch.as_deref().unwrap_or("a detached HEAD")),
         branch: branch.filter(|branch| tip.is_some() && targets.get(branch).is_none()),
         tip,
         worktree: (repo.git_dir != repo.common_dir).then(|| top.clone()),
         changed: changed.map(|file| file.path.to_string_lossy().into_owned()).collect(),
         ..Work::default()
-    }]))
+    }]);
+    Ok(Here { thread, status: Some(status), refs })
 }
 
 /// Opens the record's context with the place that it is parked from.
@@ -58,11 +76,16 @@ fn committed_files(repo: &Repo, target: ObjectId, tip: ObjectId) -> Option<Vec<S
 impl Thread {
     /// A record with this thread's title and context, and no next action.
     pub fn record(&self, repo: &Repo) -> Record {
-        let target = self.target(repo);
+        self.record_at(repo, &repo.refs().unwrap_or_default())
+    }
+
+    fn record_at(&self, repo: &Repo, refs: &Refs) -> Record {
+        let target = self.target(repo, refs);
         let mut lines: Vec<String> = self.whereabouts().into_iter().collect();
         // A survey knows only some of the files that the commits change.
         let committed = self.tips().filter_map(|tip| committed_files(repo, target?, tip)).flatten();
-        let files = self.files.iter().cloned().chain(committed).unique().collect_vec();
+        let files = || self.files.iter().cloned().chain(committed).unique().collect_vec();
+        let (files, commits) = both(files, || self.last_commits(repo, target));
         let (changed, committed) = files.split_at(self.uncommitted().len());
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
             let quoted: Vec<String> = files.iter().map(|file| format!("`{file}`")).collect();
@@ -73,7 +96,6 @@ impl Thread {
         let stashed =
             |work: &Work| Some(format!("Stashed as {}: {}", short(&work.stash?), work.label));
         lines.extend(self.parts.iter().filter_map(stashed));
-        let commits = self.last_commits(repo, target);
         lines.extend(commits.map(|commits| format!("\nLast commits:\n\n{commits}")));
         if lines.is_empty() {
             lines.push("Nothing was committed or changed yet.".into());
@@ -83,11 +105,10 @@ impl Thread {
     }
 
     /// The tip of the branch that this work is meant for.
-    fn target(&self, repo: &Repo) -> Option<ObjectId> {
-        let refs = repo.refs().ok()?;
-        let targets = Targets::as_fetched(&repo.config, &refs);
+    fn target(&self, repo: &Repo, refs: &Refs) -> Option<ObjectId> {
+        let targets = Targets::as_fetched(&repo.config, refs);
         let branch = self.about.branches.first().map(String::as_str);
-        Some(landing::target_of(repo, &refs, &targets, self.tips().next()?, branch)?.tip)
+        Some(landing::target_of(repo, refs, &targets, self.tips().next()?, branch)?.tip)
     }
 
     fn tips(&self) -> impl Iterator<Item = ObjectId> {

@@ -5,6 +5,6 @@ mod files;
 mod grouping;
 mod work;
 
-pub use context::{here, note_place};
+pub use context::{Here, here, note_place};
 pub use grouping::{Thread, group};
 pub use work::Work;

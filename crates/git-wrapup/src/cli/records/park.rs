@@ -45,8 +45,13 @@ pub fn run(args: Args) -> Result<()> {
     let saved = args.request.unchanged_draft(&store);
     let mut outcome = match saved {
         Some(draft) => store.commit(draft, secrets, Files::All)?,
-        None if args.request.draft => return store.draft(&record()?).map(|it| args.drafted(&it)),
-        None => store.park(&answered(record()?, &repo, may_ask)?, secrets)?,
+        None if args.request.draft => return store.draft(&record()?.0).map(|it| args.drafted(&it)),
+        None => {
+            let (record, status) = record()?;
+            // While the person answers, the checkout may change.
+            let status = status.filter(|_| !may_ask);
+            store.park(&answered(record, &repo, may_ask)?, secrets, status.as_ref())?
+        }
     };
     if let Outcome::Held { path, question } = &outcome
         && may_ask

@@ -70,6 +70,10 @@ impl Placing<'_> {
             }
             fault::point("file restored");
         }
+        compared
+            .iter()
+            .filter(|one| one.has_file && one.file_is_clean)
+            .try_for_each(|one| self.restrict(one))?;
         let unstaged = compared.iter().filter(|one| !one.has_index).map(|one| one.change);
         self.stage(unstaged.clone().map(|change| (&*change.path, change.index.clone())))?;
         fault::point("index restored");
@@ -107,6 +111,20 @@ impl Placing<'_> {
         // Without --force it writes only where nothing is.
         self.git(&["checkout-index", "--index", "-z", "--stdin"], deleted.collect_vec().concat())?;
         self.refresh()
+    }
+
+    /// A file that git has checked out may be open to more people than the saved one was.
+    fn restrict(&self, one: &Compared) -> Result<()> {
+        #[cfg(unix)]
+        if let (OnDisk::File { mode: now, .. }, OnDisk::File { mode, .. }) =
+            (one.now, one.change.file)
+            && now & !mode != 0
+        {
+            let (path, mode) = (self.top.join(&one.change.path), now & mode);
+            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+                .map_err(|cause| Error::write(&path, cause))?;
+        }
+        Ok(())
     }
 
     fn remove<'a>(&self, changes: impl Iterator<Item = &'a Change>) -> Result<()> {
