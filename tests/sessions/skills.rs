@@ -116,7 +116,7 @@ fn every_command_of_wrap_up_runs() {
 #[test]
 fn every_command_of_coda_runs() {
     let repo = Sandbox::new().repo("app");
-    repo.wrapup(&["park", "Stale", "--next", "Read src/old.rs"]).ok();
+    let stale = repo.wrapup(&["park", "Stale", "--next", "Read src/old.rs", "--json"]).ok().json();
     let agent = Agent::start(&repo, "agent");
     repo.branch("retry", "retry.rs", "x");
     let mut values = HashMap::from(
@@ -125,7 +125,8 @@ fn every_command_of_coda_runs() {
             ("CONTEXT", "Half done."),
             ("ITEM", "branch:retry"),
             ("TEXT", "It went well."),
-            ("RECORD", "stale"),
+            ("NAME", stale["record"].as_str().unwrap()),
+            ("RECORD", "retry-budget"),
         ]
         .map(|(name, value)| (name, value.to_owned())),
     );
@@ -136,9 +137,6 @@ fn every_command_of_coda_runs() {
             "TITLE",
             if command.contains("--confirmed") { "Other" } else { "Retry budget" }.into(),
         );
-        if verb == "close" {
-            values.insert("RECORD", "retry-budget".into());
-        }
         said.entry(verb).or_insert(run(&agent, &command, &values).stdout);
     }
     assert!(said["survey"].contains("branch:retry") && said["parked"].contains("stale"));

@@ -105,7 +105,8 @@ pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
 /// Ends the caller's session, as one that somebody has checked.
 pub fn end_session(repo: &Repo) -> Result<()> {
     boundary::consume(repo)?;
-    wrap_up::note(repo)?;
+    // In a sandbox that cannot write it, the next wrap-up only asks about more.
+    _ = wrap_up::note(repo);
     let session = caller::session(Some(&repo.common_dir));
     session.map_or(Ok(()), |session| session.end(entry::Entry::Closed))
 }

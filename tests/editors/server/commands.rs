@@ -194,3 +194,25 @@ fn an_editor_that_cannot_be_shown_the_draft_is_told_where_it_is() {
     client.told(path);
     assert!(repo.read(path).contains("src/retry.rs:4"));
 }
+
+#[test]
+fn committing_a_draft_saves_the_work_and_another_clone_is_told_that_it_lacks_it() {
+    let repo = billing();
+    let mut client = Client::start(&repo);
+    let draft = draft(&mut client, &repo);
+    repo.write("later.rs", "later\n");
+    client.replace(&draft, "\n", "continue at src/retry.rs:6");
+    client.execute("coda.commit", json!([draft]));
+    client.told("Parked");
+
+    repo.sh("git init -q --bare ../hub.git; git remote add hub ../hub.git; git wrapup sync hub
+        git clone -q ../hub.git ../laptop; git -C ../laptop wrapup sync");
+    let laptop = repo.sandbox.at("laptop");
+    let mut client = Client::start(&laptop);
+    client.execute("coda.resume", json!(["retry"]));
+    client.told("Its work is not in this clone");
+    assert_eq!(laptop.wrapup(&["parked", "--json"]).ok().json()["records"][0]["work"], "elsewhere");
+
+    repo.sh("git reset -q --hard; git clean -qfd; git wrapup resume retry --restore --yes");
+    assert_eq!(repo.read("later.rs"), "later\n");
+}

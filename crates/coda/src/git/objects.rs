@@ -173,7 +173,13 @@ impl Objects {
     }
 
     fn write(&self, kind: Kind, bytes: &[u8]) -> Result<ObjectId> {
-        self.database.write_buf(kind, bytes).context("cannot write to the object database")
+        let attempt = "cannot write to the object database";
+        let id = gix_object::compute_hash(self.hash, kind, bytes).context(attempt)?;
+        // Replacing a file makes some file systems wait for the disk.
+        match self.has(&id) {
+            true => Ok(id),
+            false => self.database.write_buf_with_known_id(kind, bytes, id).context(attempt),
+        }
     }
 
     pub fn blob(&self, id: &ObjectId) -> Result<Vec<u8>> {
