@@ -269,7 +269,7 @@ fn a_kill_at_any_step_of_parking_sending_restoring_or_undoing_loses_nothing() {
         (desk, laptop)
     };
     let park = ["park", "retry", "--next", "fix a.rs"];
-    let restoring = ["resume", "retry", "--restore", "--yes"];
+    let restoring = ["resume", "retry", "--restore", "--put-aside", "--yes"];
     let commands: [(usize, &[&str]); 5] = [
         (0, &park),
         (0, &["sync", "--work", "--yes"]),
@@ -277,13 +277,17 @@ fn a_kill_at_any_step_of_parking_sending_restoring_or_undoing_loses_nothing() {
         (1, &restoring),
         (1, &["undo", "--yes"]),
     ];
-    for (killed, is_dirty) in
-        [(0, false), (1, false), (2, false), (3, false), (3, true), (4, false), (4, true)]
-    {
+    let laptops = [
+        "true",
+        "echo mine > mine.txt",
+        "echo mine >> README.md; git wrapup park mine --next a.rs",
+    ];
+    let first = (0..3).map(|killed| (killed, laptops[0]));
+    for (killed, script) in first.chain(laptops.into_iter().flat_map(|it| [(3, it), (4, it)])) {
         for step in 1.. {
             let clones = <[Checkout; 2]>::from(fresh());
             let [desk, laptop] = &clones;
-            laptop.sh(if is_dirty { "echo mine > mine.txt" } else { "true" });
+            laptop.sh(script);
             let (parked, untouched) = (state(desk), everything(laptop));
             commands[..killed].iter().for_each(|(at, args)| _ = clones[*at].wrapup(args).ok());
             let (at, args) = commands[killed];
@@ -301,8 +305,78 @@ fn a_kill_at_any_step_of_parking_sending_restoring_or_undoing_loses_nothing() {
                 desk.wrapup(&park).ok();
             }
             commands[1..3].iter().for_each(|(at, args)| _ = clones[*at].wrapup(args).ok());
-            let name = open(laptop, "name").remove(0);
+            let name = open(laptop, "name").pop().unwrap();
             assert_eq!((state(&restore(laptop, &name)), state(desk)), (parked.clone(), parked));
         }
     }
+}
+
+#[test]
+fn work_that_goes_back_and_forth_stays_on_its_branch_if_the_old_changes_are_put_aside() {
+    let (desk, laptop) = desk_and_laptop();
+    restore(&laptop, "retry");
+    let edits =
+        ["sed -i /unstaged/d src/retry.rs", "rm run.sh", "git commit -qam More; echo b > b.rs"];
+    for (day, script) in edits.into_iter().enumerate() {
+        let (from, to) = if day % 2 == 0 { (&laptop, &desk) } else { (&desk, &laptop) };
+        let title = format!("day{day}");
+        from.sh(&format!(
+            "{script}; git wrapup park {title} --next a.rs; git wrapup sync --work --yes"
+        ));
+        to.wrapup(&["sync"]).ok();
+        assert_eq!(whereabouts(to, &title), "saved");
+        let before = everything(to);
+        to.wrapup(&["resume", &title, "--restore", "--yes"])
+            .ok()
+            .says("fix/retry-parked")
+            .says("--put-aside");
+        to.wrapup(&["undo", "--yes"]).ok().says("Taken back");
+        to.wrapup(&["resume", &title, "--restore", "--put-aside", "--yes"]).ok();
+        to.wrapup(&["undo", "--yes"]).ok();
+        assert_eq!(everything(to), before);
+        Terminal::run(to, &["resume", &title]).shows("put them aside").at("[Y/n]", ENTER).ends(0);
+        assert_eq!((state(to), to.git(&["worktree", "list"]).lines().count()), (state(from), 1));
+    }
+}
+
+#[test]
+fn changes_that_were_not_saved_are_never_put_aside() {
+    for script in ["echo more >> run.sh", "echo new > new.rs", "git add -A"] {
+        let repo = repo();
+        repo.sh("git switch -qc other; echo o > o.rs; git wrapup park other --next o.rs; rm o.rs; git switch -q main");
+        at_work(&repo);
+        park(&repo, "retry", "fix a.rs");
+        repo.sh(script);
+        let before = state(&repo);
+        repo.wrapup(&["resume", "other", "--restore", "--put-aside", "--yes"])
+            .ok()
+            .says("new worktree");
+        assert_eq!(state(&repo), before);
+    }
+}
+
+#[test]
+fn rewriting_amending_and_landing_the_work_leave_nothing_to_restore() {
+    let repo = repo();
+    repo.sh("git switch -qc fix; git commit -q --allow-empty -m Begin; echo 'retries = 3' > a.rs");
+    park(&repo, "retry", "fix a.rs");
+    for script in ["sed -i s/3/4/ a.rs", "git add a.rs; git commit -q --amend -m Retry"] {
+        repo.sh(script);
+        assert_eq!(whereabouts(&repo, "retry"), "here", "{script}");
+    }
+    repo.sh("echo b > b.rs; git wrapup park --supersedes retry --next b.rs; git add b.rs; git commit -qm More; git switch -q main");
+    repo.squash("fix");
+    repo.git(&["branch", "-qD", "fix"]);
+    assert_eq!(whereabouts(&repo, "retry"), Value::Null);
+}
+
+#[test]
+fn a_bare_repository_restores_to_a_worktree_and_takes_that_back() {
+    let (desk, _) = desk_and_laptop();
+    desk.sh("git clone -q --bare ../billing.git ../bare.git; git -C ../bare.git wrapup sync");
+    let bare = desk.sandbox.at("bare.git");
+    let worktree = restore(&bare, "retry");
+    assert_eq!(state(&worktree), state(&desk));
+    bare.wrapup(&["undo", "--yes"]).ok();
+    assert!(!worktree.path.exists());
 }

@@ -246,3 +246,28 @@ pub fn holder(repo: &Checkout, head: &str, files: &[(&str, Value)], blobs: &[&st
     let rows: String = blobs.iter().map(|id| format!("100644 blob {id}\\t{id}\\n")).collect();
     repo.sh(&format!("git commit-tree -p {head} -m Work $(printf \"{rows}100644 blob $(git hash-object -w .git/work.json)\\twork.json\\n\" | git mktree)"))
 }
+
+#[test]
+fn a_correction_saves_what_was_done_after_a_restore_or_a_revert_and_says_when_it_does_not() {
+    let (_desk, laptop) = crate::sending::desk_and_laptop();
+    let correct = || laptop.wrapup(&["park", "--supersedes", "retry", "--next", "fix b.rs"]).ok();
+    correct().says("keeps the work that was saved before");
+    restore(&laptop, "retry");
+    for (script, earlier) in
+        [("echo b > b.rs", "retry-2.md"), ("rm run.sh; echo c > c.rs", "later")]
+    {
+        laptop.sh(script);
+        laptop.wrapup(&["park", "later", "--supersedes", earlier]).ok().says("Saved with it");
+    }
+    let before = state(&laptop);
+    wipe(&laptop);
+    assert_eq!(state(&restore(&laptop, "later")), before);
+}
+
+#[test]
+fn free_names_what_may_be_the_only_copy_and_resume_does_not_pretend_afterwards() {
+    let repo = parked();
+    repo.sh("git reset -q --hard; git clean -qf; git wrapup resume retry");
+    repo.wrapup(&["free", "--yes"]).ok().says("retry.md is not in place here");
+    repo.wrapup(&["resume", "retry", "--restore", "--yes"]).ok().says("has no saved copy");
+}

@@ -44,7 +44,7 @@ fn sync_alone_sends_words_and_the_other_clone_says_first_what_it_lacks() {
     assert!(sent(&desk).is_empty());
     laptop.wrapup(&["sync"]).ok();
     for command in ["show", "resume"] {
-        let said = laptop.wrapup(&[command, "retry"]).ok().says("run: git wrapup sync --work");
+        let said = laptop.wrapup(&[command, "retry"]).ok().says("run `git wrapup sync --work");
         assert!(said.never_says("git switch").stdout.starts_with("Its work is not in this clone"));
     }
     laptop.wrapup(&["resume", "retry", "--restore", "--yes"]).exits(1);
@@ -102,6 +102,7 @@ fn a_secret_anywhere_in_it_stops_it_and_is_not_repeated() {
         "echo $T > a; git add a; git commit -qm Add a; git rm -q a; git commit -qm Remove a",
         "git commit -q --allow-empty -m \"Use $T\"",
         "echo $T > a; git stash -qu -- a",
+        "echo $T | iconv -t UTF-16 > notes.txt",
         "echo PASSWORD=word > .env",
     ];
     for script in scripts {
@@ -111,7 +112,12 @@ fn a_secret_anywhere_in_it_stops_it_and_is_not_repeated() {
         desk.wrapup(&["park", "retry", "--next", "fix a.rs", "--context", "mine"]).ok();
         desk.wrapup(&["sync", "--work", "--yes"]).exits(1).says("like a secret").never_says(TOKEN);
         assert!(sent(&desk).is_empty(), "{script}");
-        desk.wrapup(&["sync", "--work", "--yes", "--allow-secret"]).ok();
+        let mut allowed = ["sync", "--work", "--yes", "--allow-secret"].as_slice();
+        if script.contains(".env") {
+            desk.sh("rm .env; git wrapup park --supersedes retry --save-again");
+            allowed = &allowed[..3];
+        }
+        desk.wrapup(allowed).ok();
         assert_eq!(sent(&desk).len(), 1);
     }
 }
@@ -179,7 +185,8 @@ fn a_record_from_before_work_was_saved_can_send_its_work_too() {
     let desk = parked();
     desk.sh("rm -r .git/wrapup/work .git/logs/refs/wrapup-work-*");
     assert_eq!(whereabouts(&desk, "retry"), "here");
-    desk.wrapup(&["sync", "--work", "retry", "--yes"]).ok();
+    desk.wrapup(&["sync"]).ok().says("stays here");
+    desk.wrapup(&["sync", "--work", "--yes"]).ok();
     let laptop = clone_of(&desk, "laptop");
     laptop.wrapup(&["sync"]).ok();
     assert_eq!(state(&restore(&laptop, "retry")), state(&desk));
@@ -232,4 +239,55 @@ fn the_ritual_offers_to_send_and_enter_alone_sends_nothing() {
         terminal.at(REFLECTION, ENTER).ends(0);
         assert_eq!(sent(&desk).len(), count);
     }
+}
+
+#[test]
+fn the_listing_goes_by_what_the_place_that_is_pushed_to_has_now() {
+    for script in [
+        "git init -q --bare ../public.git; git remote set-url --push origin ../public.git",
+        "git -C ../billing.git branch -qD fix",
+    ] {
+        let desk = repo();
+        desk.git(&["switch", "-qc", "fix"]);
+        desk.commit("key.txt", TOKEN, "Add a key");
+        desk.sh(&format!("git push -qu origin fix; echo a > a; {script}"));
+        park(&desk, "retry", "fix a.rs");
+        desk.wrapup(&["sync", "--work", "--yes"]).exits(1).says("Add a key").says("key.txt in");
+    }
+}
+
+#[test]
+fn any_kind_of_clone_receives_it_even_once_its_record_is_closed() {
+    let desk = repo();
+    desk.sh("git -C ../billing.git config uploadpack.allowFilter true
+        for n in 1 2 3; do echo $n > README.md; git commit -qam $n; done; git push -q; git reset -q --hard HEAD~");
+    let url = format!("file://{}", desk.sandbox.path("billing.git").display());
+    let kinds = ["--filter=tree:0", "--filter=blob:none", "--depth=1", "--single-branch"];
+    kinds
+        .iter()
+        .for_each(|kind| _ = desk.git(&["clone", "-q", kind, &url, &format!("../clone{kind}")]));
+    at_work(&desk);
+    desk.sh("git push -qu origin fix/retry; git wrapup park retry --next a.rs
+        git wrapup sync --work --yes; git wrapup resume retry; git wrapup sync");
+    for kind in kinds {
+        let laptop = desk.sandbox.at(format!("clone{kind}"));
+        laptop.wrapup(&["sync"]).ok();
+        assert_eq!(state(&restore(&laptop, "retry")), state(&desk), "{kind}");
+        assert_eq!(laptop.git(&["config", "branch.fix/retry.merge"]), "refs/heads/fix/retry");
+    }
+}
+
+#[test]
+fn what_was_pushed_the_usual_way_is_not_missed() {
+    let desk = repo();
+    desk.git(&["clone", "-q", "--single-branch", "../billing.git", "../laptop"]);
+    let laptop = desk.sandbox.at("laptop");
+    desk.sh("echo more >> README.md; git wrapup park readme --next README.md; git commit -qam More; git push -q
+        git switch -qc fix; git commit -q --allow-empty -m Fix; git push -q origin fix
+        git wrapup park fix --next a.rs; git wrapup sync");
+    laptop.sh("git pull -q; git wrapup sync");
+    assert_eq!(whereabouts(&laptop, "readme"), Value::Null);
+    laptop.wrapup(&["show", "fix"]).ok().says("come with `git fetch origin fix`");
+    laptop.git(&["fetch", "-q", "origin", "fix"]);
+    assert_eq!(restore(&laptop, "fix").rev("HEAD"), desk.rev("HEAD"));
 }

@@ -53,7 +53,8 @@ pub fn in_file(path: &Path, new: &[u8], old: &[u8]) -> Option<(usize, &'static s
     let is_noisy = new.contains(&0) || generated.iter().any(|end| name.ends_with(end));
     let old: HashSet<&[u8]> = old.lines().collect();
     new.lines().zip(1..).filter(|(line, _)| !old.contains(line)).find_map(|(line, number)| {
-        let line = line.to_str_lossy();
+        // UTF-16 has a NUL beside each letter.
+        let line = line.to_str_lossy().replace('\0', "");
         let what = if is_noisy { certain(&line).next().map(|it| it.0) } else { shape(&line) };
         Some((number, what?))
     })

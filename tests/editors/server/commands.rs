@@ -211,6 +211,7 @@ fn committing_a_draft_saves_the_work_and_another_clone_is_told_that_it_lacks_it(
     let mut client = Client::start(&laptop);
     client.execute("coda.resume", json!(["retry"]));
     client.told("Its work is not in this clone");
+    client.shown();
     assert_eq!(laptop.wrapup(&["parked", "--json"]).ok().json()["records"][0]["work"], "elsewhere");
 
     repo.sh("git reset -q --hard; git clean -qfd; git wrapup resume retry --restore --yes");

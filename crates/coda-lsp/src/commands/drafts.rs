@@ -5,8 +5,7 @@ use std::path::Path;
 use coda::{
     Error, Result,
     record::{Outline, Record},
-    saved::Files,
-    store::{self, Outcome, Secrets, Store},
+    store::{self, Outcome, Saving, Secrets, Store},
     thread,
 };
 use lsp_types::MessageType;
@@ -47,10 +46,10 @@ pub fn commit(call: &Call) -> Result<Value> {
             if let Some(unsaved) = document.filter(|document| document.overrides_its_file()) {
                 store.save_draft(&path, unsaved.source())?;
             }
-            store.commit(&path, secrets, Files::All)?
+            store.commit(&path, secrets, Saving::ALL)?
         }
         (None, Some(document)) if document.has_front_matter_of_record() => {
-            store.park(&Record::import(document.source()), secrets, None)?
+            store.park(&Record::import(document.source()), secrets, Saving::ALL, None)?
         }
         _ => return Err(no_draft(call)),
     };

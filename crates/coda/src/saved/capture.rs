@@ -12,8 +12,8 @@ use super::{
     compare::index_of,
     disk::{self, Blobs, OnDisk},
     merging::Merging,
-    presence::Workspace,
     snapshot::{Change, MAX_BYTES, MAX_PATHS, Part, Snapshot, Stash},
+    workspace::Workspace,
 };
 use crate::{
     Result,
@@ -156,15 +156,20 @@ impl Capture<'_> {
         };
         let mut head = Trees::of(&self.workspace.objects, head)?;
         let mut changes: BTreeMap<PathBuf, Change> = BTreeMap::new();
-        let (mut to_read, mut nested) = (Vec::new(), Vec::new());
+        let (mut to_read, mut nested, mut staged_too_large) = (Vec::new(), Vec::new(), Vec::new());
+        let size = |id| self.workspace.objects.header(&id).map_or(0, |(_, size)| size);
         for &row in rows {
             let (index, intended) = match row.untracked {
                 true => (Vec::new(), false),
                 false => index_of(row, head.file(&row.path)?),
             };
+            if row.is_staged && index.iter().any(|it| size(it.id) > MAX_BYTES) {
+                staged_too_large.push(&*row.path);
+                continue;
+            }
             let is_folder = top.join(&row.path).symlink_metadata().is_ok_and(|it| it.is_dir());
             let is_submodule = is_folder && index.iter().any(|it| it.mode == Staged::SUBMODULE);
-            if is_folder && row.untracked || is_submodule && row.is_edited {
+            if is_folder && row.untracked || is_submodule {
                 nested.push(&*row.path);
                 if !row.is_staged {
                     continue;
@@ -195,7 +200,10 @@ impl Capture<'_> {
         for (path, file) in files.into_iter().chain(large.iter().map(|it| (*it, OnDisk::Unread))) {
             changes.get_mut(path).expect("each path that is read has a change").file = file;
         }
-        leave_out(large, &format!("past the limit of {} MB", MAX_BYTES / 1_000_000));
+        leave_out(
+            [staged_too_large, large].concat(),
+            &format!("past the limit of {} MB", MAX_BYTES / 1_000_000),
+        );
         let (safe, odd): (Vec<_>, Vec<_>) = changes.into_values().partition(Change::is_safe);
         leave_out(odd.iter().map(|change| &*change.path).collect(), "git refuses such a name");
         Ok(safe)

@@ -9,11 +9,13 @@ mod merging;
 mod outgoing;
 mod presence;
 mod snapshot;
+mod workspace;
 
 pub use capture::{Capture, Files};
 pub use compare::{Compared, compare};
 pub use disk::OnDisk;
 pub use merging::Merging;
 pub use outgoing::Outgoing;
-pub use presence::{Present, Workspace};
+pub use presence::{BESIDE, Present};
 pub use snapshot::{Change, Part, Snapshot, Stash};
+pub use workspace::Workspace;

@@ -36,12 +36,13 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    /// `remote` is taken to have its remote-tracking branches, and nothing else.
-    pub fn of(repo: &Repo, commit: ObjectId, remote: &str) -> Result<Self> {
+    /// `theirs` are the commits that the remote is known to have.
+    pub fn of(repo: &Repo, commit: ObjectId, theirs: &[ObjectId]) -> Result<Self> {
         let objects = repo.objects()?;
         let snapshot = Snapshot::read(&objects, commit)?;
-        let git = repo.git().args(["rev-list", &commit.to_string(), "--not"]);
-        let listed = git.args([&format!("--remotes={remote}"), "--"]).text()?;
+        let theirs: String = theirs.iter().map(|tip| format!("^{tip}\n")).collect();
+        let git = repo.git().args(["rev-list", "--stdin"]);
+        let listed = git.input(format!("{commit}\n{theirs}")).text()?;
         let commits = listed.lines().filter_map(|id| id.parse::<ObjectId>().ok());
         let commits = commits.filter(|id| *id != commit).collect_vec();
 

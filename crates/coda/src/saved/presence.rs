@@ -1,39 +1,33 @@
 //! Whether this clone has saved work in place, as it was or as the person has carried it on.
 
 use std::{
-    cell::{OnceCell, RefCell},
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
-    rc::Rc,
 };
 
 use bstr::ByteSlice;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
     compare::{Compared, compare},
     disk::OnDisk,
-    snapshot::Part,
+    snapshot::{Change, Part},
+    workspace::Workspace,
 };
 use crate::{
     Result,
     checkout::{self, Checkout},
-    git::{
-        ObjectId, Objects, Refs, Repo, Status, Trees,
-        reflog::{self, Move},
-    },
-    target::Targets,
+    git::{ObjectId, Trees, reflog},
 };
 
-/// A clone as it is now. Each part is read when it is first needed, and only once.
-pub struct Workspace<'a> {
-    pub repo: &'a Repo,
-    pub refs: &'a Refs,
-    pub objects: Objects,
-    pub targets: Targets,
-    checkouts: OnceCell<Result<Vec<Checkout>>>,
-    stashes: OnceCell<Result<Vec<Move>>>,
-    statuses: RefCell<HashMap<PathBuf, Rc<Status>>>,
-}
+/// What a branch is called when work has to be restored beside its own.
+pub const BESIDE: &str = "-parked";
+
+/// How the moves of HEAD that clear no work away begin in its reflog.
+const PROGRESS: [&str; 7] = ["commit", "merge", "pull", "rebase", "cherry-pick", "revert", "am"];
+
+/// The time of a file may lag by this much.
+const CLOCK_TICK: SignedDuration = SignedDuration::from_millis(10);
 
 /// Where a part of saved work is in place.
 #[derive(Debug, Clone, PartialEq)]
@@ -43,130 +37,150 @@ pub enum Present {
     OnBranch,
 }
 
-impl<'a> Workspace<'a> {
-    pub fn new(repo: &'a Repo, refs: &'a Refs) -> Result<Self> {
-        Ok(Self {
-            repo,
-            refs,
-            objects: repo.objects()?,
-            targets: Targets::as_fetched(&repo.config, refs),
-            checkouts: OnceCell::new(),
-            stashes: OnceCell::new(),
-            statuses: RefCell::default(),
-        })
-    }
-
-    pub fn checkouts(&self) -> Result<&[Checkout]> {
-        let listed = self.checkouts.get_or_init(|| checkout::list(self.repo, self.refs));
-        listed.as_deref().map_err(Clone::clone)
-    }
-
-    /// Newest first.
-    pub fn stashes(&self) -> Result<&[Move]> {
-        let read = || self.refs.id("refs/stash").map_or(Ok(vec![]), |_| reflog::stashes(self.repo));
-        self.stashes.get_or_init(read).as_deref().map_err(Clone::clone)
-    }
-
-    pub fn has_stash(&self, id: ObjectId) -> bool {
-        self.stashes().is_ok_and(|listed| listed.iter().any(|stash| stash.id == id))
-    }
-
-    /// Spares reading the status of the current checkout, which the caller has just read.
-    pub fn knowing(self, status: Option<&Status>) -> Self {
-        let known = self.repo.work_dir.clone().zip(status.cloned().map(Rc::new));
-        Self { statuses: RefCell::new(known.into_iter().collect()), ..self }
-    }
-
-    pub fn status(&self, top: &Path) -> Result<Rc<Status>> {
-        if let Some(known) = self.statuses.borrow().get(top) {
-            return Ok(known.clone());
-        }
-        let status = Rc::new(Status::read(self.repo.git_in(top))?);
-        self.statuses.borrow_mut().insert(top.to_owned(), status.clone());
-        Ok(status)
-    }
-
-    /// The tip of a remote's branch by this name, and that remote. The one for pushing comes first.
-    pub fn on_remote(&self, branch: &str) -> Option<(&str, ObjectId)> {
-        let config = &self.repo.config;
-        let preferred = ["checkout.defaultremote", "remote.pushdefault"].map(|key| config.get(key));
-        let mut remotes = preferred.into_iter().flatten().chain(["origin"]).chain(config.remotes());
-        remotes.find_map(|remote| Some((remote, self.refs.remote_branch(remote, branch)?)))
-    }
-
-    pub fn find(&self, part: &Part) -> Result<Option<Present>> {
+impl Workspace<'_> {
+    /// `placed_at` is when the work was parked or restored in this clone. Work that never was in place
+    /// here cannot have gone on here: what looks like more of it is an earlier state.
+    pub fn find(&self, part: &Part, placed_at: Option<Timestamp>) -> Result<Option<Present>> {
         let tip = part.branch.as_ref().and_then(|name| self.refs.branch(name));
         let is_on_branch = tip.is_some_and(|tip| self.has_commits(tip, part.head));
-        let (own, others): (Vec<_>, Vec<_>) = self
-            .checkouts()?
-            .iter()
-            .partition(|it| it.branch.is_some() && it.branch == part.branch);
+        let own = self.checkout_of(part)?;
         if is_on_branch && part.changes.is_empty() {
-            return Ok(Some(
-                own.first().map_or(Present::OnBranch, |it| Present::In(it.path.clone())),
-            ));
+            return Ok(Some(own.map_or(Present::OnBranch, |it| Present::In(it.path.clone()))));
         }
-        // It may have been restored beside a branch that had gone on, or its branch renamed.
-        let others = others.into_iter().filter(|other| {
-            let could_be = !part.changes.is_empty() || other.is_detached || tip.is_some();
-            let has_gone_on = || other.head.is_some_and(|head| self.has_commits(head, part.head));
-            could_be && other.head == part.head
-                || part.branch.is_none() && other.is_detached && has_gone_on()
+        let others = self.checkouts()?.iter().filter(|other| match (&part.branch, &other.branch) {
+            (None, _) if other.is_detached => {
+                other.head.is_some_and(|head| self.has_commits(head, part.head))
+            }
+            (Some(name), Some(others)) if name != others && other.head == part.head => {
+                let was_renamed = tip.is_none() && !part.changes.is_empty();
+                others.contains(BESIDE) || was_renamed && self.targets.get(others).is_none()
+            }
+            _ => false,
         });
-        for checkout in own.into_iter().filter(|_| is_on_branch).chain(others) {
-            if self.has_changes(&checkout.path, part)? {
+        for checkout in own.filter(|_| is_on_branch).into_iter().chain(others) {
+            let is_there = match placed_at {
+                Some(_) => self.has_changes(&checkout.path, part)?,
+                None => {
+                    self.has_only(&checkout.path, part)? || self.has_committed(checkout.head, part)
+                }
+            };
+            if is_there {
                 return Ok(Some(Present::In(checkout.path.clone())));
             }
         }
-        Ok(None)
-    }
-
-    /// Whether `tip` has the commits of `head`, or copies of them, as after a rebase.
-    pub fn has_commits(&self, tip: ObjectId, head: Option<ObjectId>) -> bool {
-        head.is_none_or(|head| {
-            let git = self.repo.git().args(["rev-list", "-1", "--right-only", "--cherry-pick"]);
-            let missing = || git.args([&format!("{tip}...{head}"), "--"]).text();
-            tip == head || missing().is_ok_and(|missing| missing.is_empty())
-        })
-    }
-
-    /// Whether its branch has new commits, or further edits to its files.
-    pub fn has_gone_on(&self, part: &Part) -> Result<bool> {
-        let tip = part.branch.as_ref().and_then(|name| self.refs.branch(name));
-        let is_own = |it: &&Checkout| it.branch == part.branch && it.head == part.head;
-        let Some(own) = self.checkouts()?.iter().find(is_own) else {
-            return Ok(tip.is_some_and(|tip| self.has_commits(tip, part.head)) && tip != part.head);
+        let Some(own) = self.worked_on_since(part, placed_at)? else { return Ok(None) };
+        let is_cleared = |one: &Compared| {
+            one.index_is_clean && one.file_is_clean && !(one.has_file && one.has_index)
         };
-        let compared = compare(self.repo, &own.path, &*self.status(&own.path)?, &part.changes)?;
-        Ok(!compared.iter().all(Compared::fits))
+        let is_any_cleared = self.uncommitted(&own.path, part)?.iter().any(is_cleared);
+        Ok((!is_any_cleared).then(|| Present::In(own.path.clone())))
     }
 
+    /// The part's checkout, if its reflog shows nothing but work there since `placed_at`: no reset,
+    /// and no switch.
+    pub fn worked_on_since(
+        &self,
+        part: &Part,
+        placed_at: Option<Timestamp>,
+    ) -> Result<Option<&Checkout>> {
+        let (Some(own), Some(since)) = (self.checkout_of(part)?, placed_at) else {
+            return Ok(None);
+        };
+        // A reflog has whole seconds. Its file's time shows whether the last entry came first.
+        let file = checkout::git_dir(self.repo, &own.path)?.join("logs/HEAD").metadata();
+        let written = file.ok().and_then(|file| Timestamp::try_from(file.modified().ok()?).ok());
+        if written.is_some_and(|written| since.duration_since(written) > CLOCK_TICK) {
+            return Ok(Some(own));
+        }
+        let since = since.as_second();
+        let log = reflog::read(self.repo.git_in(&own.path), &["HEAD"])?;
+        let mut moves = log.values().flatten();
+        let is_break = |step: &reflog::Move| match step.message.starts_with("reset") {
+            true => step.time >= since,
+            false => step.time > since && !PROGRESS.iter().any(|it| step.message.starts_with(it)),
+        };
+        let reaches_back = moves.clone().any(|step| step.time <= since);
+        Ok((reaches_back && !moves.any(is_break)).then_some(own))
+    }
+
+    /// Whether the checkout's uncommitted work is exactly the part's.
+    pub fn has_only(&self, top: &Path, part: &Part) -> Result<bool> {
+        let status = self.status(top)?;
+        let saved: HashSet<&Path> = part.changes.iter().map(|change| &*change.path).collect();
+        let is_same = |one: &Compared| one.has_file && one.has_index;
+        Ok(status.changed.iter().all(|row| saved.contains(&*row.path))
+            && compare(self.repo, top, &status, &part.changes)?.iter().all(is_same))
+    }
+
+    /// Whether the commit `tip` has all of the part's changes.
+    pub fn has_committed(&self, tip: Option<ObjectId>, part: &Part) -> bool {
+        let all = || -> Result<bool> {
+            let (mut then, mut now) =
+                (Trees::of(&self.objects, part.head)?, Trees::of(&self.objects, tip)?);
+            for change in &part.changes {
+                let [base, now] =
+                    [then.file(&change.path)?, now.file(&change.path)?].map(|it| Some(it?.id));
+                let text = || self.objects.blob(&now?).ok();
+                if base == now || now != change.file.blob() && !self.goes_on(change, base, text) {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
+        all().unwrap_or(false)
+    }
+
+    /// Whether its branch has new commits, or its checkout other changes.
+    pub fn has_gone_on(&self, part: &Part) -> Result<bool> {
+        let Some(own) = self.checkout_of(part)? else { return Ok(false) };
+        let compared = compare(self.repo, &own.path, &*self.status(&own.path)?, &part.changes)?;
+        Ok(own.head != part.head || !compared.iter().all(Compared::fits))
+    }
+
+    fn checkout_of(&self, part: &Part) -> Result<Option<&Checkout>> {
+        Ok(self.checkouts()?.iter().find(|it| it.branch.is_some() && it.branch == part.branch))
+    }
+
+    /// The changes to those paths that no commit has touched since.
+    fn uncommitted<'a>(&self, top: &Path, part: &'a Part) -> Result<Vec<Compared<'a>>> {
+        let status = self.status(top)?;
+        let mut then = Trees::of(&self.objects, part.head)?;
+        let mut now = Trees::of(&self.objects, status.head)?;
+        let mut compared = compare(self.repo, top, &status, &part.changes)?;
+        compared.retain(|one| then.file(&one.change.path).ok() == now.file(&one.change.path).ok());
+        Ok(compared)
+    }
+
+    /// Whether each file has what was saved, and perhaps more.
     fn has_changes(&self, top: &Path, part: &Part) -> Result<bool> {
         let status = self.status(top)?;
         let mut then = Trees::of(&self.objects, part.head)?;
         let mut now = Trees::of(&self.objects, status.head)?;
         for one in compare(self.repo, top, &status, &part.changes)? {
-            let base = then.file(&one.change.path)?;
-            let is_uncommitted = base == now.file(&one.change.path)?;
-            let is_unstaged = is_uncommitted && one.index_is_clean && !one.has_index;
-            if is_unstaged || !(one.has_file || self.goes_on(top, &one, base.map(|it| it.id))) {
+            let (path, base) = (&one.change.path, then.file(&one.change.path)?);
+            let is_unstaged = base == now.file(path)? && one.index_is_clean && !one.has_index;
+            let is_file = matches!(one.now, OnDisk::File { .. });
+            let text = || is_file.then(|| std::fs::read(top.join(path)).ok())?;
+            if is_unstaged
+                || !(one.has_file || self.goes_on(one.change, base.map(|it| it.id), text))
+            {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// Whether the file, which has been edited further, still has every line that the saved one added
-    /// to `base`, and none that it removed.
-    fn goes_on(&self, top: &Path, one: &Compared, base: Option<ObjectId>) -> bool {
-        let (OnDisk::File { id, filtered: false, .. }, OnDisk::File { .. }) =
-            (one.change.file, one.now)
-        else {
-            return false;
-        };
+    /// Whether a later text of the file still has every line that the saved one added to `base`, and
+    /// lacks those that it removed.
+    fn goes_on(
+        &self,
+        change: &Change,
+        base: Option<ObjectId>,
+        later: impl FnOnce() -> Option<Vec<u8>>,
+    ) -> bool {
+        let OnDisk::File { id, filtered: false, .. } = change.file else { return false };
         let base = base.map_or(Ok(Vec::new()), |base| self.objects.blob(&base));
-        let now = std::fs::read(top.join(&one.change.path));
-        let (Ok(base), Ok(saved), Ok(now)) = (base, self.objects.blob(&id), now) else {
+        let (Ok(base), Ok(saved), Some(now)) = (base, self.objects.blob(&id), later()) else {
             return false;
         };
         let mut counts: HashMap<&[u8], [usize; 3]> = HashMap::new();

@@ -3,7 +3,10 @@
 //! It is one commit. Its tree has `work.json`, which is a [`Snapshot`], and each blob that this names,
 //! under its own id. Its parents are the commits that this names.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::PathBuf,
+};
 
 use gix_object::Kind;
 use serde::{Deserialize, Serialize};
@@ -105,8 +108,16 @@ impl Snapshot {
         let files = self.changes().filter(|change| change.file != OnDisk::Unread).count();
         let counts = [(files, "changed file"), (self.stashes.len(), "stash")];
         let counts = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| text::count(*n, noun));
-        let names = self.parts.iter().map(|part| part.name().to_owned());
+        let commits = |part: &Part| if part.changes.is_empty() { "the commits of " } else { "" };
+        let names = self.parts.iter().map(|part| format!("{}{}", commits(part), part.name()));
         names.chain(counts).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether it has a commit, a change or a stash that `earlier` lacks.
+    pub(crate) fn adds_to(&self, earlier: &Self) -> bool {
+        let old: HashMap<_, _> = earlier.changes().map(|it| (&it.path, it)).collect();
+        !self.commits().is_subset(&earlier.commits())
+            || self.changes().any(|it| old.get(&it.path).is_none_or(|old| old.file != it.file))
     }
 
     fn commits(&self) -> BTreeSet<ObjectId> {

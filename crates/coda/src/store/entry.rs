@@ -51,6 +51,14 @@ impl Entry {
         self.record.title.clone().unwrap_or_else(|| slug_of(&self.name).replace('-', " "))
     }
 
+    /// Sorts later records after earlier ones. A name holds only the date. Files that one sync wrote
+    /// have the same time, and a later record by the same title has the longer name.
+    pub fn recency(&self) -> impl Ord {
+        let time = self.path.metadata().and_then(|file| file.modified()).ok();
+        let seconds = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        (self.name.get(..10), seconds.map(|it| it.as_secs()), self.name.len(), time)
+    }
+
     /// Some of its `words`, fit to print. A draft may hold a secret that nobody has chosen to keep.
     pub fn printable<'a>(&self, words: &'a str) -> Cow<'a, str> {
         if self.committed { words.into() } else { secret::hide_all(words).into() }
@@ -117,15 +125,7 @@ impl Records {
         let is_resumed = |entry: &&Entry| {
             entry.closed_by.as_deref().and_then(state_of) == Some(State::Resumed) && entry.committed
         };
-        // A name holds only the date. Files that one sync wrote have the same time, and a later
-        // record by the same title has the longer name.
-        let order = |entry: &&Entry| {
-            let time = entry.path.metadata().and_then(|file| file.modified()).ok();
-            let seconds = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-            let date = entry.name.get(..10).map(str::to_owned);
-            (date, seconds.map(|it| it.as_secs()), entry.name.len(), time)
-        };
-        self.entries.iter().filter(is_resumed).filter(is_same_thread).max_by_key(order)
+        self.entries.iter().filter(is_resumed).filter(is_same_thread).max_by_key(|it| it.recency())
     }
 
     /// The shortest natural way to name `entry` that finds it.

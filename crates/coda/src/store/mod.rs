@@ -34,7 +34,7 @@ pub use index::Shared;
 pub use merge::Synced;
 pub use reflection::{Reflection, Saved};
 pub use saved::{ClosedWork, SavedWork};
-pub use saving::Receipt;
+pub use saving::{Receipt, Saving};
 pub use sending::{Sent, Unsent};
 pub use since::Since;
 pub use whereabouts::{Located, Locator, Whereabouts};

@@ -32,11 +32,14 @@ pub struct SavedWork {
     pub commit: ObjectId,
     /// It came from a remote.
     pub received: bool,
+    /// When it was parked or restored in this clone.
+    pub placed_at: Option<jiff::Timestamp>,
 }
 
 impl SavedWork {
     pub(super) fn new(commit: ObjectId, received: bool) -> Self {
-        Self { version: VERSION, commit, received }
+        let placed_at = (!received).then(jiff::Timestamp::now);
+        Self { version: VERSION, commit, received, placed_at }
     }
 }
 
@@ -128,10 +131,23 @@ impl Store {
         )
     }
 
+    /// The saved work that is this commit, under each key that has it.
+    pub(super) fn saved_with(&self, commit: ObjectId) -> impl Iterator<Item = (String, SavedWork)> {
+        let all = self.keys().into_iter().filter_map(|key| Some((self.saved_as(&key).ok()??, key)));
+        all.filter(move |(work, _)| work.commit == commit).map(|(work, key)| (key, work))
+    }
+
     /// Whether this is the commit of any record's saved work, open or closed.
     pub fn keeps(&self, commit: ObjectId) -> bool {
-        let mut kept = self.keys().into_iter().filter_map(|key| self.saved_as(&key).ok()?);
-        kept.any(|work| work.commit == commit)
+        self.saved_with(commit).next().is_some()
+    }
+
+    /// Notes that the saved work has just been put in place on its own branch, or taken out again.
+    pub fn note_placed(&self, commit: ObjectId, is_placed: bool) -> Result<()> {
+        let _lock = self.lock()?;
+        let placed_at = is_placed.then(jiff::Timestamp::now);
+        let mut changed = self.saved_with(commit).filter(|(_, work)| is_placed || work.received);
+        changed.try_for_each(|(key, work)| self.keep(&key, SavedWork { placed_at, ..work }))
     }
 
     pub fn closed_work(&self, records: &Records) -> Vec<ClosedWork> {

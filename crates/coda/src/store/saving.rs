@@ -6,16 +6,23 @@ use super::{
 };
 use crate::{
     Error, Result, fault,
-    record::Record,
-    saved::{Capture, Files, Snapshot, Workspace},
+    record::{About, Record},
+    saved::{Capture, Files, Present, Snapshot, Workspace},
 };
 
 /// What work a record gets.
 #[derive(Clone, Copy)]
 pub enum Saving<'a> {
+    /// As it is now, unless what was saved before may be the last copy of something.
     Take(Files<'a>),
+    /// As it is now, whatever was saved before.
+    Replace,
     /// That of the record which it supersedes.
     Inherit,
+}
+
+impl Saving<'_> {
+    pub const ALL: Self = Self::Take(Files::All);
 }
 
 /// What to tell the person.
@@ -24,44 +31,52 @@ pub struct Receipt {
     /// What was saved, in a few words.
     pub saved: Option<String>,
     pub not_saved: Vec<String>,
+    /// It is what was saved before, and not the checkout as it is now.
+    pub is_earlier: bool,
 }
 
 impl Receipt {
     fn of(snapshot: &Snapshot) -> Self {
         let saved = Some(snapshot.summary()).filter(|summary| !summary.is_empty());
-        Self { saved, not_saved: snapshot.left_out.clone() }
+        Self { saved, not_saved: snapshot.left_out.clone(), is_earlier: false }
     }
 
     /// The words are parked all the same.
     pub(super) fn failed(cause: Error) -> Self {
-        Self { saved: None, not_saved: vec![format!("the work: {}", cause.with_hint())] }
+        Self { not_saved: vec![format!("the work: {}", cause.with_hint())], ..Self::default() }
     }
 }
 
 impl Store {
-    /// Saves the work of an open record that has none saved, as one that an earlier release parked.
-    /// Returns the record's name.
-    pub fn save_late(&self, entry: &Entry, records: &Records) -> Result<String> {
-        let Entry { name, record, .. } = entry;
-        if !entry.is_open() || !entry.committed {
-            let state = if entry.is_open() { "a draft" } else { "closed" };
-            return Err(Error::new(format!("{name} is {state}"))
-                .hint("only the work of a committed, open record is sent"));
+    /// Saves the work of the open records that have none saved, such as those of an earlier release:
+    /// of the `named` ones, and of any that were plainly parked here.
+    pub fn save_late(&self, named: &[String]) -> Result<()> {
+        let (keys, refs) = (self.keys(), self.repo.refs()?);
+        let records = self.list_at(&refs)?;
+        let locator = self.locator(&records, &refs)?;
+        let has_work = |it: &&Entry| it.committed && it.record.about != About::default();
+        for entry in records.open().filter(has_work).filter(|it| !keys.contains(&it.key())) {
+            let (about, is_named) = (&entry.record.about, named.contains(&entry.name));
+            if !is_named && locator.may_be_foreign(entry) {
+                continue;
+            }
+            let located = locator.locate(entry)?;
+            if located.saved.is_none()
+                && located.whereabouts.is_some_and(|it| it != Whereabouts::Elsewhere)
+            {
+                // Other threads may share a long-lived branch with it.
+                let is_loose = about.branches.is_empty() && about.worktrees.is_empty();
+                let files = if is_loose { Files::Only(&about.files) } else { Files::All };
+                let snapshot = self.capture(&locator.workspace, &entry.record, files)?;
+                let _lock = self.lock()?;
+                self.keep_snapshot(&locator.workspace, &entry.key(), snapshot)?;
+            }
         }
-        let (_lock, refs) = (self.lock()?, self.repo.refs()?);
-        let locator = self.locator(records, &refs)?;
-        let located = locator.locate(entry)?;
-        if located.saved.is_none() && located.whereabouts != Some(Whereabouts::Elsewhere) {
-            // Other threads may share a long-lived branch with it.
-            let is_loose = record.about.branches.is_empty() && record.about.worktrees.is_empty();
-            let files = if is_loose { Files::Only(&record.about.files) } else { Files::All };
-            self.take_work(&locator.workspace, &entry.key(), record, files)?;
-        }
-        Ok(name.clone())
+        Ok(())
     }
 
-    /// The caller holds the lock. Work that was saved before, for this draft or for the record that it
-    /// corrects, is saved anew only while it is in place. Otherwise the saved copy may be the last.
+    /// The caller holds the lock. Work may have been saved before, for this draft or for the record
+    /// that it corrects.
     pub(super) fn save_work(
         &self,
         workspace: &Workspace,
@@ -70,34 +85,59 @@ impl Store {
         saving: Saving,
     ) -> Result<Receipt> {
         let key = key(name, record);
+        let snapshot = match saving {
+            Saving::Take(files) => self.capture(workspace, record, files)?,
+            Saving::Replace => self.capture(workspace, record, Files::All)?,
+            Saving::Inherit => None,
+        };
         let was_saved = self.saved_as(&key)?.is_some();
         if was_saved || !record.supersedes.is_empty() {
             let records = self.list_at(workspace.refs)?;
             let earlier = if was_saved { records.get(name) } else { corrected(&records, record) };
-            if let Some(earlier) = earlier {
-                let located = self.locator(&records, workspace.refs)?.locate(earlier)?;
-                let is_here = located.whereabouts.is_none_or(|it| it == Whereabouts::Here)
-                    || located.saved.is_some() && has_only_gone_on(workspace, &located)?;
-                let is_own = located.saved.is_none_or(|work| !work.received);
-                if !(is_here && is_own) || matches!(saving, Saving::Inherit) {
-                    let Some(work) = located.saved else { return Ok(Receipt::default()) };
-                    return self.keep(&key, work).map(|()| Receipt::of(&located.snapshot));
+            let located = earlier.map(|it| self.locator(&records, workspace.refs)?.locate(it));
+            if let Some(earlier) = located.transpose()? {
+                let stays = match saving {
+                    Saving::Take(_) => !is_carried_on(workspace, &earlier, snapshot.as_ref())?,
+                    Saving::Replace => false,
+                    Saving::Inherit => true,
+                };
+                match earlier.saved {
+                    Some(work) if stays => {
+                        self.keep(&key, work)?;
+                        return Ok(Receipt { is_earlier: true, ..Receipt::of(&earlier.snapshot) });
+                    }
+                    None if stays => return Ok(Receipt::default()),
+                    // With none of its own, it would be given that of the record which it corrects.
+                    Some(_) => {
+                        return self.keep_snapshot(
+                            workspace,
+                            &key,
+                            snapshot.or(Some(Snapshot::default())),
+                        );
+                    }
+                    None => {}
                 }
             }
         }
-        let Saving::Take(files) = saving else { return Ok(Receipt::default()) };
-        self.take_work(workspace, &key, record, files)
+        self.keep_snapshot(workspace, &key, snapshot)
     }
 
-    fn take_work(
+    fn capture(
+        &self,
+        workspace: &Workspace,
+        record: &Record,
+        files: Files,
+    ) -> Result<Option<Snapshot>> {
+        Capture { workspace, files, is_record: &|file| self.holds(file) }.take(&record.about)
+    }
+
+    fn keep_snapshot(
         &self,
         workspace: &Workspace,
         key: &str,
-        record: &Record,
-        files: Files,
+        snapshot: Option<Snapshot>,
     ) -> Result<Receipt> {
-        let capture = Capture { workspace, files, is_record: &|file| self.holds(file) };
-        let Some(snapshot) = capture.take(&record.about)? else { return Ok(Receipt::default()) };
+        let Some(snapshot) = snapshot else { return Ok(Receipt::default()) };
         let commit = snapshot.write(&workspace.objects)?;
         fault::point("work written");
         self.keep(key, SavedWork::new(commit, false))?;
@@ -105,15 +145,26 @@ impl Store {
     }
 }
 
-/// Whether each part that is not in place has been edited or committed anew where it was parked,
-/// rather than cleared away.
-fn has_only_gone_on(workspace: &Workspace, located: &Located) -> Result<bool> {
-    for (part, present) in located.snapshot.parts.iter().zip(&located.present) {
-        if present.is_none() && !workspace.has_gone_on(part)? {
-            return Ok(false);
-        }
+/// Whether the work as it is `now` carries on from `earlier`, which may otherwise be the last copy of
+/// something that was cleared away.
+fn is_carried_on(workspace: &Workspace, earlier: &Located, now: Option<&Snapshot>) -> Result<bool> {
+    let Some(saved) = earlier.saved else {
+        return Ok(earlier.whereabouts != Some(Whereabouts::Elsewhere));
+    };
+    let is_any_new = now.is_some_and(|now| now.adds_to(&earlier.snapshot));
+    let mut is_carried_on = saved.placed_at.is_some()
+        && (is_any_new || earlier.whereabouts != Some(Whereabouts::Saved));
+    for (part, present) in earlier.snapshot.parts.iter().zip(&earlier.present) {
+        is_carried_on &= match present {
+            Some(Present::In(top)) => {
+                workspace.checkouts()?.iter().any(|it| it.path == *top && it.branch == part.branch)
+                    || part.branch.is_none()
+            }
+            Some(Present::OnBranch) => true,
+            None => workspace.worked_on_since(part, saved.placed_at)?.is_some(),
+        };
     }
-    Ok(located.snapshot.stashes.iter().all(|stash| workspace.has_stash(stash.id)))
+    Ok(is_carried_on)
 }
 
 /// The committed record about the same work that `record` supersedes, past any drafts in between.

@@ -38,7 +38,7 @@ pub struct Sent {
 }
 
 impl Store {
-    /// Takes in the work of the open records, and returns the names of those whose work is new here.
+    /// Takes in the work that this clone lacks, and returns the names of those whose work is new here.
     pub(super) fn receive_work(&self, remote: &str, may_prompt: bool) -> Result<Vec<String>> {
         let records = self.list()?;
         if records.entries.is_empty() {
@@ -47,8 +47,13 @@ impl Store {
         let mut theirs =
             self.ask_for_work(remote, |git| network::run_with_login(&self.repo, may_prompt, git))?;
         let (keys, mut wanted, mut renamed) = (self.keys(), Vec::new(), Vec::new());
-        for entry in records.open().filter(|entry| entry.committed && !theirs.is_empty()) {
+        let known = self.exchanged()?.remotes.remove(remote).unwrap_or_default();
+        for entry in records.entries.iter().filter(|entry| entry.committed && !theirs.is_empty()) {
             let key = entry.key();
+            // What was freed here does not come back.
+            if !entry.is_open() && (known.contains_key(&key) || !theirs.contains_key(&key)) {
+                continue;
+            }
             match theirs.get(&key).and_then(|id| id.parse::<ObjectId>().ok()) {
                 Some(_) if keys.contains(&key) && self.saved_as(&key)?.is_some() => {}
                 Some(commit) => wanted.push((entry, key, commit)),
@@ -58,7 +63,12 @@ impl Store {
         }
         if !wanted.is_empty() {
             let names = wanted.iter().map(|(_, key, _)| format!("{WORK}{key}")).collect_vec();
-            network::transfer(&self.repo, may_prompt, || self.fetching(remote).args(&names))?;
+            // In a partial clone, git accepts only a filtered fetch that builds on objects which it lacks.
+            let is_partial = self.repo.config.is_true(&format!("remote.{remote}.promisor"));
+            let filter = if is_partial { "--filter=blob:limit=1g" } else { "--no-filter" };
+            network::transfer(&self.repo, may_prompt, || {
+                self.fetching(remote, filter).args(&names)
+            })?;
             fault::point("work fetched");
         }
         renamed.retain(|(_, commit)| theirs.values().any(|id| commit == id.as_str()));
@@ -68,7 +78,9 @@ impl Store {
         let _lock = self.lock()?;
         wanted.retain(|(.., commit)| self.has_commit(commit));
         for (_, key, commit) in &wanted {
-            self.keep(key, SavedWork::new(*commit, true))?;
+            // This clone may have it for a record that this one corrects.
+            let own = self.saved_with(*commit).next().map(|(_, work)| work);
+            self.keep(key, own.unwrap_or(SavedWork::new(*commit, true)))?;
         }
         self.note_exchange(|known| _ = known.remotes.insert(remote.to_owned(), theirs))?;
         Ok(wanted.into_iter().map(|(entry, ..)| entry.name.clone()).collect())
@@ -116,8 +128,35 @@ impl Store {
         Ok(unsent)
     }
 
-    pub fn outgoing(&self, remote: &str, work: &Unsent) -> Result<Outgoing> {
-        Outgoing::of(&self.repo, work.commit, remote)
+    /// What each of `works` would take to `remote`.
+    pub fn outgoing(
+        &self,
+        remote: &str,
+        works: &[Unsent],
+        may_prompt: bool,
+    ) -> Result<Vec<Outgoing>> {
+        let urls = |push: &[&str]| {
+            self.repo.git().args(["remote", "get-url"]).args(push).args(["--", remote]).text()
+        };
+        let branches = |place: &str| -> Result<HashSet<String>> {
+            let ask = || self.repo.git().args(["ls-remote", "--heads", "--", place]);
+            Ok(network::run_with_login(&self.repo, may_prompt, ask)?
+                .lines()
+                .map(Into::into)
+                .collect())
+        };
+        // A remote-tracking branch says nothing of one that has gone, nor of where pushes go.
+        let (mut there, fetch_url) = (branches(remote)?, urls(&[])?);
+        for url in urls(&["--push", "--all"])?.lines().filter(|url| *url != fetch_url) {
+            there = &there & &branches(url)?;
+        }
+        let (refs, objects) = (self.repo.refs()?, self.repo.objects()?);
+        let tip = |row: &String| {
+            let (id, name) = row.split_once("\trefs/heads/")?;
+            id.parse().ok().filter(|id| objects.has(id)).or(refs.remote_branch(remote, name))
+        };
+        let theirs = there.iter().filter_map(tip).collect_vec();
+        works.iter().map(|work| Outgoing::of(&self.repo, work.commit, &theirs)).collect()
     }
 
     /// Whether the person has worked on it since it was saved.

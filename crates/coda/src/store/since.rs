@@ -91,7 +91,7 @@ impl Store {
             _ => command.reduce(|first, next| format!("{first} && {next}")),
         };
         let worktree = destination.folder.filter(|_| !is_elsewhere && !needs_restoring);
-        let notice = notice(&work, needs_restoring, &name);
+        let notice = notice(self, entry, &work, needs_restoring);
         Ok(Since { work, notice, changes, command, location, worktree })
     }
 
@@ -119,17 +119,40 @@ fn needs_restoring(work: &Located, workspace: &Workspace) -> bool {
         || work.snapshot.stashes.iter().any(|stash| !workspace.has_stash(stash.id))
 }
 
-/// `name` is the record's, as a word of a command.
-fn notice(work: &Located, needs_restoring: bool, name: &str) -> Vec<String> {
+fn notice(store: &Store, entry: &Entry, work: &Located, needs_restoring: bool) -> Vec<String> {
     let mut said = Vec::new();
     if let Some(error) = &work.unreadable {
         said.push(format!("Its work cannot be restored: {}.", error.with_hint()));
     } else if !work.lacks.is_empty() {
         said.push(format!("Its work is not in this clone, which lacks {}.", work.lacks.join("; ")));
-        said.push(format!("Where it was parked, run: git wrapup sync --work {name}"));
-        said.push("Then, here: git fetch && git wrapup sync".into());
+        let (about, name) = (&entry.record.about, text::shell_word(&entry.name));
+        let sync = format!(
+            "Where it was parked, run `git wrapup sync --work {name}`, then `git wrapup sync` here."
+        );
+        said.extend(entry.is_open().then_some(sync));
+        // A clone of one branch fetches no other unless it is named.
+        let is_missing = |tip: &String| tip.parse().is_ok_and(|tip| !store.has_commit(&tip));
+        if let Some((nth, remote)) = about.tips.iter().position(is_missing).zip(store.remote().ok())
+        {
+            let branch = about
+                .branches
+                .get(nth)
+                .filter(|name| !name.starts_with(['-', '+']) && !name.contains(':'));
+            let words =
+                [remote].into_iter().chain(branch.map(String::as_str)).map(text::shell_word);
+            let fetch = words.collect::<Vec<_>>().join(" ");
+            said.push(format!("Commits that were pushed come with `git fetch {fetch}`."));
+        }
+    } else if work.files_are_gone {
+        let files = text::some_of(&entry.record.about.files, 3);
+        said.push(format!(
+            "Its changes to {files} are not in place, and this clone has no saved copy."
+        ));
     } else if needs_restoring {
-        said.push(format!("Its work is saved, and not in place: {}.", work.snapshot.summary()));
+        let mut absent = work.snapshot.clone();
+        let mut present = work.present.iter();
+        absent.parts.retain(|_| present.next().is_some_and(Option::is_none));
+        said.push(format!("Saved, and not in place: {}.", absent.summary()));
     }
     let is_in_place =
         work.whereabouts == Some(Whereabouts::Here) && work.saved.is_none_or(|it| !it.received);

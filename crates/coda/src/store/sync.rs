@@ -90,15 +90,15 @@ impl Store {
         let before = self.repo.refs()?.id(tracking);
         // With a pattern, a remote that has no records yet is no error.
         let refspec = format!("+{RECORD_REF}*:{tracking}*");
-        let fetch = || self.fetching(remote).arg(&refspec);
+        let fetch = || self.fetching(remote, "--no-filter").arg(&refspec);
         let fetched = network::run_with_login(&self.repo, may_prompt, fetch);
         self.unless_moved(fetched.map(drop), tracking, before)
     }
 
     /// `git fetch`, which is to write no ref but those that its refspecs name.
-    pub(super) fn fetching(&self, remote: &str) -> Git {
+    pub(super) fn fetching(&self, remote: &str, filter: &str) -> Git {
         let git = self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
-        let git = git.args(["--no-tags", "--no-filter", "--refmap=", "--no-write-fetch-head"]);
+        let git = git.args(["--no-tags", filter, "--refmap=", "--no-write-fetch-head"]);
         git.args(["--no-recurse-submodules", "--no-auto-maintenance", "--", remote])
     }
 

@@ -1,13 +1,21 @@
 //! Where a record's work is: in place, saved in this clone, or only in another.
 
-use std::{cell::OnceCell, collections::BTreeSet, path::Path};
+use std::{
+    cell::{LazyCell, OnceCell},
+    collections::BTreeSet,
+    path::Path,
+};
 
 use serde::Serialize;
 
-use super::{Entry, Records, Shared, Store, saved::SavedWork};
+use super::{
+    Entry, Records, Shared, Source, Store,
+    saved::{ClosedWork, SavedWork},
+};
 use crate::{
     Result,
     git::{ObjectId, Refs, Trees, short},
+    record::{State, state_of},
     saved::{Part, Present, Snapshot, Workspace},
     text,
 };
@@ -34,6 +42,8 @@ pub struct Located {
     pub present: Vec<Option<Present>>,
     /// What only another clone has, in a few words each.
     pub lacks: Vec<String>,
+    /// Its uncommitted files were not saved, and are neither in place nor committed.
+    pub files_are_gone: bool,
     /// Why saved work that is here cannot be read.
     pub unreadable: Option<crate::Error>,
 }
@@ -49,6 +59,27 @@ pub struct Locator<'a> {
 }
 
 impl Store {
+    /// The names of the records among `closed` that were closed for good with their work not in place.
+    pub fn not_in_place(&self, closed: &[ClosedWork]) -> Result<Vec<String>> {
+        if closed.is_empty() {
+            return Ok(Vec::new());
+        }
+        let refs = self.repo.refs()?;
+        let records = self.list_at(&refs)?;
+        let locator = self.locator(&records, &refs)?;
+        let is_corrected =
+            |it: &&Entry| it.closed_by.as_deref().and_then(state_of) == Some(State::Parked);
+        let is_saved = |it: &&Entry| {
+            locator.locate(it).is_ok_and(|it| it.whereabouts == Some(Whereabouts::Saved))
+        };
+        let entries = closed.iter().filter_map(|work| records.get(work.record.as_ref()?));
+        Ok(entries
+            .filter(|it| !is_corrected(it))
+            .filter(is_saved)
+            .map(|it| it.name.clone())
+            .collect())
+    }
+
     pub fn locator<'a>(&'a self, records: &'a Records, refs: &'a Refs) -> Result<Locator<'a>> {
         Ok(Locator {
             store: self,
@@ -63,13 +94,16 @@ impl Store {
 }
 
 impl Locator<'_> {
+    /// All that was saved for the record, if this clone has that.
+    pub fn saved(&self, entry: &Entry) -> Result<Option<(SavedWork, Snapshot)>> {
+        let saved = self.has_saved_work.then(|| self.store.saved_for(entry, self.records));
+        let read =
+            |work: SavedWork| Ok((work, Snapshot::read(&self.workspace.objects, work.commit)?));
+        saved.transpose()?.flatten().map(read).transpose()
+    }
+
     pub fn locate(&self, entry: &Entry) -> Result<Located> {
-        let objects = &self.workspace.objects;
-        let read = || -> Result<_> {
-            let saved = self.store.saved_for(entry, self.records)?;
-            saved.map(|work| Ok((work, Snapshot::read(objects, work.commit)?))).transpose()
-        };
-        let mut located = match if self.has_saved_work { read() } else { Ok(None) } {
+        let mut located = match self.saved(entry) {
             Ok(Some((work, snapshot))) => {
                 Located { saved: Some(work), snapshot, ..Located::default() }
             }
@@ -77,7 +111,7 @@ impl Locator<'_> {
             Err(error) => Located { unreadable: Some(error), ..self.as_recorded(entry)? },
         };
         for part in std::mem::take(&mut located.snapshot.parts) {
-            let present = self.workspace.find(&part)?;
+            let present = self.workspace.find(&part, located.saved.and_then(|it| it.placed_at))?;
             if present.is_some() || !self.has_landed(&part) {
                 located.snapshot.parts.push(part);
                 located.present.push(present);
@@ -101,17 +135,24 @@ impl Locator<'_> {
         Ok(located)
     }
 
-    /// Whether it is only commits, and their target has them.
+    /// Whether its target has its commits and its changes.
     pub fn has_landed(&self, part: &Part) -> bool {
-        let Workspace { refs, targets, .. } = &self.workspace;
-        let Some(name) = part.branch.as_ref().filter(|_| part.changes.is_empty()) else {
-            return false;
-        };
+        let Workspace { repo, refs, targets, .. } = &self.workspace;
+        let Some(name) = &part.branch else { return false };
+        let has_changes = |tip| self.workspace.has_committed(Some(tip), part);
+        let has_commits = |tip| part.head.is_none_or(|head| repo.descends(tip, head));
         // A branch that was wound back has landed, but these commits have not.
         let is_wound_back =
-            |tip| part.head.is_some_and(|head| head != tip && self.store.repo.descends(head, tip));
-        !refs.branch(name).is_some_and(is_wound_back)
-            && self.store.landed(name, part.head, refs, targets).is_some()
+            |tip| part.head.is_some_and(|head| head != tip && repo.descends(head, tip));
+        let landed = || self.store.landed(name, part.head, refs, targets);
+        // Checking the changes first spares most proofs.
+        let lines = || targets.iter().filter(|line| line.takes_work()).map(|line| line.tip);
+        let is_edited = !part.changes.is_empty();
+        match lines().find(|tip| !is_edited || has_changes(*tip)) {
+            None => false,
+            Some(tip) if is_edited && has_commits(tip) => true,
+            Some(_) => !refs.branch(name).is_some_and(is_wound_back) && landed().is_some(),
+        }
     }
 
     /// With no saved work, the record's own keys say what there was.
@@ -129,6 +170,9 @@ impl Locator<'_> {
                 located.snapshot.parts.push(part);
             }
         }
+        let is_received = self.received.contains(&entry.name);
+        let lacks_files = self.lacks_files(entry, &located.snapshot.parts, is_received);
+        located.files_are_gone = lacks_files;
         let shared = self.shared.get_or_init(|| self.store.shared(&self.records.entries, refs));
         // What no remote has was parked here, so what is missing is not in another clone.
         if !shared.as_ref().map_err(Clone::clone)?.holds(entry) {
@@ -141,7 +185,8 @@ impl Locator<'_> {
                 .lacks
                 .extend(tip.parse().ok().map(|id| format!("the commit {}{of}", short(&id))));
         }
-        if self.lacks_files(entry, &located.snapshot.parts) {
+        // A record on a branch comes with `git pull`, which leaves no note of that.
+        if lacks_files && (is_received || entry.source != Source::RecordRef) {
             located.lacks.push(format!("the changes to {}", text::some_of(&about.files, 3)));
         }
         let stashes = about.stashes.iter().filter(is_missing).count();
@@ -149,26 +194,60 @@ impl Locator<'_> {
         Ok(located)
     }
 
-    /// Whether its uncommitted files stayed in the clone that it was parked in.
-    fn lacks_files(&self, entry: &Entry, parts: &[Part]) -> bool {
+    /// Whether its uncommitted files are neither here nor committed since. Where the record came from
+    /// another clone, changes to them in this one are other work.
+    fn lacks_files(&self, entry: &Entry, parts: &[Part], is_received: bool) -> bool {
         let (about, objects) = (&entry.record.about, &self.workspace.objects);
-        let is_received = self.received.contains(&entry.name);
-        // A long-lived branch changes for other reasons too.
-        let trunk = self.workspace.targets.trunk().filter(|_| !is_received).map(|it| it.tip);
-        let tips = parts.iter().filter_map(|part| part.head).chain(trunk);
+        if about.files.is_empty() {
+            return false;
+        }
+        let trunk = self.workspace.targets.trunk().map(|it| it.tip);
+        let tips = parts
+            .iter()
+            .filter_map(|part| part.head)
+            .chain(trunk.filter(|_| !is_received && parts.is_empty()));
         let mut now: Vec<_> = tips.filter_map(|tip| Trees::of(objects, Some(tip)).ok()).collect();
         let mut then = Trees::of(objects, about.first_tip()).ok();
+        let by_this_user =
+            LazyCell::new(|| self.committed_by_this_user(about.first_tip()?, trunk?));
         let mut is_here = |file: &String| {
-            let file = Path::new(file);
-            let before = then.as_mut().and_then(|then| then.file(file).ok());
-            before.is_some_and(|before| {
-                now.iter_mut().any(|it| it.file(file).is_ok_and(|it| it != before))
-            }) || !is_received && self.is_uncommitted(file)
+            let before = then.as_mut().and_then(|then| then.file(file.as_ref()).ok());
+            let mut after = now.iter_mut().filter_map(|it| it.file(file.as_ref()).ok());
+            before.is_some_and(|before| after.any(|it| it != before))
+                || match is_received {
+                    true => {
+                        before.is_some()
+                            && by_this_user.as_ref().is_some_and(|it| it.contains(file))
+                    }
+                    false => self.is_uncommitted(file.as_ref()),
+                }
         };
-        match is_received {
-            true => !about.files.iter().all(is_here),
-            false => !about.files.is_empty() && !about.files.iter().any(&mut is_here),
+        if is_received {
+            !about.files.iter().all(is_here)
+        } else {
+            !about.files.iter().any(&mut is_here)
         }
+    }
+
+    /// The files that this user's commits have changed between the two. Others change the trunk too.
+    fn committed_by_this_user(&self, then: ObjectId, now: ObjectId) -> Option<BTreeSet<String>> {
+        let repo = self.workspace.repo;
+        let author = format!("--author=<{}>", repo.config.get("user.email")?);
+        let git = repo.git().args(["log", "-z", "--format=", "--name-only", "--no-renames", "-F"]);
+        let listed =
+            git.args(["--no-show-signature", &author, &format!("{then}..{now}"), "--"]).text();
+        Some(listed.ok()?.split('\0').map(str::to_owned).collect())
+    }
+
+    /// Whether nothing shows that the record was parked in this clone.
+    pub(super) fn may_be_foreign(&self, entry: &Entry) -> bool {
+        let shared = self
+            .shared
+            .get_or_init(|| self.store.shared(&self.records.entries, self.workspace.refs));
+        let is_edited_here =
+            || entry.record.about.files.iter().any(|it| self.is_uncommitted(it.as_ref()));
+        self.received.contains(&entry.name)
+            || !matches!(shared, Ok(shared) if !shared.holds(entry)) && !is_edited_here()
     }
 
     fn is_uncommitted(&self, file: &Path) -> bool {

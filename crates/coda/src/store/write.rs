@@ -7,7 +7,6 @@ use super::writer::{Outcome, Secrets};
 use super::{Entry, Store, bytes};
 use crate::git::Status;
 use crate::record::{self, Record, State};
-use crate::saved::Files;
 use crate::{Error, Result, file, secret};
 
 impl Store {
@@ -17,27 +16,12 @@ impl Store {
     }
 
     /// Commits a draft as it is saved, and saves its work. Committing it again changes nothing.
-    pub fn commit(&self, path: &Path, secrets: Secrets, files: Files) -> Result<Outcome> {
-        self.writer()?.commit(path, secrets, Saving::Take(files), None)
+    pub fn commit(&self, path: &Path, secrets: Secrets, saving: Saving) -> Result<Outcome> {
+        self.writer()?.commit(path, secrets, saving, None)
     }
 
     /// `status` is that of the current checkout, if it has just been read.
     pub fn park(
-        &self,
-        record: &Record,
-        secrets: Secrets,
-        status: Option<&Status>,
-    ) -> Result<Outcome> {
-        self.park_with(record, secrets, Saving::Take(Files::All), status)
-    }
-
-    /// Parks the words of a closed record again, with the work that it had. They are committed
-    /// already, so there is no secret left to ask about.
-    pub fn reopen(&self, again: &Record) -> Result<Outcome> {
-        self.park_with(again, Secrets::Allow, Saving::Inherit, None)
-    }
-
-    fn park_with(
         &self,
         record: &Record,
         secrets: Secrets,

@@ -33,8 +33,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     ids.retain(|id| args.operations.is_empty() || args.operations.contains(id));
     let store = Store::open(&repo).ok().filter(|_| args.operations.is_empty());
-    let closed = store.and_then(|store| Some(store.closed_work(&store.list().ok()?)));
-    let keys: BTreeSet<String> = closed.into_iter().flatten().map(|work| work.key).collect();
+    let closed = store
+        .as_ref()
+        .and_then(|store| Some(store.closed_work(&store.list().ok()?)))
+        .unwrap_or_default();
+    let keys: BTreeSet<String> = closed.iter().map(|work| work.key.clone()).collect();
     if ids.is_empty() && keys.is_empty() {
         if args.yes {
             undo::free(&repo, &ids, &keys)?;
@@ -50,6 +53,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (false, true) => operations,
         (true, _) => work,
     };
+    let last_copies =
+        store.map(|store| store.not_in_place(&closed)).transpose()?.unwrap_or_default();
+    for name in last_copies {
+        say(output::one_line(format_args!(
+            "The saved work of {name} is not in place here, and may be the only copy."
+        )));
+    }
     if args.yes {
         say(format_args!("Freeing {what}. This cannot be undone."));
     }

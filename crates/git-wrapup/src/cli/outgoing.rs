@@ -9,16 +9,16 @@ use coda::{
     text,
 };
 
-use super::output::{BOLD, one_line, say};
+use super::output::{self, BOLD, one_line, say};
 
 /// Prints all of it: nothing is confirmed unseen. Returns whether any of it is shaped like a secret.
 pub fn print(store: &Store, remote: &str, works: &[Unsent]) -> Result<bool> {
+    let outgoing = store.outgoing(remote, works, output::is_interactive())?;
     say(one_line(format_args!(
         "This would go to {remote}, where anyone who can read it can fetch it:"
     )));
     let mut secrets = Vec::new();
-    for work in works {
-        let outgoing = store.outgoing(remote, work)?;
+    for (work, outgoing) in works.iter().zip(outgoing) {
         let (name, size) = (text::line(&work.entry.name), ByteSize(outgoing.bytes).display().si());
         say(format_args!("\n{BOLD}{name}{BOLD:#} ({size})"));
         let names = |paths: &BTreeSet<PathBuf>| {
@@ -41,7 +41,8 @@ pub fn print(store: &Store, remote: &str, works: &[Unsent]) -> Result<bool> {
             );
         }
         if store.has_gone_on(work)? {
-            let again = format!("git wrapup park --supersedes {}", text::shell_word(&name));
+            let again =
+                format!("git wrapup park --supersedes {} --save-again", text::shell_word(&name));
             say(format_args!(
                 "  This is as it was parked, and you have gone on since. `{again}` saves that."
             ));

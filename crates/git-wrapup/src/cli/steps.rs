@@ -31,6 +31,11 @@ pub fn print_plan(chosen: &[Chosen]) {
 
 /// What went well, folded, and all that did not.
 pub fn print(steps: &[Step]) {
+    print_as("Restored", steps);
+}
+
+/// `undone` is the heading for the steps that were undone.
+pub fn print_as(undone: &str, steps: &[Step]) {
     let group = |heading: &str, most, words: &dyn Fn(&Step) -> Option<String>| {
         let rows: Vec<_> =
             steps.iter().filter_map(|step| Some((step.item.clone(), words(step)?))).collect();
@@ -40,7 +45,7 @@ pub fn print(steps: &[Step]) {
         }
     };
     group("Done", MAX_LINES, &|step| (step.outcome == Outcome::Done).then(|| step.summary.clone()));
-    group("Restored", MAX_LINES, &|step| (step.outcome == Outcome::Undone).then(String::new));
+    group(undone, MAX_LINES, &|step| (step.outcome == Outcome::Undone).then(String::new));
     group("Skipped", usize::MAX, &|step| {
         if let Outcome::Skipped(why) = &step.outcome { Some(why.clone()) } else { None }
     });

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use coda::Result;
-use git_wrapup::{execute::undo, system::transaction};
+use git_wrapup::{execute::undo, model::Action, system::transaction};
 
 use super::{
     candidates, here,
@@ -46,7 +46,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     });
     let name_locks = || steps::print_locks(&transaction::lock_files(&repo));
     let undone = undone.inspect_err(|_| name_locks())?;
-    steps::print(&undone.steps);
+    let has = |is: fn(&Action) -> bool| operation.steps.iter().flat_map(|it| &it.action).any(is);
+    let was_restore = has(|it| matches!(it, Action::RestoreWork(_) | Action::RestoreStash(_)));
+    steps::print_as(if was_restore { "Taken back" } else { "Restored" }, &undone.steps);
+    if was_restore && has(|it| matches!(it, Action::Record(_))) && undone.is_whole() {
+        say(dim("The thread is open again, as a new record with the same words and work."));
+    }
     if !undone.is_whole() {
         let again = here::command(format!("undo {}", operation.id));
         say(dim(format_args!("The rest is still kept; `{again}` tries again.")));

@@ -6,7 +6,7 @@ use coda::git::{ObjectId, any_path, hex, reflog::Move};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use super::restore::{Head, Place, RestoreWork};
+pub use super::restore::{Head, Place, PutAside, RestoreWork};
 use super::tracker::TrackerAction;
 
 /// An action with all that it was decided on, such as the tip to delete. The executor decides again
@@ -27,6 +27,7 @@ pub enum Action {
     DropStash(DropStash),
     DeleteRemoteBranch(DeleteRemoteBranch),
     Free(Free),
+    PutAside(PutAside),
     RestoreWork(RestoreWork),
     RestoreStash(RestoreStash),
     DeleteSentWork(DeleteSentWork),

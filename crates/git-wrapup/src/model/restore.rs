@@ -28,6 +28,11 @@ pub struct RestoreWork {
     pub was_merging: bool,
 }
 
+/// Takes changes that are exactly some saved work out of their checkout. It holds the restore that
+/// would put them back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PutAside(pub RestoreWork);
+
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Place {

@@ -1,7 +1,7 @@
 //! The saved work of closed records: on a remote, and here once it has been kept for long enough.
 
 use coda::{
-    store::{Sent, Store},
+    store::{ClosedWork, Sent, Store},
     text,
 };
 use itertools::Itertools;
@@ -17,8 +17,8 @@ use crate::model::{
 
 #[derive(Default)]
 struct SavedFacts {
-    /// The keys of the work that has been closed for longer than undo is kept.
-    expired: Vec<String>,
+    /// The work that has been closed for longer than undo is kept.
+    expired: Vec<ClosedWork>,
     /// Each with how it is known to be there, and whether this clone has a copy.
     sent: Vec<(Sent, Evidence, bool)>,
     unchecked: Vec<Unchecked>,
@@ -30,8 +30,7 @@ pub fn observe(Input { repo, basis, offline, .. }: &Input) -> Box<dyn Facts> {
         return Box::new(facts);
     };
     let closed = store.closed_work(records).into_iter();
-    facts.expired =
-        closed.filter(|it| basis.local.now - it.since > KEPT_FOR).map(|it| it.key).collect();
+    facts.expired = closed.filter(|it| basis.local.now - it.since > KEPT_FOR).collect();
     let mut failed = |what: &str, cause| facts.unchecked.push(Unchecked::failed(what, &cause));
     let known = store.sent_and_closed(records).map_err(|cause| failed("saved work", cause));
     let by_remote = known.unwrap_or_default().into_iter().into_group_map_by(|it| it.remote.clone());
@@ -52,10 +51,16 @@ impl Facts for SavedFacts {
         let mut items = self.sent.iter().map(sent_item).collect_vec();
         if !self.expired.is_empty() {
             let records = text::count(self.expired.len(), "record");
-            let reason =
-                format!("the saved work of {records}, closed over 30 days ago, is still kept");
-            let action =
-                Proposal::new("free it", FreeWork { keys: self.expired.clone() }).for_good();
+            let names = self.expired.iter().filter_map(|it| it.record.as_ref()).collect_vec();
+            let names = text::some_of(&names, 3);
+            let reason = format!(
+                "the saved work of {records}, closed over 30 days ago, is still kept, and may be the only copy: {names}"
+            );
+            let action = Proposal::new(
+                "free it",
+                FreeWork { keys: self.expired.iter().map(|it| it.key.clone()).collect() },
+            )
+            .for_good();
             items.push(Item {
                 action: Some(action),
                 ..Item::new(Kind::Undo, "work", State::Debris, reason)

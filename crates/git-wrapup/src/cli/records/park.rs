@@ -6,9 +6,8 @@ use coda::{
     Error, Result, anchor,
     git::Repo,
     record::Record,
-    saved::Files,
     store::{
-        Outcome, Receipt, Secrets, {self},
+        Outcome, Receipt, Saving, Secrets, {self},
     },
     text,
 };
@@ -28,6 +27,9 @@ pub struct Args {
     /// Commit it even though it holds something shaped like a token or a key
     #[arg(long)]
     allow_secret: bool,
+    /// With --supersedes: save the work as it is now, even if that drops some of what was saved
+    #[arg(long, requires = "supersedes", conflicts_with = "draft")]
+    save_again: bool,
     /// Print {"record", "path", "committed", "question", "saved", "not_saved"}
     #[arg(long)]
     json: bool,
@@ -41,23 +43,24 @@ pub fn run(args: Args) -> Result<()> {
     let (repo, store) = here::records()?;
     let may_ask = output::is_interactive() && !args.json;
     let secrets = if args.allow_secret { Secrets::Allow } else { Secrets::Ask };
+    let saving = if args.save_again { Saving::Replace } else { Saving::ALL };
     let record = || args.request.record(&repo, &store);
     let saved = args.request.unchanged_draft(&store);
     let mut outcome = match saved {
-        Some(draft) => store.commit(draft, secrets, Files::All)?,
+        Some(draft) => store.commit(draft, secrets, saving)?,
         None if args.request.draft => return store.draft(&record()?.0).map(|it| args.drafted(&it)),
         None => {
             let (record, status) = record()?;
             // While the person answers, the checkout may change.
             let status = status.filter(|_| !may_ask);
-            store.park(&answered(record, &repo, may_ask)?, secrets, status.as_ref())?
+            store.park(&answered(record, &repo, may_ask)?, secrets, saving, status.as_ref())?
         }
     };
     if let Outcome::Held { path, question } = &outcome
         && may_ask
         && next_action::keeps_secret(question).or_else(stopped)?
     {
-        outcome = store.commit(path, Secrets::Allow, Files::All)?;
+        outcome = store.commit(path, Secrets::Allow, saving)?;
     }
     match outcome {
         Outcome::Committed { name, path, record, work } => {
@@ -66,7 +69,10 @@ pub fn run(args: Args) -> Result<()> {
                 .then_some(anchor::QUESTION);
             let correcting = format!("git wrapup park --supersedes {}", text::shell_word(&name));
             let asked = question.map(|asked| format!("\n{asked}\nIf so: {correcting} --next TEXT"));
-            let saved = work.saved.as_ref().map(|saved| format!("\nSaved with it: {saved}."));
+            let saved = work.saved.as_ref().map(|saved| match work.is_earlier {
+                true => format!("\nIt keeps the work that was saved before: {saved}.\nTo save the work as it is now: {correcting} --save-again"),
+                false => format!("\nSaved with it: {saved}."),
+            });
             let said =
                 format!("Parked {name}{}{}", saved.unwrap_or_default(), asked.unwrap_or_default());
             args.report(&path, Some(&work), question, &said);
@@ -117,7 +123,7 @@ impl Args {
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let path = path.to_string_lossy();
-        let Receipt { saved, not_saved } = work.cloned().unwrap_or_default();
+        let Receipt { saved, not_saved, .. } = work.cloned().unwrap_or_default();
         let all = json!({
             "record": name, "path": path, "committed": work.is_some(), "question": question,
             "saved": saved, "not_saved": not_saved,

@@ -30,6 +30,9 @@ pub struct Args {
     /// Also put its work in place: branch, commits, edits and stashes; `git wrapup undo` takes that back
     #[arg(long)]
     restore: bool,
+    /// With --restore: first put aside changes in its way that are exactly what another record has saved
+    #[arg(long, requires = "restore")]
+    put_aside: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -60,20 +63,37 @@ fn resume(args: &Args) -> Result<(), Stop> {
     let since = store.since(entry, &all)?;
     show::begin(&store, entry, &since, args.json)?;
     let is_elsewhere = since.work.whereabouts == Some(Whereabouts::Elsewhere);
-    if args.restore {
-        let plan = Restoration::plan(&repo, &entry.name)?;
+    let is_asked = may_ask && !args.yes;
+    if args.restore && !is_asked {
+        let plan = Restoration::plan(&repo, &entry.name, args.put_aside)?;
         if !args.json {
             print(&plan);
         }
         if !args.yes && !plan.steps.is_empty() {
-            if !may_ask {
-                return Err(Error::new("nothing was done").hint("add --yes to confirm").into());
+            return Err(Error::new("nothing was done").hint("add --yes to confirm").into());
+        }
+        let could_put_aside = !args.put_aside
+            && Restoration::plan(&repo, &entry.name, true).is_ok_and(|it| it.puts_aside);
+        restore(&repo, &store, entry, &plan, args.json)?;
+        if could_put_aside {
+            output::aside(
+                "hint: the changes in its way are saved with another record. To restore it there instead, undo, and add --put-aside.",
+            );
+        }
+        return Ok(());
+    }
+    if args.restore || is_asked && entry.is_open() && !is_elsewhere {
+        match offer(&repo, entry) {
+            Ok(Some(plan)) if args.restore || !plan.steps.is_empty() => {
+                return Ok(restore(&repo, &store, entry, &plan, false)?);
             }
-            if !output::ask("Go ahead?", true)? {
+            Ok(None) if args.restore => {
                 return Err(Error::new("nothing was done").hint("the record is as it was").into());
             }
+            Ok(_) => {}
+            Err(Stop::Failed(error)) if !args.restore => output::error(&error),
+            Err(stop) => return Err(stop),
         }
-        return Ok(restore(&repo, &store, entry, &plan, args.json)?);
     }
     if is_elsewhere && entry.is_open() {
         show::end(&store, entry, &since, args.json);
@@ -87,19 +107,25 @@ fn resume(args: &Args) -> Result<(), Stop> {
         }
         return Ok(());
     }
-    let offered = may_ask && !args.yes && entry.is_open();
-    let plan =
-        offered.then(|| Restoration::plan(&repo, &entry.name).inspect_err(output::error).ok());
-    if let Some(plan) = plan.flatten().filter(|plan| !plan.steps.is_empty()) {
-        print(&plan);
-        if output::ask("Put the work in place?", !plan.is_outdated)? {
-            return Ok(restore(&repo, &store, entry, &plan, false)?);
-        }
-    }
     let mut closed = entry.clone();
     closed.closed_by = Some(store.resume(entry, lifetime::session_id(&repo))?);
     show::end(&store, &closed, &since, args.json);
     Ok(())
+}
+
+/// The plan that the person agrees to, if any. One with no steps needs no question.
+fn offer(repo: &Repo, entry: &Entry) -> Result<Option<Restoration>, Stop> {
+    for may_put_aside in [true, false] {
+        let plan = Restoration::plan(repo, &entry.name, may_put_aside)?;
+        print(&plan);
+        if plan.steps.is_empty() || output::ask("Put the work in place?", !plan.is_outdated)? {
+            return Ok(Some(plan));
+        }
+        if !plan.puts_aside {
+            break;
+        }
+    }
+    Ok(None)
 }
 
 fn pick<'a>(store: &Store, all: &'a Records, may_ask: bool) -> Result<&'a Entry, Stop> {

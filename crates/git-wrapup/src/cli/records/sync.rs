@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use coda::{
     Error, Result,
     record::{State, state_of},
-    store::{Store, Synced, Unsent},
+    store::{Records, Store, Synced, Unsent},
     text,
 };
 use itertools::Itertools;
@@ -39,12 +39,9 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         |word: &mut String| args.work && !repo.config.remotes().contains(&word.as_str());
     args.records.splice(..0, args.remote.take_if(is_record));
     let remote = args.remote.as_deref().map_or_else(|| store.remote(), Ok)?;
-    let named = || -> Result<Vec<String>> {
-        let all = if args.records.is_empty() { Default::default() } else { store.list()? };
-        args.records.iter().map(|part| store.save_late(all.find(part)?, &all)).collect()
-    };
     // A mistake in a name stops it before anything is sent. The exchange may rename a record.
-    let mut names = named()?;
+    let mut names = open_records(&store, &args.records)?;
+    store.save_late(&names)?;
     let may_prompt = output::is_interactive();
     let synced = store.sync(remote, may_prompt)?;
     names.iter_mut().for_each(|name| *name = synced.renamed.get(name).unwrap_or(name).clone());
@@ -63,7 +60,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let has_secret = outgoing::print(&store, remote, &unsent)? && !args.allow_secret;
     if has_secret && (args.yes || !may_prompt) {
         return Err(Error::new("no work was sent, as some of it is shaped like a secret").hint(
-            "take that out and save the work again with `git wrapup park --supersedes RECORD`, or add --allow-secret",
+            "take that out and run `git wrapup park --supersedes RECORD --save-again`, or add --allow-secret",
         ));
     }
     output::written()?;
@@ -78,6 +75,19 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     }
     say(outgoing::send(&store, remote, &unsent, may_prompt)?);
     Ok(ExitCode::SUCCESS)
+}
+
+fn open_records(store: &Store, parts: &[String]) -> Result<Vec<String>> {
+    let all = if parts.is_empty() { Records::default() } else { store.list()? };
+    let name = |part: &String| match all.find(part)? {
+        entry if entry.is_open() && entry.committed => Ok(entry.name.clone()),
+        entry => {
+            let state = if entry.is_open() { "a draft" } else { "closed" };
+            Err(Error::new(format!("{} is {state}", entry.name))
+                .hint("only the work of a committed, open record is sent"))
+        }
+    };
+    parts.iter().map(name).collect()
 }
 
 fn print(Synced { remote, received, sent, renamed, work_of }: &Synced) {

@@ -6,7 +6,7 @@ use coda::{
     record::Record,
     saved::Files,
     store::{
-        Entry, Outcome, Reflection, Secrets, Store, {self},
+        Entry, Outcome, Reflection, Saving, Secrets, Store, {self},
     },
     text,
     thread::Thread,
@@ -71,7 +71,8 @@ fn park(part: &Part, store: &Store, thread: &Thread) -> Asked<Option<String>> {
 /// The draft is the last thing in the list of what is written, until its record takes its place.
 fn commit(store: &Store, thread: &Thread, draft: &Path, secrets: Secrets) -> Asked<Option<String>> {
     let outcome = written::noting(|written| {
-        let outcome = store.commit(draft, secrets, Files::Only(&thread.uncommitted()))?;
+        let outcome =
+            store.commit(draft, secrets, Saving::Take(Files::Only(&thread.uncommitted())))?;
         if let (Outcome::Committed { name, .. }, Some(last)) = (&outcome, written.last_mut()) {
             last.clone_from(name);
         }

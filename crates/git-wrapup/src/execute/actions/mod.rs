@@ -48,6 +48,7 @@ fn act(action: &mut Action) -> &mut dyn Act {
         Action::DropStash(action) => action,
         Action::DeleteRemoteBranch(action) => action,
         Action::Free(action) => action,
+        Action::PutAside(action) => action,
         Action::RestoreWork(action) => action,
         Action::RestoreStash(action) => action,
         Action::DeleteSentWork(action) => action,
@@ -69,7 +70,7 @@ pub fn stage(action: &Action) -> u8 {
         Action::DeleteBranch(_) => 8,
         Action::DropStash(_) | Action::DeleteRemoteBranch(_) | Action::Free(_) => 9,
         Action::DeleteSentWork(_) | Action::FreeWork(_) => 9,
-        Action::RestoreWork(_) | Action::RestoreStash(_) => 10,
+        Action::PutAside(_) | Action::RestoreWork(_) | Action::RestoreStash(_) => 10,
     }
 }
 
@@ -132,7 +133,8 @@ pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
     let is_on_files = match &operation.steps[batch[0]].action {
         Some(Action::Forge(action)) => action.writes.iter().any(Write::is_local),
         Some(Action::DiscardChanges(_) | Action::RemoveWorktree(_)) => true,
-        Some(Action::LeaveBranch(_) | Action::Session(_) | Action::RestoreWork(_)) => true,
+        Some(Action::LeaveBranch(_) | Action::Session(_)) => true,
+        Some(Action::PutAside(_) | Action::RestoreWork(_)) => true,
         _ => false,
     };
     if is_on_files && operation.home != repo.common_dir {

@@ -3,7 +3,7 @@
 use coda::{
     Error, Result,
     record::{Record, State, state_of},
-    store::Store,
+    store::{Saving, Secrets, Store},
 };
 
 use super::act::{Act, StepContext};
@@ -34,7 +34,11 @@ impl Act for RecordAction {
             Record { confirmed: entry.record.confirmed, ..entry.correction(&store.text(entry)?) };
         match (is_back, entry.committed) {
             (true, _) => Ok(()),
-            (false, true) if !again.next_action.is_empty() => store.reopen(&again).map(drop),
+            (false, true) if !again.next_action.is_empty() =>
+            // These words are committed already, so there is no secret left to ask about.
+            {
+                store.park(&again, Secrets::Allow, Saving::Inherit, None).map(drop)
+            }
             (false, _) => store.draft(&again).map(drop),
         }
     }

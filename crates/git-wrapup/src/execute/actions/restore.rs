@@ -19,7 +19,7 @@ use super::{
     settings,
 };
 use crate::{
-    model::action::{DeleteBranch, FastForward, Head, Place, RestoreWork},
+    model::action::{DeleteBranch, FastForward, Head, Place, PutAside, RestoreWork},
     system::{keep, stored, transaction},
 };
 
@@ -80,6 +80,51 @@ impl RestoreWork {
         Placing { context, top }.put(&compared)?;
         let merging = part.merging.filter(|_| !self.was_merging);
         merging.map_or(Ok(()), |merging| merging.begin(&checkout::git_dir(repo, top)?))
+    }
+
+    /// Reverses [`Self::put_in_place`], however far that got.
+    fn take_back(&self, context: &StepContext) -> Result<()> {
+        let repo = context.repo;
+        let gone_on = || {
+            Error::new(format!("the work on {} has gone on since", self.head.name()))
+                .hint("the restored work is left as it is")
+        };
+        let refs = repo.refs()?;
+        let tip = self.head.branch.as_ref().and_then(|name| refs.branch(name));
+        if tip.is_some() && tip != self.head.commit && tip != self.branch_was {
+            return Err(gone_on());
+        }
+        if let Some(top) = self.place.path().filter(|top| keep::exists(top)) {
+            let status = Status::read(repo.git_in(top))?;
+            let has_arrived = Head::of(&status) == self.head;
+            if has_arrived {
+                self.take_changes_out(context, top, &status)?;
+                fault::point("changes taken out");
+            }
+            match &self.place {
+                Place::Checkout { was, .. } if was.is_like(&Head::of(&status)) => {}
+                _ if !has_arrived => return Err(gone_on()),
+                Place::Checkout { was, .. } => check_out(repo, top, was)?,
+                _ => {
+                    let git = without_hooks(repo.git()).args(["worktree", "remove", "--"]);
+                    transaction::run(repo, git.arg(top), "")?;
+                }
+            }
+            fault::point("checkout taken back");
+        }
+        self.fast_forward().map_or(Ok(()), |it| it.reverse(context))?;
+        match self.new_branch() {
+            Some(branch) if tip.is_some() => branch::delete_all(repo, &[&branch]),
+            Some(branch) => settings::remove(repo, &[&branch]),
+            None => Ok(()),
+        }
+    }
+
+    /// Beside its branch, it is not what goes on on that branch.
+    fn note_placed(&self, repo: &Repo, is_placed: bool) -> Result<()> {
+        let is_on_own_branch = self.part(repo)?.branch == self.head.branch;
+        let saved = self.saved.filter(|_| is_on_own_branch);
+        saved.map_or(Ok(()), |commit| Store::open(repo)?.note_placed(commit, is_placed))
     }
 
     /// Checks all of it before it removes anything.
@@ -153,7 +198,8 @@ impl Act for RestoreWork {
     fn perform(&mut self, context: &StepContext) -> Result<()> {
         // This folder makes undo try even where the step has failed.
         stored::private_dir(&context.kept)?;
-        self.put_in_place(context).inspect_err(|_| {
+        let placed = self.put_in_place(context).and_then(|()| self.note_placed(context.repo, true));
+        placed.inspect_err(|_| {
             _ = self.reverse(context).map(|()| keep::delete(&context.kept));
         })
     }
@@ -164,38 +210,27 @@ impl Act for RestoreWork {
             return Ok(());
         }
         check_still_saved(repo, self.saved)?;
-        let gone_on = || {
-            Error::new(format!("the work on {} has gone on since", self.head.name()))
-                .hint("the restored work is left as it is")
-        };
-        let refs = repo.refs()?;
-        let tip = self.head.branch.as_ref().and_then(|name| refs.branch(name));
-        if tip.is_some() && tip != self.head.commit && tip != self.branch_was {
-            return Err(gone_on());
-        }
-        if let Some(top) = self.place.path().filter(|top| keep::exists(top)) {
-            let status = Status::read(repo.git_in(top))?;
-            let has_arrived = Head::of(&status) == self.head;
-            if has_arrived {
-                self.take_changes_out(context, top, &status)?;
-                fault::point("changes taken out");
-            }
-            match &self.place {
-                Place::Checkout { was, .. } if was.is_like(&Head::of(&status)) => {}
-                _ if !has_arrived => return Err(gone_on()),
-                Place::Checkout { was, .. } => check_out(repo, top, was)?,
-                _ => {
-                    let git = without_hooks(repo.git()).args(["worktree", "remove", "--"]);
-                    transaction::run(repo, git.arg(top), "")?;
-                }
-            }
-            fault::point("checkout taken back");
-        }
-        self.fast_forward().map_or(Ok(()), |it| it.reverse(context))?;
-        match self.new_branch() {
-            Some(branch) if tip.is_some() => branch::delete_all(repo, &[&branch]),
-            Some(branch) => settings::remove(repo, &[&branch]),
-            None => Ok(()),
+        self.take_back(context)?;
+        self.note_placed(repo, false)
+    }
+}
+
+impl Act for PutAside {
+    fn pins(&self) -> Vec<ObjectId> {
+        self.0.pins()
+    }
+
+    fn perform(&mut self, context: &StepContext) -> Result<()> {
+        check_still_saved(context.repo, self.0.saved)?;
+        stored::private_dir(&context.kept)?;
+        self.0.take_back(context)
+    }
+
+    /// It first finishes taking them out, since it may have been cut short.
+    fn reverse(&self, context: &StepContext) -> Result<()> {
+        match keep::exists(&context.kept) {
+            true => self.0.take_back(context).and_then(|()| self.0.put_in_place(context)),
+            false => Ok(()),
         }
     }
 }

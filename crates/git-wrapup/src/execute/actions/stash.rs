@@ -28,6 +28,8 @@ impl Act for DropStash {
         let position = reflog::stashes(repo)?.iter().position(|entry| entry.id == self.id);
         let position = position.ok_or_else(|| Error::new("it is no longer there"))?;
         let git = repo.git().args(["stash", "drop", &format!("stash@{{{position}}}")]);
+        // `git stash` refuses to run in a bare repository, though dropping touches no file.
+        let git = git.env("GIT_DIR", &repo.git_dir).env("GIT_WORK_TREE", repo.root());
         let said = transaction::run(repo, git, "")?;
         // git drops by position alone, and names what it dropped. If the list shifted in this very
         // moment, that was another stash, which goes straight back.

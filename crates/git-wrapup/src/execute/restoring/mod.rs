@@ -1,5 +1,6 @@
 //! `resume --restore`: decides where a record's work goes, and puts it there as one operation.
 
+mod aside;
 mod plan;
 mod route;
 

@@ -1,31 +1,34 @@
 //! The steps that put a record's work in place and close the record.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use coda::{
     Error, Result,
+    checkout::Checkout,
     git::{Repo, short},
-    saved::{OnDisk, Part, Present, Snapshot},
+    saved::{OnDisk, Part, Present},
     store::{Store, Whereabouts},
     text,
 };
 use itertools::Itertools;
 
-use super::route::Router;
+use super::{aside, route::Router};
 use crate::{
     execute::executor::{self, Chosen, Intent},
     journal::{Lock, Operation, Outcome, Step},
     model::{
-        Id, Kind, Proposal,
+        Action, Id, Kind, Proposal,
         action::{DropStash, Place, RecordAction, RestoreStash, RestoreWork},
     },
 };
 
 pub struct Restoration {
     record: String,
+    /// It puts aside changes that another record has saved.
+    pub puts_aside: bool,
     /// All but the closing of the record.
     pub steps: Vec<Chosen>,
     closing: Option<Chosen>,
@@ -36,8 +39,9 @@ pub struct Restoration {
 }
 
 impl Restoration {
-    /// For the record with this file name. It changes nothing.
-    pub fn plan(repo: &Repo, name: &str) -> Result<Self> {
+    /// For the record with this file name. It changes nothing. With `may_put_aside`, a checkout counts
+    /// as clean if its changes are exactly what another record has saved.
+    pub fn plan(repo: &Repo, name: &str, may_put_aside: bool) -> Result<Self> {
         let (store, refs) = (Store::open(repo)?, repo.refs()?);
         let records = store.list_at(&refs)?;
         let entry = records.get(name).ok_or(Error::new(format!("{name} is no longer here")))?;
@@ -52,8 +56,7 @@ impl Restoration {
         }
         work.snapshot.check_files(&workspace.objects)?;
         let saved = work.saved.map(|work| work.commit);
-        let all_parts = saved.map(|id| Snapshot::read(&workspace.objects, id)).transpose()?;
-        let all_parts = all_parts.unwrap_or_default().parts;
+        let all_parts = locator.saved(entry)?.map(|(_, all)| all.parts).unwrap_or_default();
 
         let about = &entry.record.about;
         let siblings = records.entries.iter().map(|other| &other.record.about).filter(|other| {
@@ -63,7 +66,18 @@ impl Restoration {
         let theirs: HashSet<&Path> = siblings.flat_map(|it| &it.files).map(Path::new).collect();
         let may_stay =
             |top: &Path, file: &Path| theirs.contains(file) || store.holds(&top.join(file));
-        let mut router = Router { workspace, saved, may_stay: &may_stay, taken: Vec::new() };
+        let could_take_it = |it: &&Checkout| {
+            let mut branches = work.snapshot.parts.iter().map(|part| &part.branch);
+            may_put_aside
+                && (Some(&it.path) == repo.work_dir.as_ref() || branches.contains(&it.branch))
+        };
+        let mut asides = HashMap::new();
+        for checkout in workspace.checkouts()?.iter().filter(could_take_it) {
+            let found = aside::find(&locator, &records, entry, checkout)?;
+            asides.extend(found.map(|found| (checkout.path.clone(), found)));
+        }
+        let (cleared, taken) = (asides.keys().cloned().collect(), Vec::new());
+        let mut router = Router { workspace, saved, may_stay: &may_stay, taken, cleared };
         let (mut steps, mut worktree, mut is_outdated) = (Vec::new(), None, false);
         let parts = work.snapshot.parts.iter().zip(&work.present);
         // The person goes to the first part with changes.
@@ -83,6 +97,16 @@ impl Restoration {
                 worktree.is_none() || !part.changes.is_empty() || part.branch.is_none();
             let nth = all_parts.iter().position(|other| other == part).unwrap_or_default();
             let action = router.route(nth, part, checks_out)?;
+            if let Some((top, (aside, owner))) =
+                action.place.path().and_then(|top| asides.remove_entry(top))
+            {
+                let summary = format!("put them aside: they are saved with {owner}");
+                steps.push(step(
+                    Kind::Changes.id(top.display()),
+                    Proposal::new(summary, aside),
+                    &steps,
+                ));
+            }
             worktree = worktree.or(action.place.path().map(Path::to_owned));
             is_outdated |=
                 action.head.branch != part.branch && work.saved.is_some_and(|it| !it.received);
@@ -103,13 +127,14 @@ impl Restoration {
         let close = RecordAction::Close { name: name.to_owned(), what_became: "Resumed.".into() };
         let closing = step(Kind::Record.id(name), Proposal::new("close the record", close), &steps);
         let closing = entry.is_open().then_some(closing);
-        Ok(Self { record: name.to_owned(), steps, closing, worktree, is_outdated })
+        let puts_aside = steps.iter().any(|it| matches!(it.proposal.action, Action::PutAside(_)));
+        Ok(Self { record: name.to_owned(), puts_aside, steps, closing, worktree, is_outdated })
     }
 
     /// Plans again under the lock, and acts only if that comes out the same.
     pub fn carry_out(&self, repo: &Repo) -> Result<Operation> {
         let lock = Lock::take(repo, || {})?;
-        let fresh = Self::plan(repo, &self.record)?;
+        let fresh = Self::plan(repo, &self.record, self.puts_aside)?;
         let [confirmed, steps] = [self, &fresh].map(|it| it.steps.iter().chain(&it.closing));
         if !steps.clone().map(|it| &it.proposal.action).eq(confirmed.map(|it| &it.proposal.action))
         {
@@ -140,7 +165,9 @@ fn summary(repo: &Repo, part: &Part, action: &RestoreWork) -> String {
     match action.branch_was {
         None if head.branch.is_none() || head.commit.is_none() => {}
         None if head.branch == part.branch => said.push(format!("make it at {tip}")),
-        None => said.push(format!("make it at {tip}, since {} has other work here", part.name())),
+        None => {
+            said.push(format!("make it at {tip}, since {} has gone on or is in use", part.name()))
+        }
         Some(was) if Some(was) != head.commit => said.push(format!("fast-forward it to {tip}")),
         Some(_) => {}
     }

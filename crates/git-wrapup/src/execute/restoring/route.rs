@@ -10,7 +10,7 @@ use coda::{
     checkout::{self, Checkout},
     git::{self, Git, ObjectId, Trees},
     record::slug,
-    saved::{Compared, Merging, OnDisk, Part, Workspace, compare},
+    saved::{BESIDE, Compared, Merging, OnDisk, Part, Workspace, compare},
 };
 use itertools::Itertools;
 
@@ -27,6 +27,8 @@ pub struct Router<'a> {
     pub may_stay: &'a dyn Fn(&Path, &Path) -> bool,
     /// The folders that earlier parts have taken.
     pub taken: Vec<PathBuf>,
+    /// The checkouts that count as clean, since their changes can be put aside first.
+    pub cleared: Vec<PathBuf>,
 }
 
 impl Router<'_> {
@@ -90,10 +92,10 @@ impl Router<'_> {
         action
     }
 
-    /// What it tracked, if this clone has that, or else a remote's branch by its name.
+    /// What it tracked, if this clone has that remote, or else a remote's branch by its name.
     fn upstream(&self, part: &Part) -> Option<(String, String)> {
-        let is_here = |(remote, name): &(String, String)| {
-            self.workspace.refs.remote_branch(remote, name).is_some()
+        let is_here = |(remote, _): &(String, String)| {
+            self.workspace.repo.config.remotes().contains(&&**remote)
         };
         let branch = part.branch.as_ref()?;
         let namesake = || Some((self.workspace.on_remote(branch)?.0.to_owned(), branch.clone()));
@@ -125,6 +127,7 @@ impl Router<'_> {
     fn fit(&self, action: RestoreWork, part: &Part, it: &Checkout) -> Result<Option<RestoreWork>> {
         let (repo, top) = (self.workspace.repo, &it.path);
         let (status, git_dir) = (self.workspace.status(top)?, checkout::git_dir(repo, top)?);
+        let is_cleared = self.cleared.contains(top);
         let was = Head::of(&status);
         let moves = was != action.head;
         let was_merging = part.merging.is_some() && Merging::read(&git_dir) == part.merging;
@@ -134,7 +137,17 @@ impl Router<'_> {
             return Ok(None);
         }
 
-        let compared = compare(repo, top, &status, &part.changes)?;
+        let mut compared = compare(repo, top, &status, &part.changes)?;
+        let (going, staying) = if is_cleared {
+            (&status.changed[..], &[][..])
+        } else {
+            (&[][..], &status.changed[..])
+        };
+        let going: HashSet<&Path> = going.iter().map(|row| &*row.path).collect();
+        for one in compared.iter_mut().filter(|one| going.contains(&*one.change.path)) {
+            (one.has_file, one.has_index) = (false, false);
+            (one.file_is_clean, one.index_is_clean) = (true, true);
+        }
         let saved: HashSet<&Path> = part.changes.iter().map(|change| &*change.path).collect();
         let folders: HashSet<&Path> = saved.iter().flat_map(|it| it.ancestors().skip(1)).collect();
         let files = part.changes.iter().filter(|change| change.file.blob().is_some());
@@ -150,7 +163,7 @@ impl Router<'_> {
                     && !top.join(path).symlink_metadata().is_ok_and(|it| it.is_dir())
                 || moves && clashes()
         };
-        let has_other_work = status.changed.iter().any(|row| {
+        let has_other_work = staying.iter().any(|row| {
             let is_own = saved.contains(&*row.path);
             !(is_own || (self.may_stay)(top, &row.path))
                 || moves && !row.untracked
@@ -189,8 +202,9 @@ impl Router<'_> {
     }
 
     fn free_branch(&self, name: &str) -> String {
+        let name = name.split(BESIDE).next().unwrap_or(name);
         let stem = if self.is_blocked(&format!("{name}-")) { slug(name) } else { name.to_owned() };
-        numbered(format!("{stem}-parked")).find(|it| !self.is_blocked(it)).unwrap_or_default()
+        numbered(format!("{stem}{BESIDE}")).find(|it| !self.is_blocked(it)).unwrap_or_default()
     }
 
     /// Beside the main worktree, or for a submodule beside the outermost repository around it.
