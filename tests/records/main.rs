@@ -6,6 +6,7 @@ mod closing;
 mod faults;
 mod format;
 mod handoffs;
+mod killed;
 mod parking;
 mod properties;
 mod reading;

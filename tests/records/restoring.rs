@@ -13,7 +13,7 @@ use crate::{
     *,
 };
 
-fn everything(repo: &Checkout) -> String {
+pub fn everything(repo: &Checkout) -> String {
     let refs =
         repo.sh("git for-each-ref refs/heads; git worktree list; git config --local -l; ls ..");
     format!("{}\n{refs}", state(repo))
@@ -257,58 +257,6 @@ fn what_was_touched_since_the_last_wrap_up_is_asked_about() {
     assert_eq!(asked(), "friday holiday");
     repo.wrapup(&["close"]).ok();
     assert_eq!(asked(), "");
-}
-
-#[test]
-fn a_kill_at_any_step_of_parking_sending_restoring_or_undoing_loses_nothing() {
-    let fresh = || {
-        let desk = repo();
-        at_work(&desk);
-        desk.sh("echo new > new.rs; git add -N new.rs; ln -s run.sh link; git rm -q README.md");
-        let laptop = clone_of(&desk, "laptop");
-        (desk, laptop)
-    };
-    let park = ["park", "retry", "--next", "fix a.rs"];
-    let restoring = ["resume", "retry", "--restore", "--put-aside", "--yes"];
-    let commands: [(usize, &[&str]); 5] = [
-        (0, &park),
-        (0, &["sync", "--work", "--yes"]),
-        (1, &["sync"]),
-        (1, &restoring),
-        (1, &["undo", "--yes"]),
-    ];
-    let laptops = [
-        "true",
-        "echo mine > mine.txt",
-        "echo mine >> README.md; git wrapup park mine --next a.rs",
-    ];
-    let first = (0..3).map(|killed| (killed, laptops[0]));
-    for (killed, script) in first.chain(laptops.into_iter().flat_map(|it| [(3, it), (4, it)])) {
-        for step in 1.. {
-            let clones = <[Checkout; 2]>::from(fresh());
-            let [desk, laptop] = &clones;
-            laptop.sh(script);
-            let (parked, untouched) = (state(desk), everything(laptop));
-            commands[..killed].iter().for_each(|(at, args)| _ = clones[*at].wrapup(args).ok());
-            let (at, args) = commands[killed];
-            if !faults::dies_at(&clones[at], step, args) {
-                assert!(step > 3, "only {step} steps of {args:?} were tried");
-                break;
-            }
-            eprintln!("{args:?} died at step {step}");
-            clones.iter().for_each(|clone| _ = clone.git(&["gc", "-q", "--prune=now"]));
-            if killed >= 3 {
-                laptop.wrapup(&["undo", "--yes"]);
-                assert_eq!(everything(laptop), untouched);
-            }
-            if !open_records(desk).iter().any(|record| record["committed"] == true) {
-                desk.wrapup(&park).ok();
-            }
-            commands[1..3].iter().for_each(|(at, args)| _ = clones[*at].wrapup(args).ok());
-            let name = open(laptop, "name").pop().unwrap();
-            assert_eq!((state(&restore(laptop, &name)), state(desk)), (parked.clone(), parked));
-        }
-    }
 }
 
 #[test]
