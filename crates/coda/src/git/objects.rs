@@ -126,6 +126,12 @@ impl Objects {
         self.database.exists(id)
     }
 
+    /// As [`Self::has`], but it may miss a pack that git has written since this was first asked. A
+    /// miss costs far less.
+    pub fn had(&self, id: &ObjectId) -> bool {
+        self.database.exists_without_refresh(id)
+    }
+
     /// An object's kind, and its size in bytes.
     pub fn header(&self, id: &ObjectId) -> Option<(Kind, u64)> {
         self.database.try_header(id).ok()?.map(|header| (header.kind, header.size))
@@ -176,7 +182,7 @@ impl Objects {
         let attempt = "cannot write to the object database";
         let id = gix_object::compute_hash(self.hash, kind, bytes).context(attempt)?;
         // Replacing a file makes some file systems wait for the disk.
-        match self.has(&id) {
+        match self.had(&id) {
             true => Ok(id),
             false => self.database.write_buf_with_known_id(kind, bytes, id).context(attempt),
         }

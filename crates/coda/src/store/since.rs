@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::way_back::Routes;
-use super::{Entry, Located, Records, Store, Whereabouts, location};
+use super::{Entry, Located, Locator, Records, Store, Whereabouts, location};
 use crate::git::{ObjectId, short};
 use crate::record::{Record, name};
 use crate::saved::{Part, Present, Workspace};
@@ -91,7 +91,7 @@ impl Store {
             _ => command.reduce(|first, next| format!("{first} && {next}")),
         };
         let worktree = destination.folder.filter(|_| !is_elsewhere && !needs_restoring);
-        let notice = notice(self, entry, &work, needs_restoring);
+        let notice = notice(self, &locator, entry, &work, needs_restoring);
         Ok(Since { work, notice, changes, command, location, worktree })
     }
 
@@ -119,7 +119,13 @@ fn needs_restoring(work: &Located, workspace: &Workspace) -> bool {
         || work.snapshot.stashes.iter().any(|stash| !workspace.has_stash(stash.id))
 }
 
-fn notice(store: &Store, entry: &Entry, work: &Located, needs_restoring: bool) -> Vec<String> {
+fn notice(
+    store: &Store,
+    locator: &Locator,
+    entry: &Entry,
+    work: &Located,
+    needs_restoring: bool,
+) -> Vec<String> {
     let mut said = Vec::new();
     if let Some(error) = &work.unreadable {
         said.push(format!("Its work cannot be restored: {}.", error.with_hint()));
@@ -143,7 +149,7 @@ fn notice(store: &Store, entry: &Entry, work: &Located, needs_restoring: bool) -
             let fetch = words.collect::<Vec<_>>().join(" ");
             said.push(format!("Commits that were pushed come with `git fetch {fetch}`."));
         }
-    } else if work.files_are_gone {
+    } else if work.saved.is_none() && locator.lacks_files(entry, &work.snapshot.parts) {
         let files = text::some_of(&entry.record.about.files, 3);
         said.push(format!(
             "Its changes to {files} are not in place, and this clone has no saved copy."

@@ -42,8 +42,6 @@ pub struct Located {
     pub present: Vec<Option<Present>>,
     /// What only another clone has, in a few words each.
     pub lacks: Vec<String>,
-    /// Its uncommitted files were not saved, and are neither in place nor committed.
-    pub files_are_gone: bool,
     /// Why saved work that is here cannot be read.
     pub unreadable: Option<crate::Error>,
 }
@@ -160,7 +158,7 @@ impl Locator<'_> {
         let Workspace { refs, objects, targets, repo, .. } = &self.workspace;
         let (about, mut located) = (&entry.record.about, Located::default());
         for name in entry.record.branches(refs, targets) {
-            let then = about.tip_of(name).filter(|tip| objects.has(tip));
+            let then = about.tip_of(name).filter(|tip| objects.had(tip));
             let pushed = self.workspace.on_remote(name).map(|(_, tip)| tip);
             let pushed = pushed.filter(|tip| then.is_none_or(|then| repo.descends(*tip, then)));
             let is_behind = |tip: &ObjectId| then.is_some_and(|then| repo.descends(then, *tip));
@@ -170,9 +168,6 @@ impl Locator<'_> {
                 located.snapshot.parts.push(part);
             }
         }
-        let is_received = self.received.contains(&entry.name);
-        let lacks_files = self.lacks_files(entry, &located.snapshot.parts, is_received);
-        located.files_are_gone = lacks_files;
         let shared = self.shared.get_or_init(|| self.store.shared(&self.records.entries, refs));
         // What no remote has was parked here, so what is missing is not in another clone.
         if !shared.as_ref().map_err(Clone::clone)?.holds(entry) {
@@ -186,7 +181,9 @@ impl Locator<'_> {
                 .extend(tip.parse().ok().map(|id| format!("the commit {}{of}", short(&id))));
         }
         // A record on a branch comes with `git pull`, which leaves no note of that.
-        if lacks_files && (is_received || entry.source != Source::RecordRef) {
+        let may_have_come =
+            self.received.contains(&entry.name) || entry.source != Source::RecordRef;
+        if may_have_come && self.lacks_files(entry, &located.snapshot.parts) {
             located.lacks.push(format!("the changes to {}", text::some_of(&about.files, 3)));
         }
         let stashes = about.stashes.iter().filter(is_missing).count();
@@ -196,7 +193,8 @@ impl Locator<'_> {
 
     /// Whether its uncommitted files are neither here nor committed since. Where the record came from
     /// another clone, changes to them in this one are other work.
-    fn lacks_files(&self, entry: &Entry, parts: &[Part], is_received: bool) -> bool {
+    pub(super) fn lacks_files(&self, entry: &Entry, parts: &[Part]) -> bool {
+        let is_received = self.received.contains(&entry.name);
         let (about, objects) = (&entry.record.about, &self.workspace.objects);
         if about.files.is_empty() {
             return false;
