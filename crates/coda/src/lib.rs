@@ -11,7 +11,7 @@ pub mod git;
 pub mod landing;
 pub mod lock;
 pub mod log;
-mod parallel;
+pub mod parallel;
 pub mod record;
 pub mod saved;
 pub mod secret;
@@ -20,5 +20,6 @@ pub mod target;
 pub mod text;
 pub mod thread;
 pub mod time;
+mod versioned;
 
 pub use error::{Context, Error, ErrorKind, Result};

@@ -1,4 +1,4 @@
-//! Runs two things that each wait for git at the same time.
+//! Runs two things at the same time.
 
 /// `second` gets a thread of its own. Starting a pool would cost more than either takes.
 pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {

@@ -3,6 +3,7 @@
 use coda::{
     Error, Result,
     git::Repo,
+    parallel::both,
     store::{Records, Store},
     text,
 };
@@ -49,11 +50,8 @@ impl Reading {
         let refs = repo.refs()?;
         let asking = sources::forge::begin(repo, &refs, options);
         let list = |refs| Store::open(repo)?.list_at(refs);
-        let (local, (records, caller)) = std::thread::scope(|scope| {
-            let stored = scope.spawn(|| (list(&refs), find_caller()));
-            let local = local::read(repo, refs.clone(), options);
-            (local, stored.join().expect("listing the records does not panic"))
-        });
+        let stored = || (list(&refs), find_caller());
+        let (local, (records, caller)) = both(|| local::read(repo, refs.clone(), options), stored);
         let mut local = local?;
         // A fetch may have brought more.
         let records = if local.refs == refs { records } else { list(&local.refs) };

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use coda::{
     Error, Result,
     git::Repo,
-    store::{Entry, Store},
+    store::{Entry, Records, Store},
 };
 use lsp_types::MessageType;
 use serde_json::Value;
@@ -41,11 +41,14 @@ impl Call {
         }
     }
 
-    /// The record that the first argument names, as a file or by a part of its name.
-    pub fn record(&self) -> Result<(Store, Entry)> {
+    /// The record that the first argument names, as a file or by a part of its name, and all the
+    /// records of its repository.
+    pub fn record(&self) -> Result<(Store, Entry, Records)> {
         let name = self.argument(0).ok_or_else(|| Error::new("name a record, or give its file"))?;
-        let find =
-            |store: Store, part: &str| store.list()?.find(part).map(|it| (store, it.clone()));
+        let find = |store: Store, part: &str| {
+            let records = store.list()?;
+            Ok((store, records.find(part)?.clone(), records))
+        };
         let (file, document) = self.file(0);
         // A bare word is a part of a name, even where some folder is called so too.
         if let Some(file) = file.filter(|_| document.is_some() || name.contains(['/', '\\'])) {

@@ -81,7 +81,7 @@ pub fn discard(call: &Call) -> Result<Value> {
 
 /// `coda.supersede RECORD [FILE]`. Edits made to the record's own buffer move to the new draft.
 pub fn supersede(call: &Call) -> Result<Value> {
-    let (store, entry) = call.record()?;
+    let (store, entry, _) = call.record()?;
     let committed = store.text(&entry)?;
     let document = call.file(0).1;
     let edited =

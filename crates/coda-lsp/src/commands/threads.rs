@@ -30,25 +30,25 @@ pub fn parked(call: &Call) -> Result<Value> {
 
 /// `coda.show RECORD [FILE]`
 pub fn show(call: &Call) -> Result<Value> {
-    let (store, entry) = call.record()?;
+    let (store, entry, _) = call.record()?;
     call.editor.show(&store.file(&entry)?, None);
     Ok(json!({"record": entry.name}))
 }
 
 /// `coda.jump RECORD [FILE]`
 pub fn jump(call: &Call) -> Result<Value> {
-    let (store, entry) = call.record()?;
+    let (store, entry, records) = call.record()?;
     // A draft has yet to be finished, so that is where its work is.
     if !entry.committed {
         return show(call);
     }
-    go_to_anchor(call, &store, &entry, store.since(&entry, &store.list()?)?, "Next")
+    go_to_anchor(call, &store, &entry, store.since(&entry, &records)?, "Next")
 }
 
 /// `coda.resume RECORD [FILE]`
 pub fn resume(call: &Call) -> Result<Value> {
-    let (store, entry) = call.record()?;
-    let since = store.since(&entry, &store.list()?)?;
+    let (store, entry, records) = call.record()?;
+    let since = store.since(&entry, &records)?;
     if since.work.whereabouts == Some(Whereabouts::Elsewhere) && entry.is_open() {
         return go_to_anchor(call, &store, &entry, since, "The record stays open. Next");
     }

@@ -38,6 +38,11 @@ impl Git {
         git
     }
 
+    /// git in a git directory, with no worktree to go by.
+    pub fn in_git_dir(git_dir: &Path) -> Self {
+        Self::at(git_dir).env("GIT_DIR", git_dir)
+    }
+
     /// git in `dir`, honouring `GIT_DIR` and its like as the user's own git would.
     pub(super) fn inheriting(dir: &Path) -> Self {
         let mut command = Command::new("git");
@@ -169,4 +174,9 @@ pub(super) fn stdout(output: Output) -> Result<Vec<u8>> {
 /// A path as git printed it.
 pub fn path(bytes: &[u8]) -> PathBuf {
     bstr::ByteSlice::to_path_lossy(bytes).into_owned()
+}
+
+/// A path as git reads it with `-z`.
+pub fn nul_ended(path: &Path) -> Vec<u8> {
+    [path.as_os_str().as_encoded_bytes(), b"\0"].concat()
 }

@@ -20,7 +20,7 @@ mod trees;
 mod trunk;
 mod unpacked;
 
-pub use command::{Git, path};
+pub use command::{Git, nul_ended, path};
 pub use config::Config;
 pub use gix_hash::ObjectId;
 pub use globs::Globs;

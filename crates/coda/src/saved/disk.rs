@@ -138,9 +138,9 @@ fn filtered(
     if names.is_empty() {
         return Ok(HashMap::new());
     }
-    let asked = paths.iter().flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"]);
+    let asked = paths.iter().flat_map(|path| git::nul_ended(path));
     let ask = repo.git_in(top).args(["check-attr", "-z", "--stdin", "filter"]);
-    let answers = ask.input(asked.collect_vec().concat()).bytes()?;
+    let answers = ask.input(asked.collect_vec()).bytes()?;
     let answers = answers.split_str("\0").tuples().filter(|(_, _, name)| names.contains(name));
     let is_file = |path: &PathBuf| find(top, path).is_some_and(|found| found.is_file());
     let files = answers.map(|(path, ..)| git::path(path)).filter(is_file).collect_vec();

@@ -47,7 +47,10 @@ impl Merging {
         [Command::Merge, Command::CherryPick, Command::Revert].into_iter().find_map(|command| {
             let listed = match command {
                 Command::Merge => fs::read_to_string(git_dir.join(command.head())).ok(),
-                _ => git(git_dir).args(["rev-parse", "--verify", command.head()]).text().ok(),
+                _ => Git::in_git_dir(git_dir)
+                    .args(["rev-parse", "--verify", command.head()])
+                    .text()
+                    .ok(),
             };
             let commits = listed?.lines().map(str::to_owned).collect();
             Some(Self { command, commits, message: message.clone() })
@@ -68,7 +71,10 @@ impl Merging {
         let (head, commits) = (self.command.head(), self.commits().join("\n"));
         match self.command {
             Command::Merge => file::replace(&git_dir.join(head), format!("{commits}\n").as_bytes()),
-            _ => git(git_dir).detached().args(["update-ref", "--no-deref", head, &commits]).run(),
+            _ => Git::in_git_dir(git_dir)
+                .detached()
+                .args(["update-ref", "--no-deref", head, &commits])
+                .run(),
         }
     }
 
@@ -77,13 +83,9 @@ impl Merging {
         match Self::read(git_dir) {
             Some(now) if now.commits != self.commits => Ok(()),
             // This drops the message too, and touches neither the index nor a file.
-            _ => ["merge", "cherry-pick"]
-                .into_iter()
-                .try_for_each(|command| git(git_dir).detached().args([command, "--quit"]).run()),
+            _ => ["merge", "cherry-pick"].into_iter().try_for_each(|command| {
+                Git::in_git_dir(git_dir).detached().args([command, "--quit"]).run()
+            }),
         }
     }
-}
-
-fn git(git_dir: &Path) -> Git {
-    Git::at(git_dir).env("GIT_DIR", git_dir)
 }

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Context, Error, Result,
     git::{Entry, ObjectId, Objects, Staged, any_path, hex},
-    text,
+    text, versioned,
 };
 
 const VERSION: u32 = 1;
@@ -69,7 +69,7 @@ pub struct Stash {
     pub message: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Versioned<T> {
     version: u32,
     #[serde(flatten)]
@@ -153,15 +153,7 @@ impl Snapshot {
         let holder = objects.commit(&commit)?;
         let listing = objects.entry(&holder.tree, LISTING.as_bytes())?;
         let listing = objects.blob(&listing.ok_or_else(|| Error::new(damaged))?.id)?;
-        #[derive(Deserialize)]
-        struct Head {
-            version: u32,
-        }
-        if serde_json::from_slice::<Head>(&listing).context(damaged)?.version != VERSION {
-            let newer = Error::new("the work was saved by a newer git wrapup");
-            return Err(newer.hint("upgrade git wrapup"));
-        }
-        let snapshot: Self = serde_json::from_slice(&listing).context(damaged)?;
+        let snapshot: Self = versioned::parse(&listing, VERSION, "the saved work")?;
         let refused = |why: String| {
             Error::new(format!("the saved work is refused: {why}")).hint("nothing was changed")
         };

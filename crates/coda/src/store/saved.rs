@@ -18,6 +18,7 @@ use crate::{
     Context, Error, Result, fault, file,
     git::{ObjectId, Pins, hex},
     record::Record,
+    versioned,
 };
 
 const VERSION: u32 = 1;
@@ -200,18 +201,9 @@ impl Store {
 
 /// One of our own files, each of which has a `version`. `None` where there is no such file.
 pub(super) fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    #[derive(Deserialize)]
-    struct Head {
-        version: u32,
-    }
     let bytes = match fs::read(path) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(None),
         read => read.context(format_args!("cannot read {}", path.display()))?,
     };
-    let damaged = format!("{} is damaged", path.display());
-    if serde_json::from_slice::<Head>(&bytes).context(&damaged)?.version != VERSION {
-        let newer = Error::new(format!("{} was written by a newer git wrapup", path.display()));
-        return Err(newer.hint("upgrade git wrapup"));
-    }
-    serde_json::from_slice(&bytes).map(Some).context(damaged)
+    versioned::parse(&bytes, VERSION, &path.to_string_lossy()).map(Some)
 }

@@ -9,6 +9,7 @@ use coda::{
         reflog::{self, Move},
     },
     landing::{Question, Subject, Unreleased},
+    parallel::both,
     target::{Target, Targets},
     text,
 };
@@ -32,12 +33,13 @@ pub fn read(repo: &Repo, refs: Refs, options: &Options) -> Result<Local> {
     let trees: Vec<_> = listed.iter().map(tree).collect();
     let read = |(worktree, tree)| worktrees::read(repo, worktree, tree, &listed);
     // Reading the worktrees waits on the disk; the history, on the network and the processor.
-    let (history, contents) = std::thread::scope(|scope| {
-        let contents = scope.spawn(|| listed.par_iter().zip(trees).map(read).collect::<Vec<_>>());
+    let history = || {
         let history = read_history(repo, &objects, refs, &listed, options);
         (options.progress)("reading the worktrees");
-        (history, contents.join().expect("reading a worktree does not panic"))
-    });
+        history
+    };
+    let (history, contents) =
+        both(history, || listed.par_iter().zip(trees).map(read).collect::<Vec<_>>());
     let (mut local, detached) = history?;
     for ((worktree, (contents, touched)), detached) in
         listed.into_iter().zip(contents).zip(detached)

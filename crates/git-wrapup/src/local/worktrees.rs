@@ -198,7 +198,7 @@ pub fn own_refs(git_dir: &Path) -> Result<Vec<(String, String)>> {
     if fs::read_dir(git_dir.join("refs")).into_iter().flatten().next().is_none() {
         return Ok(Vec::new());
     }
-    let git = Git::at(git_dir).env("GIT_DIR", git_dir);
+    let git = Git::in_git_dir(git_dir);
     let git = git.args(["for-each-ref", "--format=%(refname) %(objectname)"]);
     let listed = git.args(["refs/worktree", "refs/bisect", "refs/rewritten"]).text()?;
     Ok(listed

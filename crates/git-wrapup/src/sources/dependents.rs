@@ -92,7 +92,7 @@ fn symbolic(repo: &Repo, local: &Local) -> Vec<(String, String)> {
     let owned = |(name, target): (&str, &str)| (name.to_owned(), target.trim().to_owned());
     let (top, mut all) = (&repo.common_dir, Vec::from_iter(local.refs.symbolic().map(owned)));
     if repo.has_reftable() {
-        let git = Git::at(top).env("GIT_DIR", top).args(["for-each-ref", "--include-root-refs"]);
+        let git = Git::in_git_dir(top).args(["for-each-ref", "--include-root-refs"]);
         let git = git.args(SKIPPED.map(|name| format!("--exclude=refs/{name}")));
         let rows = git.arg("--format=%(refname) %(symref)").text().unwrap_or_default();
         all.extend(rows.lines().filter_map(|row| row.split_once(' ')).map(owned));

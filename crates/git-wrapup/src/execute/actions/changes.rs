@@ -21,7 +21,7 @@ use crate::{
 impl DiscardChanges {
     /// Runs git with the paths of some of the files as its input.
     fn git_on(&self, repo: &Repo, args: &[&str], which: fn(&ChangedFile) -> bool) -> Result<()> {
-        let ended = |file: &ChangedFile| [file.path.as_os_str().as_encoded_bytes(), b"\0"].concat();
+        let ended = |file: &ChangedFile| coda::git::nul_ended(&file.path);
         let paths: Vec<u8> = self.files.iter().filter(|file| which(file)).flat_map(ended).collect();
         let git = Git::at(&self.worktree).arg("--literal-pathspecs").args(args);
         transaction::run(repo, git, paths).map(drop)

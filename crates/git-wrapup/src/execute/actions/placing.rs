@@ -10,7 +10,7 @@ use std::{
 
 use coda::{
     Error, Result, checkout, fault, file,
-    git::{Git, Repo, Staged, Status, Trees},
+    git::{Git, Repo, Staged, Status, Trees, nul_ended},
     saved::{Change, Compared, OnDisk},
 };
 use itertools::Itertools;
@@ -24,7 +24,7 @@ pub struct Placing<'a> {
 }
 
 /// git in the checkout at `top`. It runs no hook, since what is being restored may have brought one.
-pub fn git_in(repo: &Repo, top: &Path) -> Git {
+fn git_in(repo: &Repo, top: &Path) -> Git {
     without_hooks(repo.git_in(top))
 }
 
@@ -106,7 +106,7 @@ impl Placing<'_> {
         let deleted =
             git_in(self.context.repo, self.top).args(["ls-files", "--deleted", "-z"]).bytes()?;
         let paths: std::collections::HashSet<_> =
-            files.iter().map(|one| ended(&one.change.path)).collect();
+            files.iter().map(|one| nul_ended(&one.change.path)).collect();
         let deleted = deleted.split_inclusive(|byte| *byte == 0).filter(|it| paths.contains(*it));
         // Without --force it writes only where nothing is.
         self.git(&["checkout-index", "--index", "-z", "--stdin"], deleted.collect_vec().concat())?;
@@ -175,10 +175,10 @@ impl Placing<'_> {
         let null = self.context.repo.hash().null();
         let (mut removals, mut additions) = (Vec::new(), Vec::new());
         for (path, index) in entries {
-            removals.extend([format!("0 {null}\t").into_bytes(), ended(path)].concat());
+            removals.extend([format!("0 {null}\t").into_bytes(), nul_ended(path)].concat());
             for Staged { stage, mode, id } in index {
                 additions.extend(
-                    [format!("{mode:o} {id} {stage}\t").into_bytes(), ended(path)].concat(),
+                    [format!("{mode:o} {id} {stage}\t").into_bytes(), nul_ended(path)].concat(),
                 );
             }
         }
@@ -211,7 +211,11 @@ impl Placing<'_> {
         let git = git.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "add", "-N"]);
         let git =
             git.args(["--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"]);
-        transaction::run(repo, git, changes.iter().flat_map(|it| ended(&it.path)).collect_vec())?;
+        transaction::run(
+            repo,
+            git,
+            changes.iter().flat_map(|it| nul_ended(&it.path)).collect_vec(),
+        )?;
         keep::delete(&stand_ins).map_err(|cause| Error::write(&stand_ins, cause))
     }
 
@@ -219,10 +223,6 @@ impl Placing<'_> {
     fn refresh(&self) -> Result<()> {
         self.git(&["update-index", "-q", "--unmerged", "--ignore-missing", "--refresh"], Vec::new())
     }
-}
-
-fn ended(path: &Path) -> Vec<u8> {
-    [path.as_os_str().as_encoded_bytes(), b"\0"].concat()
 }
 
 fn folder(path: &Path) -> Result<()> {

@@ -59,10 +59,6 @@ impl RemoveWorktree {
     }
 }
 
-fn git_of(git_dir: &Path) -> Git {
-    Git::at(git_dir).env("GIT_DIR", git_dir)
-}
-
 impl Act for RemoveWorktree {
     fn prepare(&mut self, StepContext { repo, .. }: &StepContext) -> Result<()> {
         let git_dir = self.git_dir(repo);
@@ -75,12 +71,13 @@ impl Act for RemoveWorktree {
             let skipped = nested::skipped_in(&self.path, &linked.collect::<Vec<_>>());
             nested::check_movable(&[self.path.clone(), git_dir.clone()], &skipped)?;
         }
-        let tree = transaction::write_tree(repo, git_of(&git_dir))?;
-        let moves = reflog::read(git_of(&git_dir), &["HEAD"])?.into_values().flatten();
+        let tree = transaction::write_tree(repo, Git::in_git_dir(&git_dir))?;
+        let moves = reflog::read(Git::in_git_dir(&git_dir), &["HEAD"])?.into_values().flatten();
         let mut commits: BTreeSet<ObjectId> = moves.map(|step| step.id).collect();
         commits.extend(self.head.iter().filter_map(|head| head.parse::<ObjectId>().ok()));
         for (name, id) in worktrees::own_refs(&git_dir)? {
-            let is_commit = git_of(&git_dir).args(["cat-file", "-t", &id]).text()? == "commit";
+            let is_commit =
+                Git::in_git_dir(&git_dir).args(["cat-file", "-t", &id]).text()? == "commit";
             let commit = id.parse().ok().filter(|_| is_commit);
             let refusal = || Error::new(format!("its ref {name} names no commit"));
             commits.insert(commit.ok_or_else(refusal)?);
@@ -98,7 +95,7 @@ impl Act for RemoveWorktree {
     fn perform(&mut self, context: &StepContext) -> Result<()> {
         let StepContext { repo, kept } = context;
         let git_dir = self.git_dir(repo);
-        let head = git_of(&git_dir).args(["rev-parse", "--verify", "HEAD"]).text().ok();
+        let head = Git::in_git_dir(&git_dir).args(["rev-parse", "--verify", "HEAD"]).text().ok();
         if head != self.head || self.has_files != worktrees::stands_at(&self.path, &git_dir) {
             return Err(Error::new("it changed since the survey"));
         }
@@ -146,7 +143,7 @@ impl Act for RemoveWorktree {
             && (refs.branch(branch) != head.parse().ok()
                 || others.iter().any(|other| other.branch == self.branch))
         {
-            let git = git_of(&git_dir).args(["update-ref", "--no-deref", "-m", UNDONE]);
+            let git = Git::in_git_dir(&git_dir).args(["update-ref", "--no-deref", "-m", UNDONE]);
             transaction::run(repo, git.args(["HEAD", head]), "")?;
         }
         Ok(())
