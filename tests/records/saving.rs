@@ -159,7 +159,7 @@ fn it_is_let_go_once_its_record_is_closed_and_undo_has_expired() {
     let id = format!("record:{}", open(&repo, "name")[0]);
     let operation =
         repo.wrapup(&["discard", &id, "--yes", "--json"]).ok().json()["operation"].to_string();
-    repo.wrapup(&["free", &operation, "--yes"]).ok();
+    repo.wrapup(&["free", &operation, "--yes"]).ok().says("may be the only copy");
     assert!(!is_kept());
 }
 
@@ -270,4 +270,44 @@ fn free_names_what_may_be_the_only_copy_and_resume_does_not_pretend_afterwards()
     repo.sh("git reset -q --hard; git clean -qf; git wrapup resume retry");
     repo.wrapup(&["free", "--yes"]).ok().says("retry.md is not in place here");
     repo.wrapup(&["resume", "retry", "--restore", "--yes"]).ok().says("has no saved copy");
+}
+
+#[test]
+fn too_many_files_and_a_staged_one_that_is_too_large_are_left_out() {
+    let repo = repo();
+    at_work(&repo);
+    repo.sh("truncate -s 251M big; git -c core.compression=1 add big; mkdir many; cd many; seq 50001 | xargs touch");
+    let run = repo.wrapup(&["park", "retry", "--next", "finish a.rs"]).ok().says("1 changed file");
+    run.says("not saved: 50002 untracked files").says("not saved: big (past the limit");
+    repo.wrapup(&["sync", "--work", "--yes"]).ok().never_says("secret").never_says("\n    big\n");
+}
+
+#[test]
+fn work_on_a_branch_that_is_named_like_an_option_comes_back() {
+    for other_work in ["true", "echo mine > mine.txt"] {
+        let repo = repo();
+        repo.sh("git update-ref refs/heads/-x HEAD; git switch -q -- -x; echo a > a.rs");
+        let before = state(&repo);
+        park(&repo, "dash", "fix a.rs");
+        assert_eq!(whereabouts(&repo, "dash"), "here");
+        repo.sh(&format!(
+            "rm a.rs; git switch -q main; git update-ref -d refs/heads/-x; {other_work}"
+        ));
+        assert_eq!(state(&restore(&repo, "dash")), before);
+        repo.wrapup(&["undo", "--yes"]).ok();
+    }
+}
+
+#[test]
+fn a_correction_that_was_killed_does_not_expose_the_work_to_free() {
+    for step in 1.. {
+        let repo = parked();
+        let before = state(&repo);
+        wipe(&repo);
+        if !faults::dies_at(&repo, step, &["park", "--supersedes", "retry", "--next", "fix b.rs"]) {
+            break;
+        }
+        repo.sh("git wrapup free --yes; git gc -q --prune=now");
+        assert_eq!(state(&restore(&repo, &open(&repo, "name")[0])), before, "step {step}");
+    }
 }

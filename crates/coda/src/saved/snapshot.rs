@@ -193,7 +193,7 @@ impl Snapshot {
 
 fn is_branch_name(name: &str) -> bool {
     let full = format!("refs/heads/{name}");
-    name != "@"
-        && !name.starts_with('-')
+    // git takes these two for other branches.
+    !["@", "-"].contains(&name)
         && gix_validate::reference::branch_name(full.as_str().into()).is_ok()
 }

@@ -158,7 +158,9 @@ impl Store {
         }
         for entry in records.open() {
             let mut versions = records.versions(entry).map(Entry::key);
-            _ = versions.any(|key| keys.remove(&key));
+            // A killed save may have left a folder with no work in it.
+            let has_work = |key: &str| self.work_folder().join(key).join(NOTE).exists();
+            _ = versions.any(|key| keys.remove(&key) && has_work(&key));
         }
         let written = |key: &str| {
             let time = self.work_folder().join(key).metadata().and_then(|it| it.modified()).ok();

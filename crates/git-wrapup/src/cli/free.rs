@@ -32,11 +32,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .hint("`git wrapup log` lists them"));
     }
     ids.retain(|id| args.operations.is_empty() || args.operations.contains(id));
-    let store = Store::open(&repo).ok().filter(|_| args.operations.is_empty());
-    let closed = store
-        .as_ref()
-        .and_then(|store| Some(store.closed_work(&store.list().ok()?)))
-        .unwrap_or_default();
+    let store = Store::open(&repo).ok();
+    let listed = store.as_ref().and_then(|store| Some(store.closed_work(&store.list().ok()?)));
+    let mut closed = listed.unwrap_or_default();
+    if !args.operations.is_empty() {
+        let names: BTreeSet<_> =
+            ids.iter().flat_map(|id| journal::closed_records(&repo, *id)).collect();
+        closed.retain(|work| work.record.as_ref().is_some_and(|name| names.contains(name)));
+    }
     let keys: BTreeSet<String> = closed.iter().map(|work| work.key.clone()).collect();
     if ids.is_empty() && keys.is_empty() {
         if args.yes {

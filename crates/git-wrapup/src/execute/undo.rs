@@ -59,7 +59,7 @@ pub fn free(repo: &Repo, ids: &BTreeSet<u32>, keys: &BTreeSet<String>) -> Result
     let _lock = Lock::take(repo, || {})?;
     landing::forget(repo);
     // One that cannot be deleted does not keep the others.
-    let mut results: Vec<_> = ids.iter().map(|id| journal::free_with_work(repo, *id)).collect();
+    let mut results: Vec<_> = ids.iter().map(|id| journal::free(repo, *id)).collect();
     results.push(journal::finish_freeing(repo));
     results.push(Store::open(repo).and_then(|store| store.clear_closed_drafts()));
     if !keys.is_empty() {

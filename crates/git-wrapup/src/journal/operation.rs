@@ -15,7 +15,6 @@ use coda::{
     git::{ObjectId, Repo},
     lock::FileLock,
     secret,
-    store::Store,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
@@ -178,18 +177,11 @@ pub fn free(repo: &Repo, id: u32) -> Result<()> {
     release(repo, id).and(forget_actions(repo, id)).and(deleted)
 }
 
-/// As [`free`], and lets go of the saved work of the records that it closed, unless they are open again.
-pub fn free_with_work(repo: &Repo, id: u32) -> Result<()> {
-    let steps = read(repo, id).map(|operation| operation.steps).unwrap_or_default();
-    let closed =
-        steps.iter().filter(|it| it.item.kind == Kind::Record && it.outcome == Outcome::Done);
-    let closed: BTreeSet<&String> = closed.map(|step| &step.item.name).collect();
-    free(repo, id)?;
-    match closed.is_empty() {
-        true => Ok(()),
-        false => Store::open(repo)?
-            .let_go(|work| work.record.as_ref().is_some_and(|it| closed.contains(it))),
-    }
+/// The names of the records that an operation closed.
+pub fn closed_records(repo: &Repo, id: u32) -> impl Iterator<Item = String> {
+    let steps = read(repo, id).map(|operation| operation.steps).unwrap_or_default().into_iter();
+    let closed = steps.filter(|it| it.item.kind == Kind::Record && it.outcome == Outcome::Done);
+    closed.map(|step| step.item.name)
 }
 
 /// Finishes every [`free`] that was cut short. The caller holds the lock.

@@ -80,7 +80,7 @@ fn context<'a>(repo: &'a Repo, operation: &Operation, nth: usize) -> StepContext
 
 impl Act for Free {
     fn perform(&mut self, context: &StepContext) -> Result<()> {
-        journal::free_with_work(context.repo, self.id)
+        journal::free(context.repo, self.id)
     }
 
     fn reverse(&self, _context: &StepContext) -> Result<()> {

@@ -68,6 +68,10 @@ impl RestoreWork {
                 let git = without_hooks(repo.git()).args(["worktree", "add", "--quiet"]);
                 let git = git.args(self.head.branch.is_none().then_some("--detach")).arg("--");
                 transaction::run(repo, git.arg(path).arg(self.head.name()), "")?;
+                // git adds the worktree detached if the branch is named like an option.
+                if self.head.name().starts_with('-') {
+                    check_out(repo, path, &self.head)?;
+                }
                 path
             }
         };
