@@ -21,6 +21,8 @@ impl Budget {
 }
 ";
 
+pub const PLAN: &str = "# Plan\n\n## Next action\n\ntidy up\n";
+
 /// On `fix/retry`, with an uncommitted change to `src/retry.rs`.
 pub fn billing() -> Checkout {
     billing_in(&Sandbox::new(), "billing")
@@ -38,6 +40,22 @@ pub fn billing_in(sandbox: &Sandbox, folder: &str) -> Checkout {
 pub fn park(repo: &Checkout, title: &str, next: &str) -> String {
     let parked = repo.wrapup(&["park", title, "--next", next, "--json"]).ok().json();
     parked["record"].as_str().unwrap().to_owned()
+}
+
+/// Parks "side work" in the new worktree `billing-side`, on the branch `side`, with a changed `src/side.rs`.
+pub fn parked_aside(repo: &Checkout) -> (Checkout, String) {
+    repo.git(&["branch", "side", "main"]);
+    let side = repo.worktree("billing-side", "side");
+    side.write("src/side.rs", "one\ntwo\nthree\n");
+    let name = park(&side, "side work", "finish src/side.rs:2");
+    (side, name)
+}
+
+/// The next actions of the open records, drafts included.
+pub fn open_threads(repo: &Checkout) -> Vec<String> {
+    let listed = repo.wrapup(&["parked", "--json"]).ok().json();
+    let records = listed["records"].as_array().unwrap().iter();
+    records.map(|record| record["next_action"].as_str().unwrap().to_owned()).collect()
 }
 
 /// The names of the committed records.

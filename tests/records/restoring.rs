@@ -328,3 +328,18 @@ fn a_bare_repository_restores_to_a_worktree_and_takes_that_back() {
     bare.wrapup(&["undo", "--yes"]).ok();
     assert!(!worktree.path.exists());
 }
+
+#[test]
+fn a_program_can_read_the_plan_and_then_restore_without_closing() {
+    let (_, laptop) = desk_and_laptop();
+    let before = everything(&laptop);
+    let restore = ["resume", "retry", "--restore", "--keep-open", "--json"];
+    let plan = laptop.wrapup(&restore).exits(1).json();
+    assert_eq!(plan["steps"][0]["outcome"], "planned");
+    assert_eq!(everything(&laptop), before);
+    let done = laptop.wrapup(&[&restore[..], &["--yes"]].concat()).ok().json();
+    assert_eq!(done["steps"][0]["summary"], plan["steps"][0]["summary"]);
+    assert!(done["work"] == "here" && done["closed_by"].is_null(), "{done}");
+    laptop.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(everything(&laptop), before);
+}

@@ -255,3 +255,24 @@ fn discarding_a_branch_names_its_open_record() {
     repo.wrapup(&["park", "Idea", "--next", "Open new.txt", "--branch", "work"]).ok();
     repo.wrapup(&["discard", "branch:work", "--dry-run"]).ok().says("idea.md is about");
 }
+
+#[test]
+fn a_confirmed_plan_is_carried_out_only_while_it_is_the_same() {
+    let repo = Sandbox::new().repo("billing");
+    repo.branch("done", "done.txt", "done\n");
+    repo.squash("done");
+    let swept = repo.wrapup(&["survey", "--json"]).ok().json()["swept"].take();
+    assert_eq!(swept, serde_json::json!(["branch:done"]));
+    let plan = || {
+        let planned = repo.wrapup(&["apply", "--dry-run", "--json", "branch:done"]).ok().json();
+        assert_eq!(planned["steps"][0]["swept"], true);
+        planned["plan"].as_str().unwrap().to_owned()
+    };
+    let apply = |plan: &str| repo.wrapup(&["apply", "--yes", "--plan", plan, "branch:done"]);
+    let shown = plan();
+    repo.sh("git switch -q done; git commit -q --amend -m Reworded; git switch -q main");
+    apply(&shown).exits(1).says("the plan has changed");
+    assert!(repo.has_branch("done"));
+    apply(&plan()).ok();
+    assert!(!repo.has_branch("done"));
+}

@@ -88,6 +88,11 @@ impl Buffers {
         self.reread_records();
     }
 
+    pub fn set_unsaved(&self, files: &[Uri]) {
+        let files = files.iter().filter_map(document::file_of).collect();
+        Arc::make_mut(&mut self.state().workspace).unsaved = files;
+    }
+
     /// Notes that someone is working in a document, which the command line may have committed.
     pub fn touch(&self, uri: &Uri) {
         self.reread(uri, |document| document.is_known_record()?.then_some(REREAD_INTERVAL));

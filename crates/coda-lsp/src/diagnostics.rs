@@ -1,4 +1,4 @@
-//! The question about a next action, and the three things that can be amiss in a record.
+//! The question about a next action, and the things that can be amiss in a record.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use lsp_types::{Code, Diagnostic, DiagnosticSeverity};
 use crate::page::Page;
 
 /// More than anyone reads, and few enough to send at every keystroke.
-const MAX_FINDINGS: usize = 200;
+pub const MAX_FINDINGS: usize = 200;
 
 pub struct Finding<'a> {
     pub problem: Problem<'a>,
@@ -25,6 +25,7 @@ pub enum Problem<'a> {
     UnknownPredecessor(String),
     /// With the committed text.
     EditedAfterCommit(&'a str),
+    ClosedDraft,
 }
 
 pub fn of(page: &Page) -> Vec<Diagnostic> {
@@ -35,6 +36,10 @@ pub fn findings<'a>(page: &'a Page) -> Vec<Finding<'a>> {
     if let Some(committed) = &page.repo.committed_text {
         let problem = Problem::EditedAfterCommit(committed);
         return Vec::from_iter(first_edit(page, committed).map(|span| Finding { problem, span }));
+    }
+    if page.repo.is_closed_draft() {
+        let label = page.next_actions().first().map(|section| section.label.clone());
+        return vec![Finding { problem: Problem::ClosedDraft, span: label.unwrap_or_default() }];
     }
     let mut found = Vec::new();
     if page.is_record {
@@ -58,12 +63,14 @@ impl Finding<'_> {
         let lacks = |name| format!("This record has no `## {name}` section.");
         let unknown = |name| format!("No record is named {name}, so this closes nothing.");
         let edited = "A committed record does not change. A new one can supersede it.";
+        let closed = "This draft was discarded or closed. Its words can go to a new one.";
         let (code, message) = match &self.problem {
             Problem::NoAnchor(_) => ("next-action", anchor::QUESTION.to_owned()),
             Problem::NoContext => ("missing-section", lacks("Context")),
             Problem::NoNextAction => ("missing-section", lacks("Next action")),
             Problem::UnknownPredecessor(name) => ("unknown-supersedes", unknown(name)),
             Problem::EditedAfterCommit(_) => ("committed-record", edited.into()),
+            Problem::ClosedDraft => ("closed-draft", closed.into()),
         };
         let is_hint = matches!(self.problem, Problem::NoAnchor(_));
         Diagnostic {

@@ -32,7 +32,9 @@ pub struct Document {
     pub index: Arc<Index>,
     pub is_markdown: bool,
     /// It has changed since it was opened or saved.
-    is_edited: bool,
+    pub is_edited: bool,
+    /// It is a discarded draft, and has been typed in since.
+    pub has_new_words: bool,
     /// Its file's modification time when it was opened or saved.
     modified: Option<SystemTime>,
     /// `None` until the repository has been read for it.
@@ -53,6 +55,7 @@ impl Document {
             text: Arc::new(Text::new(item.text, encoding)),
             index: Arc::default(),
             is_edited: false,
+            has_new_words: false,
             repo_view: None,
         }
     }
@@ -66,6 +69,7 @@ impl Document {
             let new = Arc::make_mut(&mut self.text).replace(range, &text);
             Arc::make_mut(&mut self.index).note_edit(&self.text, new);
             self.is_edited = true;
+            self.has_new_words = self.repo_view.as_ref().is_some_and(|view| view.is_discarded);
         }
         self.version = version;
     }

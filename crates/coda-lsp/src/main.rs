@@ -12,6 +12,7 @@ mod features;
 mod index;
 mod page;
 mod repo_view;
+mod rows;
 mod server;
 mod stdio;
 mod text;

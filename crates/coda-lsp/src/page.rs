@@ -5,8 +5,10 @@ use std::{ops::Range, sync::Arc};
 use coda::{
     git::Repo,
     record::{Outline, Section},
+    store::Store,
     thread,
 };
+use itertools::Itertools;
 use lsp_types::Uri;
 
 use crate::{document::Document, index, repo_view::RepoView, text::Text, workspace::Workspace};
@@ -20,6 +22,7 @@ pub enum Freshness {
 }
 
 pub struct Page<'a> {
+    workspace: &'a Workspace,
     pub document: &'a Document,
     pub text: &'a Text,
     pub repo: Arc<RepoView>,
@@ -37,7 +40,7 @@ impl<'a> Page<'a> {
         let repo = cached.unwrap_or_else(|| workspace.read_repo_view(document));
         let is_record = repo.name.is_some() || document.has_front_matter_of_record();
         let outline = if is_record { Outline::of(document.source()) } else { Outline::default() };
-        Some(Self { document, text: &document.text, repo, outline, is_record })
+        Some(Self { workspace, document, text: &document.text, repo, outline, is_record })
     }
 
     /// A record has one next action. Other Markdown has any number.
@@ -66,13 +69,25 @@ impl<'a> Page<'a> {
         gap.trim_start().is_empty().then_some(last)
     }
 
-    /// The files that the work around this document has changed. This runs git.
+    /// The next action at `offset` that is written and is in no record yet.
+    pub fn unparked_at(&self, offset: usize) -> Option<&Section> {
+        self.next_action_at(offset).filter(|section| !self.is_record && !section.span.is_empty())
+    }
+
+    /// The files that the work around this document has changed: unsaved, uncommitted, and then
+    /// committed on its branch. This runs git.
     pub fn changed_files(&self) -> Vec<String> {
         let Some(root) = &self.repo.root else { return Vec::new() };
-        let here = Repo::open(root).and_then(|repo| thread::here(&repo));
-        let mut files = here.map(|here| here.thread.files).unwrap_or_default();
-        files.retain(|file| self.document.path != Some(root.join(file)));
-        files
+        let read = || -> coda::Result<_> {
+            let repo = Repo::open(root)?;
+            let mut changed = thread::here(&repo)?.files(&repo);
+            changed.retain(|file| root.join(file).exists());
+            Ok((Store::open(&repo)?, changed))
+        };
+        let Ok((store, changed)) = read() else { return Vec::new() };
+        let own = self.document.path.as_ref().and_then(|own| thread::in_checkout(root, own));
+        let files = self.workspace.unsaved_in(root).into_iter().chain(changed).unique();
+        files.filter(|file| Some(file) != own.as_ref() && !store.holds(&root.join(file))).collect()
     }
 
     pub fn slice(&self, span: &Range<usize>) -> &'a str {

@@ -15,6 +15,9 @@ pub struct RepoView {
     pub is_parked: bool,
     /// The record that closed this one.
     pub closed_by: Option<String>,
+    pub is_discarded: bool,
+    /// It was resumed, and no later record has taken its thread up.
+    pub can_reopen: bool,
     /// For a record in a repository: every record there, and whether it is open.
     pub records: Vec<(String, bool)>,
 }
@@ -35,6 +38,10 @@ impl RepoView {
             self.committed_text = entry.committed.then(|| store.text(entry)).transpose()?;
             self.is_parked = entry.committed && entry.is_open();
             self.closed_by = entry.closed_by.clone();
+            self.can_reopen =
+                entry.closed_by.is_some() && records.successors(entry).next().is_none();
+        } else {
+            self.is_discarded = self.name.as_ref().is_some_and(|name| store.is_discarded(name));
         }
         self.records = records.entries.iter().map(|it| (it.name.clone(), it.is_open())).collect();
         Ok(())
@@ -42,6 +49,11 @@ impl RepoView {
 
     pub fn is_committed(&self) -> bool {
         self.committed_text.is_some()
+    }
+
+    /// It was discarded, resumed or replaced, and was never committed.
+    pub fn is_closed_draft(&self) -> bool {
+        self.is_discarded || self.closed_by.is_some() && !self.is_committed()
     }
 
     pub fn state(&self) -> Option<record::State> {

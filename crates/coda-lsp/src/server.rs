@@ -23,6 +23,11 @@ use crate::{
 /// Most requests may be answered with `null`.
 type Answer<T> = Result<Option<T>>;
 
+#[derive(serde::Deserialize)]
+struct Unsaved {
+    uris: Vec<Uri>,
+}
+
 pub struct Server {
     client: Client,
     buffers: OnceLock<Buffers>,
@@ -36,7 +41,8 @@ impl Server {
         let mut service = LspService::build(|client| {
             let (buffers, command_lock) = Default::default();
             Self { client, buffers, end_input, command_lock }
-        });
+        })
+        .custom_method("coda/didChangeUnsaved", Self::did_change_unsaved);
         if cfg!(debug_assertions) {
             let fail: fn() = || panic!("a test asked for this");
             service = service
@@ -48,6 +54,20 @@ impl Server {
 
     fn buffers(&self) -> &Buffers {
         self.buffers.get().expect("the library calls `initialize` first")
+    }
+
+    async fn did_change_unsaved(&self, params: Unsaved) {
+        if let Some(buffers) = self.buffers.get() {
+            buffers.set_unsaved(&params.uris);
+        }
+    }
+
+    /// Runs `job` once the commands that were sent before it are done.
+    async fn in_turn<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> T {
+        // The job shares the lock, because it goes on if this future is dropped.
+        let lock = Arc::new(self.command_lock.clone().lock_owned().await);
+        let shared = lock.clone();
+        blocking(move || (job(), shared)).await.0
     }
 
     /// Gives `feature` the document at `uri`, if it is open and of a kind that is served.
@@ -87,7 +107,12 @@ impl LanguageServer for Server {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.buffers().save(&params.text_document.uri);
+        let uri = params.text_document.uri;
+        self.buffers().save(&uri);
+        let workspace = self.buffers().snapshot();
+        if workspace.documents.get(&uri).is_some_and(|it| it.is_known_record() == Some(true)) {
+            self.in_turn(move || commands::keep_discarded(&workspace, &uri)).await;
+        }
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
@@ -143,11 +168,7 @@ impl LanguageServer for Server {
     async fn execute_command(&self, params: ExecuteCommandParams) -> Answer<LspAny> {
         let (editor, workspace) = (self.buffers().editor.clone(), self.buffers().snapshot());
         let call = Call { editor, workspace, arguments: params.arguments.unwrap_or_default() };
-        // The job shares the lock, because it goes on if this future is dropped.
-        let lock = Arc::new(self.command_lock.clone().lock_owned().await);
-        let shared = lock.clone();
-        let (result, _) =
-            blocking(move || (commands::execute(&params.command, &call), shared)).await;
+        let result = self.in_turn(move || commands::execute(&params.command, &call)).await;
         self.buffers().reread_records();
         result.map(Some)
     }

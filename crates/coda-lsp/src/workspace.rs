@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use coda::{Error, Result, git::Repo, record::Record, store::Store};
+use coda::{Error, Result, git::Repo, record::Record, store::Store, thread};
 use itertools::Itertools;
 use lsp_types::{InitializeParams, Uri, WorkspaceFolders, WorkspaceFoldersChangeEvent};
 
@@ -18,8 +18,12 @@ use crate::{
 
 #[derive(Debug, Clone, Default)]
 pub struct Workspace {
-    folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
     pub documents: HashMap<Uri, Document>,
+    /// The files with unsaved changes that a plugin has named. Most are not among the documents.
+    pub unsaved: Vec<PathBuf>,
+    /// The `git-wrapup` program, unless it is the one on `PATH`.
+    pub wrapup: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -34,7 +38,16 @@ impl Workspace {
             let root = params.root_uri.as_ref().and_then(file_of);
             folders.extend(root.or_else(|| env::current_dir().ok()));
         }
-        Self { folders, documents: HashMap::new() }
+        let options = params.initialization_options.unwrap_or_default();
+        let wrapup = options["wrapupPath"].as_str().map(PathBuf::from);
+        Self { folders, wrapup, ..Self::default() }
+    }
+
+    /// The files under `root` that have unsaved changes, from there.
+    pub fn unsaved_in(&self, root: &Path) -> Vec<String> {
+        let edited = self.documents.values().filter(|it| it.is_edited).flat_map(|it| &it.path);
+        let files = self.unsaved.iter().chain(edited.sorted());
+        files.filter_map(|file| thread::in_checkout(root, file)).unique().collect()
     }
 
     pub fn change_folders(&mut self, change: &WorkspaceFoldersChangeEvent) {
@@ -72,7 +85,7 @@ impl Workspace {
         open.or_else(|| candidates.iter().find(|file| file.exists())).cloned()
     }
 
-    fn open_at(&self, path: &Path) -> Option<&Document> {
+    pub fn open_at(&self, path: &Path) -> Option<&Document> {
         self.documents.values().find(|document| document.path.as_deref() == Some(path))
     }
 

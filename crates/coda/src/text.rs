@@ -41,6 +41,15 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(&text).expect("`line` leaves no NUL").into_owned()
 }
 
+pub const DIGEST_DIGITS: usize = 20;
+
+/// A short hash of `text`. Stored names are made of it, so it must never change.
+pub fn digest(text: &str) -> String {
+    let hash =
+        gix_object::compute_hash(gix_hash::Kind::Sha1, gix_object::Kind::Blob, text.as_bytes());
+    hash.map(|id| id.to_hex_with_len(DIGEST_DIGITS).to_string()).unwrap_or_default()
+}
+
 /// "1 commit", "2 commits", "2 branches".
 pub fn count(n: usize, noun: &str) -> String {
     if let (Some(stem), 0 | 2..) = (noun.strip_suffix("ry"), n) {

@@ -15,6 +15,7 @@ use coda::{
 
 use crate::{
     model::{Holder, Id, Item, Kind, Next, Options, Suggestion, Survey, Unchecked},
+    resolve,
     session::{account::Session, caller, ledger::LedgerDir},
     sources::source::Cache,
     survey,
@@ -176,6 +177,7 @@ impl All {
             next: self.next(),
             ..Survey::default()
         };
+        merged.swept = resolve::swept(&merged.items).iter().map(|item| item.id.clone()).collect();
         for part in &self.parts {
             for mut thread in part.survey.threads.iter().cloned() {
                 thread.items = part.ids_of(&thread.items).map(|id| id.to_string()).collect();

@@ -59,10 +59,11 @@ pub struct Request {
 }
 
 impl Request {
-    /// The saved draft that `--from` names, if nothing else is given.
+    /// The saved draft that `--from` names, if nothing else is given. A closed one is only text.
     pub fn unchanged_draft(&self, store: &Store) -> Option<&Path> {
         let is_alone = *self == Self { from: self.from.clone(), ..Self::default() };
-        self.from.as_deref().filter(|file| is_alone && store.holds(file))
+        let is_open = |file| store.is_closed_draft(file).is_ok_and(|is_closed| !is_closed);
+        self.from.as_deref().filter(|file| is_alone && store.holds(file) && is_open(file))
     }
 
     /// Each part comes from its option, else from `--from`, else from the record that it corrects,

@@ -103,7 +103,8 @@ impl Reading {
             evidence: Evidence::Asked,
         });
         survey.threads = threads.collect();
-        let is_any_swept = !resolve::swept(&survey.items).is_empty();
+        survey.swept = resolve::swept(&survey.items).iter().map(|item| item.id.clone()).collect();
+        let is_any_swept = !survey.swept.is_empty();
         let sweep =
             is_any_swept.then(|| Suggestion::new(format!("apply --debris{}", options.flags())));
         survey.next = closing::next(records, &self.local.refs, &survey.items, sweep);

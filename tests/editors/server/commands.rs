@@ -19,7 +19,7 @@ fn a_thread_is_parked_from_an_unsaved_draft_and_resumed_at_its_line() {
     client.told("continue at src/retry.rs:6");
     assert_eq!(client.shown(), (repo.path.join("src/retry.rs"), 6));
     assert_parked_and_resumed(&repo);
-    assert_eq!(client.actions(&draft, "continue"), json!([]));
+    assert_eq!(each(&client.actions(&draft, "continue"), "/title"), ["Reopen this record"]);
 }
 
 #[test]

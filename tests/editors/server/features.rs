@@ -50,6 +50,41 @@ fn completion_has_changed_files_branches_and_open_records() {
 }
 
 #[test]
+fn files_that_are_unsaved_or_committed_on_the_branch_are_offered_too() {
+    let repo = billing();
+    repo.sh("echo a > src/done.rs; git add src/done.rs; git commit -qm Done; git rm -q README.md");
+    let mut client = Client::start(&repo);
+    let told = [repo.path.join("src/new.rs"), repo.sandbox.path("outside.rs")].map(uri);
+    client.notify("coda/didChangeUnsaved", json!({"uris": told}));
+    client.open(&uri(repo.path.join("typed.rs")), "rust", "");
+    client.replace(&uri(repo.path.join("typed.rs")), "", "fn main() {}");
+    let draft = draft(&mut client, &repo);
+    client.replace(&draft, "\n", "go on");
+    let files = ["src/new.rs", "typed.rs", "src/retry.rs", "src/done.rs"];
+    assert_eq!(each(&client.at("completion", &draft, "go on")["items"], "/label")[..4], files);
+    let fixes = client.actions(&draft, "go on");
+    assert_eq!(each(&fixes, "/title")[..4], files.map(|file| format!("Start from {file}")));
+    client.execute("coda.commit", json!([draft]));
+    client.told("Not saved: the editor's unsaved changes to src/new.rs, typed.rs");
+}
+
+#[test]
+fn a_records_text_is_no_link_in_a_message_and_leads_to_no_file_outside() {
+    let repo = billing();
+    let outside = repo.sandbox.path("home/.gitconfig");
+    let next = format!("see [notes](command:quit), a[0](b) and {}:1", outside.display());
+    let name = park(&repo, "Retry", &next);
+    let mut client = Client::start(&repo);
+    client.execute("coda.jump", json!([name]));
+    client.told("see [notes] (command:quit), a[0](b)");
+    client.shown();
+    client.refused("coda.resume", json!(["[x](HTTPS://y)"]), "[x] (HTTPS:");
+    let record = record(&mut client, &name);
+    let links = about(&mut client, "documentLink", &record);
+    assert!(each(&links, "/target").iter().all(|it| it.ends_with("src/retry.rs")), "{links}");
+}
+
+#[test]
 fn hover_names_the_anchor_that_was_seen() {
     let repo = billing();
     let mut client = Client::start(&repo);
@@ -94,7 +129,10 @@ fn the_lens_follows_a_record_through_its_states() {
     client.told("Parked");
     assert_eq!(lens(&mut client), "Parked | Resume this record | Supersede this record");
     repo.wrapup(&["resume", &name]).ok();
-    assert_eq!(lens(&mut client), format!("Resumed: {}", name.replace(".md", ".resumed.md")));
+    assert_eq!(
+        lens(&mut client),
+        format!("Resumed: {} | Reopen this record", name.replace(".md", ".resumed.md"))
+    );
 }
 
 #[test]

@@ -1,6 +1,9 @@
 mod commands;
 mod diagnostics;
+mod drafts;
 mod features;
+mod lists;
+mod resuming;
 mod survival;
 
 use end_to_end::Checkout;

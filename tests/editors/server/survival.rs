@@ -222,7 +222,7 @@ fn it_reads_a_file_as_it_reads_a_pipe() {
 #[test]
 fn it_exits_when_its_editor_dies_though_the_pipe_stays_open() {
     let repo = billing();
-    let mut editor = repo.command("sleep").arg("600").spawn().unwrap();
+    let mut editor = repo.command("cat").stdin(Stdio::piped()).spawn().unwrap();
     let mut client = Client::start_with(&repo, json!({"processId": editor.id()}));
     assert_it_still_hints(&mut client);
     editor.kill().unwrap();

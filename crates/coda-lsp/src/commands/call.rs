@@ -41,6 +41,17 @@ impl Call {
         }
     }
 
+    /// The worktrees that the person works in: that of the file or folder that an argument names, or
+    /// with none, those of the workspace.
+    pub fn places(&self, index: usize) -> Vec<Repo> {
+        if let Some(file) = self.file(index).0 {
+            return Vec::from_iter(self.workspace.repo_at(Some(&file)));
+        }
+        // Helix adds a folder for any file that it opens, and stays where it is.
+        let most = if self.editor.is_helix { 1 } else { usize::MAX };
+        self.workspace.folders.iter().take(most).flat_map(|folder| Repo::open(folder)).collect()
+    }
+
     /// The record that the first argument names, as a file or by a part of its name, and all the
     /// records of its repository.
     pub fn record(&self) -> Result<(Store, Entry, Records)> {

@@ -1,31 +1,55 @@
-//! Lists the parked threads, and leads back to one.
+//! Lists the threads, shows one, and reopens one.
 
 use coda::{
-    Result,
-    store::{Entry, Since, Store, Whereabouts},
+    Error, Result,
+    record::Record,
+    store::{Entry, Records, Store},
 };
 use serde_json::{Value, json};
 
-use super::call::Call;
+use super::{call::Call, drafts};
+use crate::rows;
 
-/// A message is read at a glance; the record has the rest.
-const MAX_CHARACTERS: usize = 300;
+/// A thread that was closed longer ago is reopened by its name.
+const MAX_RESUMED: usize = 20;
 
 /// `coda.parked [FILE]`
 pub fn parked(call: &Call) -> Result<Value> {
+    list(call, |records| records.newest().collect())
+}
+
+/// `coda.resumed [FILE]`
+pub fn resumed(call: &Call) -> Result<Value> {
+    list(call, |records| records.resumed().take(MAX_RESUMED).collect())
+}
+
+fn list(call: &Call, choose: fn(&Records) -> Vec<&Entry>) -> Result<Value> {
+    let (repos, places) = (call.repos(0)?, call.places(0));
     let mut threads = Vec::new();
-    for repo in call.repos(0)? {
-        threads.extend(Store::open(&repo)?.list()?.open().map(|entry| {
-            json!({
-                "name": entry.name,
-                "path": entry.path.to_string_lossy(),
-                "title": coda::text::line(&entry.title()),
-                "next_action": next_action(entry),
-                "committed": entry.committed,
-            })
-        }));
+    for repo in &repos {
+        let store = Store::open(repo)?;
+        let records = store.list()?;
+        let rows = rows::of(&store, &records, &choose(&records), &places, repos.len() > 1)?;
+        threads.extend(rows.iter().map(|row| json!(row)));
     }
     Ok(threads.into())
+}
+
+/// `coda.repositories`
+pub fn repositories(call: &Call) -> Result<Value> {
+    let mut listed = Vec::new();
+    for repo in call.workspace.repos() {
+        let mut watch = Store::open(&repo)?.sources();
+        // These say which branch is checked out where.
+        watch.extend([repo.git_dir.join("HEAD"), repo.common_dir.join("worktrees")]);
+        listed.push(json!({
+            "name": repo.name(),
+            "root": repo.root().to_string_lossy(),
+            "git_dir": repo.common_dir.to_string_lossy(),
+            "watch": Vec::from_iter(watch.iter().map(|path| path.to_string_lossy())),
+        }));
+    }
+    Ok(listed.into())
 }
 
 /// `coda.show RECORD [FILE]`
@@ -35,45 +59,25 @@ pub fn show(call: &Call) -> Result<Value> {
     Ok(json!({"record": entry.name}))
 }
 
-/// `coda.jump RECORD [FILE]`
-pub fn jump(call: &Call) -> Result<Value> {
-    let (store, entry, records) = call.record()?;
-    // A draft has yet to be finished, so that is where its work is.
-    if !entry.committed {
-        return show(call);
+/// `coda.reopen RECORD [FILE]`
+pub fn reopen(call: &Call) -> Result<Value> {
+    // Of a closed draft, the buffer may be all that is left.
+    if let (Some(path), Some(document)) = call.file(0)
+        && let store = Store::open(&call.workspace.repo_at(Some(&path))?)?
+        && store.holds(&path)
+        && store.is_closed_draft(&path)?
+    {
+        let draft = drafts::draft(call, &store, &Record::import(document.source()))?;
+        return drafts::show_draft(call, &draft);
     }
-    go_to_anchor(call, &store, &entry, store.since(&entry, &records)?, "Next")
-}
-
-/// `coda.resume RECORD [FILE]`
-pub fn resume(call: &Call) -> Result<Value> {
     let (store, entry, records) = call.record()?;
-    let since = store.since(&entry, &records)?;
-    if since.work.whereabouts == Some(Whereabouts::Elsewhere) && entry.is_open() {
-        return go_to_anchor(call, &store, &entry, since, "The record stays open. Next");
-    }
-    store.resume(&entry, None)?;
-    go_to_anchor(call, &store, &entry, since, "Resumed. Next")
-}
-
-fn go_to_anchor(
-    call: &Call,
-    store: &Store,
-    entry: &Entry,
-    since: Since,
-    opening: &str,
-) -> Result<Value> {
-    let own_file = || store.file(entry).map(|file| (file, None));
-    let (file, line) = since.location.map_or_else(own_file, Ok)?;
-    call.editor.show(&file, line);
-    let mut said = since.notice;
-    said.push(format!("{opening}: {}", next_action(entry)));
-    said.extend(since.changes);
-    said.extend(since.command.map(|command| format!("to get back: {command}")));
-    call.say(&said.join(" · "));
-    Ok(json!({"record": entry.name, "path": file.to_string_lossy(), "line": line}))
-}
-
-fn next_action(entry: &Entry) -> String {
-    coda::text::line(&entry.record.next_action).chars().take(MAX_CHARACTERS).collect()
+    let Some(path) = store.reopen(&entry, &records)? else {
+        return Err(Error::new(match records.successors(&entry).next() {
+            Some(later) => format!("{} goes on as {}", entry.name, later.name),
+            None => format!("{} is open", entry.name),
+        }));
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    call.say(&format!("Reopened as {name}"));
+    Ok(json!({"record": name, "path": path.to_string_lossy()}))
 }

@@ -19,7 +19,8 @@ use crate::{
 const FIX: CodeActionKind = CodeActionKind::QuickFix;
 const RECORD: CodeActionKind = CodeActionKind::new("refactor.record");
 const PARK: CodeActionKind = CodeActionKind::new("source.park");
-pub const KINDS: [CodeActionKind; 3] = [FIX, RECORD, PARK];
+const PARK_WORDS: CodeActionKind = CodeActionKind::new("refactor.park");
+pub const KINDS: [CodeActionKind; 4] = [FIX, RECORD, PARK, PARK_WORDS];
 
 /// How many files, or records, a menu offers to choose from.
 const MAX_CHOICES: usize = 5;
@@ -31,8 +32,21 @@ pub fn offer(workspace: &Workspace, params: CodeActionParams) -> Vec<CodeAction>
     let page = Page::open(workspace, uri, freshness);
     let mut actions = Vec::new();
     if let Some(page) = &page {
-        actions = fixes_at(page, page.text.span(params.range));
-        actions.extend(record_commands(page).into_iter().map(|command| run(RECORD, command)));
+        let selected = page.text.span(params.range);
+        // Where the question is asked, parking is among its fixes.
+        let written = page.unparked_at(selected.start);
+        let mut asked = page.questions().take(diagnostics::MAX_FINDINGS);
+        let unasked = written.filter(|section| !asked.contains(section));
+        actions = fixes_at(page, selected);
+        actions.extend(unasked.map(|section| run(PARK_WORDS, parking(page, section))));
+        let stay = page.repo.is_parked.then(|| {
+            command(
+                "Resume it here, wherever its work is",
+                names::RESUME,
+                [json!(uri), Value::Null, json!(names::STAY)],
+            )
+        });
+        actions.extend(record_commands(page).into_iter().chain(stay).map(|it| run(RECORD, it)));
     }
 
     // An editor that asks by itself, or does not say who asks, would light a bulb on every line.
@@ -55,6 +69,10 @@ pub fn record_commands(page: &Page) -> Vec<Command> {
     if page.repo.is_parked {
         commands.push(command("Resume this record", names::RESUME, [uri()]));
         commands.push(command("Supersede this record", names::SUPERSEDE, [uri()]));
+    } else if page.repo.is_closed_draft() {
+        commands.push(command("Move these words to a new draft", names::REOPEN, [uri()]));
+    } else if page.repo.can_reopen {
+        commands.push(command("Reopen this record", names::REOPEN, [uri()]));
     } else if page.is_record && page.repo.root.is_some() && !page.repo.is_committed() {
         commands.push(command("Commit this draft", names::COMMIT, [uri()]));
         if record::secret_question(page.text.as_str()).is_some() {
@@ -66,6 +84,11 @@ pub fn record_commands(page: &Page) -> Vec<Command> {
         }
     }
     commands
+}
+
+fn parking(page: &Page, section: &Section) -> Command {
+    let line = page.text.position(section.span.start).line + 1;
+    command("Park this next action", names::PARK, [json!(page.document.uri), json!(line)])
 }
 
 pub fn command(title: &str, name: &str, arguments: impl Into<Vec<Value>>) -> Command {
@@ -118,6 +141,7 @@ fn fixes(page: &Page, finding: &Finding) -> Vec<CodeAction> {
             let named = nearest.take(MAX_CHOICES).map(|it| set(&format!("Supersede {it}"), it));
             named.chain([set("Supersede nothing", "null")]).collect()
         }
+        Problem::ClosedDraft => Vec::new(),
         Problem::EditedAfterCommit(committed) => {
             let title = "Move these edits to a record that supersedes this one";
             let supersede = run(FIX, command(title, names::SUPERSEDE, [json!(page.document.uri)]));
@@ -135,7 +159,7 @@ fn edit_action(page: &Page, title: &str, edit: TextEdit) -> CodeAction {
     CodeAction { title: title.into(), kind: Some(FIX), edit, ..CodeAction::default() }
 }
 
-/// The ways to answer the question: name a file, or stand by the answer.
+/// The ways to answer the question: name a file, stand by the answer, or park it.
 fn answers(page: &Page, section: &Section) -> Vec<CodeAction> {
     let end = section.span.end..section.span.end;
     let add =
@@ -152,6 +176,7 @@ fn answers(page: &Page, section: &Section) -> Vec<CodeAction> {
     if !section.span.is_empty() {
         let gap = if section.is_heading { "\n\n" } else { "\n" };
         answers.push(add("Keep this answer as it is", &format!("{gap}{CONFIRMATION}")));
+        answers.extend((!page.is_record).then(|| run(FIX, parking(page, section))));
     }
     answers
 }

@@ -19,11 +19,14 @@ fn state(page: &Page) -> Command {
     let label = |title: &str| Command { title: title.into(), ..Command::default() };
     let uri = json!(page.document.uri);
     match (&page.repo.closed_by, page.repo.state()) {
-        _ if !page.repo.is_committed() => label("Draft"),
+        _ if page.repo.is_discarded => label("Discarded"),
+        (None, _) if !page.repo.is_committed() => label("Draft"),
         (Some(successor), _) => {
             let is_resumed = record::state_of(successor) == Some(State::Resumed);
             let how = if is_resumed { "Resumed" } else { "Superseded" };
-            command(&format!("{how}: {successor}"), names::SHOW, [json!(successor), uri])
+            // In a lens, VS Code draws `$(name)` as an icon.
+            let name = coda::text::line(successor).replace("$(", "$ (");
+            command(&format!("{how}: {name}"), names::SHOW, [json!(successor), uri])
         }
         (None, Some(State::Resumed)) => label("Resumed"),
         (None, Some(State::Superseded)) => label("Superseded"),

@@ -1,6 +1,10 @@
 //! From `path:line` to the code, and from a record's name to the record.
 
-use std::{iter, ops::Range, path::PathBuf};
+use std::{
+    iter,
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use coda::anchor;
 use lsp_types::{Definition, DocumentLink, Location, Position, Uri};
@@ -58,6 +62,16 @@ fn target(page: &Page, path: &str) -> Option<Uri> {
     let relative = PathBuf::from(path.replace('\\', "/"));
     let bases = page.repo.root.as_deref().into_iter().chain(own_folder);
     let file = bases.map(|base| base.join(&relative)).find(|file| file.is_file())?;
+    // A record may come from anyone, so it leads to nothing but its repository's files.
+    if page.repo.is_committed() && !is_in_repository(page, &file) {
+        return None;
+    }
     // Parsing resolves `..`, which some editors would take for another file.
     Uri::from_file_path(file).ok()?.as_str().parse().ok()
+}
+
+fn is_in_repository(page: &Page, file: &Path) -> bool {
+    let own_folder = page.document.path.as_deref().and_then(Path::parent);
+    let mut tops = page.repo.root.as_deref().into_iter().chain(own_folder);
+    file.canonicalize().is_ok_and(|file| tops.any(|top| file.starts_with(top)))
 }

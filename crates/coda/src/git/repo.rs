@@ -59,6 +59,13 @@ impl Repo {
         self.common_dir.join("wrapup")
     }
 
+    /// The repository's folder name, which is the same from every worktree.
+    pub fn name(&self) -> String {
+        let mut names = self.common_dir.iter().rev().map(|name| name.to_string_lossy());
+        let name = names.find(|name| !name.starts_with('.')).unwrap_or_default();
+        name.trim_end_matches(".git").to_owned()
+    }
+
     /// git, at the top of this worktree.
     pub fn git(&self) -> Git {
         let git = Git::at(self.root());

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Outline, Record, Section, line, without_rules};
+use super::{Outline, Record, Section, escape, line, without_rules};
 
 /// The keys of front matter that [`Record`] has a field for.
 const KEPT_KEYS: [&str; 10] = [
@@ -38,12 +38,19 @@ impl Record {
     }
 }
 
+impl Section {
+    /// What it says in `text`, as a record's next action.
+    pub fn words(&self, text: &str) -> String {
+        unindented(&escape::read(&text[self.span.clone()]), indent_of(self, text))
+    }
+}
+
 /// The record whose next action is the best one in `text`. What has no other place is in its `rest`.
 fn read(text: &str) -> Record {
     let outline = Outline::of_handoff(text);
     let mut record = Record::of(text, &outline);
     let Some(section) = outline.next_action() else { return record };
-    record.next_action = unindented(&record.next_action, indent_of(section, text));
+    record.next_action = section.words(text);
 
     let is_kept = |key: &str| KEPT_KEYS.iter().any(|kept| kept.eq_ignore_ascii_case(key));
     let has_other_keys = outline.fields.iter().any(|field| !is_kept(field.key));

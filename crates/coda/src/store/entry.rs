@@ -1,11 +1,12 @@
 //! The records of a repository, and finding one by a part of its name.
 
-use std::{borrow::Cow, path::PathBuf, time::UNIX_EPOCH};
+use std::{borrow::Cow, cmp::Reverse, collections::HashSet, path::PathBuf};
 
 use itertools::Itertools;
+use jiff::{Timestamp, ZonedDateTime, civil::Date, tz::TimeZone};
 
 use crate::git::ObjectId;
-use crate::record::{About, Record, State, slug_of, state_of};
+use crate::record::{About, Record, State, name, slug_of, state_of};
 use crate::{Error, Result, secret, text};
 
 #[derive(Clone, Debug, Default)]
@@ -52,11 +53,32 @@ impl Entry {
     }
 
     /// Sorts later records after earlier ones. A name holds only the date. Files that one sync wrote
-    /// have the same time, and a later record by the same title has the longer name.
+    /// have the same time, and a later record by the same title has the higher number.
     pub fn recency(&self) -> impl Ord {
-        let time = self.path.metadata().and_then(|file| file.modified()).ok();
-        let seconds = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        (self.name.get(..10), seconds.map(|it| it.as_secs()), self.name.len(), time)
+        let (_, last) = slug_of(&self.name).rsplit_once('-').unwrap_or_default();
+        let time = self.written();
+        (self.name.get(..10), time.map(|it| it.as_second()), last.parse().unwrap_or(1_u32), time)
+    }
+
+    /// How long ago it was written: "2 hours ago". A file that came later by sync tells only the day.
+    pub fn age(&self) -> Option<String> {
+        let now = ZonedDateTime::now();
+        let named = [Some(&self.name), self.record.created.as_ref()].into_iter().flatten();
+        let day: Option<Date> = named.filter_map(|it| name::date_of(it)?.parse().ok()).next();
+        let is_that_day = |time: &Timestamp| {
+            day.is_none_or(|day| time.to_zoned_datetime(TimeZone::system()).date() == day)
+        };
+        if let Some(time) = self.written().filter(is_that_day) {
+            return Some(text::ago(now.timestamp().as_second() - time.as_second()));
+        }
+        Some(match now.date().duration_since(day?).as_secs() {
+            ..=0 => "today".into(),
+            seconds => text::ago(seconds),
+        })
+    }
+
+    fn written(&self) -> Option<Timestamp> {
+        self.path.metadata().ok()?.modified().ok()?.try_into().ok()
     }
 
     /// Some of its `words`, fit to print. A draft may hold a secret that nobody has chosen to keep.
@@ -76,6 +98,30 @@ impl Entry {
 impl Records {
     pub fn open(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.is_open())
+    }
+
+    /// The open records, newest first. It looks at each one's file.
+    pub fn newest(&self) -> impl Iterator<Item = &Entry> {
+        self.open().sorted_by_cached_key(|entry| Reverse(entry.recency()))
+    }
+
+    /// The records that were resumed and not reopened, the last one that was closed first.
+    pub fn resumed(&self) -> impl Iterator<Item = &Entry> {
+        let in_state =
+            |state| self.entries.iter().filter(move |it| state_of(&it.name) == Some(state));
+        let followed: HashSet<_> =
+            in_state(State::Parked).flat_map(|it| &it.record.supersedes).collect();
+        let closers = in_state(State::Resumed).sorted_by_cached_key(|it| Reverse(it.recency()));
+        let names = closers.flat_map(|it| &it.record.supersedes).unique();
+        names.filter(move |name| !followed.contains(name)).filter_map(|name| self.get(name))
+    }
+
+    /// The records that correct or reopen `entry`.
+    pub fn successors(&self, entry: &Entry) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|other| {
+            other.record.supersedes.contains(&entry.name)
+                && state_of(&other.name) == Some(State::Parked)
+        })
     }
 
     pub fn get(&self, name: &str) -> Option<&Entry> {

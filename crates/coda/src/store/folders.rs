@@ -1,12 +1,14 @@
 //! The store of one repository: its folders, and the files in them.
 
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use super::bytes;
 use super::entry::{Entry, Source};
+use super::record_ref::RECORD_REF;
 use crate::git::{ObjectId, Repo};
 use crate::record::state_of;
-use crate::{Error, Result, file};
+use crate::{Error, Result, file, text};
 
 const PLUGIN_FOLDER: &str = "docs/superpowers/parked";
 
@@ -23,6 +25,10 @@ impl Store {
         let configured = repo.config.get("wrapup.recorddir").filter(|folder| !folder.is_empty());
         let tracked_folder = configured.map_or(Ok(PLUGIN_FOLDER.into()), |it| inside(repo, it))?;
         Ok(Self { repo: repo.clone(), tracked_folder, is_configured: configured.is_some() })
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
     }
 
     /// Whether `path` is a record or a draft by its place.
@@ -65,6 +71,33 @@ impl Store {
     /// Not among the records, where a copy would come back as a draft once its branch had gone.
     pub(super) fn copies(&self) -> PathBuf {
         self.repo.state_dir().join("copies")
+    }
+
+    /// Deletes a draft's file, and takes its name out of use. An editor may still have a buffer by that
+    /// name, and neither saving nor committing that is to bring the draft back.
+    pub(super) fn retire(&self, path: &Path) -> Result<()> {
+        file::replace(&self.discard_mark(self.name_of(path)?), b"")?;
+        match std::fs::remove_file(path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::write(path, cause)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a draft by this name was discarded.
+    pub fn is_discarded(&self, name: &str) -> bool {
+        self.discard_mark(name).exists()
+    }
+
+    /// An empty file. It goes by a digest, since a discarded name may hold a secret.
+    fn discard_mark(&self, name: &str) -> PathBuf {
+        self.repo.state_dir().join("discarded").join(text::digest(name))
+    }
+
+    /// The files and folders in which a change may change the list of records.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let refs = if self.repo.has_reftable() { "reftable/tables.list" } else { RECORD_REF };
+        let own = [self.repo.common_dir.join(refs), self.own_folder()];
+        own.into_iter().chain(self.working_folder()).collect()
     }
 
     pub(super) fn working_folder(&self) -> Option<PathBuf> {

@@ -68,7 +68,9 @@ impl Store {
 
         for folder in [self.own_folder()].into_iter().chain(working_folder) {
             for (name, path) in files_in(&folder)? {
-                index.entry(name).or_default().file.get_or_insert(path);
+                if index.contains_key(&name) || !self.is_discarded(&name) {
+                    index.entry(name).or_default().file.get_or_insert(path);
+                }
             }
         }
         Ok(index)

@@ -4,6 +4,7 @@
 //! Reading takes the union of every place that one may be in; writing only ever adds a file.
 
 mod bytes;
+mod drafts;
 mod entry;
 mod exchanged;
 mod folders;

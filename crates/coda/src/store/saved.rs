@@ -23,7 +23,6 @@ use crate::{
 
 const VERSION: u32 = 1;
 const NOTE: &str = "saved.json";
-const KEY_DIGITS: usize = 20;
 
 /// A record's saved work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,13 +57,11 @@ pub struct ClosedWork {
 pub(super) fn key(name: &str, record: &Record) -> String {
     let (tips, files) = (record.about.tips.join("\n"), record.about.files.join("\n"));
     let text = [name, &tips, &files, &record.context, &record.next_action].join("\0");
-    let hash =
-        gix_object::compute_hash(gix_hash::Kind::Sha1, gix_object::Kind::Blob, text.as_bytes());
-    hash.map(|id| id.to_hex_with_len(KEY_DIGITS).to_string()).unwrap_or_default()
+    crate::text::digest(&text)
 }
 
 pub(super) fn is_key(name: &str) -> bool {
-    name.len() == KEY_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+    name.len() == crate::text::DIGEST_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 impl Entry {

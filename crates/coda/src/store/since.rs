@@ -1,6 +1,6 @@
 //! What has changed since a record was parked.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::way_back::Routes;
 use super::{Entry, Located, Locator, Records, Store, Whereabouts, location};
@@ -23,6 +23,8 @@ pub struct Since {
     pub location: Option<(PathBuf, Option<u32>)>,
     /// The worktree that has the work, if one does.
     pub worktree: Option<PathBuf>,
+    /// The local branch that has the work, if no worktree has that checked out.
+    pub branch: Option<String>,
 }
 
 impl Store {
@@ -82,7 +84,7 @@ impl Store {
             None => format!("{old} was deleted"),
         }));
         let folder = destination.folder.as_deref().unwrap_or(self.repo.root());
-        let location = location::first(record, folder, &moved);
+        let location = location::first(&self.repo, record, folder, &moved);
         let name = text::shell_word(&entry.name);
         let needs_restoring = needs_restoring(&work, workspace);
         let command = match (is_elsewhere, needs_restoring) {
@@ -91,13 +93,14 @@ impl Store {
             _ => command.reduce(|first, next| format!("{first} && {next}")),
         };
         let worktree = destination.folder.filter(|_| !is_elsewhere && !needs_restoring);
+        let branch = destination.branch.filter(|_| !is_elsewhere && !needs_restoring);
         let notice = notice(self, &locator, entry, &work, needs_restoring);
-        Ok(Since { work, notice, changes, command, location, worktree })
+        Ok(Since { work, notice, changes, command, location, worktree, branch })
     }
 
-    /// The first file that the record names and this checkout has. It runs no git command.
-    pub fn location(&self, entry: &Entry) -> Option<(PathBuf, Option<u32>)> {
-        location::first(&entry.record, self.repo.root(), &location::Moved::new())
+    /// The first file that the record names and the worktree at `top` has.
+    pub fn location(&self, entry: &Entry, top: &Path) -> Option<(PathBuf, Option<u32>)> {
+        location::first(&self.repo, &entry.record, top, &location::Moved::new())
     }
 
     /// For a record of the plugin's, which has a date but no tip.

@@ -11,10 +11,13 @@ use crate::saved::Workspace;
 use crate::target::Target;
 use crate::text;
 
+#[derive(Default)]
 pub(super) struct Destination {
     /// The checkout, unless a command has to switch to `tip` first.
     pub folder: Option<PathBuf>,
     pub tip: Option<ObjectId>,
+    /// The local branch at `tip`, if the command only switches to that.
+    pub branch: Option<String>,
     pub command: Option<String>,
 }
 
@@ -63,7 +66,8 @@ impl Routes<'_> {
                 }
                 (None, None) => format!("git switch -c {word} {}", tip.to_hex_with_len(12)),
             });
-        Destination { folder: None, tip, command }
+        let branch = own.and(command.as_ref()).map(|_| branch.to_owned());
+        Destination { folder: None, tip, branch, command }
     }
 
     /// Whether the branch is checked out in a worktree whose folder cannot be found from here.
@@ -85,10 +89,10 @@ impl Routes<'_> {
             (_, Some((tip, judged))) if self.is_off_target(tip, judged) => {
                 let command = (self.store.head() != Some(tip))
                     .then(|| format!("git switch --detach {}", tip.to_hex_with_len(12)));
-                Destination { folder: None, tip: Some(tip), command }
+                Destination { tip: Some(tip), command, ..Destination::default() }
             }
             (Some(target), _) => self.to_branch(&target.name, None),
-            _ => Destination { folder: self.store.repo.work_dir.clone(), tip: None, command: None },
+            _ => Destination { folder: self.store.repo.work_dir.clone(), ..Destination::default() },
         }
     }
 
@@ -103,7 +107,8 @@ impl Routes<'_> {
     pub fn to_folder(&self, top: &Path) -> Destination {
         let is_here = Some(top) == self.store.repo.work_dir.as_deref();
         let cd = format!("cd {}", text::shell_word(&top.to_string_lossy()));
-        Destination { folder: Some(top.to_owned()), tip: None, command: (!is_here).then_some(cd) }
+        let command = (!is_here).then_some(cd);
+        Destination { folder: Some(top.to_owned()), command, ..Destination::default() }
     }
 
     fn is_off_target(&self, tip: ObjectId, Judged { target, landing, .. }: &Judged) -> bool {

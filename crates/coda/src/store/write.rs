@@ -1,20 +1,15 @@
-//! Drafts, parks and closes records.
+//! Parks, closes and reopens records.
 
 use std::path::{Path, PathBuf};
 
 use super::saving::Saving;
 use super::writer::{Outcome, Secrets};
-use super::{Entry, Store, bytes};
+use super::{Entry, Records, Store, bytes};
 use crate::git::Status;
-use crate::record::{self, Record, State};
-use crate::{Error, Result, file, secret};
+use crate::record::{Record, State};
+use crate::{Error, Result};
 
 impl Store {
-    /// Writes `record` to a file of its own, uncommitted.
-    pub fn draft(&self, record: &Record) -> Result<PathBuf> {
-        self.writer()?.draft(record, State::Parked)
-    }
-
     /// Commits a draft as it is saved, and saves its work. Committing it again changes nothing.
     pub fn commit(&self, path: &Path, secrets: Secrets, saving: Saving) -> Result<Outcome> {
         self.writer()?.commit(path, secrets, saving, None)
@@ -33,36 +28,6 @@ impl Store {
         }
         let writer = self.writer()?;
         writer.commit(&writer.draft(record, State::Parked)?, secrets, saving, status)
-    }
-
-    /// Writes the text of an editor's unsaved buffer to its draft.
-    pub fn save_draft(&self, path: &Path, text: &str) -> Result<()> {
-        let writer = self.writer()?;
-        match writer.committed(self.name_of(path)?)? {
-            None => file::replace(path, text.as_bytes()),
-            Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => Ok(()),
-            Some(_) => Err(already_committed(path)),
-        }
-    }
-
-    pub fn discard_draft(&self, path: &Path) -> Result<()> {
-        let writer = self.writer()?;
-        match writer.committed(self.name_of(path)?)? {
-            None => std::fs::remove_file(path).map_err(|cause| Error::write(path, cause)),
-            Some(_) => Err(already_committed(path)),
-        }
-    }
-
-    /// Takes the secrets out of drafts that were closed or replaced. Their other words stay.
-    pub fn clear_closed_drafts(&self) -> Result<()> {
-        let _lock = self.lock()?;
-        for draft in self.list()?.entries.iter().filter(|it| !it.committed && !it.is_open()) {
-            let text = self.text(draft)?;
-            if record::secret_question(&text).is_some() {
-                file::replace(&draft.path, secret::hide_all(&text).as_bytes())?;
-            }
-        }
-        Ok(())
     }
 
     pub fn resume(&self, entry: &Entry, session: Option<String>) -> Result<String> {
@@ -93,9 +58,23 @@ impl Store {
         }
         Ok(self.name_of(&path)?.to_owned())
     }
-}
 
-fn already_committed(path: &Path) -> Error {
-    let name = path.file_name().unwrap_or_default().display();
-    Error::new(format!("{name} is committed already")).hint("resume it, or supersede it")
+    /// Records are only ever added, so a closed thread comes back as a new record with the same words
+    /// and work. Returns its file, or `None` if the thread is open or has come back already.
+    pub fn reopen(&self, entry: &Entry, records: &Records) -> Result<Option<PathBuf>> {
+        let is_whole = entry.committed && !entry.record.next_action.is_empty();
+        // A killed command may have got only as far as the draft.
+        if entry.is_open() || records.successors(entry).any(|it| it.committed || !is_whole) {
+            return Ok(None);
+        }
+        let again =
+            Record { confirmed: entry.record.confirmed, ..entry.correction(&self.text(entry)?) };
+        if !is_whole {
+            return self.draft(&again).map(Some);
+        }
+        // These words are committed already, so there is no secret left to ask about.
+        let (Outcome::Committed { path, .. } | Outcome::Held { path, .. }) =
+            self.park(&again, Secrets::Allow, Saving::Inherit, None)?;
+        Ok(Some(path))
+    }
 }

@@ -10,7 +10,7 @@ use super::list::{self, Row};
 use super::lock::Lock;
 use super::place::Place;
 use super::saving::{Receipt, Saving};
-use super::{Source, Store, bytes, record_ref};
+use super::{Records, Source, Store, bytes, record_ref};
 use crate::git::{Objects, Refs, Status};
 use crate::parallel::both;
 use crate::record::{MAX_BYTES, Record, State, name, retarget, secret_question, slug_of, state_of};
@@ -72,9 +72,36 @@ impl Writer<'_> {
         list::closers(&self.store.records(todays, &self.objects).entries)
     }
 
+    /// Fails if the draft by this name was discarded, resumed or replaced.
+    pub fn check_open(&self, name: &str) -> Result<()> {
+        let hint = "to keep its words, park them as a new draft";
+        if self.store.is_discarded(name) {
+            return Err(Error::new(format!("{name} was discarded")).hint(hint));
+        }
+        // Only a draft closes a draft.
+        match list::closers(&self.drafts_beside(name).entries).get(name) {
+            Some(closer) => Err(Error::new(format!("{name} was closed by {closer}")).hint(hint)),
+            None => Ok(()),
+        }
+    }
+
+    fn drafts_beside(&self, name: &str) -> Records {
+        let is_draft = |(other, found): &Row| *other != name && found.blob().is_none();
+        self.store.records(self.index.iter().filter(is_draft).collect(), &self.objects)
+    }
+
     pub fn draft(&self, record: &Record, state: State) -> Result<PathBuf> {
+        self.draft_avoiding(record, state, &|_| false)
+    }
+
+    pub fn draft_avoiding(
+        &self,
+        record: &Record,
+        state: State,
+        has_buffer: &dyn Fn(&Path) -> bool,
+    ) -> Result<PathBuf> {
         let date = today();
-        let repo = Some(self.repo_name());
+        let repo = Some(self.store.repo.name());
         let text = Record { repo, created: Some(date.clone()), ..record.clone() }.render(state);
         if text.len() > MAX_BYTES {
             return Err(Error::new("the record would be over 1 MB")
@@ -96,8 +123,10 @@ impl Writer<'_> {
         let is_saved =
             |name| std::fs::read(folder.join(name)).is_ok_and(|it| it == text.as_bytes());
         let is_usable = |name: &String| match self.index.get_key_value(name) {
-            _ if closed.contains_key(name) => false,
-            None => folder.join(name).symlink_metadata().is_err(),
+            _ if closed.contains_key(name) || self.store.is_discarded(name) => false,
+            None => {
+                folder.join(name).symlink_metadata().is_err() && !has_buffer(&folder.join(name))
+            }
             // The same command again, after a hook refused it or it was killed.
             Some((name, found)) => found.blob().is_none() && is_saved(name),
         };
@@ -134,11 +163,15 @@ impl Writer<'_> {
             Error::new(format!("{} is not in a folder of records", path.display()))
                 .hint("`git wrapup park --from FILE` makes a record of any file")
         })?;
+        let committed = self.committed(name)?;
+        if committed.is_none() {
+            self.check_open(name)?;
+        }
         let mut path = folder.join(name);
         let text = bytes::read(&path)?;
         let record = Box::new(Record::parse(&text));
         let mut work = Receipt::default();
-        match self.committed(name)? {
+        match committed {
             Some(committed) if bytes::is_same_text(&committed, text.as_bytes()) => {}
             Some(_) => {
                 let (park, old) = (finishing(&path), text::shell_word(name));
@@ -200,25 +233,31 @@ impl Writer<'_> {
         }
         let beside = path.parent().unwrap_or(&path).to_owned();
         let folder = if was_kept_out { self.store.folder(Place::Branch) } else { beside };
-        let is_free = |other: &String| other == name || !self.index.contains_key(other);
+        let is_free = |other: &String| {
+            other == name || !self.index.contains_key(other) && !self.store.is_discarded(other)
+        };
         let moved = folder.join(name::first_free(&wanted, is_free));
         file::create(&moved, text.as_bytes())?;
-        std::fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))?;
+        match moved.file_name() == path.file_name() {
+            true => std::fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))?,
+            false => self.store.retire(&path)?,
+        }
         Ok(moved)
     }
 
     /// Nothing committed names a draft, since in another clone that name may be another record's.
     /// So each draft that `record` supersedes is closed by a draft, and it takes over what they corrected.
     fn skip_drafts(&self, path: &Path, record: &Record, text: String) -> Result<String> {
-        let name = self.store.name_of(path)?;
-        let is_draft = |(other, found): &Row| *other != name && found.blob().is_none();
-        let mut superseded = record.supersedes.iter().flat_map(|old| self.index.get_key_value(old));
-        if !superseded.any(|old| is_draft(&old)) {
+        if record.supersedes.is_empty() {
             return Ok(text);
         }
-        let drafts =
-            self.store.records(self.index.iter().filter(is_draft).collect(), &self.objects);
-        for old in record.supersedes.iter().filter(|old| drafts.get(old).is_some()) {
+        let name = self.store.name_of(path)?;
+        let drafts = self.drafts_beside(name);
+        let replaced = record.supersedes.iter().filter(|old| drafts.get(old).is_some());
+        if replaced.clone().next().is_none() {
+            return Ok(text);
+        }
+        for old in replaced {
             let transition = Record::transition(old, &format!("Replaced by {name}."));
             self.draft(&transition, State::Superseded)?;
         }
@@ -251,13 +290,6 @@ impl Writer<'_> {
             record_ref::advance(&store.repo, refs, both(first, adding).1?)?;
         }
         Ok(place)
-    }
-
-    /// The repository's folder name, which is the same from every worktree.
-    fn repo_name(&self) -> String {
-        let mut names = self.store.repo.common_dir.iter().rev().map(|name| name.to_string_lossy());
-        let name = names.find(|name| !name.starts_with('.')).unwrap_or_default();
-        name.trim_end_matches(".git").to_owned()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Drafts a record's context from facts. The next action is never drafted: it is the person's to write.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 
@@ -11,10 +11,11 @@ use crate::parallel::both;
 use crate::record::Record;
 use crate::store::Store;
 use crate::target::Targets;
-use crate::{Result, checkout, landing, text};
+use crate::{Result, anchor, checkout, landing, text};
 
 const NAMED_FILES: usize = 12;
 const LAST_COMMITS: &str = "-3";
+const PARKED_FROM: &str = "Parked from ";
 
 /// The work in this checkout.
 pub struct Here {
@@ -28,6 +29,11 @@ impl Here {
     /// As [`Thread::record`].
     pub fn record(&self, repo: &Repo) -> Record {
         self.thread.record_at(repo, &self.refs)
+    }
+
+    /// The files that the work changes: the uncommitted ones, and then those of its commits.
+    pub fn files(&self, repo: &Repo) -> Vec<String> {
+        self.thread.all_files(repo, self.thread.target(repo, &self.refs))
     }
 }
 
@@ -56,14 +62,26 @@ pub fn here(repo: &Repo) -> Result<Here> {
 
 /// Opens the record's context with the place that it is parked from.
 pub fn note_place(record: &mut Record, repo: &Repo, file: &Path, line: Option<u32>) {
-    // A file that is not saved yet has only a folder to resolve.
-    let resolve = |file: PathBuf| Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
-    let real = std::path::absolute(file).ok().and_then(resolve);
     // A file outside the checkout is left out, since its path would be one of this machine's.
-    if let Some(relative) = real.as_deref().and_then(|file| file.strip_prefix(repo.root()).ok()) {
+    if let Some(relative) = in_checkout(repo.root(), file) {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        record.context.insert_str(0, &format!("Parked from `{}{line}`.\n\n", relative.display()));
+        record.context.insert_str(0, &format!("{PARKED_FROM}`{relative}{line}`.\n\n"));
     }
+}
+
+/// The path of `file` from `top`, if it is a part of that checkout.
+pub fn in_checkout(top: &Path, file: &Path) -> Option<String> {
+    // A file that is not saved yet has only a folder to resolve.
+    let file = std::path::absolute(file).ok()?;
+    let real = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
+    let relative = real.strip_prefix(top).ok().filter(|it| !it.starts_with(".git"))?;
+    Some(relative.display().to_string())
+}
+
+/// The file that [`note_place`] noted, from the top of its checkout.
+pub fn noted_place(record: &Record) -> Option<&str> {
+    let line = record.context.lines().next()?.strip_prefix(PARKED_FROM)?;
+    Some(anchor::locations(line).first()?.path)
 }
 
 /// The files that the commits of `tip` change, since it left its target.
@@ -82,10 +100,8 @@ impl Thread {
     fn record_at(&self, repo: &Repo, refs: &Refs) -> Record {
         let target = self.target(repo, refs);
         let mut lines: Vec<String> = self.whereabouts().into_iter().collect();
-        // A survey knows only some of the files that the commits change.
-        let committed = self.tips().filter_map(|tip| committed_files(repo, target?, tip)).flatten();
-        let files = || self.files.iter().cloned().chain(committed).unique().collect_vec();
-        let (files, commits) = both(files, || self.last_commits(repo, target));
+        let (files, commits) =
+            both(|| self.all_files(repo, target), || self.last_commits(repo, target));
         let (changed, committed) = files.split_at(self.uncommitted().len());
         for (label, files) in [("Uncommitted", changed), ("Changed in its commits", committed)] {
             let quoted: Vec<String> = files.iter().map(|file| format!("`{file}`")).collect();
@@ -102,6 +118,12 @@ impl Thread {
         }
         let (title, about) = (Some(self.title.clone()), self.about.clone());
         Record { title, about, context: lines.join("\n"), ..Record::default() }
+    }
+
+    fn all_files(&self, repo: &Repo, target: Option<ObjectId>) -> Vec<String> {
+        // A survey knows only some of the files that the commits change.
+        let committed = self.tips().filter_map(|tip| committed_files(repo, target?, tip)).flatten();
+        self.files.iter().cloned().chain(committed).unique().collect()
     }
 
     /// The tip of the branch that this work is meant for.

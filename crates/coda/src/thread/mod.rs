@@ -5,6 +5,6 @@ mod files;
 mod grouping;
 mod work;
 
-pub use context::{Here, here, note_place};
+pub use context::{Here, here, in_checkout, note_place, noted_place};
 pub use grouping::{Thread, group};
 pub use work::Work;

@@ -1,12 +1,12 @@
 //! `git wrapup apply` and `discard`.
 
-use std::process::ExitCode;
+use std::{collections::HashSet, process::ExitCode};
 
 use coda::{Error, Result};
 use git_wrapup::{
     execute::{Chosen, Intent, Plan, SurveyTarget},
     journal::{Outcome, Step},
-    model::Unchecked,
+    model::{Id, Unchecked},
 };
 use serde_json::{Value, json};
 
@@ -53,6 +53,9 @@ struct How {
     /// Only show what would be done
     #[arg(long, short = 'n')]
     dry_run: bool,
+    /// Do nothing unless this is still the "plan" that --dry-run --json printed
+    #[arg(long, value_name = "DIGEST")]
+    plan: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -77,11 +80,15 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
     if debris {
         plan.sweep(&target, how.scope.all);
     }
+    if how.plan.as_ref().is_some_and(|confirmed| *confirmed != plan.digest()) {
+        return Err(Error::new("nothing was done, as the plan has changed since it was shown")
+            .hint("look at it again"));
+    }
     let stops = how.dry_run || plan.chosen.is_empty();
     if !how.json {
         print(&plan, !how.yes || how.dry_run);
     } else if stops || !how.yes {
-        output::json(&json(&plan));
+        output::json(&json(&plan, &target));
     }
     warn(&plan, how);
     if stops {
@@ -126,18 +133,17 @@ fn warn(plan: &Plan, how: &How) {
     }
 }
 
-fn json(plan: &Plan) -> Value {
-    let planned = |Chosen { id, proposal, .. }: &Chosen| {
-        let cautions = plan.cautions.iter().filter(|(about, _)| about == id);
-        json!({
-            "id": id, "summary": proposal.summary, "undoable": proposal.undoable,
-            "preview": proposal.preview,
-            "cautions": cautions.map(|(_, caution)| caution).collect::<Vec<_>>(),
-            "outcome": "planned",
-        })
+fn json(plan: &Plan, target: &SurveyTarget) -> Value {
+    let swept: HashSet<&Id> = target.survey().swept.iter().collect();
+    let planned = |one: &Chosen| {
+        let cautions = plan.cautions.iter().filter(|(about, _)| *about == one.id);
+        let mut step = steps::planned(one);
+        step["cautions"] = cautions.map(|(_, caution)| caution.as_str()).collect();
+        step["swept"] = swept.contains(&one.id).into();
+        step
     };
     let steps = plan.chosen.iter().map(planned).chain(plan.declined.iter().map(steps::json));
-    json!({"operation": null, "steps": steps.collect::<Vec<_>>()})
+    json!({"operation": null, "plan": plan.digest(), "steps": steps.collect::<Vec<_>>()})
 }
 
 fn print(plan: &Plan, in_full: bool) {

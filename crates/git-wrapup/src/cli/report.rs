@@ -5,10 +5,7 @@ use std::cmp::Reverse;
 use anstyle::AnsiColor;
 use coda::text;
 use console::measure_text_width;
-use git_wrapup::{
-    model::{Action, Evidence, Id, Item, Kind, Proposal, State, Survey},
-    resolve,
-};
+use git_wrapup::model::{Action, Evidence, Id, Item, Kind, Proposal, State, Survey};
 use itertools::Itertools;
 
 use super::{
@@ -34,7 +31,7 @@ const GROUPS: [(State, &str, AnsiColor); 6] = [
 /// The whole report. With `full`, nothing is folded or cut.
 pub fn print(survey: &Survey, scope: Scope, full: bool) {
     print_items(survey, scope, full);
-    if !resolve::swept(&survey.items).is_empty() && !survey.next.sweeps {
+    if !survey.swept.is_empty() && !survey.next.sweeps {
         let sweep = here::command(format!("apply --debris{}", scope.flags()));
         say(dim(format_args!("`{sweep}` cleans up what can be undone.")));
     }

@@ -92,6 +92,13 @@ pub fn print_rows(rows: &[(Id, String)], most: usize) {
     }
 }
 
+pub fn planned(Chosen { id, proposal, .. }: &Chosen) -> Value {
+    json!({
+        "id": id, "summary": proposal.summary, "undoable": proposal.undoable,
+        "preview": proposal.preview, "outcome": "planned",
+    })
+}
+
 pub fn json(step: &Step) -> Value {
     let mut value = json!({"id": step.item, "summary": step.summary, "undoable": step.undoable});
     if let (Value::Object(fields), Value::Object(outcome)) = (&mut value, json!(step.outcome)) {

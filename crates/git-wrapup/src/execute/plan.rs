@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use coda::{Result, git::Repo};
+use coda::{Result, git::Repo, text};
 use itertools::Itertools;
 
 use super::{
@@ -64,6 +64,12 @@ impl Plan {
             matches!(item.state, State::Debris | State::Landed) && !taken.contains(&item.id)
         });
         self.left = finished.filter_map(|item| Chosen::of(item, Intent::Apply)).collect();
+    }
+
+    /// The same for two plans that do the same. A caller that asks the person itself passes it back.
+    pub fn digest(&self) -> String {
+        let steps = self.chosen.iter().map(|one| (&one.id, &one.proposal.action)).collect_vec();
+        text::digest(&serde_json::to_string(&steps).expect("the journal stores actions so"))
     }
 
     /// Whether it holds all that was asked for.

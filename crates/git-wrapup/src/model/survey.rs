@@ -42,6 +42,8 @@ pub struct Survey {
     /// Rises only when a change would break a reader.
     pub version: u32,
     pub items: Vec<Item>,
+    /// The ids that `apply --debris` takes, and that start ticked in the ritual.
+    pub swept: Vec<Id>,
     pub threads: Vec<Thread>,
     pub unchecked: Vec<Unchecked>,
     pub next: Next,

@@ -33,6 +33,9 @@ pub struct Args {
     /// With --restore: first put aside changes in its way that are exactly what another record has saved
     #[arg(long, requires = "restore")]
     put_aside: bool,
+    /// With --restore: leave the record open
+    #[arg(long, requires = "restore")]
+    keep_open: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -70,11 +73,15 @@ fn resume(args: &Args) -> Result<(), Stop> {
             print(&plan);
         }
         if !args.yes && !plan.steps.is_empty() {
+            if args.json {
+                let steps: Vec<_> = plan.steps.iter().map(steps::planned).collect();
+                output::json(&json!({"steps": steps}));
+            }
             return Err(Error::new("nothing was done").hint("add --yes to confirm").into());
         }
         let could_put_aside = !args.put_aside
             && Restoration::plan(&repo, &entry.name, true).is_ok_and(|it| it.puts_aside);
-        restore(&repo, &store, entry, &plan, args.json)?;
+        restore(&repo, &store, entry, &plan, args)?;
         if could_put_aside {
             output::aside(
                 "hint: the changes in its way are saved with another record. To restore it there instead, undo, and add --put-aside.",
@@ -85,7 +92,7 @@ fn resume(args: &Args) -> Result<(), Stop> {
     if args.restore || is_asked && entry.is_open() && !is_elsewhere {
         match offer(&repo, entry) {
             Ok(Some(plan)) if args.restore || !plan.steps.is_empty() => {
-                return Ok(restore(&repo, &store, entry, &plan, false)?);
+                return Ok(restore(&repo, &store, entry, &plan, args)?);
             }
             Ok(None) if args.restore => {
                 return Err(Error::new("nothing was done").hint("the record is as it was").into());
@@ -129,7 +136,7 @@ fn offer(repo: &Repo, entry: &Entry) -> Result<Option<Restoration>, Stop> {
 }
 
 fn pick<'a>(store: &Store, all: &'a Records, may_ask: bool) -> Result<&'a Entry, Stop> {
-    let open: Vec<&Entry> = all.open().collect();
+    let open: Vec<&Entry> = all.newest().collect();
     if open.is_empty() {
         let hint = parked::may_be_on_remote(store, all);
         let hint = hint.unwrap_or("`git wrapup park` parks a thread".into());
@@ -159,11 +166,11 @@ fn restore(
     store: &Store,
     entry: &Entry,
     plan: &Restoration,
-    is_json: bool,
+    args: &Args,
 ) -> Result<()> {
     let operation = output::with_progress(|progress| {
         progress("restoring");
-        plan.carry_out(repo)
+        plan.carry_out(repo, !args.keep_open)
     })?;
     let undo = (!operation.reversible(repo).is_empty())
         .then(|| here::command(format!("undo {}", operation.id)));
@@ -180,7 +187,7 @@ fn restore(
     let entry = all.get(&entry.name).unwrap_or(entry);
     let mut since = store.since(entry, &all)?;
     since.worktree = plan.worktree.clone().or(since.worktree);
-    if is_json {
+    if args.json {
         let mut shown = show::json(store, entry, &since);
         shown["steps"] = operation.steps.iter().map(steps::json).collect();
         shown["undo"] = json!(undo);

@@ -8,7 +8,7 @@ use git_wrapup::{
     execute::{self, Chosen, Intent, cautions},
     journal::Outcome,
     model::{Id, Item, Kind, Survey},
-    resolve::{self, waiting_for_records},
+    resolve::waiting_for_records,
 };
 use itertools::Itertools;
 
@@ -47,7 +47,7 @@ fn leave(part: &mut Part) -> coda::Result<String> {
 }
 
 fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
-    let swept: HashSet<&Id> = resolve::swept(&survey.items).iter().map(|item| &item.id).collect();
+    let swept: HashSet<&Id> = survey.swept.iter().collect();
     let proposed = survey.items.iter().filter(|item| item.action.is_some());
     // What only a record still keeps has no row of its own: it goes when that record's row is ticked.
     let (followers, mut listed): (Vec<&Item>, Vec<&Item>) =

@@ -131,11 +131,12 @@ impl Restoration {
         Ok(Self { record: name.to_owned(), puts_aside, steps, closing, worktree, is_outdated })
     }
 
-    /// Plans again under the lock, and acts only if that comes out the same.
-    pub fn carry_out(&self, repo: &Repo) -> Result<Operation> {
+    /// Plans again under the lock, and acts only if that comes out the same. Its last step `closes` the record.
+    pub fn carry_out(&self, repo: &Repo, closes: bool) -> Result<Operation> {
         let lock = Lock::take(repo, || {})?;
         let fresh = Self::plan(repo, &self.record, self.puts_aside)?;
-        let [confirmed, steps] = [self, &fresh].map(|it| it.steps.iter().chain(&it.closing));
+        let [confirmed, steps] =
+            [self, &fresh].map(|it| it.steps.iter().chain(it.closing.iter().filter(|_| closes)));
         if !steps.clone().map(|it| &it.proposal.action).eq(confirmed.map(|it| &it.proposal.action))
         {
             return Err(Error::new("nothing was restored, as this clone changed meanwhile")
