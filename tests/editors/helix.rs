@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use end_to_end::{Checkout, Run, project_root, tool};
 
-use crate::project::{assert_parked_and_resumed, billing, committed, eventually};
+use crate::project::{
+    assert_parked_and_resumed, billing, committed, eventually, open_threads, parked_aside,
+};
 
 /// Helix in a tmux of its own, set up as the manual says.
 struct Helix {
@@ -54,6 +56,25 @@ impl Helix {
         self.shows(&format!("{file}:{line}"), |screen| screen.lines().any(fits));
     }
 
+    #[track_caller]
+    fn has_one_buffer(&self) {
+        self.types(" b");
+        self.sees("1/1");
+        self.types("\x1b");
+        self.shows("no list", |screen| !screen.contains("1/1"));
+    }
+
+    /// Of the only thread, whose anchor is listed above it.
+    #[track_caller]
+    fn opens_record(&self) {
+        self.types(" ml");
+        self.sees("2/2");
+        self.types("\t\r");
+        self.shows("the record", |screen| {
+            screen.lines().any(|line| line.contains("NOR") && line.contains("parked/"))
+        });
+    }
+
     /// Until the server has started, Helix turns its commands down.
     fn await_server(&self) {
         eventually(|| {
@@ -61,7 +82,7 @@ impl Helix {
             let log =
                 std::fs::read_to_string(self.folder.sandbox.path("home/.cache/helix/helix.log"));
             log.ok()
-                .filter(|log| log.contains("\"result\":[]"))
+                .filter(|log| log.contains("\"result\":["))
                 .ok_or("coda-lsp did not answer".into())
         });
     }
@@ -99,14 +120,16 @@ fn it_parks_hints_commits_and_resumes() {
     helix.sees("written");
     helix.types(" mc");
     helix.sees("Parked 20");
+    helix.is_at("retry.rs", 4);
     assert_eq!(committed(&repo).len(), 1);
+    helix.has_one_buffer();
 
     helix.types(" ml");
     helix.sees("→ retry.rs:6");
     helix.types("\r");
     helix.is_at("retry.rs", 6);
-    helix.types("ggga");
-    helix.sees("## Next action");
+    helix.types("gg");
+    helix.opens_record();
     helix.types(" mr");
     helix.is_at("retry.rs", 6);
     assert_parked_and_resumed(&repo);
@@ -131,4 +154,71 @@ fn it_parks_from_files_with_awkward_names_with_or_without_a_server() {
         });
         assert!(!repo.path.join("x").exists());
     }
+}
+
+#[test]
+fn a_draft_is_closed_when_it_is_discarded_and_stays_when_its_commit_fails() {
+    let repo = billing();
+    let Some(helix) = Helix::start(repo.clone(), "src/retry.rs:4") else { return };
+    helix.await_server();
+    helix.types(" mp");
+    helix.sees("## Next action");
+    helix.types(" mc");
+    helix.sees("has no next action yet");
+    helix.sees("## Next action");
+    helix.types("inever mind\x1b");
+    helix.shows("normal mode", |screen| screen.contains("NOR") && screen.contains("never mind"));
+    helix.types(" md");
+    helix.sees("Discarded the draft");
+    helix.is_at("retry.rs", 4);
+    helix.has_one_buffer();
+    assert_eq!(open_threads(&repo), [""; 0]);
+
+    // In any other buffer, the key closes nothing.
+    helix.types("Ounsaved\x1b");
+    helix.shows("normal mode", |screen| screen.contains("NOR") && screen.contains("unsaved"));
+    helix.types(" md");
+    helix.sees("is not a draft");
+    helix.sees("unsaved");
+}
+
+#[test]
+fn a_thread_of_another_worktree_is_resumed_only_from_there() {
+    let repo = billing();
+    let (side, _) = parked_aside(&repo);
+    let Some(helix) = Helix::start(repo.clone(), "src/retry.rs") else { return };
+    helix.await_server();
+    helix.types(" ml");
+    helix.sees("side · in");
+    helix.types("\x1b");
+    helix.shows("no list", |screen| !screen.contains("side · in"));
+    helix.opens_record();
+    helix.types(" mr");
+    let command = format!("cd {}", side.path.display());
+    helix.shows("the command first", |screen| screen.lines().any(|it| it.starts_with(&command)));
+    assert_eq!(open_threads(&repo).len(), 1);
+    helix.types(&format!(":{command}\r"));
+    helix.sees("Current working directory is now");
+    helix.types(" mr");
+    helix.is_at(" src/side.rs", 2);
+    assert_eq!(open_threads(&repo), [""; 0]);
+}
+
+#[test]
+fn the_next_action_of_a_plan_is_parked_with_its_words() {
+    let repo = billing();
+    repo.write("PLAN.md", "# Plan\n\n## Next action\n\nwire up flush_queue\n");
+    let Some(helix) = Helix::start(repo.clone(), "PLAN.md:5") else { return };
+    helix.await_server();
+    helix.types(" a");
+    helix.sees("Park this next action");
+    helix.types("\r");
+    helix.sees("## Context");
+    helix.types(" mc");
+    helix.sees("Parked 20");
+    helix.is_at("PLAN.md", 5);
+    assert_eq!(
+        (open_threads(&repo), committed(&repo).len()),
+        (vec!["wire up flush_queue".into()], 1)
+    );
 }

@@ -19,7 +19,7 @@ function M.check()
   else
     report_version(server.program())
   end
-  for program, use in pairs({ git = "Parking", ["git-wrapup"] = ":Coda wrapup" }) do
+  for program, use in pairs({ git = "Parking", ["git-wrapup"] = "Restoring or :Coda wrapup" }) do
     if vim.fn.executable(program) == 1 then
       report_version(program)
     else

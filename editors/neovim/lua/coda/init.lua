@@ -1,8 +1,12 @@
 -- The subcommands of :Coda.
+local drafts = require("coda.drafts")
 local server = require("coda.server")
 
 local M = {}
 local commands = {}
+
+-- The ritual's last lines are commands to type, so the person's shell takes over from it.
+local RITUAL_THEN_SHELL = 'trap : INT; git-wrapup; exec "${SHELL:-sh}"'
 
 --- The current file, or the working directory where the buffer has none.
 local function here()
@@ -10,61 +14,84 @@ local function here()
   return vim.bo.buftype == "" and file ~= "" and file or vim.fn.getcwd()
 end
 
-local function describe(thread)
-  return ("%s%s: %s"):format(thread.title, thread.committed and "" or " (draft)", thread.next_action)
+--- Where the next test run would be: the working directory. The open file may be another worktree's, and
+--- counts only if it is in another repository.
+local function place()
+  local function repository(folder)
+    local asked = { "git", "-C", folder, "rev-parse", "--path-format=absolute", "--git-common-dir" }
+    return vim.system(asked):wait().stdout
+  end
+  local file, folder = here(), vim.fn.getcwd()
+  local own = file == folder and "" or repository(vim.fs.dirname(file))
+  return (own == "" or own == repository(folder)) and folder or file
 end
 
---- A subcommand that runs `command` on the record that is named, or else on one that is picked.
-local function on_thread(command, prompt)
+local function describe(thread)
+  return ("%s  (%s)"):format(thread.label, thread.details)
+end
+
+--- A subcommand that gives `act` the record that is named, or else one that is picked from `list`.
+local function on_thread(list, prompt, act)
   return function(name)
     if name then
-      return server.execute(command, { name, here() })
+      return act(name, place())
     end
-    server.execute("coda.parked", { here() }, function(threads)
+    server.execute(list, { place() }, function(threads)
       if #threads == 0 then
-        return vim.notify("Nothing is parked.")
+        return vim.notify(list == "coda.parked" and "Nothing is parked." or "Nothing was resumed.")
       end
       vim.ui.select(threads, { prompt = prompt, format_item = describe }, function(thread)
-        return thread and server.execute(command, { thread.path })
+        return thread and act(thread.path, place())
       end)
     end)
   end
 end
 
---- Leaves a draft that is done with for the buffer that it was parked from.
-local function close(draft)
-  if vim.api.nvim_get_current_buf() == draft and vim.fn.buflisted(vim.fn.bufnr("#")) == 1 then
-    vim.cmd("silent buffer! #")
-  end
-  vim.api.nvim_buf_delete(draft, { force = true })
-end
-
-function commands.park()
-  server.execute("coda.park", { here(), vim.fn.line(".") }, function()
-    vim.cmd.startinsert()
-  end)
-end
-
-function commands.commit()
-  local draft = vim.api.nvim_get_current_buf()
-  server.execute("coda.commit", { vim.uri_from_bufnr(draft) }, function(result)
-    -- A slow commit hook leaves time to type more, and that must not be thrown away.
-    if type(result.record) == "string" and vim.api.nvim_buf_is_valid(draft) and not vim.bo[draft].modified then
-      close(draft)
+--- Offers the ways to a thread's work until the record is closed, or the person gives up.
+local function resume(record, from, choice)
+  server.execute("coda.resume", { record, from, choice or "ask" }, function(answer)
+    if answer.choices then
+      local function describe_choice(one)
+        return ("%s: %s"):format(one.title, one.detail)
+      end
+      vim.ui.select(answer.choices, { prompt = answer.question, format_item = describe_choice }, function(one)
+        return one and resume(record, from, one.choice)
+      end)
+    elseif answer.worktree then
+      if not answer.here then
+        vim.fn.chdir(answer.worktree)
+      end
+      vim.cmd("silent! checktime")
+      resume(answer.record, answer.worktree)
     end
   end)
 end
 
-function commands.discard()
-  local draft = vim.api.nvim_get_current_buf()
-  server.execute("coda.discard", { vim.uri_from_bufnr(draft) }, function()
-    close(draft)
-  end)
+function commands.park()
+  drafts.open("coda.park", { here(), vim.fn.line(".") })
 end
 
-commands.parked = on_thread("coda.jump", "Parked threads")
-commands.resume = on_thread("coda.resume", "Resume")
-commands.show = on_thread("coda.show", "Show the record of")
+function commands.commit()
+  drafts.finish("coda.commit")
+end
+
+function commands.discard()
+  drafts.finish("coda.discard")
+end
+
+commands.parked = on_thread("coda.parked", "Parked threads", function(record, from)
+  drafts.open("coda.jump", { record, from })
+end)
+
+commands.show = on_thread("coda.parked", "Show the record of", function(record, from)
+  drafts.open("coda.show", { record, from })
+end)
+
+commands.resume = on_thread("coda.parked", "Resume", resume)
+
+commands.reopen = on_thread("coda.resumed", "Reopen", function(record, from)
+  server.execute("coda.reopen", { record, from })
+end)
 
 function commands.wrapup()
   if vim.fn.executable("git-wrapup") == 0 then
@@ -72,8 +99,20 @@ function commands.wrapup()
   end
   local folder = vim.fs.root(here(), ".git")
   vim.cmd("botright new")
-  vim.fn.jobstart({ "git-wrapup" }, { term = true, cwd = folder })
+  vim.fn.jobstart({ "sh", "-c", RITUAL_THEN_SHELL }, { term = true, cwd = folder })
   vim.cmd.startinsert()
+end
+
+--- Runs the command of a code action or a lens.
+function M.act(command)
+  local name, arguments = command.command, command.arguments
+  if name == "coda.resume" then
+    resume(arguments[1], place(), arguments[3])
+  elseif name == "coda.commit" or name == "coda.discard" then
+    drafts.finish(name, arguments[2])
+  else
+    drafts.open(name, arguments)
+  end
 end
 
 function M.names()

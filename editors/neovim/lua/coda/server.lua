@@ -17,19 +17,45 @@ function M.obstacle()
   end
 end
 
+local function running()
+  return vim.lsp.get_clients({ name = "coda" })[1]
+end
+
+--- The server is sent only Markdown, so it has to be told of the other files with unsaved changes.
+function M.tell_unsaved(client)
+  client = client or running()
+  local uris = {}
+  for _, buffer in ipairs(client and vim.fn.getbufinfo({ bufmodified = 1 }) or {}) do
+    if buffer.name ~= "" and vim.bo[buffer.bufnr].buftype == "" then
+      table.insert(uris, vim.uri_from_bufnr(buffer.bufnr))
+    end
+  end
+  return client and client:notify("coda/didChangeUnsaved", { uris = uris })
+end
+
+--- Lines below the answer do not wrap by themselves.
+local function wrapped(diagnostic)
+  local room = math.max(20, vim.api.nvim_win_get_width(0) - diagnostic.col - 16)
+  local lines = {}
+  for word in diagnostic.message:gmatch("%S+") do
+    if #lines > 0 and #lines[#lines] + #word < room then
+      lines[#lines] = lines[#lines] .. " " .. word
+    else
+      table.insert(lines, word)
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
 local function start(options)
   local config = { name = "coda", cmd = { M.program() }, root_dir = vim.fs.root(vim.fn.getcwd(), ".git") }
   -- By default Neovim shows no words for a diagnostic, and none at all until insert mode ends.
   config.on_init = function(client)
     local namespace = vim.lsp.diagnostic.get_namespace(client.id)
-    vim.diagnostic.config({ virtual_text = true, update_in_insert = true }, namespace)
+    local shown = { virtual_text = false, virtual_lines = { format = wrapped }, update_in_insert = true }
+    vim.diagnostic.config(shown, namespace)
+    M.tell_unsaved(client)
   end
-  -- A code action or a lens saves the draft before its commit too.
-  config.commands = {
-    ["coda.commit"] = function(command)
-      M.execute(command.command, command.arguments)
-    end,
-  }
   options.reuse_client = function(client)
     return client.name == "coda" and not client:is_stopped()
   end
@@ -53,9 +79,7 @@ function M.execute(command, arguments, on_done)
   if not client or not vim.wait(5000, function() return client.initialized end, 1) then
     return vim.notify("coda-lsp did not start: see :checkhealth coda", vim.log.levels.ERROR)
   end
-  if command == "coda.commit" and vim.bo.filetype == "markdown" and vim.api.nvim_buf_get_name(0) ~= "" then
-    vim.cmd("silent update")
-  end
+  M.tell_unsaved(client)
   client:request("workspace/executeCommand", { command = command, arguments = arguments }, function(failure, result)
     if not failure then
       return on_done and on_done(result)
