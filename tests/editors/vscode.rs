@@ -1,9 +1,8 @@
-use end_to_end::{Run, project_root, skip, tool};
+//! The stories are in `editors/vscode/test/`. Each makes its own repositories in the sandbox.
 
-use crate::project::{assert_parked_and_resumed, billing};
+use end_to_end::{Run, Sandbox, project_root, skip, tool};
 
-#[test]
-fn it_parks_hints_commits_and_resumes() {
+fn play(auto_save: &str) {
     let tools = ["node", "code-server", "chromium"].map(|name| tool("code-server", name));
     let [Some(node), Some(code_server), Some(chromium)] = tools else { return };
     let extension = project_root().join("editors/vscode");
@@ -11,12 +10,21 @@ fn it_parks_hints_commits_and_resumes() {
     if !script.exists() {
         return skip("the extension is not built: run scripts/steps/editors");
     }
-    let repo = billing();
-    repo.sandbox.prepend_path(node.parent().unwrap());
-    let mut command = repo.command(node);
+    let sandbox = Sandbox::new();
+    sandbox.prepend_path(node.parent().unwrap());
+    let mut command = sandbox.command(node);
     command.arg(script).arg(code_server).arg(chromium).arg(extension.join("coda.vsix"));
-    // Names a file for the picture in the manual.
-    command.args(std::env::var_os("CODA_SCREENSHOT"));
-    Run::of(&mut command).ok();
-    assert_parked_and_resumed(&repo);
+    let passed = ["CODA_SCREENSHOTS", "CODA_STORY"];
+    command.envs(std::env::vars().filter(|(name, _)| passed.contains(&name.as_str())));
+    Run::of(command.arg(auto_save)).ok().says("passed: ");
+}
+
+#[test]
+fn every_story_with_auto_save_off() {
+    play("off");
+}
+
+#[test]
+fn every_story_with_auto_save_on() {
+    play("afterDelay");
 }

@@ -1,113 +1,99 @@
 import * as vscode from "vscode";
-import { findProgram } from "./programs";
+import { Drafts } from "./drafts";
 import { showQuestions } from "./questions";
+import { Resuming } from "./resuming";
 import { Server } from "./server";
+import { Cleaning } from "./survey/cleaning";
+import { SurveyView } from "./survey/view";
+import { wrapUp } from "./terminal";
 import { type Thread, Threads } from "./threads";
+import { Watcher } from "./watching";
 
 const server = new Server();
 
-export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const threads = new Threads(server);
+/** It runs in every window, and starts no program until a view or some Markdown is shown. */
+export function activate(context: vscode.ExtensionContext): void {
+  const [drafts, threads, survey] = [
+    new Drafts(server),
+    new Threads(server),
+    new SurveyView(server),
+  ];
+  const note = vscode.Uri.joinPath(context.globalStorageUri, "awaited.json").fsPath;
+  const [resuming, cleaning] = [new Resuming(server, note), new Cleaning(survey)];
   const view = vscode.window.createTreeView("coda.threads", { treeDataProvider: threads });
-  const refresh = () => threads.refresh();
-  const refreshIfShown = () => view.visible && refresh();
-  const markDraft = () => {
-    const inDraft = threads.isDraft(vscode.window.activeTextEditor?.document.uri);
-    return vscode.commands.executeCommand("setContext", "coda.inDraft", inDraft);
+  const watcher = new Watcher(() => refresh());
+  const refresh = async () => {
+    const repositories = view.visible ? await server.repositories() : [];
+    watcher.watch(repositories.flatMap(({ watch }) => watch));
+    await Promise.all([view.visible && threads.refresh(), drafts.markActive()]);
   };
-  const withThread = (command: string, prompt: string) => async (given?: Thread) => {
-    const thread = given ?? (await threads.pick(prompt));
-    return thread && server.run(command, thread.path);
-  };
+
+  const withThread =
+    (prompt: string, act: (record: string) => Promise<unknown>) => async (row?: Thread) => {
+      if (!(row && resuming.isBusy())) {
+        const thread = row ?? (await threads.pick("coda.parked", prompt, "Nothing is parked."));
+        await (thread && act(thread.path));
+      }
+    };
   const commands = {
-    "coda.parkThread": park,
-    "coda.commitDraft": commit,
-    "coda.openThread": withThread("coda.jump", "Go to the next action of a parked thread"),
-    "coda.resumeThread": withThread("coda.resume", "Resume a parked thread"),
-    "coda.showRecord": withThread("coda.show", "Show the record of a parked thread"),
+    "coda.parkThread": () => drafts.park(),
+    "coda.commitDraft": () => drafts.finish("coda.commit"),
+    "coda.discardDraft": () => drafts.finish("coda.discard"),
+    "coda.openThread": withThread("Go to the next action of a parked thread", (record) =>
+      drafts.open("coda.jump", record),
+    ),
+    "coda.resumeThread": withThread("Resume a parked thread", (record) => resuming.resume(record)),
+    "coda.showRecord": withThread("Show the record of a parked thread", (record) =>
+      drafts.open("coda.show", record),
+    ),
+    "coda.reopenThread": async () => {
+      const thread = await threads.pick("coda.resumed", "Reopen a thread", "Nothing was resumed.");
+      await (thread && server.run("coda.reopen", thread.path));
+    },
     "coda.wrapUp": wrapUp,
-    "coda.refresh": () => server.run("coda.parked"),
+    "coda.refresh": () => server.run("coda.repositories"),
+    "coda.refreshSurvey": () => survey.refresh(true),
+    "coda.cleanUp": () => cleaning.cleanUp(),
+    "coda.undo": () => cleaning.undoLast(),
   };
+  for (const name of ["coda.park", "coda.supersede"]) {
+    server.overrides.set(name, (...args) => drafts.open(name, ...args));
+  }
+  for (const name of ["coda.commit", "coda.discard"]) {
+    server.overrides.set(name, (...args) => drafts.finish(name, ...args));
+  }
+  server.overrides.set("coda.resume", (record = "", _, choice) => resuming.resume(record, choice));
+
   context.subscriptions.push(
     view,
+    survey,
+    watcher,
     showQuestions(),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(name, run)),
     server.onDidAct(refresh),
-    threads.onDidChangeTreeData(markDraft),
-    vscode.window.onDidChangeActiveTextEditor(markDraft),
-    // The moments at which the command line may have written a record.
-    view.onDidChangeVisibility(refreshIfShown),
-    vscode.window.onDidChangeWindowState(({ focused }) => focused && refreshIfShown()),
-    vscode.window.onDidCloseTerminal(refreshIfShown),
-    vscode.tasks.onDidEndTask(refreshIfShown),
-    vscode.workspace.onDidChangeWorkspaceFolders(refreshIfShown),
+    view.onDidChangeVisibility(refresh),
+    vscode.window.onDidChangeActiveTextEditor(() => drafts.markActive()),
+    vscode.window.onDidChangeWindowState(
+      ({ focused }) => focused && Promise.all([resuming.arrive(), refresh()]),
+    ),
+    // A tab changes when its file gets or loses unsaved changes.
+    vscode.window.tabGroups.onDidChangeTabs(() => server.tellUnsaved()),
+    vscode.workspace.onDidChangeWorkspaceFolders(() =>
+      Promise.all([refresh(), survey.refreshIfShown()]),
+    ),
     vscode.workspace.onDidOpenTextDocument(
-      ({ languageId }) => languageId === "markdown" && refresh(),
+      ({ languageId }) => languageId === "markdown" && server.started(),
     ),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
-      if (change.affectsConfiguration("coda.serverPath")) {
+      if (change.affectsConfiguration("coda")) {
         await server.stop();
-        await refresh();
+        await Promise.all([refresh(), survey.refreshIfShown()]);
       }
     }),
   );
-  await refresh();
+  void Promise.all([resuming.arrive(), refresh(), survey.refreshIfShown()]);
 }
 
 export function deactivate(): Promise<void> {
   return server.stop();
-}
-
-/** The folder of the active file, or else one that the person picks. */
-async function currentFolder(): Promise<vscode.Uri | undefined> {
-  const file = vscode.window.activeTextEditor?.document.uri;
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  const folder =
-    (file && vscode.workspace.getWorkspaceFolder(file)) ??
-    (folders.length > 1 ? await vscode.window.showWorkspaceFolderPick() : folders[0]);
-  if (folders.length === 0) {
-    void vscode.window.showErrorMessage("Open a folder in a git repository first.");
-  }
-  return folder?.uri;
-}
-
-async function park(): Promise<void> {
-  const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.scheme === "file") {
-    await server.run("coda.park", editor.document.uri.toString(), editor.selection.active.line + 1);
-    return;
-  }
-  const folder = await currentFolder();
-  if (folder) {
-    await server.run("coda.park", folder.toString());
-  }
-}
-
-/** Commits the draft and closes it, which leads back to the file that it was parked from. */
-async function commit(): Promise<void> {
-  const uri = vscode.window.activeTextEditor?.document.uri;
-  const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
-  const result =
-    uri && (await server.run<{ record: string | null }>("coda.commit", uri.toString()));
-  if (result?.record && tab) {
-    await vscode.window.tabGroups.close(tab);
-  }
-}
-
-async function wrapUp(): Promise<void> {
-  const program = await findProgram("wrapupPath");
-  const cwd = program && (await currentFolder());
-  if (!cwd) {
-    return;
-  }
-  // A task's terminal stays open after the ritual, whose last lines open the next session.
-  const task = new vscode.Task(
-    { type: "process" },
-    vscode.TaskScope.Workspace,
-    "Wrap up",
-    "coda",
-    new vscode.ProcessExecution(program, { cwd: cwd.fsPath }),
-  );
-  task.presentationOptions = { focus: true, clear: true, echo: false };
-  await vscode.tasks.executeTask(task);
 }

@@ -1,27 +1,23 @@
 import * as vscode from "vscode";
 
-/** VS Code marks a hint with three dots and no words. This writes the question beside it, faintly. */
+/**
+ * VS Code marks a hint with three dots and no words. This writes the question after the answer, as
+ * an inlay hint, which wraps with its line.
+ */
 export function showQuestions(): vscode.Disposable {
-  const color = new vscode.ThemeColor("editorCodeLens.foreground");
-  const faint = vscode.window.createTextEditorDecorationType({
-    after: { color, fontStyle: "italic", margin: "0 0 0 2em" },
-  });
-  const decorate = () => {
-    for (const editor of vscode.window.visibleTextEditors) {
-      const questions = vscode.languages
-        .getDiagnostics(editor.document.uri)
-        .filter(({ source, code }) => source === "coda" && code === "next-action")
-        .map(({ range, message }) => {
-          const { end } = editor.document.lineAt(editor.document.validatePosition(range.end)).range;
-          const renderOptions = { after: { contentText: message } };
-          return { range: new vscode.Range(end, end), renderOptions };
-        });
-      editor.setDecorations(faint, questions);
-    }
-  };
+  const changed = new vscode.EventEmitter<void>();
+  const provideInlayHints = (document: vscode.TextDocument) =>
+    vscode.languages
+      .getDiagnostics(document.uri)
+      .filter(({ source, code }) => source === "coda" && code === "next-action")
+      .map(({ range, message }) => {
+        const { end } = document.lineAt(document.validatePosition(range.end)).range;
+        return { position: end, label: message, paddingLeft: true };
+      });
+  const provider = { provideInlayHints, onDidChangeInlayHints: changed.event };
   return vscode.Disposable.from(
-    faint,
-    vscode.languages.onDidChangeDiagnostics(decorate),
-    vscode.window.onDidChangeVisibleTextEditors(decorate),
+    changed,
+    vscode.languages.registerInlayHintsProvider({ language: "markdown" }, provider),
+    vscode.languages.onDidChangeDiagnostics(() => changed.fire()),
   );
 }

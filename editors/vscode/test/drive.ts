@@ -1,20 +1,26 @@
-// Installs the packaged extension in code-server and works it as a person would.
-// Usage, in a repository: drive.mjs CODE-SERVER CHROMIUM VSIX [SCREENSHOT]
+// Installs the packaged extension in code-server, and plays each story in a narrow browser window.
+// Usage, in an empty folder: drive.mjs CODE-SERVER CHROMIUM VSIX AUTO-SAVE
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium, type Page } from "playwright-core";
+import { chromium } from "playwright-core";
+import * as drafts from "./drafts";
+import { installServer, serverPath } from "./project";
+import * as resuming from "./resuming";
+import * as survey from "./survey";
+import { TIMEOUT, Workbench } from "./workbench";
 
-const [codeServer = "", executablePath = "", vsix = "", screenshot] = process.argv.slice(2);
+const [codeServer = "", executablePath = "", vsix = "", autoSave = ""] = process.argv.slice(2);
 const data = join(homedir(), "data");
 const folders = ["--user-data-dir", data, "--extensions-dir", join(data, "extensions")];
-// Missing at first, and installed once the extension has said so.
-const serverPath = join(data, "coda-lsp");
 // With no gallery, nothing is looked up online.
 const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
+const stories = Object.entries({ ...drafts, ...resuming, ...survey }).filter(([name]) =>
+  name.includes(process.env.CODA_STORY ?? ""),
+);
 
 function configure(): void {
   const settings = {
@@ -23,8 +29,12 @@ function configure(): void {
     "chat.disableAIFeatures": true,
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.reduceMotion": "on",
     "editor.minimap.enabled": false,
-    "files.autoSave": "off",
+    "files.autoSave": autoSave,
+    "files.autoSaveDelay": 100,
+    // Its graph would take the side bar's room.
+    "git.enabled": false,
     "terminal.integrated.gpuAcceleration": "off",
     "coda.serverPath": serverPath,
   };
@@ -34,66 +44,30 @@ function configure(): void {
   writeFileSync(join(homedir(), ".profile"), `PATH='${process.env.PATH}'\n`);
 }
 
-/** Runs in the page. The question is drawn by a style rule, and is in no element's text. */
-function isAskedBeside(answer: string): boolean {
-  return Array.from(document.querySelectorAll(".view-line span")).some(
-    (span) =>
-      span.parentElement?.textContent?.includes(answer) &&
-      getComputedStyle(span, "::after").content.includes("Where would you start"),
-  );
-}
-
-async function work(page: Page): Promise<void> {
-  const sees = (selector: string, hasText: string) =>
-    page.locator(selector, { hasText }).first().waitFor();
-  const choose = async (typed: string, row: string) => {
-    await page.keyboard.press("F1");
-    await page.locator(".quick-input-box input").fill(typed);
-    await page.locator(".quick-input-list .monaco-list-row", { hasText: row }).first().click();
-  };
-  const run = (command: string) => choose(`>${command}`, command);
-  const isAt = async (line: number) => {
-    await sees(".tab.active", "retry.rs");
-    await sees(".statusbar", `Ln ${line}, Col 1`);
-  };
-  const goTo = async (line: number) => {
-    await choose(`src/retry.rs:${line}`, "retry.rs");
-    await isAt(line);
-  };
-  const thread = page.getByRole("treeitem").filter({ hasText: "continue at src/retry.rs:6" });
-
-  // The last thing to appear once the extension host is up.
-  await sees(".statusbar", "fix/retry");
-  await run("Focus on Parked Threads View");
-  await sees(".notification-toast", `Coda cannot find ${serverPath}. Install coda-lsp`);
-  writeFileSync(serverPath, '#!/bin/sh\nexec coda-lsp "$@"\n', { mode: 0o755 });
-  await run("Coda: Refresh Parked Threads");
-  await sees(".welcome-view", "Nothing is parked");
-  await run("Notifications: Clear All Notifications");
-
-  await goTo(4);
-  await run("Coda: Park This Thread");
-  await sees(".codelens-decoration", "Commit this draft");
-  await page.keyboard.type("continue");
-  await page.waitForFunction(isAskedBeside, "continue");
-  if (screenshot) {
-    await page.screenshot({ path: screenshot });
+async function play(address: string): Promise<void> {
+  const browser = await chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
+  try {
+    for (const [name, story] of stories) {
+      installServer();
+      const page = await browser.newPage({ viewport: { width: 860, height: 640 } });
+      page.setDefaultTimeout(TIMEOUT);
+      const code = new Workbench(page, address, autoSave !== "off");
+      try {
+        await story(code);
+        console.log(`passed: ${name}`);
+      } catch (failure) {
+        console.error(`failed: ${name}`, failure, await page.locator("body").innerText());
+        await code.screenshot(`failed-${name}`);
+        process.exitCode = 1;
+      }
+      await page.close();
+    }
+  } finally {
+    await browser.close();
   }
-  await page.keyboard.type(" at src/retry.rs:6");
-  await page.locator(".squiggly-hint").waitFor({ state: "detached" });
-  await page.keyboard.press("Control+Enter");
-  await isAt(4);
-
-  await thread.click();
-  await isAt(6);
-  await goTo(1);
-  await run("Coda: Resume a Thread");
-  await page.locator(".quick-input-list .monaco-list-row", { hasText: "continue at" }).click();
-  await isAt(6);
-  await thread.waitFor({ state: "detached" });
-
-  await run("Coda: Wrap Up");
-  await sees(".xterm-rows", "Survey");
 }
 
 configure();
@@ -103,7 +77,7 @@ const flags = ["telemetry", "update-check", "workspace-trust", "proxy"].map(
 );
 const server = spawn(
   codeServer,
-  [...folders, ...flags, "--bind-addr", "127.0.0.1:0", "--auth", "none", process.cwd()],
+  [...folders, ...flags, "--bind-addr", "127.0.0.1:0", "--auth", "none"],
   { env, detached: true, stdio: ["ignore", "pipe", "inherit"] },
 );
 try {
@@ -115,23 +89,9 @@ try {
     }
   }
   server.stdout.resume();
-  const browser = await chromium.launch({
-    executablePath,
-    args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
-  const page = await browser.newPage({ viewport: { width: 1240, height: 600 } });
-  page.setDefaultTimeout(120_000);
-  try {
-    await page.goto(address);
-    await work(page);
-  } catch (failure) {
-    console.error(await page.locator("body").innerText());
-    throw failure;
-  } finally {
-    await browser.close();
-  }
+  await play(address);
 } finally {
-  // Its whole process group, which holds the extension host.
+  // Its whole process group, which holds the extension hosts.
   if (server.pid && server.exitCode === null) {
     process.kill(-server.pid, "SIGKILL");
     await once(server, "exit");
