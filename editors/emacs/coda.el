@@ -104,6 +104,8 @@ Show what it says, and return its result."
               (prog1 (jsonrpc-request server :workspace/executeCommand
                                       `(:command ,command :arguments ,(vconcat arguments))
                                       :timeout nil)
+                ;; The last messages may follow the result, but they precede this answer.
+                (jsonrpc-request server :shutdown nil)
                 (when said
                   (message "%s" (string-join (reverse said) "\n")))))
           (jsonrpc-error (user-error "%s" (alist-get 'jsonrpc-error-message (cddr failure)))))

@@ -1,6 +1,6 @@
 ;;; Each story works the package as a person would.  Any error ends Emacs with a failure.  -*- lexical-binding: t; -*-
 
-(require 'ert)
+(require 'ert-x)
 (require 'flymake)
 
 (defmacro await (condition)
@@ -124,6 +124,16 @@
   (should (shows "## Next actiontidy up"))
   (press "C-c C-c")
   (should (equal (place) '("PLAN.md" 5))))
+
+(defun story-secret ()
+  (coda-park)
+  (insert "rotate ghp_" (apply #'concat (make-list 12 "aB3")))
+  ;; The server's message and its result come in either order.
+  (dotimes (_ 20)
+    (ert-with-message-capture said
+      (coda-commit)
+      (should (string-search "take it out" said))))
+  (should (derived-mode-p 'coda-record-mode)))
 
 (defun story-variables ()
   (coda-parked "retry")

@@ -49,6 +49,12 @@ fn the_next_action_of_a_plan_is_parked_with_its_words() {
 }
 
 #[test]
+fn a_commit_that_is_held_always_says_why() {
+    let repo = billing();
+    play(&repo, "secret").inspect(|_| assert!(committed(&repo).is_empty()));
+}
+
+#[test]
 fn a_record_sets_no_variable() {
     let repo = billing();
     repo.git(&["config", "wrapup.recordDir", "notes"]);

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use end_to_end::{Checkout, Run, project_root, tool};
 
 use crate::project::{
-    assert_parked_and_resumed, billing, committed, eventually, open_threads, parked_aside,
+    assert_parked_and_resumed, billing, committed, eventually, open_threads, park, parked_aside,
 };
 
 /// Helix in a tmux of its own, set up as the manual says.
@@ -221,4 +221,18 @@ fn the_next_action_of_a_plan_is_parked_with_its_words() {
         (open_threads(&repo), committed(&repo).len()),
         (vec!["wire up flush_queue".into()], 1)
     );
+}
+
+#[test]
+fn the_key_that_discards_keeps_the_edits_to_a_committed_record() {
+    let repo = billing();
+    park(&repo, "Retry", "fix src/retry.rs:6");
+    let Some(helix) = Helix::start(repo, "src/retry.rs") else { return };
+    helix.await_server();
+    helix.opens_record();
+    helix.types("Ocorrection\x1b");
+    helix.shows("normal mode", |screen| screen.contains("NOR") && screen.contains("correction"));
+    helix.types(" md");
+    helix.sees("is committed already");
+    helix.sees("correction");
 }

@@ -258,9 +258,8 @@ fn discarding_a_branch_names_its_open_record() {
 
 #[test]
 fn a_confirmed_plan_is_carried_out_only_while_it_is_the_same() {
-    let repo = end_to_end::Sandbox::new().repo("billing");
-    repo.branch("done", "done.txt", "done\n");
-    repo.squash("done");
+    let repo = project();
+    landed(&repo, "done");
     let swept = repo.wrapup(&["survey", "--json"]).ok().json()["swept"].take();
     assert_eq!(swept, serde_json::json!(["branch:done"]));
     let plan = || {

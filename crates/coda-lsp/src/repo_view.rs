@@ -16,6 +16,8 @@ pub struct RepoView {
     /// The record that closed this one.
     pub closed_by: Option<String>,
     pub is_discarded: bool,
+    /// No worktree has its branch, so the files at `root` are not the ones that it names.
+    pub is_about_another_branch: bool,
     /// It was resumed, and no later record has taken its thread up.
     pub can_reopen: bool,
     /// For a record in a repository: every record there, and whether it is open.
@@ -33,11 +35,15 @@ impl RepoView {
         if self.name.is_none() && !is_record {
             return Ok(());
         }
-        let records = store.list()?;
+        let refs = repo.refs()?;
+        let records = store.list_at(&refs)?;
         if let Some(entry) = self.name.as_ref().and_then(|name| records.get(name)) {
             self.committed_text = entry.committed.then(|| store.text(entry)).transpose()?;
             self.is_parked = entry.committed && entry.is_open();
             self.closed_by = entry.closed_by.clone();
+            let own = &entry.record.about.branches;
+            self.is_about_another_branch = own.iter().any(|name| refs.branch(name).is_some())
+                && refs.head.as_ref().is_some_and(|head| !own.contains(head));
             self.can_reopen =
                 entry.closed_by.is_some() && records.successors(entry).next().is_none();
         } else {

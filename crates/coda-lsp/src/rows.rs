@@ -1,12 +1,12 @@
 //! A thread as every editor lists it: its words, its branch, its place and its age.
 
-use std::path::{Path, PathBuf};
+use std::{collections::HashMap, path::PathBuf};
 
 use coda::{
     Result,
     git::Repo,
     record::slug,
-    saved::Present,
+    saved::{Part, Present, Workspace},
     store::{Entry, Located, Locator, Records, Store, Whereabouts},
     text,
 };
@@ -48,15 +48,14 @@ pub fn of(
     }
     let (repo, refs) = (store.repo(), store.repo().refs()?);
     let locator = store.locator(records, &refs)?;
+    let mut lines = HashMap::new();
     let row = |entry: &&Entry| {
         let work = locator.locate(entry).unwrap_or_default();
-        let branch = branch_of(entry, &work, &locator);
-        let worktree = work.present.iter().find_map(|present| match present {
-            Some(Present::In(top)) => Some(top.clone()),
-            _ => None,
+        let branch = branch_of(entry, &work, &locator).or_else(|| {
+            let tip = entry.record.about.tips.first().filter(|_| work.whereabouts.is_none())?;
+            lines.entry(tip.clone()).or_insert_with(|| line_with(tip, &locator)).clone()
         });
-        let place = place_of(&work, worktree.as_deref(), places);
-        let worktree = worktree.or(place.is_none().then(|| repo.root().to_owned()));
+        let (place, worktree) = place_of(&work, branch.as_deref(), &locator, places);
 
         let (title, next_action, age) =
             (words(entry, &entry.title()), next_action(entry), entry.age());
@@ -98,19 +97,49 @@ fn words(entry: &Entry, words: &str) -> String {
 
 /// A record names no long-lived branch, but its saved work does.
 fn branch_of(entry: &Entry, work: &Located, locator: &Locator) -> Option<String> {
-    let first = |parts: &[coda::saved::Part]| parts.iter().find_map(|part| part.branch.clone());
+    let first = |parts: &[Part]| parts.iter().find_map(|part| part.branch.clone());
     let named = entry.record.about.branches.first().cloned();
     let saved = || first(&locator.saved(entry).ok()??.1.parts);
     named.or_else(|| first(&work.snapshot.parts)).or_else(saved)
 }
 
-fn place_of(work: &Located, worktree: Option<&Path>, places: &[Repo]) -> Option<String> {
-    Some(match (work.whereabouts, worktree) {
-        (Some(Whereabouts::Elsewhere), _) => "in another clone".into(),
-        (_, Some(top)) if places.iter().any(|place| place.root() == top) => "here".into(),
-        (_, Some(top)) => format!("in {}", top.file_name()?.display()),
-        (Some(Whereabouts::Saved), None) => "saved, not in place".into(),
-        _ if work.present.is_empty() => return None,
-        _ => "not checked out".into(),
-    })
+/// The long-lived branch that a thread with no work of its own was parked on.
+fn line_with(tip: &str, locator: &Locator) -> Option<String> {
+    let Workspace { repo, refs, targets, .. } = &locator.workspace;
+    let (tip, is_only) = (tip.parse().ok()?, targets.iter().count() == 1);
+    let lines =
+        targets.iter().map(|line| (&line.name, refs.branch(&line.name).unwrap_or(line.tip)));
+    let mut nearest = lines.sorted_by_key(|(_, own)| *own != tip);
+    Some(nearest.find(|(_, own)| is_only || repo.descends(*own, tip))?.0.clone())
+}
+
+/// Where the work is, in words, and the worktree whose files are the thread's.
+fn place_of(
+    work: &Located,
+    branch: Option<&str>,
+    locator: &Locator,
+    places: &[Repo],
+) -> (Option<String>, Option<PathBuf>) {
+    let Workspace { repo, refs, .. } = &locator.workspace;
+    let with_work = work.present.iter().find_map(|present| match present {
+        Some(Present::In(top)) => Some(top),
+        _ => None,
+    });
+    let branch = branch.filter(|branch| refs.branch(branch).is_some());
+    let with_branch = || {
+        let mut checkouts = locator.workspace.checkouts().ok()?.iter();
+        Some(&checkouts.find(|it| branch.is_some() && it.branch.as_deref() == branch)?.path)
+    };
+    let words = match (work.whereabouts, with_work.or_else(with_branch)) {
+        (Some(Whereabouts::Elsewhere), _) => "in another clone",
+        (Some(Whereabouts::Saved), _) if with_work.is_none() => "saved, not in place",
+        (_, Some(top)) => {
+            let is_here = places.iter().any(|place| place.root() == top);
+            let there = format!("in {}", top.file_name().unwrap_or_default().display());
+            return (Some(if is_here { "here".into() } else { there }), Some(top.clone()));
+        }
+        _ if branch.is_some() => "not checked out",
+        _ => return (None, Some(repo.root().to_owned())),
+    };
+    (Some(words.into()), None)
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Clicks } from "./clicks";
 import { currentFolder } from "./folders";
 import type { Server } from "./server";
 
@@ -6,7 +7,7 @@ import type { Server } from "./server";
 export class Drafts {
   /** The last editor that was no draft, which is where a finished draft leads back to. */
   private origin: vscode.TextEditor | undefined;
-  private readonly finishing = new Set<string>();
+  private readonly clicks = new Clicks();
 
   constructor(private readonly server: Server) {}
 
@@ -31,6 +32,7 @@ export class Drafts {
     const origin = editor && (await this.server.isDraft(editor.document)) ? this.origin : editor;
     if (await this.server.run(command, ...args)) {
       this.origin = origin;
+      this.clicks.forget();
     }
   }
 
@@ -39,24 +41,8 @@ export class Drafts {
     const draft = uri
       ? vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri)
       : vscode.window.activeTextEditor?.document;
-    const key = String(draft?.uri);
-    if (!draft || this.finishing.has(key)) {
-      return;
-    }
-    this.finishing.add(key);
-    try {
-      // Once it is saved, auto-save has nothing to write back, and closing it asks nothing.
-      if (draft.isDirty && !draft.isUntitled && (await this.server.isDraft(draft))) {
-        await draft.save();
-      }
-      const version = draft.version;
-      const result = await this.server.run<{ question?: string | null }>(command, key, ...args);
-      // A slow commit hook leaves time to type more, and that must not be thrown away.
-      if (result && !result.question && (draft.version === version || !draft.isDirty)) {
-        await this.close(draft);
-      }
-    } finally {
-      this.finishing.delete(key);
+    if (draft && !this.clicks.isEcho()) {
+      await this.clicks.alone(() => this.runAndClose(draft, command, args));
     }
   }
 
@@ -67,6 +53,32 @@ export class Drafts {
     if (document === vscode.window.activeTextEditor?.document) {
       await vscode.commands.executeCommand("setContext", "coda.inDraft", inDraft);
     }
+  }
+
+  private async runAndClose(
+    draft: vscode.TextDocument,
+    command: string,
+    args: string[],
+  ): Promise<boolean> {
+    // Once it is saved, auto-save has nothing to write back, and closing it asks nothing.
+    if (draft.isDirty && !draft.isUntitled && (await this.server.isDraft(draft))) {
+      await draft.save();
+    }
+    const sent = draft.getText();
+    let isSavedSince = false;
+    const saves = vscode.workspace.onDidSaveTextDocument((saved) => {
+      isSavedSince ||= saved === draft;
+    });
+    const result = await this.server
+      .run<{ question?: string | null }>(command, `${draft.uri}`, ...args)
+      .finally(() => saves.dispose());
+    // A slow commit hook leaves time to type more, and that must not be thrown away.
+    const hasNewWords = draft.getText() !== sent && (draft.isDirty || isSavedSince);
+    if (!result || result.question || hasNewWords) {
+      return false;
+    }
+    await this.close(draft);
+    return true;
   }
 
   private async close(draft: vscode.TextDocument): Promise<void> {

@@ -30,7 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const withThread =
     (prompt: string, act: (record: string) => Promise<unknown>) => async (row?: Thread) => {
-      if (!(row && resuming.isBusy())) {
+      if (!(row && resuming.clicks.isEcho())) {
         const thread = row ?? (await threads.pick("coda.parked", prompt, "Nothing is parked."));
         await (thread && act(thread.path));
       }

@@ -1,6 +1,7 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import * as vscode from "vscode";
+import { Clicks } from "./clicks";
 import type { Server } from "./server";
 import { visible } from "./text";
 
@@ -23,14 +24,12 @@ interface Awaited {
   time: number;
 }
 
-/** After a resume the next row moves under the pointer, where a double click's second half lands. */
-const DOUBLE_CLICK_MS = 700;
 const MAX_RELOAD_MS = 5000;
 const MAX_WAIT_MS = 10 * 60 * 1000;
 
 /** Takes the person to a thread's work, and then closes its record. */
 export class Resuming {
-  private busyUntil = 0;
+  readonly clicks = new Clicks();
 
   /** `note` is a file that all windows share. */
   constructor(
@@ -38,21 +37,8 @@ export class Resuming {
     private readonly note: string,
   ) {}
 
-  /** Whether a click now is likely the second half of the one that resumed a thread. */
-  isBusy(): boolean {
-    return Date.now() < this.busyUntil;
-  }
-
-  async resume(record: string, choice = "ask"): Promise<void> {
-    if (this.busyUntil === Number.POSITIVE_INFINITY) {
-      return;
-    }
-    this.busyUntil = Number.POSITIVE_INFINITY;
-    try {
-      await this.follow(record, choice);
-    } finally {
-      this.busyUntil = Date.now() + DOUBLE_CLICK_MS;
-    }
+  resume(record: string, choice = "ask"): Promise<void> {
+    return this.clicks.alone(() => this.follow(record, choice).then(() => true));
   }
 
   /** Resumes the thread for whose sake this window was opened or brought to the front, if any. */

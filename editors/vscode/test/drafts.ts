@@ -107,3 +107,21 @@ export async function aPlansNextActionIsParked(code: Workbench): Promise<void> {
   await page.keyboard.press("Control+Enter");
   await eventually(() => repo.threads(), ["run flush_queue", "tidy up"]);
 }
+
+export async function wordsTypedDuringASlowCommitStayInSight(code: Workbench): Promise<void> {
+  const [repo, { page }] = [billing(), code];
+  repo.sh(`git config wrapup.recordDir notes; cd .git/hooks
+    echo 'touch ../in-hook; until [ -e ../go ]; do sleep 0.05; done' > pre-commit; chmod +x pre-commit`);
+  await code.open(repo.path);
+  await code.goTo("retry.rs", 1);
+  await code.park();
+  await page.keyboard.type("first_words");
+  await page.keyboard.press("Control+Enter");
+  await eventually(() => repo.sh("ls ..").includes("in-hook"), true);
+  await page.keyboard.type(" and more");
+  await eventually(() => repo.sh("cat notes/*").includes("and more"), code.savesByItself);
+  repo.sh("touch ../go");
+  await code.isTold("Parked 20");
+  await code.sees(".codelens-decoration", "Resume this record");
+  await code.hasTabs("retry.rs", DRAFT);
+}

@@ -28,7 +28,13 @@ export async function debrisIsCleanedUpAndComesBack(code: Workbench): Promise<vo
     git switch -qc live; echo live > live.txt; git add .; git commit -qm Live; git switch -q main
     git clone -q ../billing.git ../other; cd ../other; git commit -q --allow-empty -m Later; git push -q`);
   const fetched = repo.sh("git rev-parse origin/main");
-  await showSurvey(code, repo.path);
+  await code.open(repo.path);
+  // Undo takes a survey. Its ticks have not been seen, so Clean Up only shows them.
+  await code.run("Coda: Undo the Last Clean-Up");
+  await code.isTold("nothing to undo");
+  await code.run("Coda: Clean Up");
+  await code.isTold("Tick what is to go");
+  await code.showView("Survey");
   await code.row("In flight").waitFor();
   await isTicked(code, "invoice", true);
   await isTicked(code, "record kept", false);
@@ -77,6 +83,7 @@ export async function whatIsWrittenIsShownInFullFirst(code: Workbench): Promise<
   await code.isTold("Cleaned up 1 item.");
   deepStrictEqual([repo.branches(), repo.sh("git status --porcelain")], [["main"], ""]);
 
+  await code.run("Notifications: Clear All Notifications");
   await box(code, "LONG.md").click();
   await code.run("Coda: Clean Up");
   await code.sees(".view-line", "Reason 9.");
@@ -84,6 +91,10 @@ export async function whatIsWrittenIsShownInFullFirst(code: Workbench): Promise<
   await code.choice("Go Ahead").click();
   await eventually(() => repo.sh("git status --porcelain"), "?? LONG.md");
   await code.hasTabs();
+  await code.find(".notification-toast .monaco-button", "Undo").click();
+  await code.sees(".monaco-dialog-box", "write it as LONG.md");
+  await code.answer("Undo");
+  await eventually(() => repo.sh("git status --porcelain"), "");
 }
 
 export async function whatHasChangedOrIsFinalIsConfirmed(code: Workbench): Promise<void> {

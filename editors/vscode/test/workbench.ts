@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Locator, Page } from "playwright-core";
 
 /** Long enough for a loaded machine. No passing story waits for it. */
-export const TIMEOUT = 20_000;
+export const TIMEOUT = 30_000;
 
 /** Looks again and again until `look` gives `expected`, and fails with what it last gave. */
 export async function eventually<T>(look: () => T | Promise<T>, expected: T): Promise<void> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::record;
 use crate::{
-    client::{Client, each, folder},
+    client::{Client, each, folder, uri},
     project::{billing, open_threads, park, parked_aside},
 };
 
@@ -45,6 +45,7 @@ fn an_editor_with_no_plugin_gets_the_command_first_and_the_record_stays_open() {
     assert!(client.shown().0.ends_with(&on_branch));
 
     let record = record(&mut client, &on_branch);
+    assert_eq!(client.at("definition", &record, "fix src/retry"), Value::Null);
     client.choose(&record, "Next action", "Resume it here");
     client.told("Resumed here");
     assert_eq!(client.shown(), (repo.path.join("src/retry.rs"), 6));
@@ -121,10 +122,47 @@ fn a_thread_of_the_trunk_offers_to_switch_to_it() {
     let name = park(&repo, "Docs", "write README.md");
     repo.git(&["switch", "-q", "fix/retry"]);
     let mut client = Client::start(&repo);
-    let asked = resume(&mut client, &name, "ask");
-    resume(&mut client, &name, asked["choices"][0]["choice"].as_str().unwrap());
-    client.ignore("window/showMessage");
+    let listed = client.execute("coda.parked", json!([]));
+    assert!(listed[0]["details"].as_str().unwrap().starts_with("main · not checked out"));
+    repo.write("src/retry.rs", "changed\n");
+    assert_eq!(each(&resume(&mut client, &name, "ask")["choices"], "/choice"), ["stay"]);
+    repo.git(&["checkout", "-q", "."]);
+    assert_eq!(each(&resume(&mut client, &name, "ask")["choices"], "/choice"), ["switch", "stay"]);
+    resume(&mut client, &name, "switch");
     assert_eq!(repo.git(&["branch", "--show-current"]), "main");
+}
+
+#[test]
+fn a_trunk_in_a_linked_worktree_is_where_its_drafts_lead() {
+    let repo = billing();
+    let trunk = repo.worktree("trunk", "main");
+    let mut client = Client::start(&repo);
+    let draft = super::draft(&mut client, &trunk);
+    let found = client.at("definition", &draft, "src/retry");
+    assert_eq!(found["uri"], uri(trunk.path.join("src/retry.rs")));
+}
+
+#[test]
+fn nothing_is_put_in_place_under_unsaved_changes() {
+    let (repo, name) = parked_on_another_branch();
+    let mut client = Client::start(&repo);
+    let source = client.open_file(&repo.path.join("src/retry.rs"));
+    client.replace(&source, "", "typed");
+    let asked = resume(&mut client, &name, "ask");
+    assert!(asked["question"].as_str().unwrap().contains("unsaved changes to src/retry.rs"));
+    assert_eq!(each(&asked["choices"], "/choice"), ["stay"]);
+}
+
+#[test]
+fn helix_is_told_when_its_buffer_has_another_branchs_text() {
+    let (repo, name) = parked_on_another_branch();
+    let mut client = Client::start_with(&repo, json!({"clientInfo": {"name": "helix"}}));
+    client.open_file(&repo.path.join("src/retry.rs"));
+    client.execute("coda.parked", json!([]));
+    repo.git(&["switch", "-q", "fix/retry"]);
+    client.execute("coda.resume", json!([name]));
+    client.told(":reload-all");
+    client.shown();
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! One call of a command, and what its arguments name.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use coda::{
     Error, Result,
@@ -80,6 +83,13 @@ impl Call {
         }
         let answer = found.pop().or(missed.into_iter().next());
         answer.unwrap_or_else(|| Err(Error::new("this workspace is not in a git repository")))
+    }
+
+    /// The files of the worktree at `top` that have unsaved changes, other than records.
+    pub fn unsaved_in(&self, store: &Store, top: &Path) -> Vec<String> {
+        let mut unsaved = self.workspace.unsaved_in(top);
+        unsaved.retain(|file| !store.holds(&top.join(file)));
+        unsaved
     }
 
     pub fn say(&self, message: &str) {

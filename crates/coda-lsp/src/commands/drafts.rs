@@ -82,9 +82,7 @@ pub fn commit(call: &Call) -> Result<Value> {
     Ok(match outcome {
         Outcome::Committed { name, path, record, mut work } => {
             go_back(call, &store, &record);
-            let root = store.repo().root();
-            let mut unsaved = call.workspace.unsaved_in(root);
-            unsaved.retain(|file| !store.holds(&root.join(file)));
+            let unsaved = call.unsaved_in(&store, store.repo().root());
             if !unsaved.is_empty() {
                 let files = coda::text::some_of(&unsaved, 3);
                 work.not_saved.push(format!("the editor's unsaved changes to {files}"));
@@ -99,8 +97,9 @@ pub fn commit(call: &Call) -> Result<Value> {
             json!({"record": name, "path": path.to_string_lossy(), "question": null})
         }
         Outcome::Held { path, question } => {
-            let message =
-                format!("{question} Take it out, or choose the code action “{COMMIT_SECRET}”.");
+            let message = format!(
+                "{question} If so, choose the code action “{COMMIT_SECRET}”. If not, take it out."
+            );
             call.editor.say(MessageType::Warning, &message);
             json!({"record": null, "path": path.to_string_lossy(), "question": question})
         }

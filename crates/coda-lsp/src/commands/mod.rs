@@ -6,6 +6,7 @@ pub mod names;
 mod restoring;
 mod resuming;
 mod threads;
+mod way;
 
 use lsp_types::MessageType;
 use serde_json::Value;

@@ -24,11 +24,18 @@ struct Step {
     summary: String,
 }
 
-/// What restoring would do, in words, unless that is nothing.
-pub fn plan(call: &Call, repo: &Repo, entry: &Entry, puts_aside: bool) -> Result<Option<String>> {
-    let Answer { steps, .. } = run(call, repo, entry, puts_aside, None)?;
-    let said = steps.iter().map(|Step { id, summary }| format!("{id}: {summary}")).join(". ");
-    Ok(Some(said).filter(|said| !said.is_empty()))
+/// What restoring would do.
+#[derive(PartialEq)]
+pub struct Plan {
+    pub steps: String,
+    pub worktree: Option<PathBuf>,
+}
+
+/// `None` if there is nothing to do.
+pub fn plan(call: &Call, repo: &Repo, entry: &Entry, puts_aside: bool) -> Result<Option<Plan>> {
+    let Answer { steps, worktree, .. } = run(call, repo, entry, puts_aside, None)?;
+    let steps = steps.iter().map(|Step { id, summary }| format!("{id}: {summary}")).join(". ");
+    Ok((!steps.is_empty()).then_some(Plan { steps, worktree }))
 }
 
 /// Leaves the record open, and returns the folder to go to.

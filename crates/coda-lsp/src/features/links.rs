@@ -60,7 +60,8 @@ fn named_in<'a>(page: &Page<'a>, span: Range<usize>) -> Vec<anchor::Location<'a>
 fn target(page: &Page, path: &str) -> Option<Uri> {
     let own_folder = page.document.path.as_deref().and_then(|path| path.parent());
     let relative = PathBuf::from(path.replace('\\', "/"));
-    let bases = page.repo.root.as_deref().into_iter().chain(own_folder);
+    let root = page.repo.root.as_deref().filter(|_| !page.repo.is_about_another_branch);
+    let bases = root.into_iter().chain(own_folder);
     let file = bases.map(|base| base.join(&relative)).find(|file| file.is_file())?;
     // A record may come from anyone, so it leads to nothing but its repository's files.
     if page.repo.is_committed() && !is_in_repository(page, &file) {

@@ -31,8 +31,12 @@ impl Store {
     /// The worktree in which the work is checked out.
     pub fn checkout_of(&self, about: &About) -> Option<PathBuf> {
         let holds = |checkout: &Checkout| match &checkout.branch {
-            Some(branch) => about.branches.contains(branch),
-            None => about.names_worktree(&checkout.path),
+            Some(branch) if !about.branches.is_empty() => about.branches.contains(branch),
+            // A record names neither a long-lived branch nor the main worktree.
+            _ if about.branches.is_empty() && about.worktrees.is_empty() => {
+                checkout.is_main && !about.tips.is_empty()
+            }
+            _ => about.names_worktree(&checkout.path),
         };
         let checkouts = checkout::list(&self.repo, &self.repo.refs().ok()?).ok()?;
         Some(checkouts.into_iter().find(holds)?.path)

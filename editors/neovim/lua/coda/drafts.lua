@@ -7,8 +7,10 @@ local M = {}
 function M.open(command, arguments)
   local origin = { buffer = vim.api.nvim_get_current_buf(), view = vim.fn.winsaveview() }
   server.execute(command, arguments, function(result)
-    if result.blank ~= nil and vim.api.nvim_get_current_buf() ~= origin.buffer then
-      vim.b.coda_origin = origin
+    -- The request to show the draft may still be on its way.
+    local draft = result.blank ~= nil and vim.fn.bufadd(result.path)
+    if draft and draft ~= origin.buffer then
+      vim.b[draft].coda_origin = origin
     end
     if result.blank then
       vim.cmd.startinsert()
@@ -37,7 +39,7 @@ function M.finish(command, ...)
       return
     end
     -- A slow commit hook leaves time to type more, and that must not be thrown away.
-    if vim.b[draft].changedtick == tick or not vim.bo[draft].modified then
+    if vim.b[draft].changedtick == tick then
       close(draft)
     end
   end)

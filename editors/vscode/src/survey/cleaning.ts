@@ -39,9 +39,13 @@ export class Cleaning {
   cleanUp(): Promise<void> {
     return this.alone(async () => {
       const parts = this.view.parts.filter(({ ticks }) => ticks.all().length > 0);
-      if (parts.length === 0) {
+      // A tick counts only where the person can see it.
+      if (!this.view.isVisible || parts.length === 0) {
+        const said = this.view.isVisible
+          ? "Nothing is ticked."
+          : "Tick what is to go, and run Clean Up again.";
         await vscode.commands.executeCommand("coda.survey.focus");
-        void vscode.window.showInformationMessage("Nothing is ticked in the survey.");
+        void vscode.window.showInformationMessage(said);
         return;
       }
       let plans = await Promise.all(parts.map((part) => planOf(part, [])));
@@ -75,10 +79,8 @@ export class Cleaning {
         void vscode.window.showInformationMessage("There is nothing to undo.");
         return;
       }
-      const steps = last.steps.filter(({ outcome }) => outcome !== "skipped");
       const when = `In ${last.repository.name}, ${new Date(last.time * 1000).toLocaleString()}:`;
-      const text = [when, ...steps.map((step) => `${step.id}: ${withWarning(step)}`)].join("\n");
-      await ((await confirm("Take this back?", text, "Undo")) && this.undo([last]));
+      await ((await confirmUndo(when, last.steps)) && this.undo([last]));
     });
   }
 
@@ -102,9 +104,13 @@ export class Cleaning {
       const said = `Cleaned up ${count(done.length, "item")}.`;
       const message = lost > 0 ? `${said} ${lost} cannot be brought back.` : said;
       const answers = operations.length > 0 ? ["Undo"] : [];
-      void vscode.window
-        .showInformationMessage(message, ...answers)
-        .then((chosen) => (chosen ? this.undo(operations).catch(complain) : undefined));
+      // Taking back what was written to a tracker writes there again.
+      const isPlain = plans.every(({ toConfirm }) => toConfirm.length === 0);
+      void vscode.window.showInformationMessage(message, ...answers).then(async (chosen) => {
+        if (chosen && (isPlain || (await confirmUndo("The last clean-up:", steps)))) {
+          await this.undo(operations).catch(complain);
+        }
+      });
     }
     await this.view.refresh(this.view.hasFetched);
   }
@@ -172,6 +178,12 @@ function inFull({ repository, toConfirm }: Plan, namesRepository: boolean): stri
     const heading = `${step.id}${where}: ${withWarning(step)}`;
     return [heading, ...preview, ...(step.cautions ?? []), ...doubt].join("\n");
   });
+}
+
+function confirmUndo(heading: string, steps: Step[]): Promise<string | undefined> {
+  const taken = steps.filter(({ outcome }) => outcome !== "skipped");
+  const rows = taken.map((step) => `${step.id}: ${withWarning(step)}`);
+  return confirm("Take this back?", [heading, ...rows].join("\n"), "Undo");
 }
 
 function complain({ message }: Error): undefined {

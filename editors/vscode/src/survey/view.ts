@@ -44,6 +44,10 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
     });
   }
 
+  get isVisible(): boolean {
+    return this.view.visible;
+  }
+
   async refreshIfShown(): Promise<void> {
     await (this.view.visible && this.refresh(false));
   }

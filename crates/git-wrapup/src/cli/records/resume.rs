@@ -75,7 +75,8 @@ fn resume(args: &Args) -> Result<(), Stop> {
         if !args.yes && !plan.steps.is_empty() {
             if args.json {
                 let steps: Vec<_> = plan.steps.iter().map(steps::planned).collect();
-                output::json(&json!({"steps": steps}));
+                let worktree = plan.worktree.as_ref().map(|top| top.to_string_lossy());
+                output::json(&json!({"steps": steps, "worktree": worktree}));
             }
             return Err(Error::new("nothing was done").hint("add --yes to confirm").into());
         }

@@ -1,7 +1,7 @@
 //! What the ritual has written so far, so that it can say so whenever it is cancelled.
 
 use std::sync::{
-    Mutex, MutexGuard,
+    Arc, LazyLock, Mutex, MutexGuard,
     atomic::{AtomicBool, Ordering},
 };
 
@@ -10,13 +10,15 @@ use crate::cli::{keys, layout::wrapped, output};
 
 static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static CANCELLED: AtomicBool = AtomicBool::new(false);
+/// Set by the signal itself, since the thread that waits for it may get its turn late.
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static FELL_SHORT: AtomicBool = AtomicBool::new(false);
 static EDITING: AtomicBool = AtomicBool::new(false);
 
 /// Hold it while writing and noting one thing: a signal then waits, and the list is true.
 pub fn list() -> MutexGuard<'static, Vec<String>> {
     let list = WRITTEN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    if CANCELLED.load(Ordering::SeqCst) {
+    if CANCELLED.load(Ordering::SeqCst) || INTERRUPTED.load(Ordering::SeqCst) {
         end(&list);
     }
     list
@@ -63,6 +65,7 @@ fn end(written: &[String]) -> ! {
 pub fn while_editing<T>(edit: impl FnOnce() -> T) -> T {
     EDITING.store(true, Ordering::SeqCst);
     let edited = edit();
+    INTERRUPTED.store(false, Ordering::SeqCst);
     EDITING.store(false, Ordering::SeqCst);
     edited
 }
@@ -76,6 +79,7 @@ pub fn stop_on_signal() {
             iterator::Signals,
         };
         let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
+        _ = signal_hook::flag::register(SIGINT, INTERRUPTED.clone());
         let stops = |signal| signal == SIGTERM || !EDITING.load(Ordering::SeqCst);
         std::thread::spawn(move || signals.forever().any(stops).then(stop));
     }
