@@ -19,7 +19,8 @@ export function activate(context: vscode.ExtensionContext): void {
     new SurveyView(server),
   ];
   const note = vscode.Uri.joinPath(context.globalStorageUri, "awaited.json").fsPath;
-  const [resuming, cleaning] = [new Resuming(server, note), new Cleaning(survey)];
+  const resuming = new Resuming(server, note, () => refresh());
+  const cleaning = new Cleaning(survey);
   const view = vscode.window.createTreeView("coda.threads", { treeDataProvider: threads });
   const watcher = new Watcher(() => refresh());
   const refresh = async () => {

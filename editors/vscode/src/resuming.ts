@@ -35,10 +35,16 @@ export class Resuming {
   constructor(
     private readonly server: Server,
     private readonly note: string,
+    private readonly refreshList: () => Promise<void>,
   ) {}
 
   resume(record: string, choice = "ask"): Promise<void> {
-    return this.clicks.alone(() => this.follow(record, choice).then(() => true));
+    return this.clicks.alone(async () => {
+      await this.follow(record, choice);
+      // The rows move only now.
+      await this.refreshList();
+      return true;
+    });
   }
 
   /** Resumes the thread for whose sake this window was opened or brought to the front, if any. */

@@ -36,10 +36,13 @@ function configure(): void {
     // Its graph would take the side bar's room.
     "git.enabled": false,
     "terminal.integrated.gpuAcceleration": "off",
-    "coda.serverPath": serverPath,
   };
-  mkdirSync(join(data, "User"), { recursive: true });
-  writeFileSync(join(data, "User/settings.json"), JSON.stringify(settings));
+  // With a remote, a setting of the machine's counts only in the remote's file.
+  const files = { User: settings, Machine: { "coda.serverPath": serverPath } };
+  for (const [folder, values] of Object.entries(files)) {
+    mkdirSync(join(data, folder), { recursive: true });
+    writeFileSync(join(data, folder, "settings.json"), JSON.stringify(values));
+  }
   // VS Code takes its PATH from a login shell.
   writeFileSync(join(homedir(), ".profile"), `PATH='${process.env.PATH}'\n`);
 }

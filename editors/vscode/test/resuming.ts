@@ -8,6 +8,22 @@ async function resume(code: Workbench, thread: string): Promise<void> {
   await code.choice(thread).click();
 }
 
+/** Runs in the page, so that the click follows the move at once, however loaded the machine is. */
+function clickResumeOnceFirst(thread: string): Promise<void> {
+  return new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      const first = document.querySelector('.sidebar .monaco-list-row[data-index="0"]');
+      const button = first?.querySelector<HTMLElement>('[aria-label^="Resume"]');
+      if (button && first?.textContent?.includes(thread)) {
+        observer.disconnect();
+        button.click();
+        resolve();
+      }
+    });
+    observer.observe(document.body, { subtree: true, childList: true, attributes: true });
+  });
+}
+
 export async function theListFollowsTheTerminal(code: Workbench): Promise<void> {
   const [repo, { page }] = [billing(), code];
   await code.open(repo.path);
@@ -29,12 +45,11 @@ export async function theListFollowsTheTerminal(code: Workbench): Promise<void> 
 
   // The next row moves under the pointer between the two clicks.
   await code.row("step_4").hover();
-  await code.row("step_4").getByRole("button", { name: "Resume" }).hover();
-  await page.mouse.down();
-  await page.mouse.up();
-  await code.row("step_4").waitFor({ state: "detached" });
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
+  await Promise.all([
+    page.evaluate(clickResumeOnceFirst, "step_3"),
+    code.row("step_4").getByRole("button", { name: "Resume" }).click(),
+  ]);
+  await code.isTold("Resumed. Next: step_4");
   await code.run("Coda: Reopen a Resumed Thread");
   await code.choice("step_4").waitFor();
   deepStrictEqual(repo.threads(), ["step_1", "step_2", "step_3"]);

@@ -6,15 +6,17 @@ import { isDeepStrictEqual } from "node:util";
 import type { Locator, Page } from "playwright-core";
 
 /** Long enough for a loaded machine. No passing story waits for it. */
-export const TIMEOUT = 30_000;
+export const TIMEOUT = 90_000;
 
 /** Looks again and again until `look` gives `expected`, and fails with what it last gave. */
 export async function eventually<T>(look: () => T | Promise<T>, expected: T): Promise<void> {
   const deadline = Date.now() + TIMEOUT;
-  while (!isDeepStrictEqual(await look(), expected) && Date.now() < deadline) {
+  let seen = await look();
+  while (!isDeepStrictEqual(seen, expected) && Date.now() < deadline) {
     await setTimeout(50);
+    seen = await look();
   }
-  deepStrictEqual(await look(), expected);
+  deepStrictEqual(seen, expected);
 }
 
 export class Workbench {
@@ -30,17 +32,11 @@ export class Workbench {
     await this.isReady();
   }
 
-  /** The extension's commands are listed once the extension host is up. */
-  async isReady(): Promise<void> {
+  /** The extension's commands are listed some time after the window opens. */
+  private async isReady(): Promise<void> {
     await this.page.locator(".explorer-item").first().waitFor();
-    await eventually(async () => {
-      await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(">Coda: Wrap Up");
-      await setTimeout(200);
-      const rows = await this.choice("Coda: Wrap Up").count();
-      await this.page.keyboard.press("Escape");
-      return rows > 0;
-    }, true);
+    await this.search(">Coda: Wrap Up", "Coda: Wrap Up");
+    await this.page.keyboard.press("Escape");
   }
 
   find(selector: string, hasText: string | RegExp): Locator {
@@ -59,17 +55,32 @@ export class Workbench {
     return this.find(".quick-input-list .monaco-list-row", words);
   }
 
-  async run(command: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${command}`);
-    await this.choice(command).click();
+  run(command: string): Promise<void> {
+    return this.choose(`>${command}`, command);
   }
 
   async goTo(file: string, line: number, column = 1): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`${file}:${line}:${column}`);
-    await this.choice(file).click();
+    await this.choose(`${file}:${line}:${column}`, file);
     await this.isAt(file, line, column);
+    await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
+  }
+
+  /** The palette closes whenever an editor takes the focus, so it is opened until the row is there. */
+  private search(typed: string, row: string): Promise<void> {
+    return eventually(async () => {
+      await this.page.keyboard.press("F1");
+      const [box, patience] = [this.page.locator(".quick-input-box input"), { timeout: 3000 }];
+      const shown = box.fill(typed, patience).then(() => this.choice(row).waitFor(patience));
+      return shown.then(
+        () => true,
+        () => this.page.keyboard.press("Escape").then(() => false),
+      );
+    }, true);
+  }
+
+  private async choose(typed: string, row: string): Promise<void> {
+    await this.search(typed, row);
+    await this.choice(row).click();
   }
 
   async isAt(file: string, line: number, column = 1): Promise<void> {
@@ -91,7 +102,7 @@ export class Workbench {
   /** VS Code drops the request if the diagnostics change meanwhile, so it is made until it shows. */
   quickFix(title: string): Promise<void> {
     return eventually(async () => {
-      if (!(await this.page.locator(".action-widget").isVisible())) {
+      if (!(await this.page.locator(".action-widget").first().isVisible())) {
         await this.page.keyboard.press("Control+.");
         await setTimeout(500);
       }

@@ -95,6 +95,7 @@ export class Cleaning {
         operations.push({ repository, id: done.operation });
       }
     }
+    await this.view.refresh(this.view.hasFetched);
     for (const { id, outcome, why } of steps.filter(({ outcome }) => outcome !== "done")) {
       void vscode.window.showWarningMessage(withoutLinks(visible(`${id} ${outcome}: ${why}`)));
     }
@@ -108,11 +109,10 @@ export class Cleaning {
       const isPlain = plans.every(({ toConfirm }) => toConfirm.length === 0);
       void vscode.window.showInformationMessage(message, ...answers).then(async (chosen) => {
         if (chosen && (isPlain || (await confirmUndo("The last clean-up:", steps)))) {
-          await this.undo(operations).catch(complain);
+          await this.alone(() => this.undo(operations));
         }
       });
     }
-    await this.view.refresh(this.view.hasFetched);
   }
 
   private async undo(operations: Operation[]): Promise<void> {
