@@ -160,7 +160,7 @@ impl Buffers {
             if deadlines.is_closed() {
                 return None;
             }
-            let old = self.state().documents().get_mut(&uri)?.repo_view.replace(view.clone());
+            let old = self.state().documents().get_mut(&uri)?.set_repo_view(view.clone());
             if old.as_ref() != Some(&view) {
                 old.inspect(|_| self.editor.refresh_lenses());
                 self.publish(uri.clone(), None);

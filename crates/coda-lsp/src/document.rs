@@ -33,8 +33,8 @@ pub struct Document {
     pub is_markdown: bool,
     /// It has changed since it was opened or saved.
     pub is_edited: bool,
-    /// It is a discarded draft, and has been typed in since.
-    pub has_new_words: bool,
+    /// It is a draft that was discarded while it was open, and has not been typed in since.
+    pub is_as_discarded: bool,
     /// Its file's modification time when it was opened or saved.
     modified: Option<SystemTime>,
     /// `None` until the repository has been read for it.
@@ -55,7 +55,7 @@ impl Document {
             text: Arc::new(Text::new(item.text, encoding)),
             index: Arc::default(),
             is_edited: false,
-            has_new_words: false,
+            is_as_discarded: false,
             repo_view: None,
         }
     }
@@ -69,7 +69,7 @@ impl Document {
             let new = Arc::make_mut(&mut self.text).replace(range, &text);
             Arc::make_mut(&mut self.index).note_edit(&self.text, new);
             self.is_edited = true;
-            self.has_new_words = self.repo_view.as_ref().is_some_and(|view| view.is_discarded);
+            self.is_as_discarded = false;
         }
         self.version = version;
     }
@@ -79,6 +79,13 @@ impl Document {
         if !self.index.is_current && self.is_served() {
             Arc::make_mut(&mut self.index).update(&self.text);
         }
+    }
+
+    /// Returns the view that it had.
+    pub fn set_repo_view(&mut self, view: Arc<RepoView>) -> Option<Arc<RepoView>> {
+        let was_open = self.repo_view.as_ref().is_some_and(|old| !old.is_discarded);
+        self.is_as_discarded |= was_open && view.is_discarded;
+        self.repo_view.replace(view)
     }
 
     pub fn mark_saved(&mut self) {

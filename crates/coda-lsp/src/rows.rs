@@ -50,7 +50,12 @@ pub fn of(
     let locator = store.locator(records, &refs)?;
     let mut lines = HashMap::new();
     let row = |entry: &&Entry| {
-        let work = locator.locate(entry).unwrap_or_default();
+        // Looking inside each other worktree would cost a `git status`. Resuming does look.
+        let checkout =
+            checkout_of(entry.record.about.branches.first().map(String::as_str), &locator);
+        let is_afar = checkout.is_some_and(|top| places.iter().all(|place| place.root() != top));
+        let work =
+            if is_afar { Located::default() } else { locator.locate(entry).unwrap_or_default() };
         let branch = branch_of(entry, &work, &locator).or_else(|| {
             let tip = entry.record.about.tips.first().filter(|_| work.whereabouts.is_none())?;
             lines.entry(tip.clone()).or_insert_with(|| line_with(tip, &locator)).clone()
@@ -126,11 +131,7 @@ fn place_of(
         _ => None,
     });
     let branch = branch.filter(|branch| refs.branch(branch).is_some());
-    let with_branch = || {
-        let mut checkouts = locator.workspace.checkouts().ok()?.iter();
-        Some(&checkouts.find(|it| branch.is_some() && it.branch.as_deref() == branch)?.path)
-    };
-    let words = match (work.whereabouts, with_work.or_else(with_branch)) {
+    let words = match (work.whereabouts, with_work.or(checkout_of(branch, locator))) {
         (Some(Whereabouts::Elsewhere), _) => "in another clone",
         (Some(Whereabouts::Saved), _) if with_work.is_none() => "saved, not in place",
         (_, Some(top)) => {
@@ -142,4 +143,9 @@ fn place_of(
         _ => return (None, Some(repo.root().to_owned())),
     };
     (Some(words.into()), None)
+}
+
+fn checkout_of<'a>(branch: Option<&str>, locator: &'a Locator) -> Option<&'a PathBuf> {
+    let (branch, checkouts) = (branch?, locator.workspace.checkouts().ok()?);
+    Some(&checkouts.iter().find(|it| it.branch.as_deref() == Some(branch))?.path)
 }

@@ -110,7 +110,7 @@ impl LanguageServer for Server {
         let uri = params.text_document.uri;
         self.buffers().save(&uri);
         let workspace = self.buffers().snapshot();
-        if workspace.documents.get(&uri).is_some_and(|it| it.is_known_record() == Some(true)) {
+        if workspace.documents.get(&uri).is_some_and(|it| it.is_as_discarded) {
             self.in_turn(move || commands::keep_discarded(&workspace, &uri)).await;
         }
     }

@@ -55,6 +55,13 @@ fn words_that_are_typed_into_a_discarded_draft_are_kept_and_can_move_to_a_new_on
     client.expect(&old, &["closed-draft"]);
     client.replace(&old, "\n", "second_thoughts");
     save(&mut client, &old);
+    // Nor does a save delete them once the file has been opened again.
+    client.notify("textDocument/didClose", json!({"textDocument": {"uri": old}}));
+    client.execute("coda.parked", json!([]));
+    client.ignore("textDocument/publishDiagnostics");
+    client.open_file(&path(&old));
+    client.expect(&old, &["closed-draft"]);
+    save(&mut client, &old);
     client.choose(&old, "second", "Move these words");
     assert_ne!(client.shown().0, path(&old));
     assert!(path(&old).exists());

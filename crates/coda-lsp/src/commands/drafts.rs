@@ -117,12 +117,10 @@ pub fn discard(call: &Call) -> Result<Value> {
     Ok(json!({"path": path.to_string_lossy()}))
 }
 
-/// After a save: deletes a discarded draft that the editor has written back, unless it has new words.
+/// Deletes a discarded draft again, which the editor has written back.
 pub fn keep_discarded(workspace: &Workspace, uri: &Uri) -> Option<()> {
-    let document = workspace.documents.get(uri).filter(|document| !document.has_new_words)?;
-    let (path, name) = (document.path.as_ref()?, document.repo_view.as_ref()?.name.as_ref()?);
-    let store = Store::open(&workspace.repo_at(Some(path)).ok()?).ok()?;
-    store.is_discarded(name).then(|| store.discard_draft(path).ok())?
+    let path = workspace.documents.get(uri)?.path.as_ref()?;
+    Store::open(&workspace.repo_at(Some(path)).ok()?).ok()?.discard_draft(path).ok()
 }
 
 /// Shows the file that a draft was parked from. A plugin does that itself, as it closes the draft.
