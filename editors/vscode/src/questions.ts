@@ -12,7 +12,7 @@ export function showQuestions(): vscode.Disposable {
       .filter(({ source, code }) => source === "coda" && code === "next-action")
       .map(({ range, message }) => {
         const { end } = document.lineAt(document.validatePosition(range.end)).range;
-        return { position: end, label: message, paddingLeft: true };
+        return { position: end, label: `  ${message}` };
       });
   const provider = { provideInlayHints, onDidChangeInlayHints: changed.event };
   return vscode.Disposable.from(

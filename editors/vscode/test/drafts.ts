@@ -22,7 +22,7 @@ export async function aThreadIsParkedAndResumed(code: Workbench): Promise<void> 
   await code.goTo("retry.rs", 4, 9);
   await code.park();
   await page.keyboard.type("go on with the rest of it, much as before");
-  await code.sees(".view-line", /as.before.*Where/);
+  await code.sees(".view-line", /before\s+Where/);
   const end = code.find(".view-line > span > span", "name?");
   const [question, editor] = [await end.boundingBox(), page.viewportSize()];
   ok(question && editor && question.x + question.width < editor.width, "all of the question shows");

@@ -46,9 +46,10 @@ export async function debrisIsCleanedUpAndComesBack(code: Workbench): Promise<vo
 
   // What is unticked stays so. Ticking a record ticks the branch that it kept.
   await box(code, "currency").click();
-  await isTicked(code, "currency", false);
+  await code.sees(".pane-header", "1 item ticked");
   await code.run("Coda: Fetch and Refresh the Survey");
   await isTicked(code, "trunk main", true);
+  await isTicked(code, "currency", false);
   notEqual(repo.sh("git rev-parse origin/main"), fetched);
   await box(code, "record kept").click();
   await isTicked(code, "recorded", true);
@@ -74,6 +75,7 @@ export async function whatIsWrittenIsShownInFullFirst(code: Workbench): Promise<
   await showSurvey(code, repo.path);
   await box(code, "DECISIONS.md").click();
   await box(code, "issue ").click();
+  await code.sees(".pane-header", "3 items ticked");
   await code.run("Coda: Clean Up");
   await code.sees(".monaco-dialog-box", words);
   await code.sees(".monaco-dialog-box", "resolved");
@@ -85,6 +87,7 @@ export async function whatIsWrittenIsShownInFullFirst(code: Workbench): Promise<
 
   await code.run("Notifications: Clear All Notifications");
   await box(code, "LONG.md").click();
+  await code.sees(".pane-header", "1 item ticked");
   await code.run("Coda: Clean Up");
   await code.sees(".view-line", "Reason 9.");
   await code.screenshot("confirm-long");
@@ -115,6 +118,7 @@ export async function whatHasChangedOrIsFinalIsConfirmed(code: Workbench): Promi
 
   // The branch moves on while the question is open.
   await box(code, "undo 1").click();
+  await code.sees(".pane-header", "2 items ticked");
   await code.run("Coda: Clean Up");
   await code.sees(".monaco-dialog-box", "undo:1: (cannot be undone)");
   repo.sh("git branch -f currency main");
@@ -143,7 +147,7 @@ export async function eachOfTwoRepositoriesKeepsItsOwn(code: Workbench): Promise
   deepStrictEqual([first.threads(), second.threads()], [[], ["post_entry"]]);
 
   await box(code, "shared").click();
-  await isTicked(code, "shared", false);
+  await code.sees(".pane-header", "1 item ticked");
   await code.screenshot("two");
   await code.run("Coda: Clean Up");
   await code.isTold("Cleaned up 1 item.");

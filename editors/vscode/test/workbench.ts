@@ -28,13 +28,17 @@ export class Workbench {
 
   async open(path: string): Promise<void> {
     const kind = path.endsWith(".code-workspace") ? "workspace" : "folder";
-    await this.page.goto(`${this.address}?${kind}=${encodeURIComponent(path)}`);
-    await this.isReady();
-  }
-
-  /** The extension's commands are listed some time after the window opens. */
-  private async isReady(): Promise<void> {
-    await this.page.locator(".explorer-item").first().waitFor();
+    // On its first load, code-server sometimes shows a workspace without its folders.
+    await eventually(async () => {
+      await this.page.goto(`${this.address}?${kind}=${encodeURIComponent(path)}`);
+      await this.page.locator(".statusbar").first().waitFor();
+      const listed = this.page.locator(".explorer-item").first().waitFor({ timeout: 15_000 });
+      return listed.then(
+        () => true,
+        () => false,
+      );
+    }, true);
+    // The extension's commands are listed some time after the window opens.
     await this.search(">Coda: Wrap Up", "Coda: Wrap Up");
     await this.page.keyboard.press("Escape");
   }

@@ -48,7 +48,7 @@ export class Cleaning {
         void vscode.window.showInformationMessage(said);
         return;
       }
-      let plans = await Promise.all(parts.map((part) => planOf(part, [])));
+      let plans = await Promise.all(parts.map(planOf));
       while (plans.some(({ toConfirm }) => toConfirm.length > 0)) {
         const text = plans.flatMap((plan) => inFull(plan, this.view.parts.length > 1));
         const answer = await confirm("Do these too?", text.join("\n\n"), LEAVE_OUT, GO_AHEAD);
@@ -57,7 +57,16 @@ export class Cleaning {
         } else if (answer !== LEAVE_OUT) {
           return;
         }
-        plans = await Promise.all(parts.map((part, nth) => planOf(part, plans[nth]?.toConfirm)));
+        const leftOut = plans;
+        this.view.changeTicks(() => {
+          for (const [nth, { ticks }] of parts.entries()) {
+            const ids = new Set(leftOut[nth]?.toConfirm.map(({ id }) => id));
+            for (const item of ticks.all().filter(({ id }) => ids.has(id))) {
+              ticks.set(item, false);
+            }
+          }
+        });
+        plans = await Promise.all(parts.map(planOf));
       }
       await this.carryOut(plans.filter(({ ids }) => ids.length > 0));
     });
@@ -144,11 +153,8 @@ export class Cleaning {
   }
 }
 
-/** Checks the ticked items again at their sources, after unticking those that are `leftOut`. */
-async function planOf({ repository, ticks }: Part, leftOut: Step[] = []): Promise<Plan> {
-  for (const item of ticks.all().filter(({ id }) => leftOut.some((step) => step.id === id))) {
-    ticks.set(item, false);
-  }
+/** Checks the ticked items again at their sources. */
+async function planOf({ repository, ticks }: Part): Promise<Plan> {
   const ticked = new Map(ticks.all().map((item) => [item.id, item]));
   const ids = [...ticked.keys()];
   if (ids.length === 0) {

@@ -27,7 +27,7 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
   hasFetched = false;
   private rows: Row[] = [];
   private latest = Promise.resolve();
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView("coda.survey", {
     treeDataProvider: this,
@@ -36,12 +36,16 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
 
   constructor(private readonly server: Server) {
     this.view.onDidChangeVisibility(() => this.refreshIfShown());
-    this.view.onDidChangeCheckboxState(({ items }) => {
-      for (const [{ box }, state] of items) {
-        box?.ticks.set(box.item, state === vscode.TreeItemCheckboxState.Checked);
-      }
-      this.redraw();
-    });
+    this.view.onDidChangeCheckboxState(({ items }) =>
+      this.changeTicks(
+        () => {
+          for (const [{ box }, state] of items) {
+            box?.ticks.set(box.item, state === vscode.TreeItemCheckboxState.Checked);
+          }
+        },
+        items.map(([row]) => row),
+      ),
+    );
   }
 
   get isVisible(): boolean {
@@ -60,6 +64,21 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
     };
     this.latest = this.latest.then(take, take);
     return this.latest;
+  }
+
+  /** Redraws only the boxes that `change` flips. A click on a row that is being redrawn is lost. */
+  changeTicks(change: () => void, drawn: Row[] = []): void {
+    const all = (rows: Row[]): Row[] => rows.flatMap((row) => [row, ...all(row.children ?? [])]);
+    const isTicked = ({ box }: Row) => box?.ticks.has(box.item);
+    const before = new Map(all(this.rows).map((row) => [row, isTicked(row)]));
+    change();
+    const flipped = [...before.keys()].filter(
+      (row) => isTicked(row) !== before.get(row) && !drawn.includes(row),
+    );
+    if (flipped.length > 0) {
+      this.changed.fire(flipped);
+    }
+    this.describe();
   }
 
   dispose(): void {
@@ -93,17 +112,17 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
       return this.parts.length > 1 ? [{ look, children: groupsOf(part) }] : groupsOf(part);
     });
     this.view.message = this.parts.length > 0 ? "" : "No folder is in a git repository.";
-    this.redraw();
+    this.changed.fire(undefined);
+    this.describe();
   }
 
-  private redraw(): void {
+  private describe(): void {
     const ticked = this.parts.flatMap(({ ticks }) => ticks.all()).length;
     const said = [
       ticked > 0 && `${count(ticked, "item")} ticked`,
       !this.hasFetched && "as of the last fetch",
     ];
     this.view.description = said.filter(Boolean).join(", ");
-    this.changed.fire();
   }
 }
 
