@@ -146,6 +146,5 @@ fn place_of(
 }
 
 fn checkout_of<'a>(branch: Option<&str>, locator: &'a Locator) -> Option<&'a PathBuf> {
-    let (branch, checkouts) = (branch?, locator.workspace.checkouts().ok()?);
-    Some(&checkouts.iter().find(|it| it.branch.as_deref() == Some(branch))?.path)
+    Some(&locator.workspace.checkout_on(branch?).ok()??.path)
 }

@@ -138,7 +138,7 @@ impl Workspace<'_> {
     }
 
     fn checkout_of(&self, part: &Part) -> Result<Option<&Checkout>> {
-        Ok(self.checkouts()?.iter().find(|it| it.branch.is_some() && it.branch == part.branch))
+        part.branch.as_ref().map_or(Ok(None), |branch| self.checkout_on(branch))
     }
 
     /// The changes to those paths that no commit has touched since.

@@ -46,6 +46,11 @@ impl<'a> Workspace<'a> {
         listed.as_deref().map_err(Clone::clone)
     }
 
+    /// The worktree that has this branch checked out.
+    pub fn checkout_on(&self, branch: &str) -> Result<Option<&Checkout>> {
+        Ok(self.checkouts()?.iter().find(|it| it.branch.as_deref() == Some(branch)))
+    }
+
     /// Newest first.
     pub fn stashes(&self) -> Result<&[Move]> {
         let read = || self.refs.id("refs/stash").map_or(Ok(vec![]), |_| reflog::stashes(self.repo));

@@ -101,7 +101,7 @@ impl Routes<'_> {
     }
 
     fn on(&self, branch: &str) -> Option<&Checkout> {
-        self.checkouts.iter().find(|checkout| checkout.branch.as_deref() == Some(branch))
+        self.workspace.checkout_on(branch).ok()?
     }
 
     fn to_checkout(&self, checkout: &Checkout) -> Destination {
