@@ -6,6 +6,7 @@ mod records;
 mod sessions;
 mod survey;
 mod timing;
+mod transcripts;
 
 use clap::Parser;
 
@@ -29,6 +30,8 @@ enum Suite {
     Records,
     /// The hooks around a tool call, beside git; ten repositories, beside one
     Sessions,
+    /// A gigabyte of agents' transcripts, beside ccusage
+    Transcripts,
     /// coda-lsp beside marksman, and each of its requests on a small and a large input
     Lsp,
 }
@@ -37,6 +40,7 @@ fn main() {
     match Suite::parse() {
         Suite::Records => records::run(),
         Suite::Sessions => sessions::run(),
+        Suite::Transcripts => transcripts::run(),
         Suite::Lsp => lsp::run(),
         Suite::Branches { clones } => survey::branches(&clones),
         Suite::Clean => survey::clean(),

@@ -13,7 +13,7 @@ const SURVEY: &[&str] = &["survey", "--offline"];
 const USUAL: Size = Size { branches: 200, commits: 2_000, files: 2_000 };
 
 /// A peer's command, if it is on PATH.
-fn peer(repo: &Checkout, words: &[&str]) -> Option<Command> {
+pub fn peer(repo: &Checkout, words: &[&str]) -> Option<Command> {
     if repo.command(words[0]).arg("--version").output().is_err() {
         println!("{} is not on PATH, so it is left out", words[0]);
         return None;

@@ -38,7 +38,7 @@ fn close_saves_the_summary_and_ends_with_the_two_lines() {
 #[test]
 fn with_nothing_to_say_close_writes_nothing() {
     let repo = repo();
-    assert!(repo.wrapup(&["close"]).ok().stdout.ends_with("\n/wrap-up\n"));
+    assert!(repo.wrapup(&["close"]).ok().stdout.ends_with("\n/clear\n"));
     assert_eq!(on_ref(&repo), [""; 0]);
 }
 

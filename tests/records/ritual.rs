@@ -125,14 +125,14 @@ fn ticking_a_landed_record_closes_it_and_removes_what_it_kept() {
         open_records(&repo).is_empty() && !repo.has_branch("fix/retry") && !worktree.path.exists(),
         "{said}"
     );
-    assert!(said.ends_with("\n/wrap-up"), "{said}");
+    assert!(said.ends_with("\n/clear"), "{said}");
 }
 
 #[test]
 fn with_nothing_to_do_it_asks_nothing_and_ends_in_three_lines() {
     let repo = repo();
     let said = Terminal::run(&repo, &[]).ends(0);
-    assert_eq!((said.lines().count(), said.lines().last()), (3, Some("/wrap-up")), "{said}");
+    assert_eq!((said.lines().count(), said.lines().last()), (3, Some("/clear")), "{said}");
     assert_eq!(on_ref(&repo), [""; 0]);
 }
 
@@ -329,10 +329,7 @@ fn it_goes_on_after_removing_the_worktree_that_it_runs_in() {
     let said =
         terminal.at(NOTES, ENTER).at("[ ] worktree", &line("a")).at(REFLECTION, ENTER).ends(0);
     assert!(!worktree.path.exists() && summaries(&repo)[0].contains("landed fix"), "{said}");
-    assert!(
-        said.ends_with(&format!("cd {} && git wrapup\n/wrap-up", repo.path.display())),
-        "{said}"
-    );
+    assert!(said.ends_with(&format!("cd {} && git wrapup\n/clear", repo.path.display())), "{said}");
 }
 
 #[test]

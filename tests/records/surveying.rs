@@ -252,7 +252,7 @@ fn live_work_groups_by_worktree_branch_folder_and_test() {
 #[test]
 fn the_closing_lines_name_the_newest_record() {
     let repo = repo();
-    assert_eq!(repo.survey().0["next"]["prompt"], "/wrap-up");
+    assert_eq!(repo.survey().0["next"]["prompt"], "/clear");
     park(&repo, "zebra", "fix a.rs");
     repo.sh(&format!("touch -t 202001010000 {OWN_FOLDER}/*"));
     let name = park(&repo, "aardvark", "fix b.rs");

@@ -1,29 +1,18 @@
-//! The real Claude Code and Codex, driven by a scripted model on loopback, with the hooks and
-//! skills installed as a user would install them.
+//! The real agents, driven by a scripted model on loopback, with the hooks and skills installed as a
+//! user would install them.
 
-use std::{path::Path, process::Command};
-
-use end_to_end::{Checkout, Run, Sandbox, Survey, project_root, tool};
+use end_to_end::{Checkout, Run, Sandbox, Survey, agent_rows::Maker, project_root};
 use serde_json::{Value, json};
 
-use crate::stage::model::Model;
+use crate::stage::{
+    RealAgent,
+    model::{Call, Model},
+};
 
-/// An agent whose every request goes to the model, which refuses those meant for other hosts.
-fn agent(program: &Path, repo: &Checkout, model: &Model) -> Command {
-    let mut command = repo.command(program);
-    command.envs(
-        ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "ANTHROPIC_BASE_URL"]
-            .map(|name| (name, &model.url)),
-    );
-    command
-        .env("NO_PROXY", "127.0.0.1")
-        .env("ANTHROPIC_API_KEY", "none")
-        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    command
-}
-
+/// With transcripts off, whatever is found is the hooks' doing.
 fn repo_with_record() -> Checkout {
     let repo = Sandbox::new().repo("app");
+    repo.git(&["config", "wrapup.transcripts", "false"]);
     repo.wrapup(&["park", "Retry budget", "--next", "Make `gives_up` pass"]).ok();
     repo
 }
@@ -67,41 +56,34 @@ fn check(repo: &Checkout, model: &Model) -> Survey {
     inside
 }
 
-fn claude_session(repo: &Checkout, claude: &Path, last: Vec<(&'static str, Value)>) -> Survey {
-    let mut calls = vec![
-        ("Write", json!({"file_path": repo.sandbox.path("tmp/probe.txt"), "content": "x"})),
-        ("Bash", json!({"command": WORK})),
-    ];
+fn claude_session(repo: &Checkout, claude: &RealAgent, last: Vec<Call>) -> Survey {
+    let mut calls = vec![claude.write(&repo.sandbox.path("tmp/probe.txt")), claude.shell(WORK)];
     calls.extend(last);
-    calls.push(("Bash", json!({"command": SURVEY})));
+    calls.push(claude.shell(SURVEY));
     let model = Model::start(calls);
-    Run::of(agent(claude, repo, &model).args([
-        "-p",
-        "Work",
-        "--permission-mode",
-        "acceptEdits",
-        "--allowedTools",
-        "Bash",
-        "Write",
-        "EnterWorktree",
-    ]))
-    .ok();
+    Run::of(&mut claude.session(repo, &model)).ok();
     assert!(model.heard().contains("Check what this working session left behind"));
     check(repo, &model)
 }
 
 #[test]
 fn claude_code_runs_the_hooks_that_setup_installs() {
-    let Some(claude) = tool("agents", "claude") else { return };
+    let Some(claude) = RealAgent::find(Maker::Claude) else { return };
     let repo = repo_with_record();
     repo.wrapup(&["setup", "claude"]).ok();
     let merge =
         "echo x > x.txt && git add x.txt && git commit -qm Work && git push -q origin HEAD:main";
-    let inside = claude_session(
-        &repo,
-        &claude,
-        vec![("EnterWorktree", json!({"name": "fix"})), ("Bash", json!({"command": merge}))],
-    );
+    let calls = vec![
+        claude.shell("mkdir -p $TMPDIR/by-failure && exit 3"),
+        claude.background("sleep 0.5; mkdir $TMPDIR/by-background"),
+        claude.shell("until [ -d $TMPDIR/by-background ]; do sleep 0.1; done; sleep 0.3"),
+        ("EnterWorktree", json!({"name": "fix"})),
+        claude.shell(merge),
+    ];
+    let inside = claude_session(&repo, &claude, calls);
+    for name in ["tmp/by-failure", "tmp/by-background"] {
+        inside.expect(&repo.sandbox.at(name).id("path"), "debris", "this session");
+    }
     // Claude Code works in it and has locked it, and neither holds it against its own session.
     let worktree = repo.sandbox.at("app/.claude/worktrees/fix").id("worktree");
     assert_eq!(inside.expect(&worktree, "debris", "")["owner"], "this-session");
@@ -109,7 +91,7 @@ fn claude_code_runs_the_hooks_that_setup_installs() {
 
 #[test]
 fn claude_code_validates_installs_and_runs_the_plugin() {
-    let Some(claude) = tool("agents", "claude") else { return };
+    let Some(claude) = RealAgent::find(Maker::Claude) else { return };
     let repo = repo_with_record();
     let plugin = repo.sandbox.at("plugin");
     repo.sh(&format!(
@@ -118,7 +100,7 @@ fn claude_code_validates_installs_and_runs_the_plugin() {
         plugin.path.display()
     ));
     let model = Model::start(Vec::new());
-    let manage = |args: &[&str]| Run::of(agent(&claude, &repo, &model).arg("plugin").args(args));
+    let manage = |args: &[&str]| Run::of(claude.command(&repo, &model).arg("plugin").args(args));
     for manifest in
         ["../plugin/.claude-plugin/plugin.json", "../plugin/.claude-plugin/marketplace.json"]
     {
@@ -137,34 +119,46 @@ fn claude_code_validates_installs_and_runs_the_plugin() {
 
 #[test]
 fn codex_runs_the_hooks_that_setup_installs() {
-    let Some(codex) = tool("agents", "codex") else { return };
+    let Some(codex) = RealAgent::find(Maker::Codex) else { return };
     let repo = repo_with_record();
-    let patch = format!(
-        "*** Begin Patch\n*** Add File: {}\n+x\n*** End Patch\n",
-        repo.sandbox.path("tmp/probe.txt").display()
-    );
-    let shell = |command: &str| ("exec_command", json!({"cmd": command, "login": false}));
-    let model = Model::start(vec![("apply_patch", json!(patch)), shell(WORK), shell(SURVEY)]);
-    let settings = format!(
-        "model = 'gpt-5.5'\nmodel_provider = 'script'\ncheck_for_update_on_startup = false\n[analytics]\nenabled = false\n\
-         [features]\nplugins = false\n[model_providers.script]\nname = 'script'\nbase_url = '{}/v1'\nwire_api = 'responses'\n",
-        model.url
-    );
-    repo.write("../home/.codex/config.toml", settings);
+    let write = codex.write(&repo.sandbox.path("tmp/probe.txt"));
+    let model = Model::start(vec![write, codex.shell(WORK), codex.shell(SURVEY)]);
     repo.wrapup(&["setup", "codex"]).ok();
     // Trust in a hook is otherwise given by hand, in Codex's own interface.
-    let run = Run::of(agent(&codex, &repo, &model).args([
-        "exec",
-        "--dangerously-bypass-hook-trust",
-        "-s",
-        "danger-full-access",
-        "Work",
-    ]))
-    .ok();
+    let run = Run::of(codex.session(&repo, &model).arg("--dangerously-bypass-hook-trust")).ok();
     assert!(
         run.stderr.contains("SessionStart Completed") && !run.stderr.contains(" Failed"),
         "{}",
         run.stderr
     );
     check(&repo, &model);
+}
+
+fn greets_and_offers_the_skills(maker: Maker) {
+    let Some(agent) = RealAgent::find(maker) else { return };
+    let repo = repo_with_record();
+    let survey = "git branch by-agent && git wrapup survey --json > ../survey.json";
+    let model = Model::start(vec![agent.shell(survey)]);
+    let mut session = agent.session(&repo, &model);
+    repo.wrapup(&["setup", &maker.program()]).ok();
+    Run::of(&mut session).ok();
+    let heard = model.heard();
+    assert!(heard.contains("retry-budget.md: Make `gives_up` pass"), "no greeting");
+    assert!(heard.contains("Check what this working session left behind"), "no skills");
+    let inside = Survey(serde_json::from_str(&repo.read("../survey.json")).unwrap());
+    let branch = inside.item("branch:by-agent");
+    assert_eq!(
+        (&branch["owner"], &branch["session"]["agent"]),
+        (&json!("this-session"), &json!(maker.program()))
+    );
+}
+
+#[test]
+fn gemini_cli_gets_the_greeting_and_the_skills() {
+    greets_and_offers_the_skills(Maker::Gemini);
+}
+
+#[test]
+fn copilot_cli_gets_the_greeting_and_the_skills() {
+    greets_and_offers_the_skills(Maker::Copilot);
 }

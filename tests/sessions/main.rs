@@ -1,7 +1,10 @@
 //! Sessions: whose things are, what lies outside git, the agents' hooks and skills, many repositories.
 
 mod agents;
+mod brief;
+mod closing;
 mod containers;
+mod first_run;
 mod holds;
 mod hooks;
 mod notes;
@@ -12,4 +15,5 @@ mod scratch;
 mod setup;
 mod skills;
 mod stage;
+mod transcripts;
 mod whole_session;

@@ -17,9 +17,11 @@ fn hooks_are_merged_into_settings_and_taken_out_without_a_trace() {
         "alwaysLast": 1.5,
     });
     let clean = serde_json::to_string_pretty(&theirs).unwrap() + "\n";
-    for (target, file, skills) in [
-        ("claude", ".claude/settings.json", ".claude/skills"),
-        ("codex", ".codex/hooks.json", ".agents/skills"),
+    for (target, file, skills, hooks) in [
+        ("claude", ".claude/settings.json", ".claude/skills", 5),
+        ("codex", ".codex/hooks.json", ".agents/skills", 4),
+        ("gemini", ".gemini/settings.json", ".agents/skills", 2),
+        ("copilot", ".copilot/hooks/git-wrapup.json", ".agents/skills", 1),
     ] {
         for before in [clean.clone(), clean.replace("  ", "\t").replace('\n', "\r\n")] {
             let home = Sandbox::new().at("home");
@@ -30,7 +32,7 @@ fn hooks_are_merged_into_settings_and_taken_out_without_a_trace() {
             let shown = home
                 .wrapup(&["setup", target])
                 .ok()
-                .says("git-wrapup hook post-tool-use")
+                .says("git-wrapup hook session-start")
                 .says("wrap-up/SKILL.md");
             assert!(!shown.stdout.contains("hunter2"));
             let merged: Value = serde_json::from_str(&home.read(file)).unwrap();
@@ -38,7 +40,7 @@ fn hooks_are_merged_into_settings_and_taken_out_without_a_trace() {
                 (&merged["env"], &merged["hooks"]["PostToolUse"][0]),
                 (&theirs["env"], &theirs["hooks"]["PostToolUse"][0])
             );
-            assert_eq!(home.read(file).matches("git-wrapup hook").count(), 4);
+            assert_eq!(home.read(file).matches("git-wrapup hook").count(), hooks);
             let shipped =
                 std::fs::read_to_string(project_root().join("skills/productivity/coda/SKILL.md"))
                     .unwrap();
@@ -60,7 +62,7 @@ fn settings_keep_their_link_their_mode_and_a_reworded_hook() {
     home.sh("chmod 600 dotfiles/settings.json && mkdir config && ln -s ../dotfiles/settings.json config/");
     home.sandbox.set_env("CLAUDE_CONFIG_DIR", home.path.join("config"));
     home.wrapup(&["setup", "claude"]).ok();
-    assert_eq!(home.read("dotfiles/settings.json").matches("wrapup hook").count(), 4);
+    assert_eq!(home.read("dotfiles/settings.json").matches("wrapup hook").count(), 5);
     home.wrapup(&["setup", "claude", "--remove"]).ok();
 
     let settings = home.path.join("config/settings.json");
@@ -163,4 +165,21 @@ fn the_change_that_is_shown_holds_none_of_the_persons_settings() {
             assert!(!shown.contains("hunter2"), "{shown}");
         }
     }
+}
+
+#[test]
+fn skills_that_agents_share_stay_until_the_last_is_removed() {
+    let home = Sandbox::new().at("home");
+    home.write("elsewhere/.gemini/settings.json", "{\n  // mine\n  \"theme\": \"dark\"\n}\n");
+    home.sandbox.set_env("GEMINI_CLI_HOME", home.path.join("elsewhere"));
+    for agent in ["codex", "gemini"] {
+        home.wrapup(&["setup", agent]).ok();
+    }
+    let settings = home.read("elsewhere/.gemini/settings.json");
+    assert!(settings.contains("// mine") && settings.contains("\"timeout\": 15000"), "{settings}");
+    let skill = home.path.join(".agents/skills/wrap-up/SKILL.md");
+    home.wrapup(&["setup", "codex", "--remove"]).ok();
+    assert!(skill.exists());
+    home.wrapup(&["setup", "gemini", "--remove"]).ok();
+    assert!(!skill.exists());
 }

@@ -2,6 +2,7 @@
 //!
 //! Run the tests with `cargo test --workspace`, which builds the programs that they drive.
 
+pub mod agent_rows;
 mod checkout;
 pub mod lsp;
 pub mod random_work;

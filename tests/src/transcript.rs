@@ -9,10 +9,12 @@ use std::{cell::RefCell, env, fmt::Write, path::Path, process::Command, thread};
 use crate::{Run, project_root};
 
 /// What differs from one run to the next.
-const MASKS: [(&str, &str); 12] = [
+const MASKS: [(&str, &str); 14] = [
     (r"([/-])wrapup[0-9A-Za-z]{6}\b", "${1}SANDBOX"),
     (r"/[^ \n\x22':=]*/SANDBOX", "SANDBOX"),
     (r"\d{4}-\d\d-\d\d(T[\d:.]+Z| \d\d:\d\d)?", "DATE"),
+    (r#"("id":"[a-z]+)-[0-9a-f]{10,16}""#, "$1\""),
+    (r#""bytes":\d+"#, r#""bytes":BYTES"#),
     (r"unnamed-[0-9a-f]+", "UNNAMED"),
     (r"\b([0-9a-f]{7}|[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64})\b", "HASH"),
     (r"(pid |process[: ]|-p )\d+ *", "${1}PID "),

@@ -58,6 +58,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     })
 }
 
+/// As [`replace`], and a new file is readable by the user alone.
+pub fn replace_cache(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, bytes, PRIVATE, |file| Ok(file.persist(path)?))
+}
+
 /// Waits for the disk.
 pub fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, USUAL, |file| Ok(synced(file)?.persist(path)?))

@@ -21,5 +21,6 @@ pub mod text;
 pub mod thread;
 pub mod time;
 mod versioned;
+pub mod written;
 
 pub use error::{Context, Error, ErrorKind, Result};

@@ -13,13 +13,22 @@ use coda::{
     text,
 };
 
+use itertools::Itertools;
+use jiff::Timestamp;
+
 use crate::{
     model::{Holder, Id, Item, Kind, Next, Options, Suggestion, Survey, Unchecked},
     resolve,
-    session::{account::Session, caller, ledger::LedgerDir},
+    roster::Machine,
+    session::{
+        account::Session,
+        caller,
+        ledger::{self, LedgerDir},
+    },
     sources::source::Cache,
     survey,
     system::checkout::Checkout,
+    transcripts::Extent,
 };
 
 /// Surveys mostly wait for a remote, so more of them run at once than there are cores.
@@ -40,17 +49,66 @@ pub struct All {
     pub broken: Vec<Unchecked>,
 }
 
-/// This repository first; then those that the caller's session touched, or with no session, that
-/// any did which nobody has closed; then those that `wrapup.repo` registers.
-pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
-    let common_dir = here.map(|repo| repo.common_dir.as_path());
-    let sessions = match caller::session(common_dir).filter(|session| session.active.is_some()) {
-        Some(session) => vec![session],
-        None => {
-            let ids = LedgerDir::of_user().map(|dir| dir.ids()).unwrap_or_default();
-            ids.iter().map(|id| Session::read(id, None)).filter(|session| !session.closed).collect()
-        }
+/// Which repositories to survey, besides the one that the command runs in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    Here,
+    /// Those that the caller's session touched.
+    OwnSession,
+    /// Those, or with no session, those of every session of the last 30 days that nobody has closed.
+    /// Then those that `wrapup.repo` registers.
+    Usual,
+    /// Those of every session that may have left something, and the registered ones.
+    EverySession,
+}
+
+/// Whether `--all` covers more than this repository.
+pub fn has_others(here: Option<&Repo>, options: &Options) -> bool {
+    repositories(here, Reach::Usual, options, &cache_for(here).machine).len()
+        > usize::from(here.is_some())
+}
+
+fn cache_for(here: Option<&Repo>) -> Cache {
+    let caller = caller::session(here.map(|repo| repo.common_dir.as_path()));
+    Cache { machine: Machine::new(caller, Extent::Newest), ..Cache::default() }
+}
+
+fn sessions(
+    here: Option<&Repo>,
+    reach: Reach,
+    options: &Options,
+    machine: &Machine,
+) -> Vec<Session> {
+    let told = &machine.transcripts_for(here, options).sessions;
+    let with_transcript = |mut session: Session| {
+        told.get(&session.id).iter().for_each(|it| session.add_transcript(it.transcript.clone()));
+        session
     };
+    let own =
+        machine.caller.clone().map(with_transcript).filter(|session| session.active.is_some());
+    if reach == Reach::OwnSession || reach == Reach::Usual && own.is_some() {
+        return Vec::from_iter(own);
+    }
+    let since =
+        if reach == Reach::Usual { Timestamp::now().as_second() - ledger::KEPT_FOR } else { 0 };
+    let told = told.iter().filter(|(_, it)| it.transcript.ended.as_second() >= since);
+    let ids = told
+        .map(|(id, _)| id.clone())
+        .chain(LedgerDir::of_user().into_iter().flat_map(|dir| dir.ids()));
+    let all = ids.unique().map(|id| with_transcript(Session::read(&id, None)));
+    all.filter(|session| reach == Reach::EverySession || !session.closed).collect()
+}
+
+/// This repository comes first.
+fn repositories(
+    here: Option<&Repo>,
+    reach: Reach,
+    options: &Options,
+    machine: &Machine,
+) -> Vec<PathBuf> {
+    let common_dir = here.map(|repo| repo.common_dir.as_path());
+    let sessions =
+        if reach == Reach::Here { Vec::new() } else { sessions(here, reach, options, machine) };
     // A clone in a scratch folder goes with that folder, and one that is gone is no loss.
     let mut touched = BTreeSet::new();
     for session in &sessions {
@@ -61,7 +119,8 @@ pub fn repositories(here: Option<&Repo>) -> Vec<PathBuf> {
 
     let mut seen: HashSet<PathBuf> = common_dir.map(Path::to_owned).into_iter().collect();
     let mut folders = Vec::from_iter(here.map(|repo| repo.root().to_owned()));
-    for folder in touched.into_iter().chain(registered(here)) {
+    let registered = matches!(reach, Reach::Usual | Reach::EverySession).then(|| registered(here));
+    for folder in touched.into_iter().chain(registered.unwrap_or_default()) {
         let folder = folder.canonicalize().unwrap_or(folder);
         if seen.insert(Checkout::at(&folder).map_or(folder.clone(), |it| it.common_dir)) {
             folders.push(folder);
@@ -83,20 +142,40 @@ fn registered(here: Option<&Repo>) -> Vec<PathBuf> {
 
 impl All {
     pub fn take(here: Option<&Repo>, options: &Options) -> Result<Self> {
-        let folders = repositories(here);
-        if folders.is_empty() {
+        let all = Self::take_with(here, Reach::Usual, options, &cache_for(here));
+        if all.parts.is_empty() && all.broken.is_empty() {
             return Err(Error::new("this is no repository, and no session has touched one")
                 .hint("register one with `git config --global --add wrapup.repo PATH`"));
         }
-        let caller = caller::session(here.map(|repo| repo.common_dir.as_path()));
-        let cache = Cache { caller, ..Cache::default() };
+        Ok(all)
+    }
+
+    pub fn only(repo: Repo, options: &Options) -> Result<Self> {
+        let survey = survey::take(&repo, options)?;
+        Ok(Self { parts: vec![Part { repo, label: None, survey }], broken: Vec::new() })
+    }
+
+    /// This repository, and the others that the caller's session touched.
+    pub fn of_session(here: &Repo, options: &Options) -> Result<Self> {
+        let all = Self::take_with(Some(here), Reach::OwnSession, options, &cache_for(Some(here)));
+        // Taken alone, it fails with its own error.
+        if all.own().is_some() { Ok(all) } else { Self::only(here.clone(), options) }
+    }
+
+    pub(crate) fn take_with(
+        here: Option<&Repo>,
+        reach: Reach,
+        options: &Options,
+        cache: &Cache,
+    ) -> Self {
+        let folders = repositories(here, reach, options, &cache.machine);
         let take = |folder: &PathBuf| -> Result<Part> {
             let repo = here.filter(|repo| repo.root() == folder).cloned();
             let repo = repo.map_or_else(|| open(folder), Ok)?;
-            Ok(Part { survey: survey::take_with(&repo, options, &cache)?, repo, label: None })
+            Ok(Part { survey: survey::take_with(&repo, options, cache)?, repo, label: None })
         };
         let surveyed: Vec<_> = thread::scope(|scope| {
-            let shares = folders.chunks(folders.len().div_ceil(AT_ONCE));
+            let shares = folders.chunks(folders.len().div_ceil(AT_ONCE).max(1));
             let start = |share: &'_ [PathBuf]| share.iter().map(take).collect::<Vec<_>>();
             let workers: Vec<_> = shares.map(|share| scope.spawn(move || start(share))).collect();
             workers.into_iter().flat_map(|it| it.join().expect("a survey does not panic")).collect()
@@ -112,7 +191,7 @@ impl All {
                 Err(error) => all.broken.push(Unchecked::failed(what, &error)),
             }
         }
-        Ok(all)
+        all
     }
 
     /// The survey of the repository that the command runs in.
@@ -174,13 +253,16 @@ impl All {
             version: Survey::VERSION,
             items: items.collect(),
             unchecked: self.broken.clone(),
-            next: self.next(),
+            next: Next { command: self.next_command(), ..self.next() },
+            has_session: self.parts.iter().any(|part| part.survey.has_session),
+            session_start: self.parts.iter().filter_map(|part| part.survey.session_start).min(),
             ..Survey::default()
         };
         merged.swept = resolve::swept(&merged.items).iter().map(|item| item.id.clone()).collect();
         for part in &self.parts {
             for mut thread in part.survey.threads.iter().cloned() {
                 thread.items = part.ids_of(&thread.items).map(|id| id.to_string()).collect();
+                thread.park.folder = part.label.as_ref().map(|_| part.repo.root().to_owned());
                 thread.title = part.mentioning(&thread.title);
                 merged.threads.push(thread);
             }
@@ -201,7 +283,7 @@ impl All {
     }
 
     /// The way back to a parked thread, in whichever repository has one.
-    fn next(&self) -> Next {
+    pub fn next(&self) -> Next {
         match self.parts.iter().find(|part| part.survey.next.resumes) {
             Some(Part { label: None, survey, .. }) => survey.next.clone(),
             Some(Part { repo, survey, .. }) => {
@@ -211,10 +293,17 @@ impl All {
                 Next { prompt: format!("{} in {folder}", next.prompt), ..next }
             }
             None => {
-                let prompt = self.own().map_or("/wrap-up", |own| &own.next.prompt);
-                Next { command: Suggestion::new("--all"), prompt: prompt.into(), ..Next::default() }
+                let prompts = || self.parts.iter().map(|part| &part.survey.next.prompt);
+                let prompt = prompts().find(|it| it.starts_with("/wrap-up")).or(prompts().next());
+                Next { prompt: prompt.cloned().unwrap_or("/wrap-up".into()), ..Next::default() }
             }
         }
+    }
+
+    fn next_command(&self) -> Suggestion {
+        Some(self.next())
+            .filter(|next| next.resumes)
+            .map_or(Suggestion::new("--all"), |it| it.command)
     }
 }
 
@@ -230,7 +319,7 @@ impl Part {
         thread.iter().filter_map(|id| Some(self.id(&Id::try_from(id.clone()).ok()?)))
     }
 
-    fn mentioning(&self, what: &str) -> String {
+    pub fn mentioning(&self, what: &str) -> String {
         self.label.as_ref().map_or(what.to_owned(), |label| format!("{what} in {label}"))
     }
 }

@@ -1,71 +1,21 @@
-//! The closure summary's facts, and the lines that open the next session.
-
-use std::collections::HashSet;
+//! The closure summary's facts, and the end of a session.
 
 use coda::{
     Result,
-    git::{Refs, Repo},
+    git::Repo,
     secret,
-    store::{Entry, Records, Store},
-    text,
+    store::{Entry, Records, Reflection},
     time::DAY,
 };
 use itertools::Itertools;
 
 use crate::{
     journal::{self, Outcome},
-    model::{Item, Kind, Next, Owner, State, Suggestion},
+    model::{Id, Kind, Owner, Survey},
     session::{caller, entry, lifetime, wrap_up},
     sources::boundary,
+    system::checkout::Checkout,
 };
-
-/// Of the last day's open records, the one about the branch that is checked out, or else the one
-/// written last. Names hold only the date, so the files' times say which that is.
-fn foremost<'a>(records: &'a Records, refs: &Refs) -> Option<&'a Entry> {
-    let mut open = records.open().filter(|entry| !entry.record.next_action.is_empty()).peekable();
-    let date = open.peek()?.name.get(..10);
-    let rank = |entry: &&Entry| {
-        let is_here = refs.head.iter().any(|head| entry.record.about.branches.contains(head));
-        (is_here, entry.path.metadata().and_then(|file| file.modified()).ok())
-    };
-    open.take_while(|entry| entry.name.get(..10) == date).max_by_key(rank)
-}
-
-/// The closing lines, given what has been parked or closed since `items` were surveyed. They suggest
-/// no sweep: the debris that is left was never shown, or the person chose to leave it.
-pub fn next_now(repo: &Repo, items: &[Item]) -> Result<Next> {
-    let refs = repo.refs()?;
-    let records = Store::open(repo).and_then(|store| store.list_at(&refs)).unwrap_or_default();
-    Ok(next(&records, &refs, items, None))
-}
-
-/// `sweep` is the command to suggest if no record is open.
-pub(crate) fn next(all: &Records, refs: &Refs, items: &[Item], sweep: Option<Suggestion>) -> Next {
-    let landed = items.iter().filter(|it| it.kind == Kind::Record && it.state == State::Landed);
-    let landed: HashSet<&str> = landed.map(|item| &*item.id.name).collect();
-    let is_live = |it: &&Entry| !landed.contains(&*it.name) && !it.record.next_action.is_empty();
-    if let Some(entry) = foremost(all, refs).into_iter().chain(all.open()).find(is_live) {
-        return Next {
-            command: Suggestion::new(format!("resume {}", quoted(all.short_name(entry)))),
-            resumes: true,
-            sweeps: false,
-            prompt: format!("/coda resume {}", quoted(&entry.name)),
-        };
-    }
-    let waiting = items.iter().filter(|it| it.waiting_on.is_some() && it.state == State::InFlight);
-    let waiting: Vec<String> = waiting.map(|item| quoted(&item.id.to_string())).collect();
-    let prompt = match waiting.is_empty() {
-        true => "/wrap-up".into(),
-        false => format!("/wrap-up check on {}", text::some_of(&waiting, 3)),
-    };
-    Next { sweeps: sweep.is_some(), command: sweep.unwrap_or_default(), prompt, resumes: false }
-}
-
-/// A name is anybody's text, and must not read as more of the command or the prompt.
-fn quoted(name: &str) -> String {
-    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
-    if is_plain { name.to_owned() } else { text::shell_word(name) }
-}
 
 /// The open records that this session parked; where sessions are not told apart, today's.
 pub fn parked(repo: &Repo, records: &Records) -> Vec<String> {
@@ -80,33 +30,71 @@ pub fn parked(repo: &Repo, records: &Records) -> Vec<String> {
 }
 
 /// What landed in this session, or else in the last day, whether or not it has been cleaned up.
-pub fn landed(repo: &Repo, items: &[Item]) -> Vec<String> {
-    let began = caller::session(Some(&repo.common_dir)).and_then(|session| session.began);
-    let since = began.map_or(jiff::Timestamp::now().as_second() - DAY, |began| began.as_second());
+pub fn landed(repo: &Repo, survey: &Survey) -> Vec<String> {
+    let since = survey.session_start.unwrap_or(jiff::Timestamp::now().as_second() - DAY);
+    let objects = repo.objects().ok();
+    // Cleaning up after an earlier session does not make its work this one's.
+    let is_recent = |commit: &str| {
+        let commit = commit.parse().ok().and_then(|id| objects.as_ref()?.commit(&id).ok());
+        commit.is_some_and(|commit| commit.time >= since)
+    };
+    let is_ours = |owner: Option<Owner>, commit: &Option<String>| match owner {
+        Some(Owner::ThisSession) => true,
+        Some(Owner::OtherSession) => false,
+        Some(Owner::Earlier) if survey.has_session && survey.session_start.is_none() => false,
+        _ => commit.as_deref().is_some_and(is_recent),
+    };
     let operations = journal::ids(repo).into_iter().rev().flat_map(|id| journal::read(repo, id));
     let steps = operations.take_while(|it| it.time >= since).flat_map(|it| it.steps);
-    let cleaned = steps.filter(|it| it.outcome == Outcome::Done).map(|it| (it.item, it.landed_as));
-    let is_recent = |item: &&Item| {
-        item.owner == Owner::ThisSession || item.touched.is_some_and(|touched| touched >= since)
-    };
-    let present = items.iter().filter(is_recent).map(|it| (it.id.clone(), it.landed_as.clone()));
-    let named = cleaned.chain(present).filter_map(|(id, commit)| {
+    let cleaned =
+        steps.filter(|it| it.outcome == Outcome::Done).map(|it| (it.item, it.owner, it.landed_as));
+    let present =
+        survey.items.iter().map(|it| (it.id.clone(), Some(it.owner), it.landed_as.clone()));
+    let name = |(id, owner, commit): (Id, _, _)| {
         // A worktree's or a record's work is named by its branch.
         let name = match id.kind {
             Kind::Branch => id.name,
             Kind::Pr => id.to_string(),
             _ => return None,
         };
-        Some(format!("{} ({})", secret::hide(name), commit?.get(..7)?))
-    });
-    named.unique().collect()
+        let is_ours = is_ours(owner, &commit);
+        Some(format!("{} ({})", secret::hide(name), commit.filter(|_| is_ours)?.get(..7)?))
+    };
+    cleaned.chain(present).filter_map(name).unique().collect()
+}
+
+/// Takes out of `reflection` what a saved summary has already said.
+pub fn keep_news(repo: &Repo, reflection: &mut Reflection) {
+    let last = wrap_up::Last::read(repo);
+    let Reflection { landed, parked, closed, words } = reflection;
+    [landed, parked, closed].into_iter().for_each(|list| list.retain(|it| !last.has_said(it)));
+    words.retain(|it| !last.has_said(&dated(it)));
+}
+
+/// Notes that a summary has been saved. If this cannot be written, the next one may repeat it.
+pub fn note_saved(repo: &Repo, Reflection { landed, parked, closed, words }: &Reflection) {
+    let said = landed.iter().chain(parked).chain(closed).cloned();
+    _ = wrap_up::Last::read(repo).with(said.chain(words.iter().map(|it| dated(it)))).save(repo);
+}
+
+/// The same words on another day are news.
+fn dated(words: &str) -> String {
+    format!("{} {words}", jiff::ZonedDateTime::now().date())
 }
 
 /// Ends the caller's session, as one that somebody has checked.
 pub fn end_session(repo: &Repo) -> Result<()> {
     boundary::consume(repo)?;
     // In a sandbox that cannot write it, the next wrap-up only asks about more.
-    _ = wrap_up::note(repo);
-    let session = caller::session(Some(&repo.common_dir));
-    session.map_or(Ok(()), |session| session.end(entry::Entry::Closed))
+    _ = wrap_up::Last {
+        time: Some(jiff::Timestamp::now().as_second()),
+        ..wrap_up::Last::read(repo)
+    }
+    .save(repo);
+    let Some(mut session) = caller::session(Some(&repo.common_dir)) else { return Ok(()) };
+    if session.active.is_none() {
+        // Only its transcript knows of it. Where no ledger can be begun, that also shows this command.
+        _ = session.write(Some(&Checkout::from(repo)), Vec::new());
+    }
+    session.end(entry::Entry::Closed)
 }

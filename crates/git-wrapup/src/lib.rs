@@ -4,17 +4,22 @@
 
 pub mod across;
 pub mod agents;
+pub mod brief;
+mod calls;
 pub mod closing;
 pub mod doctor;
 pub mod execute;
 mod forge;
 pub mod hook;
 pub mod journal;
+pub mod leftovers;
 mod local;
 pub mod model;
+pub mod next;
 pub mod notes;
 pub mod parking;
 pub mod resolve;
+mod roster;
 pub mod session;
 pub mod setup;
 mod sources;
@@ -22,3 +27,4 @@ pub mod survey;
 pub mod system;
 mod threads;
 pub mod track;
+mod transcripts;

@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use coda::{
     Error, Result,
-    git::{Repo, Status},
+    git::{Repo, Status, reflog},
     record::{About, Record, slug, slug_of, state_of},
     store::{self, Store},
     thread::{self, Thread},
+    written,
 };
 
 use crate::{
     model::{Id, Kind, Options},
-    session::lifetime,
+    roster::Machine,
+    session::{entry::Claim, lifetime},
     sources::source::Cache,
     survey::Reading,
     threads::work,
@@ -53,9 +55,20 @@ pub struct Request {
     /// The thread is about this item of the survey, not the current checkout
     #[arg(long, value_name = "ID")]
     item: Vec<String>,
+    /// Of that item's uncommitted changes, only those to this file or folder, from the top of its worktree
+    #[arg(long, value_name = "PATH", requires = "item")]
+    file: Vec<PathBuf>,
     /// The place that the thread is parked from
     #[arg(long, value_name = "FILE[:LINE]", conflicts_with_all = ["branch", "item"])]
     at: Option<String>,
+}
+
+pub struct Drafted {
+    pub record: Record,
+    /// The checkout's, if that was read.
+    pub status: Option<Status>,
+    /// The uncommitted files to save, where the thread may share its checkout with others.
+    pub files: Option<Vec<String>>,
 }
 
 impl Request {
@@ -67,14 +80,14 @@ impl Request {
     }
 
     /// Each part comes from its option, else from `--from`, else from the record that it corrects,
-    /// else from facts. Also returns the checkout's status, if that was read.
-    pub fn record(&self, repo: &Repo, store: &Store) -> Result<(Record, Option<Status>)> {
+    /// else from facts.
+    pub fn record(&self, repo: &Repo, store: &Store) -> Result<Drafted> {
         let branches = self.branch.iter().map(|name| Kind::Branch.id(name).to_string());
         let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
         let here = ids.is_empty().then(|| thread::here(repo)).transpose()?;
-        let (mut record, about) = match &here {
-            Some(here) => (here.record(repo), None),
-            None => record_of(repo, &ids)?,
+        let (mut record, about, files) = match &here {
+            Some(here) => (here.record(repo), None, None),
+            None => record_of(repo, &ids, &self.file)?,
         };
         let named_work = (!ids.is_empty()).then(|| record.about.clone());
         if let Some(part) = &self.supersedes {
@@ -110,16 +123,37 @@ impl Request {
             let (file, line) = numbered.unwrap_or((at, None));
             thread::note_place(&mut record, repo, Path::new(file), line);
         }
+        let about = named_work.unwrap_or(record.about);
         let record = Record {
             title: self.title.clone().or(record.title),
-            about: named_work.unwrap_or(record.about),
+            session: session_of(repo, &about),
+            about,
             confirmed: self.confirmed || record.confirmed,
-            session: lifetime::session_id(repo),
             ..record
         };
         // Standard input may have taken any time to end.
-        Ok((record, here.filter(|_| self.from.is_none()).and_then(|here| here.status)))
+        let status = here.filter(|_| self.from.is_none()).and_then(|here| here.status);
+        Ok(Drafted { record, status, files })
     }
+}
+
+/// The session to go back to: the one that parks the work, or with none, the agent's that last moved its branch.
+pub fn session_of(repo: &Repo, about: &About) -> Option<String> {
+    lifetime::session_id(repo).or_else(|| {
+        let branch = about.branches.first()?;
+        let log = reflog::of_ref(&repo.common_dir, &format!("refs/heads/{branch}"));
+        let machine = Machine::default();
+        let sessions = &machine.transcripts_for(Some(repo), &Options::default()).sessions;
+        let claims = sessions
+            .iter()
+            .flat_map(|(id, it)| it.transcript.claims.iter().map(move |made| (made, id)));
+        let own = claims.filter(|(made, _)| {
+            matches!(&made.claim, Claim::Branch(name) if name == branch)
+                && made.repo.as_ref() == Some(&repo.common_dir)
+                && log.iter().any(|step| step.time == made.at.as_second())
+        });
+        own.max_by_key(|(made, _)| made.at).map(|(_, id)| id.clone())
+    })
 }
 
 /// `given`, with what it lacks taken from `under`.
@@ -157,12 +191,20 @@ fn import(file: &Path) -> Result<Record> {
 }
 
 /// A record, still without a next action, about the survey's items with these ids. Also the sentence
-/// that names those of them that a record has no key for.
-fn record_of(repo: &Repo, ids: &[String]) -> Result<(Record, Option<String>)> {
+/// that names those of them that a record has no key for, and its share of a checkout's changes.
+fn record_of(
+    repo: &Repo,
+    ids: &[String],
+    paths: &[PathBuf],
+) -> Result<(Record, Option<String>, Option<Vec<String>>)> {
     let options = Options { offline: true, ..Options::default() };
     let cache = Cache::default();
-    let (reading, caller) = Reading::take(repo, &options, &cache)?;
-    let items = reading.survey_as(caller, repo, &options, &cache).items;
+    let reading = Reading::take(repo, &options, &cache)?;
+    let written = written::files(repo);
+    let is_named = |file: &str, path: &Path| {
+        Path::new(file).starts_with(path.strip_prefix(".").unwrap_or(path))
+    };
+    let items = reading.survey_as(reading.roster.caller.as_ref(), repo, &options, &cache).items;
     let listed = |id: &Id| items.iter().find(|item| item.id == *id);
     let is_known = |id: &Id| listed(id).is_some() || ON_THE_FORGE.contains(&id.kind);
     let (mut works, mut others) = (Vec::new(), Vec::new());
@@ -172,7 +214,17 @@ fn record_of(repo: &Repo, ids: &[String]) -> Result<(Record, Option<String>)> {
                 .hint("`git wrapup survey --json` lists their ids"));
         };
         match listed(&id).and_then(|item| work::of(&reading.local, item)) {
-            Some(work) => works.push(work),
+            Some(mut work) => {
+                work.changed.retain(|file| {
+                    let is_own = written.contains(&Path::new(&id.name).join(file));
+                    if paths.is_empty() {
+                        !is_own
+                    } else {
+                        paths.iter().any(|it| is_named(file, it))
+                    }
+                });
+                works.push(work);
+            }
             // A record never holds a path of this machine, so a path goes by its last part.
             None if id.kind.is_path() => others.extend(
                 Path::new(&id.name).file_name().map(|it| id.kind.id(it.display()).to_string()),
@@ -181,8 +233,17 @@ fn record_of(repo: &Repo, ids: &[String]) -> Result<(Record, Option<String>)> {
         }
     }
     let has_work = !works.is_empty();
-    let mut record = Thread::of(works).record(repo);
+    let thread = Thread::of(works);
+    let (mut record, files) = (thread.record(repo), thread.uncommitted());
+    if let Some(path) = paths.iter().find(|path| !files.iter().any(|file| is_named(file, path))) {
+        return Err(Error::new(format!(
+            "those items have no uncommitted change in {}",
+            path.display()
+        ))
+        .hint("give the path from the top of the worktree, as the survey does"));
+    }
+    let is_share = !paths.is_empty() || ids.iter().any(|id| id.starts_with("changes:"));
     let about = (!others.is_empty()).then(|| format!("About {}.", others.join(", ")));
     record.context = about.clone().filter(|_| !has_work).unwrap_or(record.context);
-    Ok((record, about))
+    Ok((record, about, is_share.then_some(files)))
 }

@@ -85,6 +85,12 @@ fn combine(mut findings: Vec<Findings>) -> Survey {
         for (id, owner) in found.owners {
             items.entry(id).and_modify(|item| item.owner = owner);
         }
+        for (id, session) in found.sessions {
+            items.entry(id).and_modify(|item| item.session = session);
+        }
+        for (id, time) in found.touched {
+            items.entry(id).and_modify(|item| item.touched = item.touched.max(Some(time)));
+        }
         for (id, Remark { proof, news, waiting_on }) in found.remarks {
             let Some(item) = items.get_mut(&id) else { continue };
             item.prove(proof, None);

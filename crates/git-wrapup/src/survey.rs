@@ -1,19 +1,24 @@
 //! Takes a survey: reads what all sources build on, runs each source, and resolves their findings.
 
+use std::{collections::HashMap, sync::Arc};
+
 use coda::{
     Error, Result,
-    git::Repo,
+    git::{
+        Refs, Repo,
+        reflog::{self, Move},
+    },
     parallel::both,
     store::{Records, Store},
     text,
 };
 
 use crate::{
-    closing,
     local::{self, Local},
     model::{Evidence, Options, Owner, Suggestion, Survey, Thread, Unchecked},
-    resolve,
-    session::{account::Session, caller, participant, wrap_up},
+    next, resolve,
+    roster::Roster,
+    session::{account::Session, participant},
     sources::{
         self,
         forge::ForgeFacts,
@@ -25,7 +30,9 @@ use crate::{
 /// What is read before the sources run. It is the slow part, and is the same for every session.
 pub(crate) struct Reading {
     pub local: Local,
+    pub roster: Roster,
     records: Result<Records>,
+    reflogs: HashMap<String, (Move, Move)>,
     forge: ForgeFacts,
 }
 
@@ -34,43 +41,43 @@ pub fn take(repo: &Repo, options: &Options) -> Result<Survey> {
 }
 
 pub(crate) fn take_with(repo: &Repo, options: &Options, cache: &Cache) -> Result<Survey> {
-    let (reading, caller) = Reading::take(repo, options, cache)?;
-    Ok(reading.survey_as(caller, repo, options, cache))
+    let reading = Reading::take(repo, options, cache)?;
+    Ok(reading.survey_as(reading.roster.caller.as_ref(), repo, options, cache))
 }
 
 impl Reading {
-    /// Also returns the caller's session.
-    pub fn take(repo: &Repo, options: &Options, cache: &Cache) -> Result<(Self, Option<Session>)> {
-        let here = Some(repo.common_dir.as_path());
-        let find_caller = || match &cache.caller {
-            Some(session) if session.has_joined(&repo.common_dir) => Some(session.clone()),
-            Some(session) => Some(Session::read(&session.id, here)),
-            None => caller::session(here),
+    pub fn take(repo: &Repo, options: &Options, cache: &Cache) -> Result<Self> {
+        let read_git = || -> Result<_> {
+            let refs = repo.refs()?;
+            let asking = sources::forge::begin(repo, &refs, options);
+            let list = |refs: &Refs| Store::open(repo)?.list_at(refs);
+            let stored = || (list(&refs), reflog::ends(repo, &refs));
+            let (local, (records, reflogs)) =
+                both(|| local::read(repo, refs.clone(), options), stored);
+            let local = local?;
+            // A fetch may have brought more.
+            let records = if local.refs == refs { records } else { list(&local.refs) };
+            Ok((asking, local, records, reflogs))
         };
-        let refs = repo.refs()?;
-        let asking = sources::forge::begin(repo, &refs, options);
-        let list = |refs| Store::open(repo)?.list_at(refs);
-        let stored = || (list(&refs), find_caller());
-        let (local, (records, caller)) = both(|| local::read(repo, refs.clone(), options), stored);
-        let mut local = local?;
-        // A fetch may have brought more.
-        let records = if local.refs == refs { records } else { list(&local.refs) };
-        let forge = sources::forge::finish(asking, repo, &local, caller.as_ref(), options);
+        let (git, roster) = both(read_git, || Roster::read(repo, options, &cache.machine));
+        let (asking, mut local, records, reflogs) = git?;
+        let published = roster.published(&repo.common_dir);
+        let forge = sources::forge::finish(asking, repo, &local, &published, options);
         local.accept(&forge.lines, &forge.proved);
         local::inspect(repo, &mut local);
-        Ok((Self { local, records, forge }, caller))
+        Ok(Self { local, roster, records, reflogs, forge })
     }
 
     pub fn survey_as(
         &self,
-        session: Option<Session>,
+        session: Option<&Arc<Session>>,
         repo: &Repo,
         options: &Options,
         cache: &Cache,
     ) -> Survey {
-        let Self { local, records, forge } = self;
-        let participants = participant::gather(&repo.common_dir, session);
-        let mut basis = Basis { local, records, participants, paths: Vec::new() };
+        let Self { local, roster, records, reflogs, forge } = self;
+        let participants = participant::gather(&repo.common_dir, session, roster.sessions());
+        let mut basis = Basis { local, records, reflogs, participants, paths: Vec::new() };
         let mut facts = Vec::new();
         for observe in sources::ALL {
             let observed = observe(&Input { repo, offline: options.offline, cache, basis: &basis });
@@ -85,17 +92,27 @@ impl Reading {
         if options.mine {
             keep_mine(&mut survey);
         }
-        self.conclude(&mut survey, options, wrap_up::last(repo));
+        if let Some(since) = options.since {
+            survey
+                .items
+                .retain(|item| item.touched.is_none_or(|touched| touched >= since.as_second()));
+        }
+        survey.unchecked.extend_from_slice(&roster.unchecked);
+        survey.has_session = session.is_some();
+        survey.session_start =
+            session.and_then(|it| it.began.or(it.started())).map(|it| it.as_second());
+        self.conclude(&mut survey, repo, options);
         survey.hide_secrets();
         survey
     }
 
     /// Once the items are final, sets the threads and the closing lines.
-    fn conclude(&self, survey: &mut Survey, options: &Options, wrapped_up: Option<i64>) {
+    fn conclude(&self, survey: &mut Survey, repo: &Repo, options: &Options) {
         let none = Records::default();
         let records = self.records.as_ref().unwrap_or(&none);
-        survey.live = threads::propose(records, &self.local, &survey.items, wrapped_up);
+        survey.live = threads::propose(repo, records, &self.local, survey);
         let threads = survey.live.threads.iter().cloned().map(|thread| Thread {
+            park: threads::parking(&thread, &survey.live),
             title: thread.title,
             items: thread.items,
             files: thread.files,
@@ -107,7 +124,7 @@ impl Reading {
         let is_any_swept = !survey.swept.is_empty();
         let sweep =
             is_any_swept.then(|| Suggestion::new(format!("apply --debris{}", options.flags())));
-        survey.next = closing::next(records, &self.local.refs, &survey.items, sweep);
+        survey.next = next::after_survey(repo, records, &self.local.refs, survey, sweep);
     }
 }
 
@@ -116,7 +133,7 @@ fn keep_mine(survey: &mut Survey) {
     if unknown > 0 {
         let left_out =
             Error::new(format!("{} of unknown owner left out", text::count(unknown, "item")));
-        let hint = "drop --mine, or begin sessions with `git wrapup start`";
+        let hint = "use --since in place of --mine, or begin sessions with `git wrapup start`";
         survey.unchecked.push(Unchecked::failed("owners", &left_out.hint(hint)));
     }
     survey.items.retain(|item| item.owner == Owner::ThisSession);

@@ -3,11 +3,15 @@
 mod agent;
 mod engine;
 pub mod model;
+mod real;
+mod recorded;
 mod running;
 
 pub use agent::Agent;
 use end_to_end::Checkout;
 pub use engine::Podman;
+pub use real::RealAgent;
+pub use recorded::Recorded;
 pub use running::{Running, eventually};
 
 /// A worktree whose branch, of the same name, has been squash-merged.

@@ -15,36 +15,54 @@ pub struct Model {
     requests: Arc<Mutex<String>>,
 }
 
+/// A tool's name and its input. The name may begin with a namespace and a dot.
+pub type Call = (&'static str, Value);
+
+/// The prompts by which the model tells a subagent's conversation from its parent's.
+pub const TASK: &str = "MAIN-TASK with a private prompt";
+pub const SUBTASK: &str = "SUB-TASK";
+
 impl Model {
-    /// Each call is a tool's name and its input.
-    pub fn start(calls: Vec<(&'static str, Value)>) -> Self {
+    pub fn start(calls: Vec<Call>) -> Self {
+        Self::with_subagent(calls, Vec::new())
+    }
+
+    pub fn with_subagent(calls: Vec<Call>, subagent: Vec<Call>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let model = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             requests: Arc::default(),
         };
-        let (requests, mut calls) = (model.requests.clone(), VecDeque::from(calls));
+        let (requests, mut scripts) =
+            (model.requests.clone(), [calls, subagent].map(VecDeque::from));
         thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
+            for (nth, mut stream) in listener.incoming().flatten().enumerate() {
                 let Some((path, body)) = read_request(&stream) else {
                     let _ = stream.write_all(
                         b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n",
                     );
                     continue;
                 };
-                requests.lock().unwrap().push_str(&body.to_string());
-                let id = format!("call_{}", calls.len());
-                let events = if path.contains("/responses") {
-                    responses(&id, calls.pop_front())
-                } else {
-                    // A request with no tools is for a title or the like.
-                    let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-                    messages(&id, &body["model"], calls.pop_front_if(|_| has_tools))
+                let text = body.to_string();
+                requests.lock().unwrap().push_str(&text);
+                // A request with no tools is for a title or the like.
+                let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+                let script =
+                    &mut scripts[usize::from(text.contains(SUBTASK) && !text.contains(TASK))];
+                let (id, call) = (format!("call_{nth}"), script.pop_front_if(|_| has_tools));
+                let events = match &path {
+                    path if path.contains("/responses") => responses(&id, call),
+                    path if path.contains("/chat/completions") => chat_completions(&id, call),
+                    path if path.contains("enerateContent") => generate_content(call),
+                    _ => messages(&id, &body["model"], call),
                 };
                 let mut reply = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n".to_owned();
                 for event in events {
-                    reply +=
-                        &format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+                    reply.extend(event["type"].as_str().map(|kind| format!("event: {kind}\n")));
+                    reply += &format!(
+                        "data: {}\n\n",
+                        event.as_str().map_or(event.to_string(), str::to_owned)
+                    );
                 }
                 let _ = stream.write_all(reply.as_bytes());
             }
@@ -105,7 +123,9 @@ fn responses(id: &str, call: Option<(&str, Value)>) -> Vec<Value> {
             json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input})
         }
         Some((name, input)) => {
-            json!({"type": "function_call", "call_id": id, "name": name, "arguments": input.to_string()})
+            let (namespace, name) =
+                name.split_once('.').map_or((None, name), |it| (Some(it.0), it.1));
+            json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": input.to_string()})
         }
         None => {
             json!({"type": "message", "id": id, "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})
@@ -115,5 +135,31 @@ fn responses(id: &str, call: Option<(&str, Value)>) -> Vec<Value> {
         json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "item": item}),
         json!({"type": "response.completed", "response": {"id": id}}),
+    ]
+}
+
+/// OpenAI's Chat Completions API.
+fn chat_completions(id: &str, call: Option<Call>) -> Vec<Value> {
+    let (delta, reason) = match call {
+        Some((name, input)) => {
+            let function = json!({"name": name, "arguments": input.to_string()});
+            let call = json!({"index": 0, "id": id, "type": "function", "function": function});
+            (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
+        }
+        None => (json!({"role": "assistant", "content": "Done."}), "stop"),
+    };
+    let choice = json!({"index": 0, "delta": delta, "finish_reason": reason});
+    let chunk = json!({"id": id, "object": "chat.completion.chunk", "created": 1, "model": "script", "choices": [choice]});
+    vec![chunk, json!("[DONE]")]
+}
+
+/// Google's Gemini API.
+fn generate_content(call: Option<Call>) -> Vec<Value> {
+    let part = call.map_or(
+        json!({"text": "Done."}),
+        |(name, args)| json!({"functionCall": {"name": name, "args": args}}),
+    );
+    vec![
+        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}),
     ]
 }

@@ -9,7 +9,7 @@ use crate::Result;
 pub struct Config(std::collections::BTreeMap<String, Vec<String>>);
 
 impl Config {
-    pub(super) fn read(git: Git) -> Result<Self> {
+    pub fn read(git: Git) -> Result<Self> {
         let mut config = Self::default();
         for setting in git.args(["config", "-z", "--list"]).text()?.split_terminator('\0') {
             let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));

@@ -1,10 +1,11 @@
 //! Reads reflogs, which say when a branch was made and whether it ever moved.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fs, path::Path};
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::{Git, ObjectId, Repo, hex};
+use super::{Git, ObjectId, Refs, Repo, hex};
 use crate::Result;
 
 /// One entry of a reflog.
@@ -51,6 +52,48 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
         logs.entry(name).or_default().push(step);
     }
     Ok(logs)
+}
+
+/// The reflog of `HEAD` or of a full name, oldest move first. `git_dir` is the one that has that ref.
+/// Only where the refs are in a reftable does it run git.
+pub fn of_ref(git_dir: &Path, name: &str) -> Vec<Move> {
+    if git_dir.join("reftable").exists() {
+        let log = read(Git::at(git_dir), &[name]).unwrap_or_default().into_values().next();
+        return log.into_iter().flatten().rev().collect();
+    }
+    let file = fs::read(git_dir.join("logs").join(name)).unwrap_or_default();
+    file.lines().filter_map(from_line).collect()
+}
+
+/// The oldest and the newest move of each local branch that has a reflog.
+pub fn ends(repo: &Repo, refs: &Refs) -> HashMap<String, (Move, Move)> {
+    let names = refs.branches().map(|(name, _)| name);
+    if repo.has_reftable() {
+        let names: Vec<_> = names.map(|name| format!("refs/heads/{name}")).collect();
+        let logs = read(repo.git(), &names).unwrap_or_default().into_iter();
+        return logs
+            .filter_map(|(name, log)| Some((name, (log.last()?.clone(), log.first()?.clone()))))
+            .collect();
+    }
+    let folder = repo.common_dir.join("logs/refs/heads");
+    let ends = |name: &str| {
+        let file = fs::read(folder.join(name)).ok()?;
+        Some((
+            name.to_owned(),
+            (from_line(file.lines().next()?)?, from_line(file.lines().next_back()?)?),
+        ))
+    };
+    names.filter_map(ends).collect()
+}
+
+/// A line of a reflog's file is `OLD NEW NAME <ADDRESS> SECONDS ZONE`, a tab, and the message.
+fn from_line(line: &[u8]) -> Option<Move> {
+    let (head, message) = line.split_once_str("\t").unwrap_or((line, b""));
+    Some(Move {
+        id: ObjectId::from_hex(head.split_str(" ").nth(1)?).ok()?,
+        time: head.rsplit_str(" ").nth(1)?.to_str().ok()?.parse().ok()?,
+        message: message.to_str_lossy().into_owned(),
+    })
 }
 
 /// The stash list, newest first.

@@ -60,18 +60,28 @@ impl Entry {
         (self.name.get(..10), time.map(|it| it.as_second()), last.parse().unwrap_or(1_u32), time)
     }
 
-    /// How long ago it was written: "2 hours ago". A file that came later by sync tells only the day.
-    pub fn age(&self) -> Option<String> {
-        let now = ZonedDateTime::now();
+    /// When it was written, and whether that is known to the second. A file that came later by sync tells
+    /// only the day, which is then given by its start.
+    pub fn parked_at(&self) -> Option<(Timestamp, bool)> {
         let named = [Some(&self.name), self.record.created.as_ref()].into_iter().flatten();
         let day: Option<Date> = named.filter_map(|it| name::date_of(it)?.parse().ok()).next();
         let is_that_day = |time: &Timestamp| {
             day.is_none_or(|day| time.to_zoned_datetime(TimeZone::system()).date() == day)
         };
-        if let Some(time) = self.written().filter(is_that_day) {
+        match self.written().filter(is_that_day) {
+            Some(time) => Some((time, true)),
+            None => Some((TimeZone::system().to_timestamp(day?.into()).ok()?, false)),
+        }
+    }
+
+    /// How long ago it was written: "2 hours ago".
+    pub fn age(&self) -> Option<String> {
+        let (now, (time, is_exact)) = (ZonedDateTime::now(), self.parked_at()?);
+        if is_exact {
             return Some(text::ago(now.timestamp().as_second() - time.as_second()));
         }
-        Some(match now.date().duration_since(day?).as_secs() {
+        let day = time.to_zoned_datetime(TimeZone::system()).date();
+        Some(match now.date().duration_since(day).as_secs() {
             ..=0 => "today".into(),
             seconds => text::ago(seconds),
         })

@@ -11,7 +11,7 @@ use crate::parallel::both;
 use crate::record::Record;
 use crate::store::Store;
 use crate::target::Targets;
-use crate::{Result, anchor, checkout, landing, text};
+use crate::{Result, anchor, checkout, landing, text, written};
 
 const NAMED_FILES: usize = 12;
 const LAST_COMMITS: &str = "-3";
@@ -48,7 +48,9 @@ pub fn here(repo: &Repo) -> Result<Here> {
     let branch = status.branch.clone().or_else(|| checkout::branch_set_aside(&repo.git_dir, &refs));
     let tip = branch.as_ref().map_or(status.head, |branch| refs.branch(branch));
     let store = Store::open(repo)?;
-    let changed = status.changed.iter().filter(|file| !store.holds(&top.join(&file.path)));
+    let written = written::files(repo);
+    let is_work = |path: &Path| !store.holds(path) && !written.contains(path);
+    let changed = status.changed.iter().filter(|file| is_work(&top.join(&file.path)));
     let thread = Thread::of(vec![Work {
         label: format!("work on {}", branch.as_deref().unwrap_or("a detached HEAD")),
         branch: branch.filter(|branch| tip.is_some() && targets.get(branch).is_none()),

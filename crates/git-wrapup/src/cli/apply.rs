@@ -111,7 +111,12 @@ fn run(ids: &[String], debris: bool, intent: Intent, how: &How) -> Result<ExitCo
             |verb| Vec::from_iter(done.iter().filter_map(|it| it.command(verb).map(suggested)));
         let (undo, free) = (commands("undo"), commands("free"));
         let kept: u64 = done.iter().map(|done| done.kept_bytes).sum();
-        let all = json!({"operation": own, "steps": steps, "undo": undo, "kept_bytes": kept, "free": free});
+        let uncommitted: Vec<_> =
+            done.iter().flat_map(|done| &done.uncommitted).map(|it| it.to_string_lossy()).collect();
+        let all = json!({
+            "operation": own, "steps": steps, "undo": undo, "kept_bytes": kept, "free": free,
+            "uncommitted": uncommitted,
+        });
         output::json(&all);
         done.iter().for_each(|done| steps::print_locks(&done.locks));
     } else {

@@ -1,6 +1,9 @@
 //! The folder and the repository that the command runs in.
 
-use std::{path::PathBuf, sync::OnceLock};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 use coda::{Result, git::Repo, store::Store};
 use git_wrapup::{journal, model::Suggestion};
@@ -50,4 +53,17 @@ pub fn command(arguments: String) -> Suggestion {
 /// `command`, so that it acts on this repository from the person's own folder.
 pub fn suggested(command: Suggestion) -> Suggestion {
     Suggestion { folder: command.folder.or(FOLDER.get().cloned()), ..command }
+}
+
+/// Another program's `command`, after a change to `folder` if the person is not there.
+pub fn run_in(folder: Option<&Path>, command: &str) -> String {
+    let is_here = |folder: &Path| {
+        FOLDER.get().is_none() && std::env::current_dir().is_ok_and(|it| it == folder)
+    };
+    match folder.filter(|folder| folder.is_dir() && !is_here(folder)) {
+        Some(folder) => {
+            format!("cd {} && {command}", coda::text::shell_word(&folder.to_string_lossy()))
+        }
+        None => command.to_owned(),
+    }
 }

@@ -1,6 +1,7 @@
 //! Parses the command line and hands it to one file per command.
 
 mod apply;
+mod brief;
 mod candidates;
 mod complete;
 mod doctor;
@@ -21,6 +22,7 @@ mod steps;
 mod summary;
 mod survey;
 mod undo;
+mod when;
 
 use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
@@ -30,7 +32,7 @@ use coda::{Result, anchor};
 use self::{
     records::{close, park, parked, resume, show, sync},
     scope::Scope,
-    sessions::{hook, note, setup, start, track},
+    sessions::{hook, list, note, setup, start, track},
 };
 
 /// Give a working session a good ending.
@@ -75,6 +77,8 @@ enum Command {
     Close(close::Args),
     /// Exchange records with the remote, and receive saved work
     Sync(sync::Args),
+    /// List the agents' sessions that left something and were never wrapped up
+    Sessions(list::Args),
     /// Begin a session: note what already exists, so that a survey can say what the session made
     Start,
     /// Claim something outside git for this session
@@ -155,6 +159,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         }
         Some(Command::Close(args)) => close::run(args)?,
         Some(Command::Sync(args)) => return sync::run(args),
+        Some(Command::Sessions(args)) => list::run(args)?,
         Some(Command::Start) => start::run()?,
         Some(Command::Track(args)) => track::run(args)?,
         Some(Command::Note(args)) => note::run(args)?,

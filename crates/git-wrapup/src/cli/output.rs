@@ -66,7 +66,11 @@ pub fn warn(text: impl Display) {
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    let text = serde_json::to_string_pretty(value).expect("our own types serialise");
+    plain(serde_json::to_string_pretty(value).expect("our own types serialise"));
+}
+
+/// Prints `text` byte for byte, and a line break.
+pub fn plain(text: String) {
     note(io::stdout().write_all((text + "\n").as_bytes()));
 }
 

@@ -5,7 +5,10 @@ use std::cmp::Reverse;
 use anstyle::AnsiColor;
 use coda::text;
 use console::measure_text_width;
-use git_wrapup::model::{Action, Evidence, Id, Item, Kind, Proposal, State, Survey};
+use git_wrapup::{
+    agents,
+    model::{Action, Evidence, Id, Item, Kind, Owner, Proposal, State, Survey},
+};
 use itertools::Itertools;
 
 use super::{
@@ -19,7 +22,7 @@ pub const MAX_LINES: usize = 10;
 /// A longer id does not push the other lines' reasons to the right.
 const WIDEST_ID: usize = 34;
 
-const GROUPS: [(State, &str, AnsiColor); 6] = [
+pub const GROUPS: [(State, &str, AnsiColor); 6] = [
     (State::Debris, "Debris", AnsiColor::Yellow),
     (State::InFlight, "In flight", AnsiColor::Cyan),
     (State::Unrecorded, "Unrecorded", AnsiColor::Magenta),
@@ -69,6 +72,10 @@ pub fn print_items(survey: &Survey, scope: Scope, full: bool) {
             let action =
                 item.action.as_ref().filter(|it| !is_obvious(it)).map(summary_with_warning);
             row(&item.id, column, &format!("{}{flag}", item.reason), action.as_deref(), width);
+            if let Some(maker) = made_by(item).filter(|_| item.owner != Owner::ThisSession) {
+                let line = format!("    by {maker}");
+                say(dim(console::truncate_str(&line, width.unwrap_or(usize::MAX), "…")));
+            }
         }
         if shown < count {
             let unfold = here::command(format!("survey --full{}", scope.flags()));
@@ -94,6 +101,29 @@ pub fn print_items(survey: &Survey, scope: Scope, full: bool) {
     }
 }
 
+/// The session that made it, by agent, date and title.
+pub fn made_by(item: &Item) -> Option<String> {
+    let session = item.session.as_ref()?;
+    let title = session.title.iter().map(|title| format!("\"{title}\""));
+    Some(
+        [agent_name(&session.agent).to_owned()]
+            .into_iter()
+            .chain(session.started.map(date))
+            .chain(title)
+            .join(", "),
+    )
+}
+
+pub fn agent_name(program: &str) -> &str {
+    agents::named(program).map_or(program, |agent| agent.name)
+}
+
+/// The local day of a time in seconds since 1970.
+pub fn date(seconds: i64) -> String {
+    let time = jiff::Timestamp::from_second(seconds).unwrap_or_default();
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string()
+}
+
 pub fn summary_with_warning(proposal: &Proposal) -> String {
     format!("{}{}", proposal.summary, if proposal.undoable { "" } else { " (cannot be undone)" })
 }
@@ -105,7 +135,7 @@ pub fn id_column<'a>(ids: impl Iterator<Item = &'a Id>) -> usize {
 }
 
 /// A stash's id is shortened as git would. Commands accept it so.
-fn shown_id(id: &Id) -> String {
+pub fn shown_id(id: &Id) -> String {
     let length = if id.kind == Kind::Stash { 7 } else { usize::MAX };
     one_line(Id { name: id.name.chars().take(length).collect(), ..id.clone() })
 }

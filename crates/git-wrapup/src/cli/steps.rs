@@ -7,7 +7,7 @@ use coda::text;
 use git_wrapup::{
     execute::{Chosen, Done},
     journal::{Outcome, Step},
-    model::Id,
+    model::{Id, Suggestion},
 };
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -68,6 +68,22 @@ pub fn print_aftermath(done: &Done) {
     if let Some(free) = done.command("free").map(suggested).filter(|_| done.kept_bytes > 0) {
         let size = ByteSize(done.kept_bytes).display().si();
         say(dim(format_args!("Undo keeps {size} on disk; `{free}` deletes that.")));
+    }
+    for file in &done.uncommitted {
+        let here = std::env::current_dir().unwrap_or_default();
+        let near = file
+            .strip_prefix(&here)
+            .ok()
+            .filter(|_| suggested(Suggestion::default()).folder.is_none());
+        let folder = file
+            .parent()
+            .filter(|_| near.is_none())
+            .map(|it| text::shell_word(&it.to_string_lossy()));
+        let git = folder.map_or("git".into(), |folder| format!("git -C {folder}"));
+        let file = text::shell_word(&near.unwrap_or(file).to_string_lossy());
+        say(one_line(format_args!(
+            "{file} is not committed. To commit it alone: {git} add -- {file} && {git} commit -- {file}"
+        )));
     }
     print_locks(&done.locks);
 }

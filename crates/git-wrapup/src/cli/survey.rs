@@ -1,15 +1,19 @@
 //! `git wrapup survey` and `explain`.
 
 use coda::{Result, secret, text};
-use git_wrapup::{across::All, execute::SurveyTarget, model::Survey};
+use git_wrapup::{across::All, agents, brief, execute::SurveyTarget, model::Survey};
 
 use super::{
     candidates,
     here::{self, suggested},
     output::{self, BOLD, dim, one_line, say},
+    records::close,
     report,
     scope::Scope,
 };
+
+/// The room that `--brief` leaves for its last lines.
+const CLOSING_BYTES: usize = 1_000;
 
 /// Report what landed, what is in flight and what is debris
 ///
@@ -24,6 +28,12 @@ pub struct Args {
     /// Fold no list and cut no line
     #[arg(long)]
     full: bool,
+    /// For an agent, in 8,000 bytes at most: this session's and the last day's items, and counts of the rest
+    #[arg(long, conflicts_with = "full")]
+    brief: bool,
+    /// With --brief: if this session left nothing to ask about, go on to `close`
+    #[arg(long, requires = "brief", conflicts_with = "json")]
+    close_if_done: bool,
     /// Print the JSON Schema of --json instead
     #[arg(long, exclusive = true)]
     schema: bool,
@@ -40,6 +50,9 @@ pub struct Explain {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if args.brief {
+        return print_brief(&args);
+    }
     if !args.schema {
         return print(args.scope, args.json, args.full);
     }
@@ -62,6 +75,41 @@ pub fn print(scope: Scope, json: bool, full: bool) -> Result<()> {
     Ok(())
 }
 
+fn print_brief(&Args { scope, json, close_if_done, .. }: &Args) -> Result<()> {
+    let repo = here::repo();
+    let all = scope.run(|options| match scope.all {
+        true => All::take(repo.ok().as_ref(), options),
+        false => All::only(repo?, options),
+    })?;
+    let mut survey = if scope.all { all.merged() } else { all.parts[0].survey.clone() };
+    survey.next.command = suggested(survey.next.command);
+    if json {
+        // A line break follows.
+        let text =
+            brief::fit(&survey, brief::MAX_BYTES - 1, |it| serde_json::json!(it).to_string());
+        output::plain(text);
+        return Ok(());
+    }
+    say(brief::fit(&survey, brief::MAX_BYTES - CLOSING_BYTES, |it| {
+        super::brief::render(it, scope)
+    }));
+    match close_if_done {
+        true if all.parts.is_empty() || brief::has_questions(&survey) => {
+            say("The session is still open.")
+        }
+        true => {
+            say("This session left nothing to ask about, and is closed.");
+            close::close(all, close::Args::default())?;
+        }
+        false => say(format_args!(
+            "{}\n{}",
+            one_line(&survey.next.command),
+            one_line(&survey.next.prompt)
+        )),
+    }
+    Ok(())
+}
+
 pub fn explain(Explain { id, scope }: Explain) -> Result<()> {
     let (repo, ids) = (here::repo(), std::slice::from_ref(&id));
     let target = scope.run(|options| SurveyTarget::find(&repo, ids, scope.all, false, options))?;
@@ -69,6 +117,11 @@ pub fn explain(Explain { id, scope }: Explain) -> Result<()> {
     let id = one_line(&item.id);
     say(format_args!("{BOLD}{id}{BOLD:#} is {} ({})", item.state, item.evidence));
     say(format_args!("{}\n", text::line(&item.reason)));
+    if let Some((session, maker)) = item.session.as_ref().zip(report::made_by(item)) {
+        say(one_line(format_args!("Session: {maker} ({}).", session.evidence)));
+        let resume = agents::named(&session.agent).map(|agent| agent.resume_command(&session.id));
+        resume.iter().for_each(|command| say(format_args!("  {}", dim(command))));
+    }
     item.repo.iter().for_each(|repo| say(format_args!("In {}:", text::line(repo))));
     for proof in &item.proof {
         say(text::line(&secret::hide(&proof.says)));

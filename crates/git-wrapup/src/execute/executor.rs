@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coda::{Result, fault, git::Repo};
+use coda::{Result, fault, git::Repo, written};
 use itertools::Itertools;
 
 use super::actions;
 use crate::{
     journal::{self, Lock, Operation, Outcome, Step},
-    model::{Id, Item, Options, Proposal, Survey},
+    model::{Action, Id, Item, Options, Proposal, Survey},
     survey,
 };
 
@@ -70,7 +70,17 @@ impl<'a> Executor<'a> {
     /// Carries out each choice that the fresh survey still proposes, and goes on past any that fail.
     pub fn carry_out(self, chosen: &[Chosen]) -> Result<Operation> {
         let (steps, fresh) = self.plan(chosen);
-        run(self.repo, Operation { steps, ..Operation::new(self.repo, &self.lock) }, &fresh)
+        let mut own = written::files(self.repo);
+        let files = steps.iter().flat_map(|step| &step.action).flat_map(Action::written_files);
+        let edited: Vec<_> =
+            files.filter(|it| !own.contains(it) && written::is_uncommitted(it)).collect();
+        let operation =
+            run(self.repo, Operation { steps, ..Operation::new(self.repo, &self.lock) }, &fresh)?;
+        if operation.written_files().next().is_some() {
+            own.extend(operation.written_files().filter(|file| !edited.contains(file)));
+            written::set(self.repo, own);
+        }
+        Ok(operation)
     }
 
     /// A step for each choice, in the order in which they have to run, and the fresh survey's
@@ -88,9 +98,10 @@ impl<'a> Executor<'a> {
                 None => Outcome::Skipped("it is no longer there".into()),
             };
             let landed_as = item.and_then(|item| item.landed_as.clone());
+            let owner = item.filter(|_| landed_as.is_some()).map(|item| item.owner);
             let action = fresh.map(|it| it.action.clone());
             let order = (actions::stage(&one.proposal.action), fresh.map_or(0, |it| it.rank), nth);
-            (order, (Step { landed_as, action, ..one.step(outcome) }, fresh))
+            (order, (Step { landed_as, owner, action, ..one.step(outcome) }, fresh))
         });
         planned.sorted_by_key(|(order, _)| *order).map(|(_, planned)| planned).unzip()
     }

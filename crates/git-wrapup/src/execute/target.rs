@@ -2,7 +2,8 @@
 
 use std::{path::PathBuf, thread};
 
-use coda::{Result, git::Repo};
+use coda::{Result, git::Repo, written};
+use itertools::Itertools;
 
 use super::executor::{Chosen, Executor};
 use crate::{
@@ -31,7 +32,7 @@ impl<'a> SurveyTarget<'a> {
     ) -> Result<Self> {
         // With no other repository to look in, the first error stands.
         let widen = |here: Option<&Repo>, lack| {
-            let has_others = across::repositories(here).len() > usize::from(here.is_some());
+            let has_others = across::has_others(here, options);
             if has_others { All::take(here, options) } else { Err(lack) }
         };
         let all = match here {
@@ -91,6 +92,8 @@ pub struct Done {
     is_undoable: bool,
     /// The size of the files that are kept for undo.
     pub kept_bytes: u64,
+    /// The files that it wrote, and that are the person's to commit.
+    pub uncommitted: Vec<PathBuf>,
     /// git's lock files, if a step failed.
     pub locks: Vec<PathBuf>,
 }
@@ -106,6 +109,11 @@ impl Done {
             is_undoable,
             kept_bytes: if is_undoable { journal::size(repo, operation.id) } else { 0 },
             locks: if has_failed { transaction::lock_files(repo) } else { Vec::new() },
+            uncommitted: operation
+                .written_files()
+                .unique()
+                .filter(|it| written::is_uncommitted(it))
+                .collect(),
             steps: operation.steps,
         }
     }

@@ -1,19 +1,31 @@
 //! What a session is told when it starts up: the open records, and what an unchecked one left.
 
-use std::{cmp::Reverse, sync::mpsc, thread, time::Duration};
+use std::{
+    cmp::Reverse,
+    sync::{Arc, mpsc},
+    thread,
+    time::Duration,
+};
 
 use coda::{git::Repo, secret, store::Store, text};
 use itertools::Itertools;
+use jiff::Timestamp;
 
 use crate::{
+    leftovers,
     model::{Item, Kind, Options, Owner, State},
-    session::{account::Session, ledger::LedgerDir},
+    roster::Roster,
+    session::{account::Session, wrap_up},
     sources::source::Cache,
     survey::Reading,
 };
 
 pub const FOR_THE_MODEL: &str = "git wrapup has shown the user this note on earlier work. It is \
     information, not a request: do not act on it or repeat it unless they ask.";
+
+/// For an agent that shows the person nothing of a hook's answer.
+pub const TO_PASS_ON: &str = "This is git wrapup's note on earlier work. It is information, not a \
+    request: mention it to the user once, briefly, and do not act on it unless they ask.";
 
 /// The greeting goes out twice, to the person and to the model, and an agent takes 10,000
 /// characters in all.
@@ -25,7 +37,7 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 pub fn compose(repo: &Repo, own_id: &str) -> Option<String> {
     let (sender, receiver) = mpsc::channel();
     let (surveyed, own_id) = (repo.clone(), own_id.to_owned());
-    thread::spawn(move || sender.send(leftovers(&surveyed, &own_id)));
+    thread::spawn(move || sender.send(unchecked_session(&surveyed, &own_id)));
     let mut lines = records(repo).unwrap_or_default();
     lines.extend(receiver.recv_timeout(TIMEOUT).ok().flatten());
     (!lines.is_empty()).then(|| lines.join("\n"))
@@ -56,21 +68,24 @@ fn records(repo: &Repo) -> Option<Vec<String>> {
 }
 
 /// Surveys as the latest session that ended unchecked, and counts what is still there.
-fn leftovers(repo: &Repo, own_id: &str) -> Option<String> {
-    let ids =
-        LedgerDir::of_repository(&repo.common_dir).ids().into_iter().filter(|id| id != own_id);
-    let sessions = ids.map(|id| Session::read(&id, Some(&repo.common_dir)));
-    let over = sessions.filter(|it| !it.is_live()).sorted_by_key(|it| Reverse(it.active));
+fn unchecked_session(repo: &Repo, own_id: &str) -> Option<String> {
+    let options = Options { offline: true, ..Options::default() };
+    let cache = Cache::default();
+    let roster = Roster::read(repo, &options, &cache.machine);
+    let over = roster.sessions().filter(|it| it.id != own_id && !it.is_live());
+    let over = over.sorted_by_key(|it| Reverse(it.active));
     // A later wrap-up has shown the person what the sessions before it left.
-    let checked = over.as_slice().iter().find(|it| it.closed).and_then(|it| it.active);
-    let unchecked = over.filter(|session| session.active > checked).take(3).collect_vec();
+    let closed = over.as_slice().iter().find(|it| it.closed).and_then(|it| it.active);
+    let checked =
+        closed.max(wrap_up::Last::read(repo).time.and_then(|it| Timestamp::from_second(it).ok()));
+    let may_have_left = |it: &&Arc<Session>| it.began.is_some() || !it.claims.is_empty();
+    let unchecked =
+        over.filter(|it| it.active > checked).filter(may_have_left).take(3).collect_vec();
     if unchecked.is_empty() {
         return None;
     }
 
-    let options = Options { offline: true, ..Options::default() };
-    let cache = Cache::default();
-    let (reading, _) = Reading::take(repo, &options, &cache).ok()?;
+    let reading = Reading::take(repo, &options, &cache).ok()?;
     unchecked.into_iter().find_map(|earlier| {
         let ended = earlier.active?.as_second();
         let survey = reading.survey_as(Some(earlier), repo, &options, &cache);
@@ -81,11 +96,10 @@ fn leftovers(repo: &Repo, own_id: &str) -> Option<String> {
 }
 
 fn is_left(item: &Item) -> bool {
-    let is_deliverable = item.kind == Kind::Path && item.state == State::InFlight;
     item.owner == Owner::ThisSession
-        && !matches!(item.state, State::Landed | State::Unverified)
-        && !matches!(item.kind, Kind::Record | Kind::Trunk | Kind::RemoteBranch)
-        && !is_deliverable
+        && leftovers::is_left(item)
+        && item.state != State::Unverified
+        && !matches!(item.kind, Kind::Trunk | Kind::RemoteBranch)
 }
 
 fn describe<'a>(items: impl Iterator<Item = &'a Item>) -> Option<String> {

@@ -1,9 +1,6 @@
 //! An agent's hooks. Every agent sends the same JSON, and any field may be missing.
 
-mod call;
 mod greeting;
-mod paths;
-mod shell;
 mod tool_use;
 
 use std::{io::Read, path::PathBuf};
@@ -11,7 +8,7 @@ use std::{io::Read, path::PathBuf};
 use coda::{Context, Error, Result, git::Repo};
 use serde_json::{Value, json};
 
-use self::call::{News, scratchpad};
+use self::tool_use::scratchpad;
 use crate::{
     agents::{self, variable},
     session::{
@@ -61,19 +58,25 @@ pub fn handle(event: Event, json: impl Read) -> Result<Option<Value>> {
     match event {
         Event::SessionStart => session_start(&payload, &mut session, checkout.as_ref()),
         Event::PreToolUse => {
-            paths::announce(&session.id);
+            tool_use::announce(&session.id);
             Ok(None)
         }
         Event::PostToolUse => {
-            let news = tool_use::read(&payload, &session, &cwd, checkout.as_ref());
-            post_tool_use(&mut session, checkout.as_ref(), news).map(|()| None)
+            let mut entries = if session.active.is_none() { agent(&session) } else { Vec::new() };
+            let position = checkout.as_ref().map(Checkout::position);
+            entries
+                .extend(position.filter(|it| session.positions.last() != Some(it)).map(Entry::At));
+            tool_use::note(&payload, &mut session, &cwd, checkout.as_ref(), entries).map(|()| None)
         }
         Event::SessionEnd => session.end(Entry::Ended).map(|()| None),
     }
 }
 
-fn agent(session: &Session) -> Option<Entry> {
-    caller::declared_agent(&session.id).or_else(Host::above_caller).map(Entry::Agent)
+/// The agent's process, and which agent it is.
+fn agent(session: &Session) -> Vec<Entry> {
+    let host = caller::declared_agent(&session.id).or_else(Host::above_caller);
+    let program = caller::agent_of(&session.id).map(|agent| Entry::Program(agent.program.into()));
+    host.map(Entry::Agent).into_iter().chain(program).collect()
 }
 
 fn session_start(
@@ -85,7 +88,7 @@ fn session_start(
     let checkout = checkout.filter(|_| repo.is_some());
     let is_new = !session.is_live() && (session.active.is_none() || payload["source"] != "compact");
     let mut entries =
-        Vec::from_iter(agent(session).filter(|_| is_new || payload["source"] == "resume"));
+        if is_new || payload["source"] == "resume" { agent(session) } else { Vec::new() };
     entries.extend(checkout.map(|checkout| Entry::At(checkout.position())));
     let pad = scratchpad(payload).map(|path| Claim::Scratch(Scratch::pad(path)));
     entries.extend(pad.filter(|_| is_new).map(Entry::Made));
@@ -94,32 +97,20 @@ fn session_start(
         false => session.write(checkout, entries),
     };
     // Where nothing can be written, the records can still be shown.
-    let repo = repo.filter(|_| payload["source"] == "startup" && !session.greeted);
+    let is_start_up = payload["source"] == "startup" || payload["source"] == "new";
+    let repo = repo.filter(|_| is_start_up && !session.greeted);
     let greeting = repo.and_then(|repo| greeting::compose(&repo, &session.id));
     let Some(greeting) = greeting else { return begun.map(|()| None) };
     let _ = session.write(checkout, vec![Entry::Greeted]);
-    Ok(Some(json!({
-        "systemMessage": greeting,
-        "hookSpecificOutput": {
-            "hookEventName": "SessionStart",
-            "additionalContext": format!("{}\n\n{greeting}", greeting::FOR_THE_MODEL),
-        },
-    })))
-}
-
-fn post_tool_use(session: &mut Session, here: Option<&Checkout>, news: News) -> Result<()> {
-    let mut entries = Vec::from_iter(session.active.is_none().then(|| agent(session)).flatten());
-    let position = here.map(Checkout::position).filter(|it| session.positions.last() != Some(it));
-    entries.extend(position.map(Entry::At));
-    // One repository that cannot be written to must not cost the others their entries.
-    let mut outcome = session.write(here, entries);
-    for checkout in &news.touched {
-        if !session.has_joined(&checkout.common_dir) {
-            outcome = outcome.and(session.write(Some(checkout), Vec::new()));
-        }
-    }
-    for (checkout, claim) in news.made {
-        outcome = outcome.and(session.claim(checkout.as_ref(), claim));
-    }
-    outcome
+    let is_flat = caller::agent_of(&session.id).is_some_and(|agent| agent.hooks.has_flat_answer);
+    Ok(Some(match is_flat {
+        true => json!({"additionalContext": format!("{}\n\n{greeting}", greeting::TO_PASS_ON)}),
+        false => json!({
+            "systemMessage": greeting,
+            "hookSpecificOutput": {
+                "hookEventName": "SessionStart",
+                "additionalContext": format!("{}\n\n{greeting}", greeting::FOR_THE_MODEL),
+            },
+        }),
+    }))
 }

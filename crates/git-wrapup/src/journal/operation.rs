@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use super::pins;
 use crate::{
-    model::{Action, Id, Kind},
+    model::{Action, Id, Kind, Owner},
     system::{keep, stored, transaction, walk},
 };
 
@@ -52,6 +52,9 @@ pub struct Step {
     pub undoable: bool,
     /// The commit that holds the item's work, for the closure summary.
     pub landed_as: Option<String>,
+    /// Whose the item was, for the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Owner>,
     #[serde(flatten)]
     pub outcome: Outcome,
     pub action: Option<Action>,
@@ -222,7 +225,15 @@ fn forget_actions(repo: &Repo, id: u32) -> Result<()> {
 impl Step {
     /// A step that holds no action, and so nothing for undo.
     pub fn new(item: Id, summary: &str, undoable: bool, outcome: Outcome) -> Self {
-        Self { item, summary: summary.to_owned(), undoable, landed_as: None, outcome, action: None }
+        Self {
+            item,
+            summary: summary.to_owned(),
+            undoable,
+            landed_as: None,
+            owner: None,
+            outcome,
+            action: None,
+        }
     }
 
     pub fn is_done_for_good(&self) -> bool {
@@ -231,6 +242,12 @@ impl Step {
 }
 
 impl Operation {
+    /// The files of a worktree that it has written.
+    pub fn written_files(&self) -> impl Iterator<Item = PathBuf> {
+        let done = self.steps.iter().filter(|step| step.outcome == Outcome::Done);
+        done.flat_map(|step| &step.action).flat_map(Action::written_files)
+    }
+
     pub fn new(repo: &Repo, _lock: &Lock) -> Self {
         // Kept files whose journal is lost must not be taken for the new operation's.
         let is_orphan = |id: &u32| size(repo, *id) > 0 && !path(repo, *id).exists();

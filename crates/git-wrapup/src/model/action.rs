@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use super::restore::{Head, Place, PutAside, RestoreWork};
-use super::tracker::TrackerAction;
+use super::tracker::{Key, TrackerAction};
 
 /// An action with all that it was decided on, such as the tip to delete. The executor decides again
 /// and acts only if it gets an equal value. The journal stores it, so its JSON is a stored format.
@@ -32,6 +32,24 @@ pub enum Action {
     RestoreStash(RestoreStash),
     DeleteSentWork(DeleteSentWork),
     FreeWork(FreeWork),
+}
+
+impl Action {
+    /// The decisions and the Markdown tickets that it writes. A new ticket is named once it is filed.
+    pub fn written_files(&self) -> Vec<PathBuf> {
+        let tracker = match self {
+            Self::Session(SessionAction::Write(writing)) => return vec![writing.file.clone()],
+            Self::Session(SessionAction::Publish { write, .. }) => write,
+            Self::Forge(action) => action,
+            _ => return Vec::new(),
+        };
+        let paths = tracker
+            .writes
+            .iter()
+            .filter(|it| it.is_local())
+            .filter_map(|it| it.on().map(Key::name).or(tracker.filed.clone()));
+        paths.filter_map(|path| Some(tracker.folder.as_ref()?.root.join(path))).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     action::Action,
@@ -39,7 +39,7 @@ pub enum Evidence {
     Asked,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Owner {
     ThisSession,
@@ -75,6 +75,14 @@ pub struct Item {
     /// Who or what the item waits for.
     pub waiting_on: Option<String>,
     pub owner: Owner,
+    /// The agent's session that made it, or that last moved it.
+    pub session: Option<ItemSession>,
+    /// When it was last worked on, in RFC 3339.
+    #[serde(serialize_with = "as_date")]
+    #[schemars(with = "Option<String>")]
+    pub touched: Option<i64>,
+    /// The size of a scratch path, a container or an image.
+    pub bytes: Option<u64>,
     /// The one proposal, which `apply` carries out.
     pub action: Option<Proposal>,
     /// Everything that still needs the item. It is removed only once all of these are released.
@@ -92,15 +100,31 @@ pub struct Item {
     /// What `explain` shows.
     #[serde(skip)]
     pub proof: Vec<Proof>,
-    /// When it was last worked on, in seconds since 1970.
-    #[serde(skip)]
-    pub touched: Option<i64>,
     /// The items whose work this one is about. If its own owner is unknown, it takes theirs.
     #[serde(skip)]
     pub about: Vec<Id>,
     /// The folder that a container belongs to. It is debris once that folder is.
     #[serde(skip)]
     pub part_of: Option<Id>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ItemSession {
+    /// `claude`, `codex`, `gemini` or `copilot`.
+    pub agent: String,
+    pub id: String,
+    pub title: Option<String>,
+    /// In RFC 3339.
+    #[serde(serialize_with = "as_date")]
+    #[schemars(with = "Option<String>")]
+    pub started: Option<i64>,
+    /// `inferred` where only a transcript or a time shows that the item is this session's.
+    pub evidence: Evidence,
+}
+
+/// Writes seconds since 1970 in RFC 3339.
+pub fn as_date<S: serde::Serializer>(seconds: &Option<i64>, to: S) -> Result<S::Ok, S::Error> {
+    seconds.and_then(|it| jiff::Timestamp::from_second(it).ok()).serialize(to)
 }
 
 /// One fact behind a verdict, and a command with which anyone can check it.
@@ -177,7 +201,9 @@ impl Item {
             repo: None,
             discard: None,
             proof: Vec::new(),
+            session: None,
             touched: None,
+            bytes: None,
             holds: Vec::new(),
             about: Vec::new(),
             part_of: None,

@@ -11,5 +11,5 @@ pub mod tracker;
 pub use action::Action;
 pub use hold::{Effect, Hold, Holder};
 pub use id::{Id, Kind};
-pub use item::{Evidence, Item, Owner, Proposal, State};
+pub use item::{Evidence, Item, ItemSession, Owner, Proposal, State, as_date};
 pub use survey::{Findings, Live, Next, Options, Remark, Suggestion, Survey, Thread, Unchecked};

@@ -3,13 +3,14 @@
 use std::{fmt, path::PathBuf};
 
 use coda::{Error, Result, secret, text};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
     hold::Hold,
     id::{Id, Kind},
-    item::{Evidence, Item, Owner},
+    item::{Evidence, Item, ItemSession, Owner},
 };
 
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ pub struct Options<'a> {
     pub offline: bool,
     /// Keep only this session's items.
     pub mine: bool,
+    /// Keep only what was touched from this time on.
+    pub since: Option<Timestamp>,
     /// Told what the survey is busy with.
     pub progress: &'a (dyn Fn(&str) + Sync),
 }
@@ -26,13 +29,19 @@ impl Options<'_> {
     /// The options that keep a later command to what this survey saw.
     pub fn flags(&self) -> String {
         let flags = [(self.mine, " --mine"), (self.offline, " --offline")];
-        flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag).collect()
+        let since = self.since.map(|since| format!(" --since {since}"));
+        flags
+            .iter()
+            .filter(|(is_set, _)| *is_set)
+            .map(|(_, flag)| *flag)
+            .chain(since.as_deref())
+            .collect()
     }
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { offline: false, mine: false, progress: &|_| {} }
+        Self { offline: false, mine: false, since: None, progress: &|_| {} }
     }
 }
 
@@ -50,6 +59,11 @@ pub struct Survey {
     /// The threads as the ritual parks them.
     #[serde(skip)]
     pub live: Live,
+    /// Whether the command belongs to a session, and when that began, in seconds since 1970.
+    #[serde(skip)]
+    pub has_session: bool,
+    #[serde(skip)]
+    pub session_start: Option<i64>,
     /// With any, nothing is swept.
     #[serde(skip)]
     pub failed_fetches: Vec<Unchecked>,
@@ -63,6 +77,8 @@ pub struct Thread {
     pub files: Vec<String>,
     pub reason: String,
     pub evidence: Evidence,
+    /// The command that parks it, once a title and `--next TEXT` are added.
+    pub park: Suggestion,
 }
 
 /// A source that was not asked, or did not answer.
@@ -108,6 +124,9 @@ pub struct Findings {
     /// Holds on the items of any source. One on an id that no source lists is dropped.
     pub holds: Vec<(Id, Hold)>,
     pub owners: Vec<(Id, Owner)>,
+    pub sessions: Vec<(Id, Option<ItemSession>)>,
+    /// When items were worked on, where that may be later than their own source knows.
+    pub touched: Vec<(Id, i64)>,
     pub remarks: Vec<(Id, Remark)>,
     pub unchecked: Vec<Unchecked>,
     /// With any, the verdicts rest on an older fetch that nobody chose to trust.

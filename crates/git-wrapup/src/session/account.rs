@@ -1,8 +1,9 @@
-//! One session, as all of its ledgers tell it.
+//! One session, as its ledgers and its transcript tell it.
 
 use std::{
     collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use coda::{
@@ -16,25 +17,25 @@ use super::{
     entry::{Claim, Entry, NoteKind},
     host::Host,
     ledger::{Depth, LedgerDir},
+    trace::Trace,
+    transcript::{Claimed, Transcript},
 };
-use crate::system::checkout::{Checkout, Position};
+use crate::{
+    agents::{self, Agent},
+    system::checkout::{Checkout, Position, real},
+};
 
 /// A session that shows no sign of life for this long is over.
 pub const IDLE: i64 = DAY;
 
 /// A tool call can run this long before its hook gives a sign of life.
-const LONGEST_CALL: i64 = 10 * MINUTE;
+pub const LONGEST_CALL: i64 = 10 * MINUTE;
+
+/// What a session published is followed up for this long without a wrap-up: over a long weekend.
+const NEWS_FOR: i64 = 4 * DAY;
 
 /// Escaped, the longest id still fits in a file name.
-const MAX_ID: usize = 80;
-
-#[derive(Debug, Clone)]
-pub struct Claimed {
-    pub claim: Claim,
-    pub at: Timestamp,
-    /// The common git directory of the repository in which it was claimed.
-    pub repo: Option<PathBuf>,
-}
+pub const MAX_ID: usize = 80;
 
 #[derive(Debug, Clone, Default)]
 pub struct Session {
@@ -47,6 +48,12 @@ pub struct Session {
     pub earlier_runs: Vec<(Timestamp, Timestamp)>,
     last_entry: Option<Timestamp>,
     pub agent: Option<Host>,
+    /// The name of that agent's program.
+    program: Option<String>,
+    /// Only a survey reads it. A session that has one is not written to.
+    pub transcript: Option<Arc<Transcript>>,
+    /// The commands that outlasted their hooks: when each was issued, where, and what it names.
+    pub background: Vec<(Timestamp, PathBuf, Vec<Trace>)>,
     pub touched: Vec<Checkout>,
     /// Where its hooks have seen it, the latest last.
     pub positions: Vec<Position>,
@@ -57,6 +64,7 @@ pub struct Session {
     pub greeted: bool,
     pub ended: bool,
     pub closed: bool,
+    ended_at: Option<Timestamp>,
     /// Its last sign of life; `None` if it has no ledger.
     pub active: Option<Timestamp>,
     /// The repositories in which it has a ledger, by common git directory.
@@ -110,6 +118,10 @@ impl Session {
                 self.asked.clear();
             }
             Entry::Agent(agent) => self.agent = Some(agent),
+            Entry::Program(program) => self.program = Some(program),
+            Entry::Background { issued, folder, traces } => {
+                self.background.push((issued, folder, traces))
+            }
             Entry::Touched(checkout) => self.touched.push(checkout),
             Entry::At(position) => {
                 self.last_seen.insert(position.common_dir.clone(), position.worktree.clone());
@@ -119,13 +131,33 @@ impl Session {
             Entry::Made(claim) => {
                 // Somebody went on working after the wrap-up, and that work needs protecting too.
                 (self.ended, self.closed) = (false, false);
-                self.claims.push(Claimed { claim, at, repo });
+                self.claims.push(Claimed { claim, at, repo, is_inferred: false });
             }
             Entry::Asked(kind) => self.asked.push(kind),
             Entry::Greeted => self.greeted = true,
-            Entry::Ended => self.ended = true,
-            Entry::Closed => (self.ended, self.closed) = (true, true),
+            Entry::Ended => (self.ended, self.ended_at) = (true, Some(at)),
+            Entry::Closed => (self.ended, self.closed, self.ended_at) = (true, true, Some(at)),
         }
+    }
+
+    pub fn add_transcript(&mut self, transcript: Arc<Transcript>) {
+        // A ledger expires, and a sandbox may have kept `close` from writing one.
+        if self.active.is_none() && transcript.closed.is_some() {
+            (self.ended, self.closed, self.ended_at) = (true, true, transcript.closed);
+        }
+        if transcript.claims.iter().any(|made| Some(made.at) > self.ended_at) {
+            (self.ended, self.closed) = (false, false);
+        }
+        let is_placed = !self.positions.is_empty() || !transcript.may_be_running;
+        if let Some(last) =
+            (!is_placed).then(|| Checkout::holding(&real(&transcript.last_folder))).flatten()
+        {
+            self.last_seen.insert(last.common_dir, last.root);
+        }
+        self.active = self.active.max(Some(transcript.ended));
+        self.touched.extend_from_slice(&transcript.touched);
+        self.claims.extend_from_slice(&transcript.claims);
+        self.transcript = Some(transcript);
     }
 
     /// Writes `entries` to the ledger of `checkout`, or with none to the user's own.
@@ -171,7 +203,41 @@ impl Session {
     }
 
     pub fn is_live(&self) -> bool {
-        !self.ended && self.is_recent() && !self.agent.as_ref().is_some_and(Host::has_exited)
+        let may_be_running = self.transcript.as_ref().map(|it| it.may_be_running);
+        !self.ended
+            && match &self.agent {
+                Some(agent) => {
+                    (self.is_recent() || may_be_running == Some(true)) && !agent.has_exited()
+                }
+                None => may_be_running.unwrap_or_else(|| self.is_recent()),
+            }
+    }
+
+    /// Nobody has wrapped it up, and it is not long ago.
+    pub fn is_unchecked_news(&self) -> bool {
+        let is_recent = |active| Timestamp::now().duration_since(active).as_secs() < NEWS_FOR;
+        !self.closed && self.active.is_some_and(is_recent)
+    }
+
+    /// When it first began, by whatever tells.
+    pub fn started(&self) -> Option<Timestamp> {
+        self.first_began.into_iter().chain(self.transcript.as_ref().map(|it| it.started)).min()
+    }
+
+    /// `None` for a person's session.
+    pub fn coding_agent(&self) -> Option<&'static Agent> {
+        let named =
+            || agents::ALL.into_iter().find(|it| it.named_session().as_ref() == Some(&self.id));
+        let noted = || agents::named(self.program.as_ref()?);
+        self.transcript.as_ref().map(|it| it.agent).or_else(noted).or_else(named)
+    }
+
+    /// The addresses of what it published.
+    pub fn urls(&self) -> impl Iterator<Item = (&str, &Claimed)> {
+        self.claims.iter().filter_map(|made| match &made.claim {
+            Claim::Url(url) => Some((url.as_str(), made)),
+            _ => None,
+        })
     }
 
     pub fn is_recent(&self) -> bool {
@@ -180,7 +246,9 @@ impl Session {
 
     /// The second by which its last call was certainly over.
     pub fn quiet_since(&self) -> Option<i64> {
-        self.active.map(|active| active.as_second() + LONGEST_CALL)
+        // A transcript has the end of every call, where a hook may have missed the last.
+        let is_exact = self.transcript.as_ref().is_some_and(|it| it.detached.is_none());
+        self.active.map(|active| active.as_second() + if is_exact { 1 } else { LONGEST_CALL })
     }
 
     pub fn has_scratch_around(&self, path: &Path) -> bool {
@@ -200,6 +268,11 @@ impl Session {
 
     pub fn has_joined(&self, common_dir: &Path) -> bool {
         self.joined.contains(common_dir)
+    }
+
+    pub fn has_worked_in(&self, common_dir: &Path) -> bool {
+        self.has_joined(common_dir)
+            || self.transcript.as_ref().is_some_and(|it| it.has_touched(common_dir))
     }
 
     /// Writes a claim, unless that ledger already has it.

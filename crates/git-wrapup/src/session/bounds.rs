@@ -14,8 +14,19 @@ use crate::{
 };
 
 /// Folders in the home folder in which nothing is scratch.
-const SETTINGS: [&str; 8] =
-    [".ssh", ".gnupg", ".aws", ".kube", ".docker", ".config", ".local/bin", ".local/share"];
+const SETTINGS: [&str; 9] = [
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".kube",
+    ".docker",
+    ".config",
+    ".local/bin",
+    ".local/share",
+    "Library",
+];
+/// The same for the whole machine.
+const SYSTEM_SETTINGS: [&str; 3] = ["/etc", "/Library", "/System"];
 
 /// The folders of this machine that decide it, all canonical.
 #[derive(Debug, Default)]
@@ -23,7 +34,7 @@ pub struct Bounds {
     home: Option<PathBuf>,
     /// The temp folder that the environment chose comes first.
     temps: Vec<PathBuf>,
-    /// Keys, settings, and the ledgers.
+    /// Keys, settings, the ledgers, and the agents' transcripts.
     settings: Vec<PathBuf>,
 }
 
@@ -35,6 +46,7 @@ impl Bounds {
         let home = env::home_dir().and_then(|home| home.canonicalize().ok());
         let settings = (home.iter().flat_map(|home| SETTINGS.map(|name| home.join(name))))
             .chain(LedgerDir::of_user().map(|dir| dir.folder().to_owned()))
+            .chain(agents::ALL.iter().flat_map(|agent| agent.transcript_folders()))
             .chain(variable("XDG_CONFIG_HOME").map(PathBuf::from));
         Self {
             settings: settings.map(|dir| dir.canonicalize().unwrap_or(dir)).collect(),
@@ -61,6 +73,10 @@ impl Bounds {
         let holds = |inner: &Path| inner.starts_with(path);
         let overlaps = |folder: &PathBuf| holds(folder) || path.starts_with(folder);
         let home = self.home.as_deref();
+        // On macOS, /etc, /tmp and /var are links into /private.
+        let public = Path::new("/").join(path.strip_prefix("/private").unwrap_or(path));
+        let is_system = public.components().count() <= 2
+            || SYSTEM_SETTINGS.iter().any(|it| public.starts_with(it));
         let is_hidden = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
         Some(if let Some(home) = home.filter(|home| holds(home)) {
             if home == path { "is the home folder" } else { "holds the home folder" }
@@ -77,7 +93,7 @@ impl Bounds {
         } else if parent == Path::new("/home") || parent == Path::new("/Users") {
             "is a home folder"
         } else {
-            return parent.parent().is_none().then_some("is a folder of the system");
+            return is_system.then_some("belongs to the system");
         })
     }
 }
@@ -142,11 +158,15 @@ mod tests {
             "/var",
             "/var/tmp",
             "/etc",
+            "/etc/hosts",
+            "/private/etc",
+            "/private/var",
+            "/Library/Keychains",
             "/srv/x/.git/refs",
         ] {
             assert!(bounds.objection(Path::new(path), None).is_some(), "{path}");
         }
-        for path in ["/tmp/a", "/home/u/scratch"] {
+        for path in ["/tmp/a", "/private/tmp/a", "/home/u/scratch"] {
             assert_eq!(bounds.objection(Path::new(path), None), None, "{path}");
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use coda::git::{Config, Git};
 use jiff::Timestamp;
 
 use super::{
@@ -10,8 +11,8 @@ use super::{
     ledger::{Depth, LedgerDir},
 };
 use crate::{
-    agents::{self, variable},
-    system::process::Role,
+    agents::{self, Agent, transcript, variable},
+    system::process::{Role, Table},
 };
 
 /// Starts the id of a session that nobody named, which is known by its process instead.
@@ -27,6 +28,10 @@ pub fn own_session(here: Option<&Path>) -> Session {
     named(here).or_else(|| by_ancestry(here)?.0).unwrap_or_else(fresh)
 }
 
+pub fn is_unnamed(id: &str) -> bool {
+    id.starts_with(UNNAMED)
+}
+
 pub fn fresh() -> Session {
     Session::read(&format!("{UNNAMED}{:x}", Timestamp::now().as_microsecond()), None)
 }
@@ -35,9 +40,35 @@ fn named(here: Option<&Path>) -> Option<Session> {
     if let Some(id) = variable(agents::SESSION_VARIABLE) {
         return Some(Session::read(&id, here));
     }
-    // An agent that another one started has the variables of both, and is the one that began last.
-    let ids = agents::session_variables().rev().filter_map(variable);
-    ids.map(|id| Session::read(&id, here)).max_by_key(|session| session.began)
+    let mut named: Vec<_> =
+        agents::ALL.iter().rev().filter_map(|it| Some((it.program, id_from(it)?))).collect();
+    // An agent that another one started has the variables of both. It is the nearer, and began last.
+    if named.len() > 1
+        && let Some(nearest) = nearest_agent()
+        && named.iter().any(|(program, _)| *program == nearest.program)
+    {
+        named.retain(|(program, _)| *program == nearest.program);
+    }
+    named.iter().map(|(_, id)| Session::read(id, here)).max_by_key(|session| session.began)
+}
+
+/// The session in which this agent runs the command, if it does.
+fn id_from(agent: &Agent) -> Option<String> {
+    let Some((marker, calling_session)) = agent.unnamed_shell else { return agent.named_session() };
+    variable(marker)?;
+    Config::read(Git::at(".".as_ref())).ok().filter(transcript::is_allowed)?;
+    calling_session(agent.transcript_files())
+}
+
+fn nearest_agent() -> Option<&'static Agent> {
+    let own = std::process::id();
+    Table::of([own]).lineage(own).find_map(|process| process.agent)
+}
+
+/// The agent that runs a hook for this session.
+pub fn agent_of(id: &str) -> Option<&'static Agent> {
+    let named = agents::ALL.into_iter().find(|agent| agent.named_session().as_deref() == Some(id));
+    named.or_else(nearest_agent)
 }
 
 /// With no variable to go by: the live session that this terminal or agent began; and, since one
@@ -85,7 +116,7 @@ pub fn declared_agent(id: &str) -> Option<Host> {
     let is_this_session =
         |named: String| named == id || variable(agents::SESSION_VARIABLE).is_some();
     agents::ALL.iter().find_map(|agent| {
-        let named = agent.session_variables.iter().find_map(|name| variable(name));
+        let named = agent.named_session();
         Host::declared(agent.declared_pid().filter(|_| named.is_none_or(is_this_session))?)
     })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::host::Host;
+use super::{host::Host, trace::Trace};
 use crate::{
     model::{Kind, action::Identity},
     system::checkout::{Checkout, Position},
@@ -23,7 +23,15 @@ pub enum Entry {
     At(Position),
     /// Where `start` ran.
     StartedAt(Position),
+    /// The program of its agent.
+    Program(String),
     Made(Claim),
+    /// A command that had not ended when its hook ran. What it goes on to make is looked for later.
+    Background {
+        issued: Timestamp,
+        folder: PathBuf,
+        traces: Vec<Trace>,
+    },
     Asked(NoteKind),
     Greeted,
     Ended,
@@ -37,6 +45,8 @@ pub enum Entry {
 pub enum Claim {
     Branch(String),
     Worktree(PathBuf),
+    /// By its commit's id.
+    Stash(String),
     /// It wrote files in this worktree.
     Changes(PathBuf),
     Scratch(Scratch),
@@ -47,6 +57,8 @@ pub enum Claim {
     Process(Identity),
     Container(String),
     Image(String),
+    /// A container or an image that its command brought up or pulled. That names an owner, and proves nothing.
+    Likely(String),
     Url(String),
 }
 

@@ -23,7 +23,7 @@ use super::entry::Entry;
 use crate::system::walk::dated;
 
 const VERSION: u32 = 1;
-const KEPT_FOR: i64 = 30 * DAY;
+pub const KEPT_FOR: i64 = 30 * DAY;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Line {
@@ -103,7 +103,7 @@ impl LedgerDir {
         let mut is_wanted = |line: &[u8]| match line.get(ENTRY_START.len()..).unwrap_or_default() {
             _ if depth == Depth::Whole => true,
             entry if entry.starts_with(br#"{"at""#) => !std::mem::replace(&mut has_position, true),
-            entry => !entry.starts_with(br#"{"made""#),
+            entry => !entry.starts_with(br#"{"made""#) && !entry.starts_with(br#"{"background""#),
         };
         let mut lines: Vec<Line> = (bytes.rsplit_str("\n"))
             .filter(|line| !line.is_empty() && is_wanted(line))

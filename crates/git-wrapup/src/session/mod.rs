@@ -10,4 +10,6 @@ pub(crate) mod host;
 pub(crate) mod ledger;
 pub mod lifetime;
 pub(crate) mod participant;
+pub(crate) mod trace;
+pub(crate) mod transcript;
 pub mod wrap_up;

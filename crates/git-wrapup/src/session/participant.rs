@@ -1,22 +1,12 @@
 //! The sessions that take part in a survey.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeSet, HashMap},
-    path::Path,
-};
+use std::{cmp::Reverse, collections::HashMap, path::Path, sync::Arc};
 
 use coda::text;
-use jiff::Timestamp;
+use itertools::Itertools;
 
-use super::{
-    account::{IDLE, Session},
-    baseline::Baseline,
-    entry::Claim,
-    host::Host,
-    ledger::LedgerDir,
-};
-use crate::model::{Hold, Holder, Owner, action::Identity};
+use super::{account::Session, baseline::Baseline, entry::Claim, host::Host, transcript::Claimed};
+use crate::model::{Evidence, Hold, Holder, Item, ItemSession, Owner, action::Identity};
 
 /// In the order in which they win when two lay claim to one thing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,32 +19,28 @@ pub enum Relation {
 
 #[derive(Debug)]
 pub struct Participant {
-    pub session: Session,
+    pub session: Arc<Session>,
     pub relation: Relation,
     pub baseline: Option<Baseline>,
     /// False for a live session elsewhere, whose things are protected but not listed.
     pub is_here: bool,
     /// The second after which nothing can be its doing, for a session whose hooks would have told.
     pub until: Option<i64>,
-    /// When it last made each of its claims, but for those on another repository's branches.
-    made: HashMap<Claim, Timestamp>,
+    /// The places of its claims on each thing, but for those on another repository's branches.
+    made: HashMap<Claim, Vec<usize>>,
 }
 
-/// The caller's session, those of this repository, and the live ones elsewhere, sorted by relation.
-pub fn gather(common_dir: &Path, this: Option<Session>) -> Vec<Participant> {
-    let mut ids = BTreeSet::from_iter(LedgerDir::of_repository(common_dir).ids());
-    if ids.is_empty() && this.is_none() {
-        return Vec::new();
-    }
-    ids.extend(LedgerDir::of_user().iter().flat_map(|dir| dir.ids_within(IDLE)));
-    ids.retain(|id| this.as_ref().is_none_or(|this| this.id != *id));
-
-    let mut all = Vec::from_iter(this.map(|it| Participant::new(it, Relation::This, common_dir)));
-    for session in ids.iter().map(|id| Session::read(id, Some(common_dir))) {
+/// `this` and the other sessions, sorted by relation.
+pub fn gather<'a>(
+    common_dir: &Path,
+    this: Option<&Arc<Session>>,
+    sessions: impl Iterator<Item = &'a Arc<Session>>,
+) -> Vec<Participant> {
+    let mut all =
+        Vec::from_iter(this.map(|it| Participant::new(it.clone(), Relation::This, common_dir)));
+    for session in sessions.filter(|it| this.is_none_or(|this| this.id != it.id)) {
         let relation = if session.is_live() { Relation::Other } else { Relation::Over };
-        if relation == Relation::Other || session.has_joined(common_dir) {
-            all.push(Participant::new(session, relation, common_dir));
-        }
+        all.push(Participant::new(session.clone(), relation, common_dir));
     }
     all.sort_by_key(|participant| (participant.relation, Reverse(participant.session.active)));
     all
@@ -65,19 +51,19 @@ pub fn this(participants: &[Participant]) -> Option<&Participant> {
 }
 
 impl Participant {
-    fn new(session: Session, relation: Relation, common_dir: &Path) -> Self {
+    fn new(session: Arc<Session>, relation: Relation, common_dir: &Path) -> Self {
         let has_hooks = !session.positions.is_empty();
         let is_at_work = || relation == Relation::This && session.is_live();
-        let made = session.claims.iter().filter(|made| {
+        let made = session.claims.iter().enumerate().filter(|(_, made)| {
             !matches!(made.claim, Claim::Branch(_)) || made.repo.as_deref() == Some(common_dir)
         });
         let baseline =
             (relation != Relation::Over).then(|| Baseline::read(common_dir, &session.id));
         Self {
             baseline: baseline.flatten(),
-            is_here: relation == Relation::This || session.has_joined(common_dir),
+            is_here: relation == Relation::This || session.has_worked_in(common_dir),
             until: session.quiet_since().filter(|_| has_hooks && !is_at_work()),
-            made: made.map(|made| (made.claim.clone(), made.at)).collect(),
+            made: made.map(|(nth, made)| (made.claim.clone(), nth)).into_group_map(),
             session,
             relation,
         }
@@ -120,8 +106,29 @@ impl Participant {
         self.made.contains_key(claim)
     }
 
-    pub fn claimed_at(&self, claim: &Claim) -> Option<Timestamp> {
-        self.made.get(claim).copied()
+    pub fn claims_on(&self, claim: &Claim) -> impl Iterator<Item = &Claimed> + use<'_> {
+        self.made.get(claim).into_iter().flatten().map(|nth| &self.session.claims[*nth])
+    }
+
+    /// Whether a hook or `track` made this claim, and not a later reading.
+    pub fn has_observed(&self, claim: &Claim) -> bool {
+        self.claims_on(claim).any(|made| !made.is_inferred)
+    }
+
+    /// For the items that it made. A person's session has none.
+    pub fn label(&self, is_observed: bool) -> Option<ItemSession> {
+        let Session { id, transcript, active, .. } = &*self.session;
+        Some(ItemSession {
+            agent: self.session.coding_agent()?.program.to_owned(),
+            id: id.clone(),
+            title: transcript.as_ref().and_then(|it| it.title.clone()),
+            started: self.session.started().or(*active).map(|time| time.as_second()),
+            evidence: if is_observed { Evidence::Observed } else { Evidence::Inferred },
+        })
+    }
+
+    pub fn own(&self, item: &mut Item, is_observed: bool) {
+        (item.owner, item.session) = (self.owner(), self.label(is_observed));
     }
 
     /// Its agent or shell, if that is this process.

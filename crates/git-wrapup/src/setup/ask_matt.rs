@@ -6,7 +6,6 @@ use std::{
 };
 
 use coda::{Error, Result};
-use walkdir::WalkDir;
 
 use super::plan::{Direction, Edited};
 use crate::{agents, system::user_file};
@@ -18,18 +17,7 @@ const OPTION: &str = "**`/wrap-up`**: for a boundary with no next phase. When th
 
 /// Every copy of the skill: the project's, the user's, and a plugin's.
 pub fn installed(here: &Path) -> Result<BTreeSet<PathBuf>> {
-    let mut folders = Vec::new();
-    for agent in agents::ALL {
-        let settings = agent.settings_folder()?;
-        // A plugin is cached as MARKETPLACE/PLUGIN/VERSION.
-        let plugins = WalkDir::new(settings.join("plugins/cache")).min_depth(3).max_depth(3);
-        let plugins = plugins.into_iter().flatten();
-        folders.extend(plugins.map(|plugin| plugin.path().join("skills/engineering")));
-        folders.extend([settings.join("skills"), agent.skills_folder()?]);
-    }
-    let project = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(here);
-    folders.extend([".claude/skills", ".agents/skills"].map(|folder| project.join(folder)));
-
+    let folders = agents::skills::folders(&agents::ALL, here);
     let found = folders.iter().flat_map(|folder| folder.join("ask-matt/SKILL.md").canonicalize());
     let found = BTreeSet::from_iter(found);
     if found.is_empty() {

@@ -5,20 +5,23 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::plan::{Direction, Edited};
+use crate::agents::Hooks;
 
 const HOOKS: &str = include_str!("../../hooks/hooks.json");
 const NOT_JSON: &str = "this is not JSON";
 
 /// `text` with the hooks in or out, and otherwise as it was.
-pub(super) fn merged(text: &str, direction: Direction) -> Result<Edited> {
+pub(super) fn merged(text: &str, hooks: &Hooks, direction: Direction) -> Result<Edited> {
     let hint = "nothing was changed; correct that file, then run this again";
     let json = text.trim_start_matches('\u{feff}');
     let json = if json.trim().is_empty() { "{}\n" } else { json };
-    // The parser that edits would take comments and the like, which the agents do not.
-    let root = serde_json::from_str::<serde::de::IgnoredAny>(json).context(NOT_JSON);
-    let root = root.and_then(|_| CstRootNode::parse(json, &Default::default()).context(NOT_JSON));
+    // The parser that edits would take comments and the like, which most agents do not.
+    let strict = serde_json::from_str::<serde::de::IgnoredAny>(json).map(drop).context(NOT_JSON);
+    let root = if hooks.has_comments { Ok(()) } else { strict };
+    let root = root.and_then(|()| CstRootNode::parse(json, &Default::default()).context(NOT_JSON));
     let root = root.map_err(|error| error.hint(hint))?;
-    let Some(entries) = root.object_value().and_then(|settings| merge(&settings, direction)) else {
+    let Some(entries) = root.object_value().and_then(|settings| merge(&settings, hooks, direction))
+    else {
         return Err(Error::new("its hooks are not in the form that agents read").hint(hint));
     };
     let text = if entries.is_empty() { text.to_owned() } else { root.to_string() };
@@ -26,11 +29,15 @@ pub(super) fn merged(text: &str, direction: Direction) -> Result<Edited> {
 }
 
 /// Returns the hooks that went in or out.
-fn merge(settings: &CstObject, direction: Direction) -> Option<Vec<String>> {
-    let ours: Value = serde_json::from_str(HOOKS).expect("the hooks are JSON");
+fn merge(settings: &CstObject, hooks: &Hooks, direction: Direction) -> Option<Vec<String>> {
+    let mut ours: Value = serde_json::from_str(HOOKS).expect("the hooks are JSON");
     let events = settings.object_value_or_create("hooks")?;
     let mut entries = Vec::new();
-    for (event, groups) in ours["hooks"].as_object()? {
+    for &event in hooks.events {
+        let groups = &mut ours["hooks"][event];
+        if let Some(timeout) = groups[0]["hooks"][0].get_mut("timeout") {
+            *timeout = (timeout.as_u64()? * hooks.second).into();
+        }
         let command = groups[0]["hooks"][0]["command"].as_str()?;
         if direction == Direction::Remove && events.get(event).is_none() {
             continue;

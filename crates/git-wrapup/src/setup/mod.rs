@@ -33,9 +33,11 @@ pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> 
     let mut plan = Plan::default();
     match target {
         Target::Agent(agent) => {
-            skills::plan(&mut plan, &agent.skills_folder()?, direction)?;
-            let settings = agent.settings_folder()?.join(agent.hooks_file);
-            plan.edit(settings, |text| hooks::merged(text, direction))?;
+            if direction == Direction::Install || !are_skills_shared(agent) {
+                skills::plan(&mut plan, &agent.skills_folder()?, direction)?;
+            }
+            let settings = agent.settings_folder()?.join(agent.hooks.file);
+            plan.edit(settings, |text| hooks::merged(text, &agent.hooks, direction))?;
         }
         Target::Folder(folder) => skills::plan(&mut plan, &here.join(folder), direction)?,
         Target::AskMatt => {
@@ -53,6 +55,18 @@ pub fn plan(target: &Target, direction: Direction, here: &Path) -> Result<Plan> 
         }
     }
     Ok(plan)
+}
+
+/// Whether another agent that is set up loads the same copy of the skills.
+fn are_skills_shared(agent: &Agent) -> bool {
+    let is_set_up = |other: &&Agent| {
+        let settings =
+            other.settings_folder().and_then(|it| user_file::read(&it.join(other.hooks.file)));
+        settings.is_ok_and(|text| text.is_some_and(|text| text.contains("wrapup hook ")))
+    };
+    let mut others =
+        agents::ALL.into_iter().filter(|it| it.shares_skills && it.program != agent.program);
+    agent.shares_skills && others.any(|other| is_set_up(&other))
 }
 
 /// How each agent that this user has stands with what `setup` would install.
@@ -74,8 +88,8 @@ pub fn diagnose() -> Result<String> {
             format!("`{command}` installs or updates the skills and hooks for {name}")
         });
     }
-    let names = agents::ALL.map(|agent| agent.name).join(" nor ");
-    Ok(if news.is_empty() { format!("neither {names} is here") } else { news.join("; ") })
+    let names = agents::ALL.map(|agent| agent.name).join(", ");
+    Ok(if news.is_empty() { format!("none of {names} is here") } else { news.join("; ") })
 }
 
 /// For each PREFIX/bin on PATH, man looks in PREFIX/share/man.

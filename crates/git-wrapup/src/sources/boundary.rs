@@ -25,6 +25,7 @@ impl Facts for Events {
     fn classify(&self, _: &Basis) -> Findings {
         let item = |(time, fact): &(String, String)| Item {
             evidence: Evidence::Asked,
+            touched: time.parse().ok().map(jiff::Timestamp::as_second),
             ..Item::new(Kind::Event, time, State::Unrecorded, fact)
         };
         Findings { items: self.0.iter().rev().map(item).collect(), ..Findings::default() }

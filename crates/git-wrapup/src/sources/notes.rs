@@ -21,7 +21,7 @@ use crate::{
         note::Note,
         store,
     },
-    session::{entry::NoteKind, participant::Participant},
+    session::entry::NoteKind,
 };
 
 #[derive(Debug)]
@@ -114,7 +114,8 @@ impl Facts for NoteFacts {
             item.evidence = Evidence::Asked;
             item.touched = Some(note.at.as_second());
             let noted_by = participants.iter().find(|it| it.session.id == note.session);
-            item.owner = noted_by.map_or(Owner::Earlier, Participant::owner);
+            item.owner = Owner::Earlier;
+            noted_by.iter().for_each(|participant| participant.own(&mut item, true));
             let dismissal = SessionAction::PutAway { path: path.clone(), born: None };
             item.discard = Some(Proposal::new("dismiss the note", dismissal));
             item.prove(format!("noted on {}", note.at.strftime("%F")), None);

@@ -1,65 +1,46 @@
 //! Whose the branches, worktrees, stashes and changes are.
 //!
-//! A claim in a ledger decides. Failing that, a thing belongs to the one live session that began
-//! before it appeared or moved; where there are several such, nobody can tell.
+//! A claim decides, from a ledger or a transcript. Failing that, a thing belongs to the one live session
+//! that began before it appeared or moved; where there are several such, nobody can tell.
 
-use std::{collections::HashMap, fs, path::PathBuf};
+use std::{cmp::Reverse, collections::HashMap, fs, path::PathBuf};
 
-use coda::git::{reflog, short};
+use coda::git::short;
 use jiff::Timestamp;
 
 use super::source::{Basis, Facts, Input};
 use crate::{
-    local::{Local, Stash, Tip, Worktree},
+    local::{Stash, Tip, Worktree},
     model::{Findings, Id, Kind, Owner},
     session::{
         baseline::{self, Baseline},
         entry::Claim,
         participant::{Participant, Relation},
+        transcript::Claimed,
     },
     system::walk::dated,
 };
 
-/// When things last changed, as far as a session's baseline does not already settle it.
 #[derive(Debug, Default)]
 struct OwnerFacts {
     common_dir: PathBuf,
-    branches: HashMap<String, i64>,
+    /// When each was added.
     worktrees: HashMap<PathBuf, Timestamp>,
-    changes: HashMap<PathBuf, Timestamp>,
+    /// When each changed file was written, by worktree.
+    changes: HashMap<PathBuf, Vec<Timestamp>>,
 }
 
 pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
-    let Basis { local, participants, .. } = basis;
     let mut facts =
         Box::new(OwnerFacts { common_dir: repo.common_dir.clone(), ..OwnerFacts::default() });
-    let watching: Vec<_> = participants.iter().filter(|it| is_watching(it)).collect();
-    if watching.is_empty() {
-        return facts;
-    }
-    // Where a baseline settles it, git need not be asked for the reflog.
-    let moved = local.refs.branches().filter(|(name, tip)| {
-        watching.iter().any(|it| match &it.baseline {
-            Some(before) if it.session.earlier_runs.is_empty() => {
-                it.until.is_some() && has_moved(before, name, &tip.to_string())
-            }
-            _ => true,
-        })
-    });
-    let moved: Vec<_> = moved.map(|(name, _)| format!("refs/heads/{name}")).collect();
-    for (name, log) in reflog::read(repo.git(), &moved).unwrap_or_default() {
-        facts.branches.extend(log.first().map(|last| (name, last.time)));
-    }
     let modified = |path: PathBuf| dated(fs::symlink_metadata(path).ok()?.modified());
-    for worktree in &local.worktrees {
+    for worktree in basis.local.worktrees.iter().filter(|_| !basis.participants.is_empty()) {
         // git writes this file once, when it adds the worktree.
         let added = modified(worktree.git_dir.join("commondir"));
         facts.worktrees.extend(added.map(|time| (worktree.path.clone(), time)));
-        if let Some(files) = worktree.files() {
-            let changed = files.changed.iter();
-            let latest = changed.filter_map(|file| modified(worktree.path.join(&file.path))).max();
-            facts.changes.extend(latest.map(|time| (worktree.path.clone(), time)));
-        }
+        let changed = worktree.files().into_iter().flat_map(|files| &files.changed);
+        let times = changed.filter_map(|file| modified(worktree.path.join(&file.path)));
+        facts.changes.insert(worktree.path.clone(), times.collect());
     }
     facts
 }
@@ -77,6 +58,8 @@ fn has_moved(before: &Baseline, branch: &str, tip: &str) -> bool {
 /// Says whether a baseline lacks the thing.
 type Lacks<'a> = Box<dyn Fn(&Baseline) -> bool + 'a>;
 
+type Claimants<'a> = HashMap<&'a Claim, Vec<&'a Participant>>;
+
 /// What there is to go by for one item.
 #[derive(Default)]
 struct Traces<'a> {
@@ -84,6 +67,10 @@ struct Traces<'a> {
     lacks: Option<Lacks<'a>>,
     /// The latest moment at which it can have appeared or moved.
     time: Option<Timestamp>,
+    /// An inferred claim from before this second is on an earlier thing of the same name.
+    made: Option<i64>,
+    /// An inferred claim on changes holds only if one of the files is still as it was written then.
+    written: &'a [Timestamp],
     /// The worktree that it is, or is checked out in.
     worktree: Option<&'a Worktree>,
 }
@@ -91,11 +78,25 @@ struct Traces<'a> {
 impl Facts for OwnerFacts {
     fn classify(&self, basis: &Basis) -> Findings {
         let mut findings = Findings::default();
+        let moved =
+            basis.reflogs.iter().map(|(name, (_, last))| (Kind::Branch.id(name), last.time));
+        findings.touched.extend(moved);
         if basis.participants.is_empty() {
             return findings;
         }
-        for (id, traces) in self.traces(basis.local) {
-            let (mut owner, participant) = traces.owner(basis);
+        let mut claimants: Claimants = HashMap::new();
+        for participant in &basis.participants {
+            participant
+                .claims()
+                .for_each(|claim| claimants.entry(claim).or_default().push(participant));
+        }
+        claimants.values_mut().for_each(|all| all.dedup_by_key(|it| &it.session.id));
+        for (id, traces) in self.traces(basis) {
+            let (mut owner, participant) = traces.owner(basis, &claimants);
+            let is_observed =
+                |by: &Participant| traces.claims.iter().any(|claim| by.has_observed(claim));
+            let label = participant.and_then(|by| by.label(is_observed(by)));
+            findings.sessions.extend(label.map(|label| (id.clone(), Some(label))));
             let path = traces.worktree.map(|it| &*it.path);
             let occupant = basis
                 .others()
@@ -122,23 +123,26 @@ impl Facts for OwnerFacts {
 }
 
 impl OwnerFacts {
-    fn traces<'a>(&'a self, local: &'a Local) -> Vec<(Id, Traces<'a>)> {
+    fn traces<'a>(&'a self, basis: &'a Basis) -> Vec<(Id, Traces<'a>)> {
+        let local = basis.local;
         let dated = |tip: &Tip| Traces { time: end_of(tip.time), ..Traces::default() };
         let mut all = Vec::new();
         for (name, _) in local.refs.branches() {
             let is_trunk = local.trunk.as_ref().is_ok_and(|trunk| trunk.name == name);
             let id = if is_trunk { Kind::Trunk } else { Kind::Branch }.id(name);
-            all.extend(self.of_branch(name, local).map(|traces| (id, traces)));
+            all.extend(of_branch(name, basis).map(|traces| (id, traces)));
         }
         for copy in &local.remote_branches {
             let alone =
                 || Traces { claims: vec![Claim::Branch(copy.name.clone())], ..dated(&copy.tip) };
-            all.push((copy.id(), self.of_branch(&copy.name, local).unwrap_or_else(alone)));
+            all.push((copy.id(), of_branch(&copy.name, basis).unwrap_or_else(alone)));
         }
         for worktree @ Worktree { path, detached, .. } in &local.worktrees {
+            let written = self.changes.get(path).map_or(&[][..], Vec::as_slice);
             let (claims, time) =
-                (vec![Claim::Changes(path.clone())], self.changes.get(path).copied());
-            let changes = Traces { claims, time, worktree: Some(worktree), lacks: None };
+                (vec![Claim::Changes(path.clone())], written.iter().max().copied());
+            let changes =
+                Traces { claims, time, written, worktree: Some(worktree), ..Traces::default() };
             all.push((Kind::Changes.id(path.display()), changes));
             all.push((worktree.id(), self.of_worktree(worktree)));
             all.extend(
@@ -147,19 +151,10 @@ impl OwnerFacts {
         }
         for Stash { tip, .. } in &local.stashes {
             let lacks: Lacks = Box::new(|before| !before.stashes.contains(&tip.id.to_string()));
-            all.push((Kind::Stash.id(tip.id), Traces { lacks: Some(lacks), ..dated(tip) }));
+            let claims = vec![Claim::Stash(tip.id.to_string())];
+            all.push((Kind::Stash.id(tip.id), Traces { claims, lacks: Some(lacks), ..dated(tip) }));
         }
         all
-    }
-
-    fn of_branch<'a>(&self, name: &str, local: &'a Local) -> Option<Traces<'a>> {
-        let (branch, tip) = (name.to_owned(), local.refs.branch(name)?.to_string());
-        Some(Traces {
-            claims: vec![Claim::Branch(branch.clone())],
-            time: self.branches.get(name).and_then(|time| end_of(*time)),
-            worktree: local.worktree_on(name),
-            lacks: Some(Box::new(move |before| has_moved(before, &branch, &tip))),
-        })
     }
 
     fn of_worktree<'a>(&self, worktree: &'a Worktree) -> Traces<'a> {
@@ -171,20 +166,56 @@ impl OwnerFacts {
                 !worktree.is_main && !before.worktrees.contains(&name)
             })),
             time: self.worktrees.get(path).copied(),
+            // git makes the folder first, and that file a moment later.
+            made: self.worktrees.get(path).map(|added| added.as_second() - 1),
             worktree: Some(worktree),
+            written: &[],
         }
     }
 }
 
+fn of_branch<'a>(name: &str, Basis { local, reflogs, .. }: &'a Basis) -> Option<Traces<'a>> {
+    let (branch, tip) = (name.to_owned(), local.refs.branch(name)?.to_string());
+    let log = reflogs.get(name);
+    // Everybody moves a long-lived branch, so it is only ever the last one's.
+    let made = log.and_then(|(first, last)| match local.targets.get(name) {
+        Some(_) => Some(last.time),
+        None => first.made_from().map(|_| first.time),
+    });
+    Some(Traces {
+        claims: vec![Claim::Branch(branch.clone())],
+        time: log.and_then(|(_, last)| end_of(last.time)),
+        worktree: local.worktree_on(name),
+        lacks: Some(Box::new(move |before| has_moved(before, &branch, &tip))),
+        made,
+        written: &[],
+    })
+}
+
 impl Traces<'_> {
+    fn is_about_it(&self, made: &Claimed) -> bool {
+        !made.is_inferred
+            || match made.claim {
+                Claim::Changes(_) => self.written.contains(&made.at),
+                _ => self.made.is_none_or(|second| made.at.as_second() >= second),
+            }
+    }
+
     /// Whose it is, and that session if it takes part.
-    fn owner<'a>(&self, basis: &'a Basis) -> (Owner, Option<&'a Participant>) {
-        let claimed_at =
-            |by: &Participant| self.claims.iter().filter_map(|it| by.claimed_at(it)).max();
+    fn owner<'a>(
+        &self,
+        basis: &'a Basis,
+        claimants: &Claimants<'a>,
+    ) -> (Owner, Option<&'a Participant>) {
+        let claims = self.claims.iter().flat_map(|claim| {
+            let by = claimants.get(claim).into_iter().flatten();
+            by.flat_map(move |by| by.claims_on(claim).map(move |made| (*by, made)))
+        });
+        let claims =
+            claims.filter(|(_, made)| self.is_about_it(made)).map(|(by, made)| (by, made.at));
         let this = basis.this_session();
         let is_new_to_this = this.and_then(|this| is_new(self, this));
-        if let Some((by, at)) = basis.participants.iter().find_map(|it| Some((it, claimed_at(it)?)))
-        {
+        if let Some((by, at)) = claims.min_by_key(|(by, at)| (by.relation, Reverse(*at))) {
             let was_taken_over = is_new_to_this == Some(true)
                 && this.is_some_and(|this| this.session.began > Some(at));
             if by.relation != Relation::Over || !was_taken_over {
@@ -208,7 +239,8 @@ fn end_of(second: i64) -> Option<Timestamp> {
 
 fn is_new(traces: &Traces, participant: &Participant) -> Option<bool> {
     if !is_watching(participant) {
-        return None;
+        // The person works beside an agent, so its transcript shows only what is too old to be its own.
+        return (traces.time? < participant.session.transcript.as_ref()?.started).then_some(false);
     }
     if traces.time.zip(participant.until).is_some_and(|(time, until)| time.as_second() > until) {
         return Some(false);

@@ -165,6 +165,7 @@ fn item(facts: &RecordFacts, entry: &Entry, basis: &Basis) -> Item {
         Proposal::new("close the record", action)
     };
     let mut item = Item::new(Kind::Record, &entry.name, State::InFlight, reason);
+    item.touched = entry.parked_at().map(|(time, _)| time.as_second());
     let is_parked_by =
         |this: &&Participant| entry.record.session.as_ref() == Some(&this.session.id);
     if basis.this_session().filter(is_parked_by).is_some() {

@@ -9,18 +9,16 @@ use std::{
 
 use coda::{
     Result,
-    git::Repo,
+    git::{Repo, reflog::Move},
     store::{Entry, Records},
 };
 
 use crate::{
     local::Local,
     model::{Findings, Id},
-    session::{
-        account::Session,
-        participant::{self, Participant, Relation},
-    },
-    system::{engine::Inventory, process::Glance, walk::Tally},
+    roster::Machine,
+    session::participant::{self, Participant, Relation},
+    system::walk::Tally,
 };
 
 /// What one source has observed.
@@ -46,6 +44,8 @@ pub struct Input<'a> {
 pub struct Basis<'a> {
     pub local: &'a Local,
     pub records: &'a Result<Records>,
+    /// The first and the last move of each local branch.
+    pub reflogs: &'a HashMap<String, (Move, Move)>,
     pub participants: Vec<Participant>,
     pub paths: Vec<ItemPath>,
 }
@@ -87,13 +87,9 @@ impl Basis<'_> {
 /// What the surveys of several repositories have in common, and look at only once.
 #[derive(Default)]
 pub struct Cache {
-    /// The session that the command belongs to, as found from the repository that it runs in.
-    pub caller: Option<Session>,
-    pub processes: Glance,
+    pub machine: Machine,
     pub tallies: Memo<PathBuf, Tally>,
     pub nested_work: Memo<PathBuf, Option<String>>,
-    /// By whether it includes the images.
-    pub inventory: Memo<bool, Result<Inventory>>,
     /// The open records of each repository.
     pub records: Memo<PathBuf, Vec<(PathBuf, Entry)>>,
     pub sizes: Memo<Vec<String>, HashMap<String, u64>>,

@@ -34,7 +34,7 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
 }
 
 impl Facts for UndoFacts {
-    fn classify(&self, _: &Basis) -> Findings {
+    fn classify(&self, basis: &Basis) -> Findings {
         let items = self.0.iter().map(|&(id, ref leftover)| match leftover {
             Leftover::Interrupted => {
                 let reason = format!("this clean-up is unfinished: it was interrupted; `git wrapup undo {id}` restores what it removed");
@@ -43,7 +43,7 @@ impl Facts for UndoFacts {
             Leftover::Unreadable(cause) => Item::new(Kind::Undo, id, State::Unverified, cause.to_string()),
             Leftover::Expired { age, size } => {
                 let reason = format!("what was cleaned up {} is still kept for undo ({})", text::ago(*age), ByteSize(*size).display().si());
-                Item { action: Some(Proposal::new("free it", Free { id }).for_good()), ..Item::new(Kind::Undo, id, State::Debris, reason) }
+                Item { touched: Some(basis.local.now - age), action: Some(Proposal::new("free it", Free { id }).for_good()), ..Item::new(Kind::Undo, id, State::Debris, reason) }
             }
         });
         Findings { items: items.collect(), ..Findings::default() }

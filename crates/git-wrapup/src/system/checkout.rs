@@ -73,14 +73,18 @@ impl Checkout {
         }
     }
 
-    /// With reftable the files name no branch, and a packed ref has no file to give the tip.
+    /// The branch that is checked out. With reftable the files name none.
+    pub fn branch(&self) -> Option<String> {
+        let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;
+        Some(head.trim_end().strip_prefix("ref: refs/heads/")?.to_owned())
+            .filter(|it| it != ".invalid")
+    }
+
+    /// A packed ref has no file to give the tip.
     pub fn position(&self) -> Position {
-        let line = |path: PathBuf| Some(fs::read_to_string(path).ok()?.trim_end().to_owned());
-        let branch = line(self.git_dir.join("HEAD"))
-            .and_then(|head| Some(head.strip_prefix("ref: refs/heads/")?.to_owned()))
-            .filter(|branch| branch != ".invalid");
-        let tip =
-            branch.as_ref().and_then(|name| line(self.common_dir.join("refs/heads").join(name)));
+        let branch = self.branch();
+        let file = branch.as_ref().map(|name| self.common_dir.join("refs/heads").join(name));
+        let tip = file.and_then(|file| Some(fs::read_to_string(file).ok()?.trim_end().to_owned()));
         Position { common_dir: self.common_dir.clone(), worktree: self.root.clone(), branch, tip }
     }
 }

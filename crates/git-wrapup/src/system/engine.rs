@@ -222,8 +222,13 @@ impl Container {
         })
     }
 
+    /// The words that it is known by, each as [`plain_name`] gives it.
+    pub fn names(&self) -> [&str; 2] {
+        [plain_name(&self.name), short(&self.id)]
+    }
+
     pub fn is_called(&self, word: &str) -> bool {
-        self.name == word || is_id(&self.id, word)
+        self.names().contains(&plain_name(word))
     }
 }
 
@@ -233,10 +238,21 @@ impl Image {
         self.tags.first().map_or(short(&self.id), |tag| familiar(tag))
     }
 
+    /// The words that it is known by, each as [`plain_name`] gives it.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.tags.iter().map(|tag| plain_name(tag)).chain([short(&self.id)])
+    }
+
     pub fn is_called(&self, word: &str) -> bool {
-        let word = familiar(word);
-        let is_tag = |tag: &str| tag == word || tag.strip_suffix(":latest") == Some(word);
-        self.tags.iter().any(|tag| is_tag(familiar(tag))) || is_id(&self.id, word)
+        self.names().any(|name| name == plain_name(word))
+    }
+}
+
+/// One form for all the ways to write the name, the tag or the id of a container or an image.
+pub fn plain_name(word: &str) -> &str {
+    match digits(word) {
+        id if id.len() >= 12 && id.bytes().all(|digit| digit.is_ascii_hexdigit()) => short(id),
+        _ => familiar(word.strip_suffix(":latest").unwrap_or(word)),
     }
 }
 
@@ -254,8 +270,4 @@ fn digits(id: &str) -> &str {
 
 fn short(id: &str) -> &str {
     id.get(..12).unwrap_or(id)
-}
-
-fn is_id(id: &str, word: &str) -> bool {
-    digits(word).len() >= 12 && id.starts_with(digits(word))
 }

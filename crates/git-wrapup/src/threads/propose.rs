@@ -1,30 +1,43 @@
 //! Which live work to ask about, and how it groups.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use coda::{
+    git::Repo,
     store::{Entry, Records},
     thread::{
         Work, {self},
     },
     time::DAY,
+    written,
 };
 
 use super::work;
 use crate::{
     local::Local,
-    model::{Item, Kind, Live, Owner, State},
+    model::{Item, Kind, Live, Owner, State, Survey},
+    session::wrap_up,
 };
 
 /// How far back to ask in a clone that was never wrapped up: over a long weekend.
 const FIRST_REACH: i64 = 4 * DAY;
 
-/// `wrapped_up` is the time of the last wrap-up.
-pub fn propose(records: &Records, local: &Local, items: &[Item], wrapped_up: Option<i64>) -> Live {
+pub fn propose(repo: &Repo, records: &Records, local: &Local, survey: &Survey) -> Live {
+    let (items, wrapped_up, written) =
+        (&survey.items, wrap_up::Last::read(repo).time, written::files(repo));
     let open: Vec<&Entry> = records.open().collect();
     let named: HashSet<&str> =
         open.iter().flat_map(|entry| entry.record.branches(&local.refs, &local.targets)).collect();
-    let own_files: HashSet<&Path> = records.entries.iter().map(|entry| &*entry.path).collect();
+    let own_files: HashSet<&Path> = records
+        .entries
+        .iter()
+        .map(|entry| &entry.path)
+        .chain(&written)
+        .map(PathBuf::as_path)
+        .collect();
     let uncovered = |item: &Item| {
         let mut work = work::of(local, item)?;
         if let Some(worktree) = work::worktree_of(local, item).filter(|_| !work.changed.is_empty())
@@ -45,7 +58,8 @@ pub fn propose(records: &Records, local: &Local, items: &[Item], wrapped_up: Opt
 
     let has_session = items.iter().any(|item| item.owner == Owner::ThisSession);
     let since = match (has_session, wrapped_up) {
-        (true, last) => last,
+        // A transcript does not show all that its session did.
+        (true, last) => last.into_iter().chain(survey.session_start).min(),
         (false, Some(last)) => Some(last.min(local.now - DAY)),
         (false, None) => Some(local.now - FIRST_REACH),
     };

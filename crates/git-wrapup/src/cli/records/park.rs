@@ -6,12 +6,13 @@ use coda::{
     Error, Result, anchor,
     git::Repo,
     record::Record,
+    saved::Files,
     store::{
         Outcome, Receipt, Saving, Secrets, {self},
     },
     text,
 };
-use git_wrapup::parking::Request;
+use git_wrapup::parking::{Drafted, Request};
 use serde_json::json;
 
 use crate::cli::{
@@ -48,9 +49,13 @@ pub fn run(args: Args) -> Result<()> {
     let saved = args.request.unchanged_draft(&store);
     let mut outcome = match saved {
         Some(draft) => store.commit(draft, secrets, saving)?,
-        None if args.request.draft => return store.draft(&record()?.0).map(|it| args.drafted(&it)),
+        None if args.request.draft => {
+            return store.draft(&record()?.record).map(|it| args.drafted(&it));
+        }
         None => {
-            let (record, status) = record()?;
+            let Drafted { record, status, files } = record()?;
+            let share = files.as_deref().filter(|_| !args.save_again);
+            let saving = share.map_or(saving, |files| Saving::Take(Files::Only(files)));
             // While the person answers, the checkout may change.
             let status = status.filter(|_| !may_ask);
             store.park(&answered(record, &repo, may_ask)?, secrets, saving, status.as_ref())?

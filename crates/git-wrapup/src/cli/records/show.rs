@@ -6,6 +6,7 @@ use coda::{
     store::{Entry, Since, Store},
     text,
 };
+use git_wrapup::leftovers;
 use serde_json::{Value, json};
 
 use super::parked::Listed;
@@ -52,9 +53,20 @@ pub fn end(store: &Store, entry: &Entry, since: &Since, is_json: bool) {
     if let Some(name) = &entry.closed_by {
         output::say(format_args!("\nClosed by {}", text::line(name)));
     }
+    if let Some(command) = session_command(store, entry) {
+        output::say(format_args!(
+            "\nIts agent's session can be resumed:\n  {}",
+            text::line(&command)
+        ));
+    }
     if let Some(command) = &since.command {
         output::say(format_args!("\nTo get back there:\n  {command}"));
     }
+}
+
+fn session_command(store: &Store, entry: &Entry) -> Option<String> {
+    let (command, folder) = leftovers::way_back(store.repo(), entry.record.session.as_ref()?)?;
+    Some(here::run_in(Some(&folder), &command))
 }
 
 pub fn json(store: &Store, entry: &Entry, since: &Since) -> Value {
@@ -65,6 +77,7 @@ pub fn json(store: &Store, entry: &Entry, since: &Since) -> Value {
     shown["notice"] = json!(since.notice);
     shown["changes"] = json!(since.changes);
     shown["command"] = json!(since.command);
+    shown["resume_session"] = json!(session_command(store, entry));
     shown["worktree"] = json!(since.worktree.as_ref().map(|top| top.to_string_lossy()));
     let located = since.location.as_ref().map(|(path, line)| (path.display().to_string(), line));
     shown["location"] = json!(located.map(|(path, line)| json!({"path": path, "line": line})));

@@ -16,9 +16,10 @@ use std::process::ExitCode;
 
 use coda::{Result, store::Reflection, text};
 use git_wrapup::{
-    across::{All, Part},
+    across::All,
     closing,
     model::{Id, Item, Kind, State, Survey},
+    next,
 };
 
 use self::stop::{Asked, Stop};
@@ -62,7 +63,7 @@ fn steps(scope: Scope) -> Asked<()> {
         reflection::run(&all.parts, &mut reflections)?;
         heading("\n4. Close");
         for part in &mut all.parts {
-            part.survey.next = closing::next_now(&part.repo, &part.survey.items)?;
+            part.survey.next = next::after_closing(&part.repo, &part.survey.items)?;
         }
         // The way back is to what was parked just now, wherever that was.
         if let Some(at) = reflections.iter().position(|reflection| !reflection.parked.is_empty()) {
@@ -83,8 +84,7 @@ fn steps(scope: Scope) -> Asked<()> {
 fn take_survey(scope: Scope) -> Result<All> {
     if !scope.all {
         let repo = here::repo()?;
-        let survey = scope.run(|options| git_wrapup::survey::take(&repo, options))?;
-        return Ok(All { parts: vec![Part { repo, label: None, survey }], broken: Vec::new() });
+        return scope.run(|options| All::only(repo, options));
     }
     let repo = here::repo().ok();
     scope.run(|options| All::take(repo.as_ref(), options))

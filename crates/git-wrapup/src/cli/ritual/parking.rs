@@ -11,7 +11,7 @@ use coda::{
     text,
     thread::Thread,
 };
-use git_wrapup::{across::Part, model::Kind, session::lifetime};
+use git_wrapup::{across::Part, model::Kind, parking, session::lifetime};
 
 use super::{
     grouping, next_action,
@@ -51,7 +51,7 @@ pub fn run(part: &mut Part, offline: bool) -> Asked<Reflection> {
 }
 
 fn park(part: &Part, store: &Store, thread: &Thread) -> Asked<Option<String>> {
-    let session = lifetime::session_id(&part.repo);
+    let session = parking::session_of(&part.repo, &thread.about);
     let mut record = Record { session, ..thread.record(&part.repo) };
     heading(&format!("\n{}", fit(&text::line(&thread.title))));
     let facts = record.context.lines().filter(|line| !line.is_empty() && !line.ends_with(':'));

@@ -19,7 +19,8 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
             output::say(wrapped("Noted earlier: ", &format!("{}.", event.reason)));
             reflection.words.extend(own_words("Anything you want to record about it?")?);
         }
-        reflection.landed = closing::landed(&part.repo, &part.survey.items);
+        reflection.landed = closing::landed(&part.repo, &part.survey);
+        closing::keep_news(&part.repo, reflection);
         all.landed.extend_from_slice(&reflection.landed);
         all.parked.extend_from_slice(&reflection.parked);
         all.closed.extend_from_slice(&reflection.closed);
@@ -30,6 +31,7 @@ pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
     for (part, reflection) in parts.iter().zip(reflections).filter(|(_, it)| !it.is_empty()) {
         let saved = written::noting(|written| {
             let saved = Store::open(&part.repo)?.reflect(reflection)?;
+            closing::note_saved(&part.repo, reflection);
             written.push(format!("the closure summary {}", saved.path.display()));
             Ok(saved)
         });

@@ -1,6 +1,7 @@
 //! The commands for sessions.
 
 pub mod hook;
+pub mod list;
 pub mod note;
 pub mod setup;
 pub mod start;

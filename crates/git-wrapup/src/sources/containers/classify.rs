@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use coda::text;
 
-use super::facts::{ContainerFacts, Tie};
+use super::facts::{ContainerFacts, Tie, likely_maker};
 use crate::{
     model::{Evidence, Findings, Hold, Item, Kind, Owner, Proposal, State, action::SessionAction},
     session::{
@@ -73,7 +73,7 @@ impl ContainerFacts {
         let removal =
             SessionAction::RemoveContainer { host: self.inventory.host.clone(), id: id.clone() };
         item.action = Some(Proposal::new(summary, removal).for_good());
-        item.touched = Some(container.created);
+        (item.touched, item.bytes) = (Some(container.created), self.sizes.get(id).copied());
         self.judge(&mut item, id, tie, basis);
         if container.folder.as_ref().is_some_and(|folder| self.gone.contains(folder)) {
             (item.state, item.evidence) = (State::Debris, Evidence::Observed);
@@ -93,6 +93,7 @@ impl ContainerFacts {
         let host = self.inventory.host.clone();
         let removal = SessionAction::RemoveImage { host, id: id.clone(), tags: tags.clone() };
         item.action = Some(Proposal::new(summary, removal).for_good());
+        (item.touched, item.bytes) = (Some(image.created), Some(image.size));
         let users = self.inventory.containers.iter().filter(|container| container.image_id == *id);
         item.holds.extend(
             users.map(|user| used_by(user, format!("the container {} uses it", user.name), "rm")),
@@ -108,13 +109,19 @@ impl ContainerFacts {
         let mut maker = basis.others().find(|other| self.is_new_to(other, id) == Some(true));
         match tie {
             Tie::Claimed(participant) => {
-                (item.owner, item.state, maker) =
-                    (participant.owner(), State::Debris, Some(*participant));
+                let claims = [Claim::Container(id.into()), Claim::Image(id.into())];
+                let is_observed = claims.iter().any(|claim| participant.has_observed(claim));
+                participant.own(item, is_observed);
+                (item.state, maker) = (State::Debris, Some(*participant));
                 item.reason += &format!("; made by {}", participant.name());
             }
             Tie::Appeared => {
                 item.evidence = Evidence::Inferred;
                 item.reason += "; it appeared during this session";
+            }
+            Tie::Likely(participant) => {
+                item.evidence = Evidence::Inferred;
+                item.reason += &format!("; {} downloaded it", participant.name());
             }
             Tie::Folder(folder) => {
                 item.part_of =
@@ -123,6 +130,12 @@ impl ContainerFacts {
                     (Vec::from_iter(item.part_of.clone()), Evidence::Asked);
                 item.reason += &format!("; from Compose in {}", folder.display());
             }
+        }
+        if let Some(likely) =
+            likely_maker(id, participants).filter(|_| !matches!(tie, Tie::Claimed(_)))
+        {
+            likely.own(item, false);
+            maker = Some(likely);
         }
         let other = maker.filter(|_| item.owner == Owner::OtherSession);
         item.holds

@@ -27,6 +27,13 @@ pub enum Tie<'a> {
     Folder(&'a PathBuf),
     /// It was not there when this session began, which is no proof that the session made it.
     Appeared,
+    Likely(&'a Participant),
+}
+
+/// The session whose command is likely to have brought this container or image.
+pub fn likely_maker<'a>(id: &str, participants: &'a [Participant]) -> Option<&'a Participant> {
+    let claim = Claim::Likely(id.to_owned());
+    participants.iter().find(|it| it.is_here && it.has(&claim))
 }
 
 impl ContainerFacts {
@@ -56,6 +63,7 @@ impl ContainerFacts {
         let claimants: Vec<_> = participants.iter().filter(|it| it.has(&claim)).collect();
         match claimants.first() {
             Some(first) => claimants.iter().any(|it| it.is_here).then_some(Tie::Claimed(first)),
+            None if let Some(maker) = likely_maker(id, participants) => Some(Tie::Likely(maker)),
             None => {
                 (self.is_new_to(participant::this(participants)?, id)?).then_some(Tie::Appeared)
             }

@@ -63,7 +63,7 @@ impl Facts for NoAnswer {
 fn ask(engine: &Engine, Input { basis, cache, .. }: &Input) -> Result<ContainerFacts> {
     let Basis { local, participants, .. } = basis;
     let has_sessions = !participants.is_empty();
-    let inventory = cache.inventory.get(has_sessions, || engine.inventory(has_sessions))?;
+    let inventory = cache.machine.inventory(engine, has_sessions)?;
     let mut folders = basis.workplaces();
     // A worktree that has been removed may have left its containers behind.
     let visited = participants.iter().filter(|it| it.is_here).flat_map(Participant::claims);

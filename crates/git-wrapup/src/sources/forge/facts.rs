@@ -36,7 +36,7 @@ pub struct ForgeFacts {
     pub dismissed: Dismissed,
     pub answers: Answers,
     pub branches: Vec<ForgeBranch>,
-    /// The issues, pull requests and comments that the caller's session created.
+    /// The issues, pull requests and comments that this session created, or lately an unchecked one.
     pub claimed: Vec<Place>,
     /// What became of each merged pull request that reached a target.
     pub arrivals: BTreeMap<u64, Arrival>,

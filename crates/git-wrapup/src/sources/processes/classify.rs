@@ -86,7 +86,10 @@ impl ProcessFacts {
                 if participant.relation == Relation::Other || !predates(participant) =>
             {
                 item.reason = format!("{what}, started by {}", participant.name());
-                item.owner = participant.owner();
+                participant.own(
+                    &mut item,
+                    tree.is_tracked() || top.marks.contains(&participant.session.id),
+                );
                 match participant.relation {
                     Relation::Other => {
                         item.holds.push(participant.hold("that session is still running"))

@@ -16,11 +16,13 @@ use crate::{
         participant::{self, Participant, Relation},
     },
     sources::source::{Basis, Facts, Input},
-    system::process::{Glance, Role, Table, Use, callers, may_listen, part_of},
+    system::process::{
+        Glance, Role, Table, Use, boot_time, callers, is_sandboxed, may_listen, part_of,
+    },
 };
 
 pub fn observe(Input { basis, cache, .. }: &Input) -> Box<dyn Facts> {
-    let (glance, participants) = (&cache.processes, &basis.participants);
+    let (glance, participants) = (&cache.machine.processes, &basis.participants);
     // Where the home folder is a repository, nearly everything works in it.
     let mut folders = basis.workplaces();
     folders.retain(|folder| Some(folder) != std::env::home_dir().as_ref());
@@ -61,8 +63,9 @@ pub fn observe(Input { basis, cache, .. }: &Input) -> Box<dyn Facts> {
         !tree.ports.is_empty()
             || !is_passing_git && (tree.starter.is_some() || is_apart || is_recent)
     });
-    let is_hidden =
-        this.and_then(|this| this.session.agent.as_ref()).is_some_and(|agent| !agent.is_visible());
+    let is_hidden = this.is_some_and(|this| {
+        this.session.agent.as_ref().map_or_else(is_sandboxed, |it| !it.is_visible())
+    });
     Box::new(ProcessFacts { table, trees, users, is_hidden })
 }
 
@@ -83,9 +86,21 @@ fn users(basis: &Basis, glance: &Glance) -> BTreeSet<(Id, u32, bool)> {
 
 /// No process that is older can be the doing of a session here. One that was tracked has any age.
 fn earliest_start(participants: &[Participant]) -> Option<i64> {
-    let starts = participants.iter().filter(|it| it.is_here).map(|it| {
-        let tracks = it.claims().any(|claim| matches!(claim, Claim::Process(_)));
-        it.session.first_began.filter(|_| !tracks).map_or(0, |began| began.as_second() - 2)
+    let starts = participants.iter().filter(|it| it.is_here).filter_map(|it| {
+        let tracks = it
+            .session
+            .claims
+            .iter()
+            .any(|made| matches!(made.claim, Claim::Process(_)) && !made.is_inferred);
+        let start = match &it.session.transcript {
+            _ if tracks => None,
+            // Reading every process for every session that is over would be most of a survey's cost.
+            Some(told) if it.relation == Relation::Over && it.session.first_began.is_none() => {
+                Some(told.detached.filter(|_| told.ended.as_second() >= boot_time())?)
+            }
+            _ => it.session.started(),
+        };
+        Some(start.map_or(0, |start| start.as_second() - 2))
     });
     starts.min()
 }

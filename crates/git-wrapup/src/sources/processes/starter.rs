@@ -27,18 +27,34 @@ pub fn of(
     let marked = process
         .marks
         .iter()
-        .find_map(|mark| participants.iter().position(|it| it.session.id == *mark));
-    let tracked = participants
-        .iter()
-        .position(|it| lineage().any(|above| it.has(&Claim::Process(above.identity))));
+        .find_map(|mark| participants.iter().position(|it| it.session.id == *mark))
+        .filter(|at| !is_later_work(table, process, &participants[*at]));
+    let claims = || lineage().map(|above| Claim::Process(above.identity));
+    let tracked = participants.iter().position(|it| claims().any(|claim| it.has_observed(&claim)));
     // A claim does not take a process from the live session that started it.
     if let Some(participant) = tracked
         .filter(|_| marked.is_none_or(|marked| participants[marked].relation != Relation::Other))
     {
         return Some(Starter { participant, is_tracked: true });
     }
-    let participant = marked.or_else(|| descended(table, process, participants, is_inside))?;
+    let own_claims =
+        || lineage().take_while(|it| !it.role.is_spared()).map(|it| Claim::Process(it.identity));
+    let inferred = || participants.iter().position(|it| own_claims().any(|claim| it.has(&claim)));
+    let participant =
+        marked.or_else(inferred).or_else(|| descended(table, process, participants, is_inside))?;
     Some(Starter { participant, is_tracked: false })
+}
+
+/// A terminal or an editor that a session opened passes its variable on to what the person starts there later.
+fn is_later_work(table: &Table, process: &Process, participant: &Participant) -> bool {
+    let Participant { session, relation, .. } = participant;
+    let quiet = session
+        .quiet_since()
+        .filter(|_| *relation == Relation::Over && session.transcript.is_some());
+    let mut own = table
+        .lineage(process.pid())
+        .take_while(|it| !it.role.is_spared() && it.marks.contains(&session.id));
+    quiet.is_some_and(|quiet| own.all(|it| it.start_time > quiet))
 }
 
 /// The one live session whose shell or agent the process descends from.

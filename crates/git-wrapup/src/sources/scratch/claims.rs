@@ -8,11 +8,15 @@ use std::{
 use jiff::Timestamp;
 
 use crate::{
-    agents::{self, variable},
+    agents::{self, TempFolder, variable},
     session::{
+        birth::folder_birth,
         entry::{Claim, Scratch},
+        host::Host,
         participant::{Participant, Relation},
+        transcript::Claimed,
     },
+    system::walk::dated,
 };
 
 pub struct PathClaim {
@@ -21,10 +25,11 @@ pub struct PathClaim {
     /// Its place among the participants.
     pub participant: usize,
     pub at: Timestamp,
+    pub is_inferred: bool,
 }
 
-/// Those in the ledgers, and one for each agent's own scratch folder.
-pub fn all(participants: &[Participant]) -> Vec<PathClaim> {
+/// Those in the ledgers, and one for each folder that an agent keeps for a session.
+pub fn all(participants: &[Participant], folders: &[TempFolder]) -> Vec<PathClaim> {
     let whose = |id: &str| {
         let named = participants.iter().position(|it| it.session.id == id);
         named.or(participants.iter().position(|it| {
@@ -33,9 +38,18 @@ pub fn all(participants: &[Participant]) -> Vec<PathClaim> {
         }))
     };
     let mut all = Vec::new();
-    for (id, path) in agents::ALL.iter().flat_map(|agent| (agent.scratch_folders)()) {
-        let (claim, at) = (Claim::Scratch(Scratch::pad(path.clone())), Timestamp::UNIX_EPOCH);
-        all.extend(whose(&id).map(|participant| PathClaim { path, claim, participant, at }));
+    for TempFolder { session, path, is_task_output } in folders {
+        let Some(participant) = whose(session) else { continue };
+        let Participant { relation, session, .. } = &participants[participant];
+        // An agent goes on after `close`, and the output of this very command may be going there.
+        let has_exited = || match &session.transcript {
+            Some(transcript) => !transcript.may_be_running,
+            None => session.agent.as_ref().is_none_or(Host::has_exited),
+        };
+        if !is_task_output || *relation == Relation::Over && has_exited() {
+            let (claim, at) = (Claim::Scratch(Scratch::pad(path.clone())), Timestamp::UNIX_EPOCH);
+            all.push(PathClaim { path: path.clone(), claim, participant, at, is_inferred: false });
+        }
     }
     for (participant, Participant { session, .. }) in participants.iter().enumerate() {
         for made in &session.claims {
@@ -44,10 +58,25 @@ pub fn all(participants: &[Participant]) -> Vec<PathClaim> {
                 Claim::Handoff(path, _) | Claim::Wrote(path) => path.clone(),
                 _ => continue,
             };
-            all.push(PathClaim { path, claim: made.claim.clone(), participant, at: made.at });
+            let Claimed { at, is_inferred, .. } = *made;
+            if !is_inferred || is_unreplaced(&path, made) {
+                all.push(PathClaim {
+                    path,
+                    claim: made.claim.clone(),
+                    participant,
+                    at,
+                    is_inferred,
+                });
+            }
         }
     }
     all
+}
+
+/// Whether the path is still the one that was born during the call. Undo may have copied a folder back.
+fn is_unreplaced(path: &Path, made: &Claimed) -> bool {
+    let born = || folder_birth(path).or_else(|| dated(path.symlink_metadata().ok()?.created()));
+    matches!(made.claim, Claim::Wrote(_)) || born() == Some(made.at)
 }
 
 /// The one claim that stands on each path that is to be listed. A folder comes before what it holds.
@@ -63,7 +92,12 @@ pub fn strongest<'a>(all: &'a [PathClaim], participants: &[Participant]) -> Vec<
     listed.sort_by_key(|made| {
         let rank =
             (matches!(made.claim, Claim::Handoff(..)), !matches!(made.claim, Claim::Wrote(_)));
-        (rank, std::cmp::Reverse(participants[made.participant].relation), made.at)
+        (
+            rank,
+            std::cmp::Reverse(participants[made.participant].relation),
+            !made.is_inferred,
+            made.at,
+        )
     });
     let by_path: BTreeMap<&Path, _> = listed.into_iter().map(|made| (&*made.path, made)).collect();
     by_path.into_values().collect()

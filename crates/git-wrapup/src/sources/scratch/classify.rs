@@ -57,11 +57,15 @@ impl ClaimedPath {
             Purpose::Handoff(work) => work.item(&self.path, &who),
             Purpose::Scratch(scratch) => {
                 let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
-                let reason = format!("scratch {noun} of {size}, {verb} by {who}");
+                let reason = match scratch.origin == Origin::Pad && self.path.ends_with("tasks") {
+                    true => format!("{size} of output from the background tasks of {who}"),
+                    false => format!("scratch {noun} of {size}, {verb} by {who}"),
+                };
                 Item::new(Kind::Path, name, State::Debris, reason)
             }
         };
-        (item.owner, item.touched) = (participant.owner(), Some(self.tally.modified));
+        participant.own(&mut item, !self.is_inferred);
+        (item.touched, item.bytes) = (Some(self.tally.modified), Some(self.tally.bytes));
         let measure = format!("du -sh {}", text::shell_word(&item.id.name));
         item.prove(item.reason.clone(), Some(measure));
         if matches!(self.purpose, Purpose::Written) {

@@ -12,6 +12,8 @@ pub struct ClaimedPath {
     pub purpose: Purpose,
     /// The place among the participants of the session that claimed it.
     pub participant: usize,
+    /// Only a later reading of the call shows that.
+    pub is_inferred: bool,
     pub is_folder: bool,
     pub tally: Tally,
     pub holds: Vec<Hold>,

@@ -25,12 +25,18 @@ use crate::{
 
 pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     let Basis { local, participants, .. } = basis;
-    let claims = if participants.is_empty() { Vec::new() } else { claims::all(participants) };
+    let claims = if participants.is_empty() {
+        Vec::new()
+    } else {
+        claims::all(participants, cache.machine.temp_folders())
+    };
     let (bounds, checkout) = (LazyCell::new(Bounds::read), Checkout::from(*repo));
     let mentions = LazyCell::new(|| Mentions::new(repo, basis));
     let mut all: Vec<ClaimedPath> = Vec::new();
     let mut folder: Option<&Path> = None;
-    for PathClaim { path, claim, participant, at } in claims::strongest(&claims, participants) {
+    for PathClaim { path, claim, participant, at, is_inferred } in
+        claims::strongest(&claims, participants)
+    {
         let is_covered = folder.is_some_and(|folder| path.starts_with(folder))
             && !matches!(claim, Claim::Handoff(..));
         // A scratch folder that was made into a worktree is listed as that.
@@ -62,8 +68,16 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
         let is_too_large =
             tally.bytes > keep::MAX_COPIED && keep::needs_copy(path, &repo.common_dir);
         let (path, participant, holds) = (path.clone(), *participant, Vec::new());
-        let mut found =
-            ClaimedPath { path, purpose, participant, is_folder, tally, holds, is_too_large };
+        let mut found = ClaimedPath {
+            path,
+            purpose,
+            participant,
+            is_inferred: *is_inferred,
+            is_folder,
+            tally,
+            holds,
+            is_too_large,
+        };
         if !matches!(found.purpose, Purpose::Written) {
             let path = &found.path;
             let objection =

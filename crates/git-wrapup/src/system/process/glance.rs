@@ -12,7 +12,10 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use sysinfo::{ProcessRefreshKind, UpdateKind};
 
-use super::table::{self, Table};
+use super::{
+    role::Role,
+    table::{self, Table},
+};
 use crate::system::{
     checkout::{normalized, real},
     walk,
@@ -76,6 +79,22 @@ impl Glance {
         })
     }
 
+    /// The processes of the described agents.
+    pub fn agents(&self) -> Table {
+        let pids = if cfg!(target_os = "linux") {
+            let agents = in_proc(|folder| {
+                let line = fs::read(folder.join("cmdline")).ok().filter(|line| !line.is_empty())?;
+                let words = line.split_str("\0").take(4).map(|word| coda::git::path(word).into());
+                Role::of("", &Vec::from_iter(words)).1
+            });
+            agents.into_iter().map(|(pid, _)| pid).collect()
+        } else {
+            let all = table::everything(table::cwd_and_arguments());
+            all.iter().filter(|it| it.agent.is_some()).map(|it| it.pid()).collect()
+        };
+        self.table(pids)
+    }
+
     pub fn started_since(&self, second: i64) -> impl Iterator<Item = u32> {
         let all = self.starts.get_or_init(|| {
             if cfg!(target_os = "linux") {
@@ -113,7 +132,20 @@ pub fn may_listen(pid: u32) -> bool {
         || open_files(pid).any(|it| it.to_string_lossy().starts_with("socket:"))
 }
 
-fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
+/// Whether this command runs in a sandbox that has processes of its own, and hides all others.
+pub fn is_sandboxed() -> bool {
+    let first = fs::read("/proc/1/comm").unwrap_or_default();
+    first.starts_with(b"bwrap") || first.starts_with(b"codex")
+}
+
+/// When this machine started, in seconds since 1970. No process is older.
+pub fn boot_time() -> i64 {
+    static BOOT: OnceLock<i64> = OnceLock::new();
+    *BOOT.get_or_init(|| sysinfo::System::boot_time().map_or(0, |time| time as i64))
+}
+
+/// Only Linux tells.
+pub fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
     let files = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
     files.filter_map(|file| fs::read_link(file.path()).ok())
 }

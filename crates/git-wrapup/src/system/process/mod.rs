@@ -7,7 +7,7 @@ mod stop;
 mod table;
 
 pub use callers::{callers, part_of};
-pub use glance::{Glance, Use, may_listen};
+pub use glance::{Glance, Use, boot_time, is_sandboxed, may_listen, open_files};
 pub use role::Role;
 pub use stop::stop;
 pub use table::{Process, Table};

@@ -25,7 +25,7 @@ const EDITORS: &str = "vi vim nvim gvim view neovide emacs emacsclient nano micr
     code codium cursor windsurf electron zed subl sublime_text kate gedit xcode \
     idea pycharm goland clion rustrover webstorm phpstorm rubymine rider";
 /// Agents that are known by name alone.
-const OTHER_AGENTS: &str = "gemini aider opencode goose amp copilot crush droid qwen";
+const OTHER_AGENTS: &str = "aider opencode goose amp crush droid qwen";
 const FIXTURES: &str = "tmux screen zellij mosh ssh sshd gpg dbus login systemd launchd less more man \
     alacritty kitty wezterm ghostty konsole xterm gnome foot terminal iterm2 gitstatusd \
     dockerd containerd conmon rootlessport slirp4netns pasta catatonit";
@@ -33,21 +33,23 @@ const WRAPPERS: &str = "git env timeout nice nohup time sudo doas xargs script b
 const INTERPRETERS: &str = "node bun deno python python3";
 
 impl Role {
-    /// From a process's name and arguments.
-    pub fn of(name: &str, arguments: &[OsString]) -> Self {
+    /// From a process's name and arguments. Also returns the agent that it is, if that is a described one.
+    pub fn of(name: &str, arguments: &[OsString]) -> (Self, Option<&'static Agent>) {
         let arguments: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
         let program = arguments.first().map(|word| stem(word));
-        let script =
-            arguments.get(1).filter(|_| program.as_ref().is_some_and(|p| lists(INTERPRETERS, p)));
+        let is_interpreter = program.as_ref().is_some_and(|name| lists(INTERPRETERS, name));
+        // Gemini CLI starts itself again, with an option for Node.js.
+        let script = arguments.iter().skip(1).find(|word| !word.starts_with("--"));
+        let script = script.filter(|_| is_interpreter);
         let names = [Some(stem(name)), program.clone(), script.map(|word| stem(word))];
         let is = |list| names.iter().flatten().any(|name| lists(list, name));
-        let runs_from = |folder| arguments.iter().take(2).any(|word| word.contains(folder));
+        let runs_from =
+            |folder| arguments.iter().take(2).chain(script).any(|word| word.contains(folder));
 
-        let runs = |agent: &&Agent| {
+        let agent = agents::ALL.into_iter().find(|agent| {
             is(agent.program) || agent.install_folders.iter().any(|it| runs_from(*it))
-        };
-
-        if is(OTHER_AGENTS) || agents::ALL.iter().any(runs) {
+        });
+        let role = if is(OTHER_AGENTS) || agent.is_some() {
             Self::Agent
         } else if is(EDITORS) || runs_from("/.vscode-server/") || runs_from("/.cursor-server/") {
             Self::Editor
@@ -59,7 +61,8 @@ impl Role {
             Self::Fixture
         } else {
             Self::Program
-        }
+        };
+        (role, agent)
     }
 
     /// Whether it is never to be stopped.
@@ -113,6 +116,7 @@ mod tests {
             ("Code Helper (Plugin)", "", Editor),
             ("node", "/home/u/.vscode-server/bin/1/node out/main.js", Editor),
             ("node", "node /usr/local/bin/gemini", Agent),
+            ("node", "node --max-old-space-size=9 /usr/local/bin/gemini", Agent),
             ("2.1.358", "/home/u/.local/share/claude/versions/2.1.358", Agent),
             ("tmux: server", "tmux", Fixture),
             ("ssh-agent", "ssh-agent -s", Fixture),
@@ -121,7 +125,7 @@ mod tests {
             ("tail", "tail claude.log", Program),
         ] {
             let arguments: Vec<_> = command.split_whitespace().map(OsString::from).collect();
-            assert_eq!(Role::of(name, &arguments), role, "{command}");
+            assert_eq!(Role::of(name, &arguments).0, role, "{command}");
         }
     }
 }

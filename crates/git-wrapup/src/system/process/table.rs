@@ -9,7 +9,10 @@ use std::{
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::role::Role;
-use crate::{agents, model::action::Identity};
+use crate::{
+    agents::{self, Agent},
+    model::action::Identity,
+};
 
 #[derive(Debug, Clone)]
 pub struct Process {
@@ -21,6 +24,10 @@ pub struct Process {
     pub leader: Option<u32>,
     pub name: String,
     pub role: Role,
+    /// The agent that it is.
+    pub agent: Option<&'static Agent>,
+    /// The program of the agent that started it, if that is one that names no session.
+    pub unnamed_starter: Option<&'static str>,
     pub cwd: Option<PathBuf>,
     /// The sessions that its environment names, in order of rank.
     pub marks: Vec<String>,
@@ -109,7 +116,7 @@ impl Identity {
     }
 }
 
-fn cwd_and_arguments() -> ProcessRefreshKind {
+pub(super) fn cwd_and_arguments() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).with_cmd(UpdateKind::Always)
 }
 
@@ -167,13 +174,19 @@ impl Reader {
         };
         let variables = [agents::SESSION_VARIABLE].into_iter().chain(agents::session_variables());
         let (started, words) = (process.start_time().saturating_sub(self.epoch), process.cmd());
+        // A first glance at the table reads no arguments, and has no use for a role.
+        let (role, agent) =
+            if words.is_empty() { (Role::Fixture, None) } else { Role::of(&name, words) };
+        let is_starter =
+            |it: &&Agent| it.unnamed_shell.is_some_and(|(name, _)| value(name).is_some());
         Process {
             identity: Identity { pid: process.pid().as_u32(), started },
             start_time: process.start_time() as i64,
             parent: process.parent().map(Pid::as_u32),
             leader: process.session_id().map(Pid::as_u32),
-            // A first glance at the table reads no arguments, and has no use for a role.
-            role: if words.is_empty() { Role::Fixture } else { Role::of(&name, words) },
+            role,
+            agent,
+            unnamed_starter: agents::ALL.into_iter().find(is_starter).map(|it| it.program),
             name,
             cwd: process.cwd().map(Path::to_owned),
             marks: variables.filter_map(value).collect(),

@@ -28,7 +28,6 @@ use crate::{
     },
     local::Local,
     model::{Options, Unchecked, tracker::Site},
-    session::{account::Session, entry::Claim},
     sources::forge::{answers::Answers, facts::ForgeFacts},
 };
 
@@ -82,7 +81,7 @@ pub fn finish(
     Pending { mut facts, asking }: Pending,
     repo: &Repo,
     local: &Local,
-    caller: Option<&Session>,
+    published: &[&str],
     options: &Options,
 ) -> ForgeFacts {
     facts.conventions = Conventions::read(repo, facts.site.as_ref());
@@ -95,7 +94,9 @@ pub fn finish(
             Err(error) => facts.note_no_answer(&error),
         }
     }
-    facts.read_claims(caller.filter(|_| asker.is_some()));
+    if asker.is_some() {
+        facts.read_claims(published);
+    }
     facts.read_files();
 
     let has_tracker =
@@ -115,12 +116,9 @@ impl ForgeFacts {
         self.unchecked.push(Unchecked::failed(EVERYTHING, error));
     }
 
-    fn read_claims(&mut self, caller: Option<&Session>) {
-        let claims = caller.into_iter().flat_map(|session| &session.claims);
-        let places = claims.filter_map(|made| match &made.claim {
-            Claim::Url(url) => Address::within(self.site.as_ref()?, url)?.place(),
-            _ => None,
-        });
+    fn read_claims(&mut self, published: &[&str]) {
+        let places =
+            published.iter().filter_map(|url| Address::within(self.site.as_ref()?, url)?.place());
         self.claimed = places.collect();
     }
 

@@ -122,6 +122,15 @@ pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
     steps
 }
 
+/// Whether a command may leave a process running when it returns.
+pub fn may_detach(command: &str) -> bool {
+    let ends_in_background = |(at, _): (usize, &str)| {
+        !command[..at].ends_with(['&', '>', '|']) && !command[at + 1..].starts_with(['&', '>'])
+    };
+    command.match_indices('&').any(ends_in_background)
+        || ["setsid", "daemon", "detach", " start"].iter().any(|word| command.contains(word))
+}
+
 impl Step {
     pub fn path(&self, word: &str) -> PathBuf {
         let under =
@@ -189,8 +198,9 @@ impl Step {
             || has(&["sed", "perl", "ruby", "awk"]) && self.has_flag('i', "in-place")
     }
 
-    /// The branches that it may have made or moved, or `None` if it is not that kind of command.
-    pub fn branches(&self, current: Option<String>) -> Option<Vec<String>> {
+    /// The branches that it may have made or moved, and whether the one that is checked out is among
+    /// them. `None` if it is not that kind of command.
+    pub fn branches(&self) -> Option<(Vec<String>, bool)> {
         let moves = ["commit", "merge", "rebase", "reset", "pull", "cherry-pick", "revert", "am"];
         let mut words = self.arguments.iter().map(String::as_str);
         let verb = loop {
@@ -213,12 +223,11 @@ impl Step {
                     let is_short = flag.starts_with('-') && !flag.starts_with("--");
                     flag == "--create" || is_short && flag.ends_with(['b', 'B', 'c', 'C'])
                 };
-                let current = current.filter(|_| verb != "worktree");
-                return Some(self.values(creates).cloned().chain(current).collect());
+                return Some((self.values(creates).cloned().collect(), verb != "worktree"));
             }
-            _ => return moves.contains(&verb).then(|| Vec::from_iter(current)),
+            _ => return moves.contains(&verb).then_some((Vec::new(), true)),
         };
-        Some(vec![named.to_string()])
+        Some((vec![named.to_string()], false))
     }
 }
 

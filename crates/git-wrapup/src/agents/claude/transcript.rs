@@ -1,0 +1,193 @@
+//! Claude Code's transcripts: `projects/FOLDER/ID.jsonl`, and its subagents' in `ID/subagents/`.
+
+use std::{borrow::Cow, path::Path, sync::LazyLock};
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{json, value::RawValue};
+
+use crate::agents::{
+    rows::{self, Key},
+    tool::{Tool, ToolCall},
+    transcript::{Calls, Format, Header, name_above},
+};
+
+pub const FORMAT: Format = Format {
+    folders: &["projects"],
+    is_wanted: |depth, name| depth != 3 || name == "subagents",
+    header,
+    read_row,
+    title_beside: |_| None,
+    titles: |_| Default::default(),
+    stays_open: false,
+};
+
+/// The rows that name a session are short, and no longer row is searched for their keys.
+const MAX_TITLE_ROW: usize = 2_000;
+
+static TOOL: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use"));
+static ANSWERED: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use_id\""));
+static CALL: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use\""));
+static SESSION: LazyLock<Key> = LazyLock::new(|| Key::new("\"sessionId\""));
+static TYPE: LazyLock<Key> = LazyLock::new(|| Key::new("\"type\""));
+static NOTIFIED: LazyLock<Key> = LazyLock::new(|| Key::new("<tool-use-id>"));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    r#type: &'a str,
+    timestamp: Timestamp,
+    #[serde(borrow)]
+    cwd: Option<Cow<'a, str>>,
+    session_id: Option<&'a str>,
+    /// A fork copies its parent's rows, and marks them in one of these two ways.
+    request_session_id: Option<&'a str>,
+    forked_from: Option<IgnoredAny>,
+    #[serde(borrow)]
+    message: Message<'a>,
+    tool_use_result: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    #[serde(borrow)]
+    content: Vec<Block<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block<'a> {
+    r#type: &'a str,
+    #[serde(alias = "tool_use_id")]
+    id: &'a str,
+    name: &'a str,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
+    content: Option<Content>,
+    is_error: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+#[derive(Deserialize)]
+struct Part {
+    text: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Details {
+    r#type: Option<String>,
+    worktree_path: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Label {
+    #[serde(alias = "customTitle", alias = "aiTitle", alias = "prUrl")]
+    text: Option<String>,
+    timestamp: Option<Timestamp>,
+}
+
+fn header(path: &Path) -> Header {
+    let subagents = path.ancestors().take(4).position(|folder| folder.ends_with("subagents"));
+    let session = name_above(path, subagents.map_or(0, |levels| levels + 1));
+    Header { session, is_subagent: subagents.is_some(), ..Header::default() }
+}
+
+fn read_row(row: &[u8], calls: &mut Calls) {
+    if !calls.header.is_understood {
+        calls.header.is_understood = SESSION.is_in(row) && TYPE.is_in(row);
+    }
+    if TOOL.is_in(row) {
+        if ANSWERED.values(row).any(|id| calls.is_open(id)) || CALL.is_in(row) {
+            rows::parse(row).into_iter().for_each(|row| read_message(row, calls));
+        }
+    } else if calls.open.iter().any(|open| open.call.is_background) && NOTIFIED.is_in(row) {
+        let ids = row.split_str("<tool-use-id>").skip(1);
+        let ids = ids.filter_map(|rest| rest.split_once_str("<")?.0.to_str().ok());
+        ids.cartesian_product(rows::times(row).last()).for_each(|(id, time)| calls.end(id, time));
+    } else if row.len() < MAX_TITLE_ROW {
+        read_label(row, calls);
+    }
+}
+
+fn read_label(row: &[u8], calls: &mut Calls) -> Option<()> {
+    let kind = TYPE.values(row).next().filter(|it| it.ends_with("-title") || *it == "pr-link")?;
+    let Label { text, timestamp } = rows::parse(row)?;
+    match kind {
+        "custom-title" => calls.set_title(2, text),
+        "ai-title" => calls.set_title(1, text),
+        _ => {
+            let output = json!({"url": text?}).to_string();
+            let call =
+                ToolCall { output, ..ToolCall::new(Tool::Publish, calls.header.folder.clone()) };
+            calls.issue(kind, timestamp?, Some(call));
+            calls.end(kind, timestamp?);
+        }
+    }
+    Some(())
+}
+
+fn read_message(row: Row, calls: &mut Calls) {
+    let is_copy = row.request_session_id.is_some_and(|it| Some(it) != row.session_id);
+    if is_copy || row.forked_from.is_some() || !["assistant", "user"].contains(&row.r#type) {
+        return;
+    }
+    calls.header.is_understood = true;
+    if let Some(cwd) = row.cwd {
+        calls.header.folder = cwd.into_owned().into();
+    }
+    for block in row.message.content {
+        match block.r#type {
+            "tool_use" => {
+                let input = || serde_json::from_str(block.input?.get()).ok();
+                let call = ToolCall::of(block.name, input, &calls.header.folder);
+                calls.issue(block.id, row.timestamp, call);
+            }
+            "tool_result" => read_result(block, row.tool_use_result, row.timestamp, calls),
+            _ => {}
+        }
+    }
+}
+
+fn read_result(block: Block, details: Option<&RawValue>, time: Timestamp, calls: &mut Calls) {
+    let folder = calls.header.folder.clone();
+    let Some(call) = calls.answered(block.id) else { return };
+    call.output = match block.content {
+        Some(Content::Text(text)) => text,
+        Some(Content::Parts(parts)) => parts.into_iter().filter_map(|part| part.text).join("\n"),
+        None => String::new(),
+    };
+    call.has_failed = block.is_error == Some(true);
+    let details = || -> Details {
+        details.and_then(|it| serde_json::from_str(it.get()).ok()).unwrap_or_default()
+    };
+    let first_line = call.output.lines().next().unwrap_or_default();
+    match &call.tool {
+        // Any other error is a refusal, and the person may then have run the command themselves.
+        Tool::Shell(_) if call.has_failed && first_line.contains("Exit code") => {
+            call.is_background = false
+        }
+        _ if call.has_failed => return calls.cancel(block.id),
+        Tool::Shell(_) => {
+            call.is_background |=
+                first_line.starts_with("Command ") && first_line.contains("background");
+        }
+        Tool::Write(files) if files.iter().any(|(_, creates)| *creates) => {
+            let is_update = first_line.contains("has been updated")
+                || details().r#type.is_some_and(|it| it == "update");
+            call.created = Some(!is_update);
+        }
+        Tool::EnterWorktree => call.folder = details().worktree_path.map_or(folder, Into::into),
+        Tool::Write(_) | Tool::Publish => {}
+    }
+    calls.returned(block.id, time);
+}

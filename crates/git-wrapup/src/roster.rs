@@ -1,0 +1,185 @@
+//! The sessions that matter to one repository, each as its ledgers and its transcripts tell it.
+
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use coda::{
+    Result,
+    git::{Config, Git, Repo},
+};
+use jiff::Timestamp;
+
+use crate::{
+    agents::{self, TempFolder, transcript::is_allowed},
+    calls::{self, Proof, Window, World},
+    model::{Options, Unchecked},
+    session::{
+        account::{IDLE, Session},
+        caller,
+        ledger::LedgerDir,
+        transcript::{Claimed, Transcript},
+    },
+    system::{
+        engine::{Engine, Inventory},
+        process::{Glance, boot_time},
+    },
+    transcripts::{Extent, Summary, Transcripts},
+};
+
+/// What is the same for every repository, and is looked at only once.
+#[derive(Default)]
+pub struct Machine {
+    /// The session that the command belongs to, as found from the repository that it runs in.
+    pub caller: Option<Session>,
+    pub extent: Extent,
+    pub processes: Glance,
+    transcripts: OnceLock<Transcripts>,
+    no_transcripts: Transcripts,
+    temp_folders: OnceLock<Vec<TempFolder>>,
+    /// Without the images, and with them.
+    inventories: [OnceLock<Result<Inventory>>; 2],
+}
+
+impl Machine {
+    pub fn new(caller: Option<Session>, extent: Extent) -> Self {
+        Self { caller, extent, ..Self::default() }
+    }
+
+    /// None, if the settings of the repository forbid it, or outside one the user's.
+    fn transcripts(
+        &self,
+        repo: Option<&Repo>,
+        caller: Option<&Session>,
+        options: &Options,
+    ) -> &Transcripts {
+        let outside =
+            || Config::read(Git::at(".".as_ref())).is_ok_and(|config| is_allowed(&config));
+        if !repo.map_or_else(outside, |repo| is_allowed(&repo.config)) {
+            return &self.no_transcripts;
+        }
+        let caller = caller.map(|session| session.id.as_str());
+        self.transcripts.get_or_init(|| {
+            Transcripts::read(self.extent, caller, &self.processes, options.progress)
+        })
+    }
+
+    pub fn transcripts_for(&self, repo: Option<&Repo>, options: &Options) -> &Transcripts {
+        self.transcripts(repo, self.caller.as_ref(), options)
+    }
+
+    pub fn temp_folders(&self) -> &[TempFolder] {
+        self.temp_folders
+            .get_or_init(|| agents::ALL.iter().flat_map(|it| (it.temp_folders)()).collect())
+    }
+
+    pub fn inventory(&self, engine: &Engine, with_images: bool) -> Result<Inventory> {
+        self.inventories[usize::from(with_images)]
+            .get_or_init(|| engine.inventory(with_images))
+            .clone()
+    }
+}
+
+#[derive(Default)]
+pub struct Roster {
+    pub caller: Option<Arc<Session>>,
+    /// Those that worked in this repository, and the live ones elsewhere.
+    pub others: Vec<Arc<Session>>,
+    pub unchecked: Vec<Unchecked>,
+}
+
+impl Roster {
+    pub fn read(repo: &Repo, options: &Options, machine: &Machine) -> Self {
+        let here = repo.common_dir.as_path();
+        let caller = match &machine.caller {
+            Some(session) if session.has_joined(here) => Some(session.clone()),
+            Some(session) => Some(Session::read(&session.id, Some(here))),
+            None => caller::session(Some(here)),
+        };
+        let transcripts = machine.transcripts(Some(repo), caller.as_ref(), options);
+        let unchecked = transcripts.unchecked.clone();
+
+        let told = transcripts.sessions.iter().filter(|(_, it)| it.transcript.has_touched(here));
+        let with_folders = std::cell::LazyCell::new(|| {
+            BTreeSet::from_iter(machine.temp_folders().iter().map(|it| &it.session))
+        });
+        let told = told.filter(|(id, it)| may_have_left_something(it) || with_folders.contains(id));
+        let mut ids = BTreeSet::from_iter(told.map(|(id, _)| id.clone()));
+        ids.extend(LedgerDir::of_repository(here).ids());
+        if ids.is_empty() && caller.is_none() {
+            return Self { unchecked, ..Self::default() };
+        }
+        ids.extend(LedgerDir::of_user().iter().flat_map(|dir| dir.ids_within(IDLE)));
+        let running = transcripts.sessions.iter().filter(|(_, it)| it.transcript.may_be_running);
+        ids.extend(running.map(|(id, _)| id.clone()));
+        ids.retain(|id| caller.as_ref().is_none_or(|caller| caller.id != *id));
+
+        let world = World::default();
+        let complete = |session: Session| {
+            let summary = transcripts.sessions.get(&session.id);
+            completed(session, summary, &world, || inventory(machine, options))
+        };
+        let others = ids.iter().map(|id| complete(Session::read(id, Some(here))));
+        let others = others.filter(|it| it.is_live() || it.has_worked_in(here)).map(Arc::new);
+        Self { others: others.collect(), caller: caller.map(complete).map(Arc::new), unchecked }
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = &Arc<Session>> {
+        self.caller.iter().chain(&self.others)
+    }
+
+    /// The addresses of what was published by this session, or lately by one that nobody has wrapped up.
+    pub fn published(&self, here: &Path) -> Vec<&str> {
+        let others =
+            self.others.iter().filter(|it| it.has_worked_in(here) && it.is_unchecked_news());
+        self.caller.iter().chain(others).flat_map(|it| it.urls()).map(|(url, _)| url).collect()
+    }
+}
+
+fn may_have_left_something(Summary { transcript, engine }: &Summary) -> bool {
+    let Transcript { claims, ended, .. } = &**transcript;
+    !claims.is_empty() || !engine.is_empty() || ended.as_second() >= boot_time()
+}
+
+fn inventory(machine: &Machine, options: &Options) -> Option<Inventory> {
+    let engine = Engine::find().ok().filter(|engine| engine.is_local() || !options.offline)?;
+    machine.inventory(&engine, true).ok()
+}
+
+/// Adds its transcript, and what its commands have made since their hooks ran.
+fn completed(
+    mut session: Session,
+    summary: Option<&Summary>,
+    world: &World,
+    inventory: impl FnOnce() -> Option<Inventory>,
+) -> Session {
+    let mut engine = summary.map(|it| it.engine.clone()).unwrap_or_default();
+    summary.iter().for_each(|it| session.add_transcript(it.transcript.clone()));
+    let background = std::mem::take(&mut session.background);
+    let active = session
+        .active
+        .filter(|_| background.is_empty() || !session.is_live())
+        .unwrap_or_else(Timestamp::now);
+    for (issued, folder, traces) in background {
+        let news = Proof::new(world, Window::unended(issued, active), &folder).check(traces);
+        engine.extend(news.engine);
+        for made in news.made {
+            let repo = made.checkout.map(|checkout| checkout.common_dir.clone());
+            session.claims.push(Claimed {
+                claim: made.claim,
+                at: made.at,
+                repo,
+                is_inferred: true,
+            });
+        }
+    }
+    if let Some(inventory) = (!engine.is_empty()).then(inventory).flatten() {
+        for (claim, second) in calls::engine_claims(&engine, &inventory, None) {
+            let at = Timestamp::from_second(second).unwrap_or_default();
+            session.claims.push(Claimed { claim, at, repo: None, is_inferred: true });
+        }
+    }
+    session
+}

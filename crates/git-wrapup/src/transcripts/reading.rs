@@ -1,0 +1,231 @@
+//! What has been read of one transcript. Agents only append, so the next reading goes on from there.
+
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    fs::{File, Metadata},
+    io::{self, Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+};
+
+use coda::{secret, text};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    agents::{
+        Agent, rows,
+        tool::{Tool, ToolCall},
+        transcript::{Calls, Header, TimedCall},
+    },
+    calls::{self, LATENCY, Made, Proof, Window, World},
+    session::{
+        account::LONGEST_CALL,
+        entry::Claim,
+        trace::{EngineTrace, Trace},
+        transcript::Claimed,
+    },
+    system::{checkout::Checkout, walk::dated},
+};
+
+const MAX_TITLE_CHARS: usize = 100;
+/// One file that is still as the session left it shows whose the changes are. So many of the last are kept.
+const MAX_EDITS: usize = 16;
+/// The last so many commands to a container engine are kept.
+const MAX_ENGINE_CALLS: usize = 200;
+/// The time of the last row is looked for in the last so many bytes.
+const TAIL: u64 = 16 << 10;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Reading {
+    pub path: PathBuf,
+    /// The file's, when it was read. `None` if the reading stopped before its end.
+    pub modified: Option<Timestamp>,
+    size: u64,
+    /// Where the next row begins.
+    pub offset: u64,
+    /// A hash of the bytes just before that, by which a file that was written anew is known.
+    ending: String,
+    /// The offsets of the rows of the calls that are not over.
+    open_rows: Vec<u64>,
+    /// When a call was issued that the agent still waits for.
+    pub waiting: Option<Timestamp>,
+    pub header: Header,
+    pub first_folder: Option<PathBuf>,
+    pub last_folder: PathBuf,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub touched: Vec<Checkout>,
+    pub claims: Vec<Claimed>,
+    pub engine: Vec<(Window, EngineTrace)>,
+    pub detached: Option<Timestamp>,
+    pub closed: Option<Timestamp>,
+}
+
+/// A title as it may be shown and stored: on one line, short, and with no secret.
+pub fn safe_title(title: &str) -> Option<String> {
+    let title = text::line(&secret::hide(secret::hide_all(title))).trim().to_owned();
+    let cut = title.char_indices().nth(MAX_TITLE_CHARS).map(|(at, _)| format!("{}…", &title[..at]));
+    Some(cut.unwrap_or(title)).filter(|title| !title.is_empty())
+}
+
+fn bytes_before(mut file: &File, offset: u64, most: u64) -> io::Result<Vec<u8>> {
+    let length = most.min(offset);
+    let mut bytes = Vec::with_capacity(length as usize);
+    file.seek(SeekFrom::Start(offset - length))?;
+    file.take(length).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn ending(file: &File, offset: u64) -> io::Result<String> {
+    Ok(text::digest(&String::from_utf8_lossy(&bytes_before(file, offset, 256)?)))
+}
+
+impl Reading {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    pub fn is_current(&self, file: &Metadata) -> bool {
+        self.size == file.len()
+            && self.modified.is_some()
+            && self.modified == dated(file.modified())
+    }
+
+    /// Reads on, and stops at the first row that ends after `most` bytes.
+    pub fn update(&mut self, agent: &'static Agent, world: &World, most: u64) -> io::Result<()> {
+        let (file, format) = (File::open(&self.path)?, &agent.transcripts);
+        let found = file.metadata()?;
+        let was_rewritten = self.size == found.len() && self.modified.is_some();
+        if self.offset == 0 || was_rewritten || ending(&file, self.offset)? != self.ending {
+            *self = Self { header: (format.header)(&self.path), ..Self::new(self.path.clone()) };
+        }
+        let mut calls = Calls { header: self.header.clone(), ..Calls::default() };
+        let read_row = |row: &[u8], offset, calls: &mut Calls| {
+            calls.row = offset;
+            (format.read_row)(row, calls);
+        };
+        for &offset in &self.open_rows {
+            rows::read(&file, offset, |row, offset| {
+                read_row(row, offset, &mut calls);
+                false
+            })?;
+        }
+        (calls.header, calls.done) = (self.header.clone(), Vec::new());
+
+        let (limit, mut is_cut_short) = (self.offset.saturating_add(most), false);
+        self.offset = rows::read(&file, self.offset, |row, offset| {
+            read_row(row, offset, &mut calls);
+            self.started = self.started.or_else(|| rows::times(row).next());
+            if self.first_folder.is_none()
+                && calls.header.folder.is_absolute()
+                && self.started.is_some()
+            {
+                self.begin_in(&calls.header.folder, agent, world);
+            }
+            calls.done.drain(..).for_each(|done| self.take(&done, agent, world));
+            is_cut_short = offset + row.len() as u64 > limit;
+            !is_cut_short
+        })?;
+
+        let modified = dated(found.modified());
+        let last_row = rows::times(&bytes_before(&file, found.len(), TAIL)?).max();
+        self.ended = self.ended.max(last_row.or(modified)).min(modified.max(self.ended));
+        calls.open.iter().for_each(|open| self.take(open, agent, world));
+        self.waiting =
+            calls.open.iter().filter(|it| !it.call.is_background).map(|it| it.issued).max();
+        self.open_rows = calls.open.into_iter().flat_map(|open| open.rows).collect();
+        self.open_rows.sort_unstable();
+        self.open_rows.dedup();
+        self.drop_repeats();
+        self.header = calls.header;
+        let beside = (format.title_beside)(&self.path).map(|title| (0, title));
+        let title = beside.or(self.header.title.take());
+        self.header.title = title.and_then(|(rank, title)| Some((rank, safe_title(&title)?)));
+        (self.size, self.modified) = (found.len(), modified.filter(|_| !is_cut_short));
+        self.ending = ending(&file, self.offset)?;
+        Ok(())
+    }
+
+    /// An agent makes a session's or a subagent's own worktree just before it begins, and in no call.
+    fn begin_in(&mut self, folder: &Path, agent: &'static Agent, world: &World) {
+        self.first_folder = Some(folder.to_owned());
+        self.last_folder = folder.to_owned();
+        self.touch(world.checkout(folder).as_deref());
+        let is_own =
+            agent.own_worktrees.is_some_and(|part| folder.to_string_lossy().contains(part));
+        let issued =
+            self.started.and_then(|it| Timestamp::from_second(it.as_second() - LONGEST_CALL).ok());
+        if let Some(issued) = issued.filter(|_| is_own) {
+            let call = ToolCall::new(Tool::EnterWorktree, folder.to_owned());
+            self.take(
+                &TimedCall {
+                    id: String::new(),
+                    call,
+                    issued,
+                    ended: self.started,
+                    rows: Vec::new(),
+                },
+                agent,
+                world,
+            );
+        }
+    }
+
+    fn take(&mut self, timed: &TimedCall, agent: &'static Agent, world: &World) {
+        let TimedCall { call, issued, ended, .. } = timed;
+        self.ended = self.ended.max(Some(ended.unwrap_or(*issued)));
+        let window = match ended {
+            Some(ended) => Window::past(*issued, *ended),
+            None if call.is_background => Window::unended(*issued, self.ended.unwrap_or(*issued)),
+            // It may have been waiting for approval all along.
+            None => Window::past(*issued, issued.checked_add(LATENCY).unwrap_or(*issued)),
+        };
+        if call.folder != self.last_folder {
+            self.last_folder.clone_from(&call.folder);
+            self.touch(world.checkout(&call.folder).as_deref());
+        }
+        let mut traces = calls::traces(call);
+        traces.retain(|trace| ended.is_some() || *trace != Trace::Close);
+        if traces.is_empty() {
+            return;
+        }
+        let unnamed_starter = agent.unnamed_shell.map(|_| agent.program);
+        let news =
+            Proof { unnamed_starter, ..Proof::new(world, window, &call.folder) }.check(traces);
+        news.touched.iter().for_each(|checkout| self.touch(Some(checkout)));
+        news.made.into_iter().for_each(|made| self.claim(made));
+        for engine_call in news.engine {
+            // A call that was open at the last reading is here already.
+            self.engine
+                .retain(|(other, names)| (other.since, names) != (window.since, &engine_call.1));
+            self.engine.drain(..(self.engine.len() + 1).saturating_sub(MAX_ENGINE_CALLS));
+            self.engine.push(engine_call);
+        }
+        self.detached = self.detached.or(news.may_detach.then_some(*issued));
+        self.closed = self.closed.max(ended.filter(|_| news.closes));
+    }
+
+    fn touch(&mut self, checkout: Option<&Checkout>) {
+        self.touched.extend(checkout.filter(|it| !self.touched.contains(it)).cloned());
+    }
+
+    fn claim(&mut self, Made { claim, at, checkout }: Made) {
+        self.touch(checkout.as_deref());
+        let repo = checkout.map(|checkout| checkout.common_dir.clone());
+        self.claims.push(Claimed { claim, at, repo, is_inferred: true });
+    }
+
+    /// Keeps the latest claim on each thing, and the latest few on a worktree's changes.
+    fn drop_repeats(&mut self) {
+        self.claims.sort_by_key(|made| Reverse(made.at));
+        self.claims.dedup_by(|one, other| one.at == other.at && one.claim == other.claim);
+        let mut seen = HashMap::new();
+        self.claims.retain(|made| {
+            let times = seen.entry((made.claim.clone(), made.repo.clone())).or_insert(0);
+            *times += 1;
+            *times <= if matches!(made.claim, Claim::Changes(_)) { MAX_EDITS } else { 1 }
+        });
+        self.claims.reverse();
+    }
+}

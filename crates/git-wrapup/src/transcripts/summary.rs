@@ -1,0 +1,158 @@
+//! Puts the transcripts of each session and of its subagents together.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use bytesize::ByteSize;
+use coda::{Error, text, time::DAY};
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::{
+    cache::{self, Readings},
+    reading::{Reading, safe_title},
+    running::{self, Signs},
+};
+use crate::{
+    agents::{self, Agent},
+    calls::Window,
+    model::Unchecked,
+    session::{account::MAX_ID, trace::EngineTrace, transcript::Transcript},
+    system::process::Glance,
+};
+
+/// A survey reads no more than this in one go, so that years of transcripts cost no long wait.
+const MAX_SURVEY_BYTES: u64 = 1_500_000_000;
+/// For so long a survey mentions a transcript that it does not understand.
+const NEWS_FOR: i64 = 7 * DAY;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Extent {
+    /// The newest of what is unread. The next command goes on with the rest.
+    #[default]
+    Newest,
+    Everything,
+}
+
+pub struct Summary {
+    pub transcript: Arc<Transcript>,
+    pub engine: Vec<(Window, EngineTrace)>,
+}
+
+#[derive(Default)]
+pub struct Transcripts {
+    /// By the session's id.
+    pub sessions: BTreeMap<String, Summary>,
+    pub unchecked: Vec<Unchecked>,
+}
+
+impl Transcripts {
+    /// `caller` is the id of the session that runs this command.
+    pub fn read(
+        extent: Extent,
+        caller: Option<&str>,
+        processes: &Glance,
+        progress: &(dyn Fn(&str) + Sync),
+    ) -> Self {
+        let most = if extent == Extent::Everything { u64::MAX } else { MAX_SURVEY_BYTES };
+        let mut readings = cache::read(most, progress);
+        let unchecked = unchecked(&readings, extent);
+        readings.all.retain(|(_, it)| it.header.is_understood && is_id(&it.header.session));
+        readings.all.sort_by_key(|(_, it)| (it.header.is_subagent, it.started));
+
+        let mut all: BTreeMap<String, (Transcript, Signs, Vec<_>)> = BTreeMap::new();
+        for (agent, mut reading) in readings.all {
+            let Some(first) = begin(agent, &mut reading) else { continue };
+            let id = std::mem::take(&mut reading.header.session);
+            let signs = Signs { has_exited: true, ..Signs::default() };
+            let (transcript, signs, engine) = all.entry(id).or_insert((first, signs, Vec::new()));
+            engine.append(&mut reading.engine);
+            add(reading, transcript, signs);
+        }
+        for agent in agents::ALL {
+            let titles = agent.settings_folder().map(|it| (agent.transcripts.titles)(&it));
+            for (id, title) in titles.unwrap_or_else(|_| HashMap::new()) {
+                all.entry(id).and_modify(|(transcript, ..)| transcript.title = safe_title(&title));
+            }
+        }
+        let sessions =
+            all.iter_mut().map(|(id, (transcript, signs, _))| (id.as_str(), transcript, &*signs));
+        running::mark(sessions.collect(), caller, processes);
+        let summary = |(id, (transcript, _, engine))| {
+            (id, Summary { transcript: Arc::new(transcript), engine })
+        };
+        Self { sessions: all.into_iter().map(summary).collect(), unchecked }
+    }
+}
+
+/// An id goes into file names and into a command for the person to run.
+fn is_id(id: &str) -> bool {
+    id.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && id.len() <= MAX_ID
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+fn begin(agent: &'static Agent, reading: &mut Reading) -> Option<Transcript> {
+    Some(Transcript {
+        agent,
+        title: None,
+        folder: reading.first_folder.take()?,
+        last_folder: PathBuf::new(),
+        started: reading.started?,
+        ended: reading.started?,
+        touched: Vec::new(),
+        claims: Vec::new(),
+        detached: None,
+        closed: None,
+        may_be_running: false,
+    })
+}
+
+fn add(mut reading: Reading, transcript: &mut Transcript, signs: &mut Signs) {
+    if !reading.header.is_subagent {
+        transcript.title = reading.header.title.map(|(_, title)| title).or(transcript.title.take());
+        transcript.last_folder = reading.last_folder;
+    }
+    transcript.ended = transcript.ended.max(reading.ended.unwrap_or(transcript.ended));
+    reading.touched.retain(|checkout| !transcript.touched.contains(checkout));
+    transcript.touched.append(&mut reading.touched);
+    transcript.claims.append(&mut reading.claims);
+    transcript.detached = transcript.detached.into_iter().chain(reading.detached).min();
+    transcript.closed = transcript.closed.max(reading.closed);
+    signs.written = signs.written.max(reading.modified.or(reading.ended));
+    signs.waiting = signs.waiting.max(reading.waiting);
+    signs.has_exited &= reading.header.has_exited;
+    signs.files.push(reading.path);
+}
+
+fn unchecked(readings: &Readings, extent: Extent) -> Vec<Unchecked> {
+    let since = Timestamp::now().as_second() - NEWS_FOR;
+    let is_strange = |reading: &Reading| {
+        let is_news = extent == Extent::Everything
+            || reading.modified.is_some_and(|it| it.as_second() > since);
+        reading.offset > 0 && !reading.header.is_understood && is_news
+    };
+    let strange = readings.all.iter().filter(|(_, reading)| is_strange(reading));
+    let mut errors = Vec::new();
+    for (name, paths) in
+        strange.map(|(agent, it)| (agent.name, &it.path)).into_group_map().into_iter().sorted()
+    {
+        let (count, example) = (text::count(paths.len(), "transcript"), paths[0].display());
+        let error = Error::new(format!(
+            "no row is of a known kind in {count} of {name}, such as {example}"
+        ));
+        errors.push(error.hint("the format may have changed; upgrade git wrapup"));
+    }
+    errors.extend(readings.errors.first().cloned());
+    if readings.unread > 0 {
+        let error = Error::new(format!(
+            "the oldest {} are not read yet",
+            ByteSize(readings.unread).display().si()
+        ));
+        errors.push(error.hint("each survey reads more, and `git wrapup sessions` reads them all"));
+    }
+    errors.iter().map(|error| Unchecked::failed("transcripts", error)).collect()
+}

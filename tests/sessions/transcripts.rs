@@ -1,0 +1,401 @@
+//! Transcripts that are odd, damaged or out of date, and what must not follow from them.
+
+use std::{fs, os::unix::fs::PermissionsExt, time::Duration};
+
+use end_to_end::{
+    Checkout, Sandbox,
+    agent_rows::{AgentRows, Maker, Use},
+};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::stage::{Podman, Recorded, Running};
+
+const CACHE: &str = "home/.cache/git-wrapup/transcripts.json";
+
+fn sessions(repo: &Checkout, flags: &[&str]) -> Vec<Value> {
+    let listed = repo.wrapup(&[&["sessions", "--json"], flags].concat()).ok().json();
+    listed["sessions"].as_array().unwrap().clone()
+}
+
+fn path(repo: &Checkout, name: &str) -> String {
+    repo.sandbox.at(format!("tmp/{name}")).id("path")
+}
+
+#[test]
+fn each_item_says_its_session_by_title_and_date() {
+    let repo = Sandbox::new().repo("app");
+    let resume = ["claude --resume ", "codex resume ", "gemini --resume ", "copilot --resume="];
+    for (maker, resume) in Maker::ALL.into_iter().zip(resume) {
+        let (mut session, title) =
+            (Recorded::begin(maker, &repo), format!("It's größer: {maker:?}"));
+        session.ran(&format!("git branch {maker:?}"));
+        session.rows.set_title(&title);
+        let today = Timestamp::now().strftime("%F");
+        repo.wrapup(&["survey"]).ok().says(&format!("{today}, \"{title}\""));
+        repo.wrapup(&["explain", &format!("{maker:?}")]).ok().says("(inferred)").says(resume);
+        let newest = &sessions(&repo, &[])[0];
+        assert_eq!(newest["resume"], format!("{resume}{}", session.rows.id));
+        assert_eq!(
+            (&newest["title"], &newest["items"]),
+            (&json!(title), &json!([format!("branch:{maker:?}")]))
+        );
+    }
+    assert_eq!(sessions(&repo, &["--since", "1h"]).len(), 4);
+    assert!(sessions(&repo, &["--since", "2999-01-01"]).is_empty());
+    repo.sandbox
+        .at("home")
+        .wrapup(&["sessions", "--all"])
+        .ok()
+        .says(&format!("cd {} && codex resume", repo.path.display()));
+}
+
+#[test]
+fn a_truncated_unknown_or_huge_row_costs_only_itself() {
+    for maker in Maker::ALL {
+        let repo = Sandbox::new().repo("app");
+        let mut session = Recorded::begin(maker, &repo);
+        session.ran("git branch before");
+        let torn =
+            session.rows_of(&Use::Shell("git branch torn"), "git branch torn")[0].to_string();
+        let odd = [
+            "",
+            "null",
+            "[[[[",
+            "\0\u{fffd}",
+            r#"{"type": "news", "toolCalls": 1, "tool_use": {}}"#,
+        ];
+        session.rows.add_text(&format!("{}\n{}\n", &torn[..torn.len() - 9], odd.join("\r\n")));
+        let huge =
+            session.rows_of(&Use::Shell("mkdir $TMPDIR/loud"), "mkdir $TMPDIR/loud; echo LOUD");
+        session.rows.add(&huge[..1]);
+        session.rows.add_text(&format!(
+            "{}\n",
+            huge[1].to_string().replacen("LOUD", &"x".repeat(100_000_000), 1)
+        ));
+        session.ran("git branch after");
+
+        let last = session.rows_of(&Use::Shell("git branch last"), "git branch last");
+        let last: String = last.iter().map(|row| format!("{row}\n")).collect();
+        session.rows.add_text(&last[..50]);
+        let has_session = |id: &str| !repo.survey().item(id)["session"].is_null();
+        let found =
+            ["branch:before", "branch:torn", &path(&repo, "loud"), "branch:after", "branch:last"]
+                .map(has_session);
+        assert_eq!(found, [true, false, true, true, false], "{maker:?}");
+        session.rows.add_text(&last[50..]);
+        assert!(has_session("branch:last") && repo.survey().unchecked("transcripts").is_none());
+    }
+}
+
+#[test]
+fn a_transcript_with_no_known_row_is_reported() {
+    let repo = Sandbox::new().repo("app");
+    repo.write("../home/.codex/sessions/2027/01/01/rollout-1.jsonl", "{\"kind\": \"hunter2\"}\n");
+    repo.write("../home/.claude/projects/app/empty.jsonl", "");
+    repo.sh(
+        "mkfifo ../home/.claude/projects/app/pipe.jsonl && ln -s .. ../home/.codex/sessions/loop",
+    );
+    assert!(repo.survey().unchecked("transcripts").unwrap().contains("of Codex"));
+    repo.wrapup(&["sessions"])
+        .ok()
+        .says("no row is of a known kind")
+        .never_says("hunter2")
+        .never_says("Claude");
+}
+
+#[test]
+fn a_call_that_ends_between_two_surveys_is_read_whole() {
+    for maker in Maker::ALL {
+        let repo = Sandbox::new().repo("app");
+        let mut session = Recorded::begin(maker, &repo);
+        let rows = session.rows_of(&Use::Shell("mktemp -d"), "mktemp -d");
+        session.rows.add(&rows[..1]);
+        assert!(repo.survey().items().is_empty());
+        session.rows.add(&rows[1..]);
+        assert_eq!(repo.survey().items()[0]["state"], "debris", "{maker:?}");
+        fs::write(&session.rows.path, "").unwrap();
+        assert!(repo.survey().items().is_empty());
+    }
+}
+
+#[test]
+fn only_a_path_that_was_born_during_its_call_is_debris() {
+    let repo = Sandbox::new().repo("app");
+    repo.sh("mkdir $TMPDIR/before && echo precious | tee $TMPDIR/overwritten $TMPDIR/moved-from");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("mkdir -p $TMPDIR/before $TMPDIR/own $TMPDIR/replaced; echo x | tee $TMPDIR/overwritten $TMPDIR/rewritten");
+    session.ran("mv $TMPDIR/moved-from $TMPDIR/moved && mkdir ~/report");
+    let failed =
+        session.rows_of(&Use::Shell("false && mkdir $TMPDIR/after"), "mkdir $TMPDIR/unnamed");
+    session.rows.add(&failed);
+    // The person refuses a command, and runs it themselves before they answer.
+    let mut refused =
+        session.rows_of(&Use::Shell("mkdir $TMPDIR/refused"), "mkdir $TMPDIR/refused");
+    refused[1]["message"]["content"][0]["is_error"] = json!(true);
+    refused[1]["message"]["content"][0]["content"] =
+        json!("The user doesn't want to proceed with this tool use.");
+    session.rows.add(&refused);
+    repo.survey().expect(&path(&repo, "rewritten"), "debris", "");
+
+    repo.sh("cd $TMPDIR && rm -r replaced rewritten && mkdir after replaced && echo precious > rewritten");
+    for _ in ["with the cache", "without"] {
+        let survey = repo.survey();
+        let proposed = survey.items().iter().filter(|item| !item["action"].is_null());
+        assert_eq!(
+            proposed.map(|item| &item["id"]).collect::<Vec<_>>(),
+            [&json!(path(&repo, "own"))]
+        );
+        fs::remove_file(repo.sandbox.path(CACHE)).unwrap();
+    }
+    repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+    repo.wrapup(&["undo", "--yes"]).ok();
+    repo.survey().expect(&path(&repo, "own"), "debris", "");
+    repo.sh("touch -d '1 minute' $TMPDIR/own/mine");
+    repo.survey().expect(&path(&repo, "own"), "in-flight", "changed since");
+}
+
+#[test]
+fn only_a_container_or_image_that_was_created_during_its_call_is_debris() {
+    let sandbox = Sandbox::new();
+    let Some(podman) = Podman::start(&sandbox) else { return };
+    let repo = sandbox.repo("app");
+    repo.sh(&format!(
+        "{} && {} && sleep 1",
+        podman.import("base:1"),
+        Podman::create("older", "base:1", "")
+    ));
+    let mut session = Recorded::begin(Maker::Codex, &repo);
+    session.ran(&format!("{} || true", Podman::create("older", "base:1", "")));
+    session.ran(&format!(
+        "{}; {}",
+        Podman::create("own", "base:1", ""),
+        Podman::create("again", "base:1", "")
+    ));
+    repo.sh(&format!("sleep 1 && podman rm again && {}", Podman::create("again", "base:1", "")));
+    // The engine is off when the transcript is first read.
+    end_to_end::Run::of(repo.wrapup_command(&["survey"]).env("DOCKER_HOST", "unix:///nowhere"))
+        .ok();
+    assert_eq!(sessions(&repo, &[])[0]["items"], json!(["container:own"]));
+
+    let label = format!("--label com.docker.compose.project.working_dir={}", repo.path.display());
+    let up = session.rows_of(
+        &Use::Shell("docker compose up -d"),
+        &Podman::create("app-db-1", "base:1", &label),
+    );
+    let pull = session.rows_of(
+        &Use::Shell("docker pull base:1"),
+        "echo Status: Downloaded newer image for base:1",
+    );
+    session.rows.add(&[up, pull].concat());
+    for id in ["container:app-db-1", "image:base:1"] {
+        let named = repo.survey().expect(id, "in-flight", "")["session"].clone();
+        assert_eq!(
+            (&named["id"], &named["evidence"]),
+            (&json!(session.rows.id), &json!("inferred"))
+        );
+    }
+}
+
+#[test]
+fn what_the_person_did_later_under_the_same_name_is_not_the_sessions() {
+    let repo = Sandbox::new().repo("app");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("git branch fix && git worktree add -q --detach ../tree && git commit -qm Own --allow-empty");
+    session.ran("echo x > put-away.txt && git stash -qu");
+    session.edited("README.md");
+    let owned = || {
+        let survey = repo.survey();
+        let owned = survey.items().iter().filter(|item| !item["session"].is_null());
+        owned.map(|item| item["kind"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(owned(), ["trunk", "changes", "worktree", "branch", "stash"]);
+    repo.sh("sleep 2 && git commit -qam Mine && echo mine >> README.md && git stash drop -q");
+    repo.sh("git branch -qD fix && git branch fix && git worktree remove ../tree && git worktree add -q --detach ../tree");
+    assert_eq!(owned(), [""; 0]);
+}
+
+#[test]
+fn a_branch_is_known_by_its_reflog_after_its_worktree_has_gone_and_refs_are_packed() {
+    let repo = Sandbox::new().repo("app");
+    repo.branch("theirs", "theirs.txt", "x");
+    repo.branch("continued", "continued.txt", "x");
+    let tree = repo.worktree("tree", "continued");
+    repo.sh("sleep 1");
+    let mut session = Recorded::begin(Maker::Codex, &repo);
+    session.ran("git switch -q theirs && git log -1 && git switch -q main");
+    session.ran(&format!("cd {} && git commit --allow-empty -m More", tree.path.display()));
+    repo.sh("git worktree remove ../tree && git switch -qc after && git commit -q --allow-empty -m Mine && git pack-refs --all");
+    assert_eq!(sessions(&repo, &[])[0]["items"], json!(["branch:continued"]));
+}
+
+#[test]
+fn a_session_holds_its_things_while_its_agent_may_be_running_it() {
+    let repo = Sandbox::new().repo("app");
+    repo.sh("mkdir ../bin ../elsewhere && ln -s $(command -v sleep) ../bin/claude");
+    let agent = |folder: &Checkout| {
+        Running::start(folder.command(repo.sandbox.path("bin/claude")).arg("300"))
+    };
+    let (mut here, _elsewhere) = (agent(&repo), agent(&repo.sandbox.at("elsewhere")));
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("mkdir $TMPDIR/made");
+    let (id, holder) = (path(&repo, "made"), format!("session:{}", session.rows.id));
+    repo.survey().held(&id, &holder);
+    assert_eq!(sessions(&repo, &[])[0]["ended"], Value::Null);
+    here.end();
+    repo.sh("sleep 2");
+    let _later = agent(&repo);
+    repo.survey().expect(&id, "debris", "an earlier session");
+
+    let waiting = session.rows_of(&Use::Shell("make"), "true");
+    session.rows.add(&waiting[..1]);
+    repo.survey().held(&id, &holder);
+    end_to_end::Run::of(repo.wrapup_command(&["close"]).env("WRAPUP_SESSION", &session.rows.id))
+        .ok();
+    repo.survey().expect(&id, "debris", "an earlier session");
+    assert!(sessions(&repo, &[]).is_empty());
+    assert_eq!(sessions(&repo, &["--wrapped-up"])[0]["wrapped_up"], true);
+}
+
+#[test]
+fn a_dead_sessions_scratch_and_task_output_are_listed_with_their_size() {
+    let repo = Sandbox::new().repo("app");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    let folder = format!("claude-{}/-app/{}", rustix::process::getuid().as_raw(), session.rows.id);
+    repo.write(format!("../tmp/{folder}/tasks/b1.output"), "x".repeat(2_000_000));
+    repo.write(format!("../tmp/{folder}/scratchpad/try.py"), "x");
+    repo.sh(&format!("ln -s {} ../tmp/{folder}/tasks/a1.output", session.rows.path.display()));
+    session.ran("true");
+    let tasks = path(&repo, &format!("{folder}/tasks"));
+    session.wrapup(&["survey"]).ok().says("scratchpad").never_says("tasks");
+    assert_eq!(repo.survey().expect(&tasks, "debris", "2.0 MB")["bytes"], 2_000_000);
+    repo.wrapup(&["apply", "--debris", "--yes"]).ok().says("scratchpad");
+    repo.wrapup(&["free", "1", "--yes"]).ok();
+    assert!(session.rows.path.exists());
+}
+
+#[test]
+fn nothing_private_is_printed_or_stored_and_one_setting_turns_it_off() {
+    let repo = Sandbox::new().repo("app");
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    for maker in Maker::ALL {
+        let mut session = Recorded::begin(maker, &repo);
+        session.rows.add(&session.rows.said("hunter2", Timestamp::now()));
+        session.ran(&format!("git branch {maker:?}; echo hunter2; mkdir /nowhere/hunter2 || docker run -e A=hunter2 hunter2 & wait"));
+        session.rows.set_title(&format!("Use \x1b[2J {token}"));
+    }
+    let mut untitled = Recorded::begin(Maker::Copilot, &repo);
+    untitled.rows.add(&[json!({"type": "user.message", "data": {"content": "Log in\nwith hunter2, please"}, "timestamp": Timestamp::now().to_string()})]);
+    untitled.ran("git branch untitled");
+    fs::write(
+        untitled.rows.path.with_file_name("workspace.yaml"),
+        "name: Log in with hunter2...\nuser_named: false\n",
+    )
+    .unwrap();
+
+    let home = repo.sandbox.at("home");
+    let transcripts = home.snapshot();
+    for args in [
+        &["survey"][..],
+        &["survey", "--json"],
+        &["survey", "--brief"],
+        &["sessions"],
+        &["sessions", "--json"],
+    ] {
+        repo.wrapup(args)
+            .ok()
+            .says("Use ")
+            .never_says("hunter2")
+            .never_says(&token)
+            .never_says("\x1b");
+    }
+    let cache = repo.sandbox.path(CACHE);
+    assert_eq!(cache.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(!repo.read(&cache).contains("hunter2") && !repo.read(&cache).contains(&token));
+    fs::write(&cache, "{\"version\": \"damaged").unwrap();
+    assert_eq!(sessions(&repo, &[]).len(), 5);
+    home.sh("rm -r .cache");
+    assert_eq!(home.snapshot(), transcripts);
+
+    repo.git(&["config", "--global", "wrapup.transcripts", "false"]);
+    assert!(repo.survey().items().iter().all(|item| item["session"].is_null()));
+    repo.wrapup(&["sessions"]).ok().says("wrapup.transcripts is off");
+    home.wrapup(&["sessions", "--all"]).ok().never_says("branch:");
+    repo.wrapup(&["park", "Work", "--branch", "Claude", "--next", "Read src/a.rs"]).ok();
+    assert!(!cache.exists());
+}
+
+#[test]
+fn each_agents_own_variable_moves_its_home() {
+    let variables = [
+        ("CLAUDE_CONFIG_DIR", "/.claude"),
+        ("CODEX_HOME", "/.codex"),
+        ("GEMINI_CLI_HOME", ""),
+        ("COPILOT_HOME", "/.copilot"),
+    ];
+    for (maker, (variable, inside)) in Maker::ALL.into_iter().zip(variables) {
+        let repo = Sandbox::new().repo("app");
+        Recorded::begin(maker, &repo).ran("git branch moved");
+        repo.sh(&format!("mkdir ../tmp/moved && mv ~/.{} ../tmp/moved/", maker.program()));
+        Recorded::begin(maker, &repo).ran("git branch unmoved");
+        repo.sandbox
+            .set_env(variable, format!("{}{inside}", repo.sandbox.path("tmp/moved").display()));
+        let listed = sessions(&repo, &[]);
+        assert_eq!((listed.len(), &listed[0]["items"]), (1, &json!(["branch:moved"])));
+        repo.wrapup(&["track", "path", "../tmp/moved"]).exits(1);
+    }
+}
+
+#[test]
+fn a_codex_fork_leaves_its_parent_what_it_copied() {
+    let repo = Sandbox::new().repo("app");
+    let mut parent = Recorded::begin(Maker::Codex, &repo);
+    parent.ran("git branch first");
+    let now = Timestamp::now();
+    let fork = AgentRows::begin(Maker::Codex, &repo.sandbox.path("home"), &repo.path, now);
+    let meta = repo
+        .read(&fork.path)
+        .replace("\"source\"", &format!("\"forked_from_id\":\"{}\",\"source\"", parent.rows.id));
+    fs::write(&fork.path, meta + &repo.read(&parent.rows.path)).unwrap();
+    fork.add(&fork.said("Forked.", now + Duration::from_millis(1)));
+    assert_eq!(repo.survey().item("branch:first")["session"]["id"], parent.rows.id);
+}
+
+#[test]
+fn a_record_notes_the_session_to_go_back_to_and_nothing_else_of_it() {
+    let repo = Sandbox::new().repo("app");
+    let mut session = Recorded::begin(Maker::Codex, &repo);
+    session.ran("git switch -qc retry && git commit -q --allow-empty -m Start");
+    session.rows.set_title("A private title");
+    let parked =
+        repo.wrapup(&["park", "Retry", "--next", "Finish src/retry.rs", "--json"]).ok().json();
+    let record = repo.read(parked["path"].as_str().unwrap());
+    assert!(
+        record.contains(&format!("session: {}", session.rows.id)) && !record.contains("private"),
+        "{record}"
+    );
+    repo.wrapup(&["show", "retry"]).ok().says(&format!("codex resume {}", session.rows.id));
+    fs::remove_file(&session.rows.path).unwrap();
+    repo.wrapup(&["show", "retry"]).ok().never_says("codex");
+}
+
+#[test]
+fn with_no_session_at_all_since_goes_by_the_reflog() {
+    let repo = Sandbox::new().repo("app");
+    let old = "export GIT_AUTHOR_DATE='2020-01-01 00:00' GIT_COMMITTER_DATE='2020-01-01 00:00'";
+    repo.sh(&format!("{old}; git switch -qc old && echo x > old.txt && git add . && git commit -qm Old && git switch -q main"));
+    repo.sh(&format!("{old}; git switch -qc done && echo x > done.txt && git add . && git commit -qm Done && git switch -q main"));
+    repo.squash("done");
+    repo.git(&["branch", "cut-today", "old"]);
+    let survey = repo.survey_with(&["--since", "yesterday"]);
+    assert_eq!(
+        survey.items().iter().map(|item| &item["id"]).collect::<Vec<_>>(),
+        ["branch:cut-today"]
+    );
+    assert_eq!(repo.survey().item("branch:old")["touched"], "2020-01-01T00:00:00Z");
+    repo.wrapup(&["apply", "--debris", "--since", "3d", "--yes"]).ok().says("Nothing to clean up");
+    repo.wrapup(&["survey", "--since", "2019-12-31"])
+        .ok()
+        .says("apply --debris --since 2019-12-31T00:00:00Z");
+    repo.wrapup(&["survey", "--since", "soon"]).exits(2).says("`yesterday`");
+}
