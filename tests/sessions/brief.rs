@@ -65,10 +65,13 @@ fn a_session_that_left_nothing_is_closed_by_its_survey() {
     repo.sh("sleep 1");
     let mut session = Recorded::begin(Maker::Claude, &repo);
     let survey = ["survey", "--all", "--brief", "--close-if-done"];
+    session.wrapup(&["note", "finding", "--none"]).ok();
+    session.wrapup(&survey).ok().says("Not checked: decisions").says("The session is still open.");
+    session.wrapup(&["note", "decision", "--none"]).ok();
     session.ran("mkdir $TMPDIR/scratch");
     session.wrapup(&survey).ok().says("The session is still open.");
     session.ran("rmdir $TMPDIR/scratch");
-    let closed = session.wrapup(&survey).ok().says("is closed").says("Nothing landed");
+    let closed = session.wrapup(&survey).ok().says("is closed").never_says("the-persons");
     assert!(closed.stdout.ends_with("\n/clear\n") && repo.has_branch("done"), "{}", closed.stdout);
 }
 
@@ -99,4 +102,32 @@ fn each_thread_of_one_checkout_is_parked_with_its_own_files() {
     repo.wrapup(&["park", "Work", "--next", "x", "--item", &repo.id("changes"), "--file", "none"])
         .exits(1)
         .says("no uncommitted change in none");
+}
+
+#[test]
+fn new_work_on_a_parked_branch_keeps_the_session_open() {
+    let repo = Sandbox::new().repo("app");
+    repo.branch("retry", "retry.rs", "x");
+    repo.wrapup(&["park", "Retry", "--branch", "retry", "--next", "Finish retry.rs"]).ok();
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("git switch -q retry && git commit -q --allow-empty -m More && echo x > new.rs");
+    for kind in ["decision", "finding"] {
+        session.wrapup(&["note", kind, "--none"]).ok();
+    }
+    let survey = ["survey", "--brief", "--close-if-done"];
+    session
+        .wrapup(&survey)
+        .ok()
+        .says("parked in record:")
+        .says("next: Finish retry.rs")
+        .says("still open");
+    session
+        .wrapup(&["park", "Ask", "--no-work", "--next", "Email legal"])
+        .ok()
+        .never_says("Saved with it");
+    session
+        .wrapup(&["park", "--supersedes", "retry", "--next", "Test new.rs"])
+        .ok()
+        .says("1 changed file");
+    session.wrapup(&survey).ok().says("is closed");
 }

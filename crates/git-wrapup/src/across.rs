@@ -89,9 +89,11 @@ fn sessions(
     if reach == Reach::OwnSession || reach == Reach::Usual && own.is_some() {
         return Vec::from_iter(own);
     }
-    let since =
-        if reach == Reach::Usual { Timestamp::now().as_second() - ledger::KEPT_FOR } else { 0 };
-    let told = told.iter().filter(|(_, it)| it.transcript.ended.as_second() >= since);
+    let since = Timestamp::now().as_second() - ledger::KEPT_FOR;
+    let told = told.iter().filter(|(id, it)| match reach {
+        Reach::Usual => it.transcript.ended.as_second() >= since,
+        _ => machine.may_have_left_something(id, it),
+    });
     let ids = told
         .map(|(id, _)| id.clone())
         .chain(LedgerDir::of_user().into_iter().flat_map(|dir| dir.ids()));
@@ -254,6 +256,7 @@ impl All {
             items: items.collect(),
             unchecked: self.broken.clone(),
             next: Next { command: self.next_command(), ..self.next() },
+            is_handed_over: self.parts.iter().any(|part| part.survey.is_handed_over),
             has_session: self.parts.iter().any(|part| part.survey.has_session),
             session_start: self.parts.iter().filter_map(|part| part.survey.session_start).min(),
             ..Survey::default()

@@ -9,7 +9,7 @@ use coda::time::DAY;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::model::{Id, Item, Kind, Next, Owner, State, Survey, Thread, Unchecked};
+use crate::model::{Holder, Id, Item, Kind, Next, Owner, State, Survey, Thread, Unchecked};
 
 pub const MAX_BYTES: usize = 8_000;
 /// Where not everything fits, no text is longer than this and no preview four times that.
@@ -47,17 +47,47 @@ pub fn has_questions(survey: &Survey) -> bool {
     let since = survey.session_start.unwrap_or_else(a_day_ago);
     let is_ours = |item: &&Item| match item.owner {
         Owner::ThisSession => true,
+        // A trunk that has fallen behind is what others did.
+        Owner::Unknown if item.kind == Kind::Trunk && item.state != State::InFlight => false,
         Owner::Unknown => item.touched.is_none_or(|touched| touched >= since),
         Owner::Earlier | Owner::OtherSession => false,
     };
+    let own_records =
+        survey.items.iter().filter(|it| it.kind == Kind::Record && it.owner == Owner::ThisSession);
+    let parked = own_records.filter_map(|it| it.touched).max();
     let in_threads: HashSet<&String> = survey.threads.iter().flat_map(|it| &it.items).collect();
-    // A trunk that has fallen behind is what others did.
-    survey.items.iter().filter(is_ours).any(|item| {
-        let is_level = item.kind == Kind::Trunk && item.owner != Owner::ThisSession;
-        item.action.is_some() && !is_level
-            || item.kind == Kind::Event
+    // Work that an earlier record covers is in no thread, and may have overtaken that record's next action.
+    let is_unparked = |item: &Item| {
+        let is_work =
+            matches!(item.kind, Kind::Branch | Kind::Changes | Kind::Commits | Kind::Stash);
+        is_work && item.state == State::InFlight && item.touched > parked
             || in_threads.contains(&item.id.to_string())
+    };
+    !survey.is_handed_over
+        || survey
+            .items
+            .iter()
+            .filter(is_ours)
+            .any(|it| it.action.is_some() || it.kind == Kind::Event || is_unparked(it))
+}
+
+/// The open records that name the item.
+pub fn records_of(item: &Item) -> impl Iterator<Item = &Id> {
+    item.holds.iter().filter_map(|hold| match &hold.by {
+        Holder::Item(id) if id.kind == Kind::Record => Some(id),
+        _ => None,
     })
+}
+
+/// Renders only this session's own items, for when there is nothing to ask.
+pub fn fit_own(survey: &Survey, room: usize, render: impl Fn(&Brief) -> String) -> String {
+    let own = survey.items.iter().filter(|item| item.owner == Owner::ThisSession).collect_vec();
+    fit_these(
+        &Survey { threads: Vec::new(), swept: Vec::new(), ..survey.clone() },
+        &own,
+        room,
+        render,
+    )
 }
 
 fn a_day_ago() -> i64 {
@@ -68,8 +98,11 @@ fn a_day_ago() -> i64 {
 pub fn fit(survey: &Survey, room: usize, render: impl Fn(&Brief) -> String) -> String {
     let since = a_day_ago();
     let in_threads: HashSet<&String> = survey.threads.iter().flat_map(|it| &it.items).collect();
+    let own = survey.items.iter().filter(|item| item.owner == Owner::ThisSession);
+    let own_records: HashSet<&Id> = own.flat_map(records_of).collect();
     let is_recent = |item: &&Item| {
         item.owner == Owner::ThisSession
+            || own_records.contains(&item.id)
             || matches!(item.state, State::Unrecorded | State::OutOfScope)
             || item.touched.map_or(item.state != State::Landed, |touched| touched >= since)
             || in_threads.contains(&item.id.to_string())
@@ -84,13 +117,22 @@ pub fn fit(survey: &Survey, room: usize, render: impl Fn(&Brief) -> String) -> S
         )
     };
     let recent = survey.items.iter().filter(is_recent).sorted_by_cached_key(rank).collect_vec();
+    fit_these(survey, &recent, room, render)
+}
+
+fn fit_these(
+    survey: &Survey,
+    recent: &[&Item],
+    room: usize,
+    render: impl Fn(&Brief) -> String,
+) -> String {
     // No item takes fewer bytes than this, so more of them need not be tried.
     let most = recent.len().min(room / 20);
-    let whole = render(&Brief::new(survey, &recent, most, false));
+    let whole = render(&Brief::new(survey, recent, most, false));
     if whole.len() <= room {
         return whole;
     }
-    let clipped = |shown: usize| render(&Brief::new(survey, &recent, shown, true));
+    let clipped = |shown: usize| render(&Brief::new(survey, recent, shown, true));
     let fitting = (1..=most).collect_vec().partition_point(|shown| clipped(*shown).len() <= room);
     clipped(fitting)
 }

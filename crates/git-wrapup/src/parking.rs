@@ -58,6 +58,9 @@ pub struct Request {
     /// Of that item's uncommitted changes, only those to this file or folder, from the top of its worktree
     #[arg(long, value_name = "PATH", requires = "item")]
     file: Vec<PathBuf>,
+    /// The thread has no work yet, and is not about the current checkout
+    #[arg(long, conflicts_with_all = ["branch", "item", "at"])]
+    no_work: bool,
     /// The place that the thread is parked from
     #[arg(long, value_name = "FILE[:LINE]", conflicts_with_all = ["branch", "item"])]
     at: Option<String>,
@@ -84,12 +87,13 @@ impl Request {
     pub fn record(&self, repo: &Repo, store: &Store) -> Result<Drafted> {
         let branches = self.branch.iter().map(|name| Kind::Branch.id(name).to_string());
         let ids: Vec<String> = branches.chain(self.item.iter().cloned()).collect();
-        let here = ids.is_empty().then(|| thread::here(repo)).transpose()?;
+        let is_here = ids.is_empty() && !self.no_work;
+        let here = is_here.then(|| thread::here(repo)).transpose()?;
         let (mut record, about, files) = match &here {
             Some(here) => (here.record(repo), None, None),
             None => record_of(repo, &ids, &self.file)?,
         };
-        let named_work = (!ids.is_empty()).then(|| record.about.clone());
+        let named_work = (!is_here).then(|| record.about.clone());
         if let Some(part) = &self.supersedes {
             let records = store.list()?;
             let entry = records.find(part)?;
@@ -242,7 +246,8 @@ fn record_of(
         ))
         .hint("give the path from the top of the worktree, as the survey does"));
     }
-    let is_share = !paths.is_empty() || ids.iter().any(|id| id.starts_with("changes:"));
+    let is_share =
+        !paths.is_empty() || ids.is_empty() || ids.iter().any(|id| id.starts_with("changes:"));
     let about = (!others.is_empty()).then(|| format!("About {}.", others.join(", ")));
     record.context = about.clone().filter(|_| !has_work).unwrap_or(record.context);
     Ok((record, about, is_share.then_some(files)))

@@ -38,6 +38,7 @@ pub struct Machine {
     pub processes: Glance,
     transcripts: OnceLock<Transcripts>,
     no_transcripts: Transcripts,
+    with_temp_folders: OnceLock<BTreeSet<String>>,
     temp_folders: OnceLock<Vec<TempFolder>>,
     /// Without the images, and with them.
     inventories: [OnceLock<Result<Inventory>>; 2],
@@ -68,6 +69,20 @@ impl Machine {
 
     pub fn transcripts_for(&self, repo: Option<&Repo>, options: &Options) -> &Transcripts {
         self.transcripts(repo, self.caller.as_ref(), options)
+    }
+
+    /// Most sessions have not, and cost a survey nothing more.
+    pub fn may_have_left_something(
+        &self,
+        id: &str,
+        Summary { transcript, engine }: &Summary,
+    ) -> bool {
+        let Transcript { claims, ended, .. } = &**transcript;
+        let with_folders = || self.temp_folders().iter().map(|it| it.session.clone()).collect();
+        !claims.is_empty()
+            || !engine.is_empty()
+            || ended.as_second() >= boot_time()
+            || self.with_temp_folders.get_or_init(with_folders).contains(id)
     }
 
     pub fn temp_folders(&self) -> &[TempFolder] {
@@ -101,11 +116,9 @@ impl Roster {
         let transcripts = machine.transcripts(Some(repo), caller.as_ref(), options);
         let unchecked = transcripts.unchecked.clone();
 
-        let told = transcripts.sessions.iter().filter(|(_, it)| it.transcript.has_touched(here));
-        let with_folders = std::cell::LazyCell::new(|| {
-            BTreeSet::from_iter(machine.temp_folders().iter().map(|it| &it.session))
+        let told = transcripts.sessions.iter().filter(|(id, it)| {
+            it.transcript.has_touched(here) && machine.may_have_left_something(id, it)
         });
-        let told = told.filter(|(id, it)| may_have_left_something(it) || with_folders.contains(id));
         let mut ids = BTreeSet::from_iter(told.map(|(id, _)| id.clone()));
         ids.extend(LedgerDir::of_repository(here).ids());
         if ids.is_empty() && caller.is_none() {
@@ -136,11 +149,6 @@ impl Roster {
             self.others.iter().filter(|it| it.has_worked_in(here) && it.is_unchecked_news());
         self.caller.iter().chain(others).flat_map(|it| it.urls()).map(|(url, _)| url).collect()
     }
-}
-
-fn may_have_left_something(Summary { transcript, engine }: &Summary) -> bool {
-    let Transcript { claims, ended, .. } = &**transcript;
-    !claims.is_empty() || !engine.is_empty() || ended.as_second() >= boot_time()
 }
 
 fn inventory(machine: &Machine, options: &Options) -> Option<Inventory> {

@@ -18,7 +18,7 @@ use crate::{
     model::{Evidence, Options, Owner, Suggestion, Survey, Thread, Unchecked},
     next, resolve,
     roster::Roster,
-    session::{account::Session, participant},
+    session::{account::Session, entry::NoteKind, participant},
     sources::{
         self,
         forge::ForgeFacts,
@@ -98,6 +98,9 @@ impl Reading {
                 .retain(|item| item.touched.is_none_or(|touched| touched >= since.as_second()));
         }
         survey.unchecked.extend_from_slice(&roster.unchecked);
+        let asked = [NoteKind::Decision, NoteKind::Finding];
+        survey.is_handed_over =
+            session.is_some_and(|it| asked.iter().all(|kind| it.asked.contains(kind)));
         survey.has_session = session.is_some();
         survey.session_start =
             session.and_then(|it| it.began.or(it.started())).map(|it| it.as_second());

@@ -2,14 +2,15 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom},
 };
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
+use serde::de::IgnoredAny;
 
 /// A longer row is skipped. A model can write no call that is a tenth as long.
-const MAX_ROW: usize = 8 << 20;
+const MAX_ROW: usize = 7 << 20;
 const BUFFER: usize = 128 << 10;
 
 /// Gives `take` each row from `offset` on, with the offset of its start, for as long as that returns
@@ -20,30 +21,35 @@ pub fn read(
     mut take: impl FnMut(&[u8], u64) -> bool,
 ) -> io::Result<u64> {
     file.seek(SeekFrom::Start(offset))?;
-    let (mut reader, mut long_row) = (BufReader::with_capacity(BUFFER, file), Vec::new());
+    // It is filled from `offset` on, with a row that is not yet whole or with part of one that is skipped.
+    let (mut buffer, mut filled, mut is_skipping) = (vec![0; BUFFER], 0, false);
     loop {
-        let buffer = reader.fill_buf()?;
-        let (length, goes_on) = if let Some(end) = memchr::memchr(b'\n', buffer) {
-            let goes_on = take(&buffer[..end], offset);
-            reader.consume(end + 1);
-            (end + 1, goes_on)
-        } else {
-            long_row.clear();
-            let length = (&mut reader).take(MAX_ROW as u64).read_until(b'\n', &mut long_row)?;
-            if length == MAX_ROW && !long_row.ends_with(b"\n") {
-                (length + reader.skip_until(b'\n')?, true)
-            } else if long_row.ends_with(b"\n")
-                || serde_json::from_slice::<serde::de::IgnoredAny>(&long_row).is_ok()
-            {
-                (length, take(&long_row, offset))
-            } else {
+        if buffer.len() - filled < BUFFER / 2 {
+            buffer.resize(2 * buffer.len(), 0);
+        }
+        let (searched, mut start) = (filled, 0);
+        filled += file.read(&mut buffer[searched..])?;
+        if filled == searched {
+            if parse::<IgnoredAny>(&buffer[..filled]).is_none() {
                 return Ok(offset);
             }
-        };
-        offset += length as u64;
-        if !goes_on {
-            return Ok(offset);
+            take(&buffer[..filled], offset);
+            return Ok(offset + filled as u64);
         }
+        for end in memchr::memchr_iter(b'\n', &buffer[searched..filled]).map(|at| searched + at) {
+            let goes_on = std::mem::take(&mut is_skipping)
+                || take(&buffer[start..end], offset + start as u64);
+            start = end + 1;
+            if !goes_on {
+                return Ok(offset + start as u64);
+            }
+        }
+        if is_skipping || filled - start > MAX_ROW {
+            (start, is_skipping) = (filled, true);
+        }
+        buffer.copy_within(start..filled, 0);
+        filled -= start;
+        offset += start as u64;
     }
 }
 
@@ -56,20 +62,38 @@ pub fn parse<'a, T: serde::Deserialize<'a>>(row: &'a [u8]) -> Option<T> {
 pub struct Key(Finder<'static>);
 
 impl Key {
-    /// `quoted` has its quotes. Inside a string they would be escaped, so only a key or a whole value matches.
-    pub fn new(quoted: &'static str) -> Self {
-        Self(Finder::new(quoted))
+    /// With its quotes, `text` matches only a key or a whole value: inside a string they would be escaped.
+    pub fn new(text: &'static str) -> Self {
+        Self(Finder::new(text))
     }
 
     pub fn is_in(&self, row: &[u8]) -> bool {
         self.0.find(row).is_some()
     }
 
+    /// The row from the first match on.
+    pub fn rest_of<'a>(&self, row: &'a [u8]) -> Option<&'a [u8]> {
+        Some(&row[self.0.find(row)?..])
+    }
+
+    /// What follows its first colon.
+    pub fn value<'a>(&self, row: &'a [u8]) -> Option<&'a [u8]> {
+        self.after(row, self.0.find(row)?)
+    }
+
+    fn after<'a>(&self, row: &'a [u8], at: usize) -> Option<&'a [u8]> {
+        Some(
+            row[at + self.0.needle().len()..]
+                .trim_ascii_start()
+                .strip_prefix(b":")?
+                .trim_ascii_start(),
+        )
+    }
+
     /// The strings that it has as values, at any depth. They must have no escapes.
     pub fn values<'a>(&'a self, row: &'a [u8]) -> impl Iterator<Item = &'a str> {
         self.0.find_iter(row).filter_map(|at| {
-            let rest = row[at + self.0.needle().len()..].trim_ascii_start().strip_prefix(b":")?;
-            let rest = rest.trim_ascii_start().strip_prefix(b"\"")?;
+            let rest = self.after(row, at)?.strip_prefix(b"\"")?;
             str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
         })
     }
@@ -90,7 +114,7 @@ mod tests {
 
     #[test]
     fn a_row_that_is_too_long_or_unfinished_costs_only_itself() {
-        let (long, too_long) = ("1".repeat(3 * BUFFER), "2".repeat(MAX_ROW + 1));
+        let (long, too_long) = ("1".repeat(3 * BUFFER), "2".repeat(2 * MAX_ROW));
         let mut file = tempfile::tempfile().unwrap();
         write!(file, "{{}}\n{long}\n{too_long}\n[]\n{{\"half").unwrap();
         let lengths_from = |file: &File, offset| {

@@ -83,28 +83,7 @@ impl ToolCall {
 
     /// `None` for a tool that leaves nothing. The input of such a tool is not asked for.
     pub fn of(name: &str, input: impl FnOnce() -> Option<Input>, folder: &Path) -> Option<Self> {
-        let tool: fn(&mut Input) -> Option<Tool> = match name {
-            "Bash" | "bash" | "run_shell_command" | "exec_command" | "shell" | "shell_command" => {
-                |input| input.command().map(Tool::Shell)
-            }
-            "Write" | "write_file" | "create" => {
-                |input| Some(Tool::Write(vec![(input.file_path.take()?, true)]))
-            }
-            "Edit" | "MultiEdit" | "NotebookEdit" | "replace" | "edit" => {
-                |input| Some(Tool::Write(vec![(input.file_path.take()?, false)]))
-            }
-            "apply_patch" => |input| Some(Tool::Write(patched_files(&input.command()?))),
-            "EnterWorktree" => |_| Some(Tool::EnterWorktree),
-            _ if name.contains("mcp")
-                && ["create", "add_", "_write"].iter().any(|it| name.contains(it)) =>
-            {
-                |input| {
-                    input.method.as_ref().is_none_or(|it| it == "create").then_some(Tool::Publish)
-                }
-            }
-            _ => return None,
-        };
-        let mut input = input()?;
+        let (tool, mut input) = (reader(name)?, input()?);
         let folder = input.workdir.as_ref().map_or_else(|| folder.to_owned(), |it| folder.join(it));
         let is_background = input.run_in_background == Some(true);
         Some(Self { is_background, ..Self::new(tool(&mut input)?, folder) })
@@ -113,6 +92,32 @@ impl ToolCall {
     pub fn is_shell(&self) -> bool {
         matches!(self.tool, Tool::Shell(_))
     }
+}
+
+/// Whether the tool of this name can leave something behind.
+pub fn matters(name: &str) -> bool {
+    reader(name).is_some()
+}
+
+fn reader(name: &str) -> Option<fn(&mut Input) -> Option<Tool>> {
+    let publishes = || ["create", "add_", "_write"].iter().any(|verb| name.contains(verb));
+    Some(match name {
+        "Bash" | "bash" | "run_shell_command" | "exec_command" | "shell" | "shell_command" => {
+            |input| input.command().map(Tool::Shell)
+        }
+        "Write" | "write_file" | "create" => {
+            |input| Some(Tool::Write(vec![(input.file_path.take()?, true)]))
+        }
+        "Edit" | "MultiEdit" | "NotebookEdit" | "replace" | "edit" => {
+            |input| Some(Tool::Write(vec![(input.file_path.take()?, false)]))
+        }
+        "apply_patch" => |input| Some(Tool::Write(patched_files(&input.command()?))),
+        "EnterWorktree" => |_| Some(Tool::EnterWorktree),
+        _ if name.starts_with("mcp") && publishes() => {
+            |input| input.method.as_ref().is_none_or(|it| it == "create").then_some(Tool::Publish)
+        }
+        _ => return None,
+    })
 }
 
 fn patched_files(patch: &str) -> Vec<(String, bool)> {

@@ -12,7 +12,7 @@ use coda::git::Config;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::tool::ToolCall;
+use super::{rows, tool::ToolCall};
 
 /// No agent keeps a transcript deeper, and links may lead in a circle.
 const MAX_DEPTH: usize = 5;
@@ -79,6 +79,15 @@ pub struct Header {
     pub is_understood: bool,
 }
 
+/// What it takes to tell what a call left. Answers are most of a transcript, and few have to be parsed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Needs {
+    /// It cannot have left anything.
+    Nothing,
+    Times,
+    Output,
+}
+
 pub struct TimedCall {
     pub id: String,
     pub call: ToolCall,
@@ -87,6 +96,7 @@ pub struct TimedCall {
     pub ended: Option<Timestamp>,
     /// The offsets of its rows so far. A later reading goes on from these, so no command is stored.
     pub rows: Vec<u64>,
+    pub needs: Needs,
 }
 
 /// What a format's `read_row` adds to.
@@ -124,11 +134,26 @@ impl Calls {
             issued: time,
             ended: None,
             rows: vec![self.row],
+            needs: Needs::Output,
         });
     }
 
     pub fn is_open(&self, id: &str) -> bool {
         self.open.iter().any(|open| open.id == id)
+    }
+
+    /// Whether `row`, which answers this call, has to be parsed. If not, that ends the call.
+    /// An unusual answer may be a refusal, or say that the command goes on in the background.
+    pub fn needs_answer(
+        &mut self,
+        id: &str,
+        row: &[u8],
+        is_unusual: impl FnOnce() -> bool,
+    ) -> bool {
+        let Some(open) = self.open.iter().find(|open| open.id == id) else { return false };
+        let is_enough = open.needs != Needs::Output && !is_unusual();
+        let time = is_enough.then(|| rows::times(row).next()).flatten();
+        time.inspect(|time| self.end(id, *time)).is_none()
     }
 
     /// The open call that the current row answers.

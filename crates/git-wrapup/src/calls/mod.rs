@@ -12,6 +12,6 @@ mod world;
 
 pub use engine::engine_claims;
 pub use proof::{Made, Proof};
-pub use traces::traces;
+pub use traces::{needs, traces};
 pub use window::{LATENCY, Window};
 pub use world::World;

@@ -1,6 +1,6 @@
 //! Which refs moved during a call that is long over, by their reflogs.
 
-use std::path::Path;
+use std::{fs::Metadata, path::Path};
 
 use coda::git::reflog::{self, Move};
 use jiff::Timestamp;
@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::window::Window;
 use crate::system::walk::dated;
 
+#[derive(Default)]
 pub struct Reflog {
     /// The oldest first.
     moves: Vec<Move>,
@@ -17,10 +18,9 @@ pub struct Reflog {
 }
 
 impl Reflog {
-    pub fn read(git_dir: &Path, name: &str) -> Self {
+    pub fn read(git_dir: &Path, name: &str, file: Option<&Metadata>) -> Self {
         let moves = reflog::of_ref(git_dir, name);
-        let file = git_dir.join("logs").join(name).metadata().ok();
-        let born = file.as_ref().and_then(|file| dated(file.created()));
+        let born = file.and_then(|file| dated(file.created()));
         Self { moves, born, modified: file.and_then(|file| dated(file.modified())) }
     }
 

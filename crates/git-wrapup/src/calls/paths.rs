@@ -1,6 +1,6 @@
 //! The files and folders that a call wrote, and which of them it can be proved to have made.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use super::proof::Proof;
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 impl Proof<'_> {
     /// What is not proven to be new is listed as written, with no action.
     pub(super) fn check_path(&mut self, path: &Path, written: Written) {
-        let Ok(found) = fs::symlink_metadata(path) else { return };
+        let Some(found) = self.world.file(path) else { return };
         let window = self.window;
         // There is none on a file system that keeps no such time.
         let born = dated(found.created()).filter(|born| window.has(*born));

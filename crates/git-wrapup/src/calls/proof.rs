@@ -100,7 +100,7 @@ impl<'a> Proof<'a> {
     /// Claims the worktree if it is new, and the named branches if they moved.
     fn check_git(&mut self, checkout: &Arc<Checkout>, mut names: Vec<String>, current: bool) {
         let born =
-            checkout.is_linked().then(|| dated(fs::metadata(&checkout.git_dir).ok()?.created()));
+            checkout.is_linked().then(|| dated(self.world.file(&checkout.git_dir)?.created()));
         if let Some(born) = born.flatten().filter(|born| self.window.has(*born)) {
             self.claim_in(
                 Some(checkout.clone()),
@@ -108,7 +108,7 @@ impl<'a> Proof<'a> {
                 Some(born),
             );
         }
-        let now = || checkout.branch();
+        let now = || self.world.branch(checkout);
         match (current, self.window.is_past()) {
             (true, true) => names.extend(
                 self.world.reflog(&checkout.git_dir, "HEAD").checked_out(&self.window, now),

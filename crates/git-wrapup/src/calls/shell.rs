@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::agents::transcript::Needs;
+
 /// Stand for `>` and `>>` where the shell takes them as such.
 const OVERWRITE: &str = "\u{1}";
 const APPEND: &str = "\u{2}";
@@ -54,7 +56,7 @@ fn without_here_documents(command: &str) -> String {
 
 /// Splits at the operators that are outside quotes and comments, and marks the redirections.
 fn simple_commands(command: &str) -> Vec<String> {
-    let (mut all, mut text) = (Vec::new(), String::new());
+    let (mut all, mut text) = (Vec::new(), String::with_capacity(command.len()));
     let (mut quote, mut outer) = (None, Vec::new());
     let mut chars = command.chars().peekable();
     while let Some(c) = chars.next() {
@@ -92,7 +94,8 @@ pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
     let mut folder = cwd.to_owned();
     let mut steps = Vec::new();
     let command = head(command).replace("\\\n", " ");
-    for text in simple_commands(&without_here_documents(&command)) {
+    let texts = simple_commands(&without_here_documents(&command));
+    for text in texts.into_iter().filter(|text| !text.trim().is_empty()) {
         let words = shlex::split(&text)
             .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
         let (mut plain, mut outputs) = (Vec::new(), Vec::new());
@@ -112,7 +115,7 @@ pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
             Step { folder: folder.clone(), program, arguments: plain.collect(), outputs };
         match (step.program.as_str(), step.arguments.as_slice()) {
             ("cd" | "pushd", [target, ..]) => {
-                folder = step.path(target).canonicalize().unwrap_or(folder)
+                folder = Some(step.path(target)).filter(|it| it.is_dir()).unwrap_or(folder)
             }
             ("git", [flag, target, ..]) if flag == "-C" => step.folder = step.path(target),
             _ => {}
@@ -120,6 +123,36 @@ pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
         steps.push(step);
     }
     steps
+}
+
+/// A quick look at a command. Most only search, print or run tests, and need not be read.
+pub fn needs(command: &str) -> Needs {
+    let (mut needs, mut has_git, mut has_verb) = (Needs::Nothing, false, false);
+    for word in command.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
+        match word {
+            b"gh" | b"glab" | b"tea" | b"fj" | b"docker" | b"podman" | b"mktemp" | b"commit"
+            | b"wrapup" => return Needs::Output,
+            b"mkdir" | b"touch" | b"tee" | b"cp" | b"o" | b"output" => needs = Needs::Times,
+            b"git" => has_git = true,
+            b"branch" | b"switch" | b"checkout" | b"worktree" | b"merge" | b"rebase" | b"reset"
+            | b"pull" | b"cherry" | b"revert" | b"am" | b"stash" | b"clone" | b"init" | b"cd"
+            | b"pushd" | b"C" => has_verb = true,
+            _ => {}
+        }
+    }
+    let redirects = |at: usize| {
+        let target = command[at + 1..].trim_start();
+        !["&1", "&2", "/dev/null"].iter().any(|harmless| target.starts_with(harmless))
+    };
+    match needs {
+        _ if may_detach(command) => Needs::Output,
+        _ if has_git && has_verb
+            || memchr::memchr_iter(b'>', command.as_bytes()).any(redirects) =>
+        {
+            Needs::Times
+        }
+        needs => needs,
+    }
 }
 
 /// Whether a command may leave a process running when it returns.
@@ -252,6 +285,7 @@ mod tests {
             let steps = steps(command, Path::new("/w"));
             let found: Vec<_> =
                 steps.iter().flat_map(Step::targets).map(|(path, _)| path).collect();
+            assert!(found.is_empty() || needs(command) != Needs::Nothing, "{command}");
             assert_eq!(found, expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{command}");
         }
     }

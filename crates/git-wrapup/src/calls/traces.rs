@@ -13,6 +13,7 @@ use crate::{
     agents::{
         SESSION_VARIABLE,
         tool::{Tool, ToolCall},
+        transcript::Needs,
     },
     forge::address::Address,
     session::trace::{Fingerprint, Trace, Written},
@@ -37,6 +38,16 @@ pub fn traces(call: &ToolCall) -> Vec<Trace> {
             let url = created_url(&Value::from(shell::head(&call.output)));
             Vec::from_iter(url.and_then(|url| Address::cleaned(&url)).map(Trace::Url))
         }
+    }
+}
+
+/// What has to be read of the answer to a call that is long over. Whether a command complained does not
+/// count then: a path has to be born after the command was issued in any case.
+pub fn needs(call: &ToolCall) -> Needs {
+    match &call.tool {
+        Tool::Shell(command) if !call.is_background => shell::needs(shell::head(command)),
+        Tool::Write(files) if files.iter().all(|(_, may_create)| !may_create) => Needs::Times,
+        _ => Needs::Output,
     }
 }
 

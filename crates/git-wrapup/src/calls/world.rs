@@ -2,7 +2,9 @@
 
 use std::{
     collections::HashMap,
-    path::{Path, PathBuf},
+    ffi::OsString,
+    fs::{self, Metadata},
+    path::Path,
     sync::{Arc, Mutex, OnceLock},
 };
 
@@ -18,9 +20,32 @@ use crate::{
 #[derive(Default)]
 pub struct World {
     bounds: OnceLock<Bounds>,
-    checkouts: Mutex<HashMap<PathBuf, Option<Arc<Checkout>>>>,
-    reflogs: Mutex<HashMap<(PathBuf, String), Arc<Reflog>>>,
+    files: ByPath<Option<Arc<Metadata>>>,
+    checkouts: ByPath<Option<Arc<Checkout>>>,
+    branches: ByPath<Option<String>>,
+    reflogs: ByPath<Arc<Reflog>>,
     processes: OnceLock<Table>,
+}
+
+/// Paths are compared as they are written, which is several times as fast.
+struct ByPath<T>(Mutex<HashMap<OsString, T>>);
+
+impl<T> Default for ByPath<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> ByPath<T> {
+    fn get(&self, path: &Path, look: impl FnOnce() -> T) -> T {
+        let known = || self.0.lock().expect("keeping an answer does not panic");
+        if let Some(answer) = known().get(path.as_os_str()) {
+            return answer.clone();
+        }
+        let answer = look();
+        known().insert(path.into(), answer.clone());
+        answer
+    }
 }
 
 impl World {
@@ -28,20 +53,33 @@ impl World {
         self.bounds.get_or_init(Bounds::read)
     }
 
+    /// It follows no link.
+    pub(super) fn file(&self, path: &Path) -> Option<Arc<Metadata>> {
+        self.files.get(path, || fs::symlink_metadata(path).ok().map(Arc::new))
+    }
+
     /// The worktree that holds `folder`, which need not exist any more.
     pub fn checkout(&self, folder: &Path) -> Option<Arc<Checkout>> {
-        let mut known = self.checkouts.lock().expect("looking does not panic");
-        if let Some(checkout) = known.get(folder) {
-            return checkout.clone();
-        }
-        let found = folder.is_absolute().then(|| Checkout::holding(&real(folder))).flatten();
-        known.entry(folder.to_owned()).or_insert(found.map(Arc::new)).clone()
+        let find =
+            || Checkout::holding(&real(Some(folder).filter(|it| it.is_absolute())?)).map(Arc::new);
+        self.checkouts.get(folder, find)
+    }
+
+    pub(super) fn branch(&self, checkout: &Checkout) -> Option<String> {
+        self.branches.get(&checkout.git_dir, || checkout.branch())
     }
 
     pub(super) fn reflog(&self, git_dir: &Path, name: &str) -> Arc<Reflog> {
-        let mut known = self.reflogs.lock().expect("looking does not panic");
-        let entry = known.entry((git_dir.to_owned(), name.to_owned()));
-        entry.or_insert_with(|| Arc::new(Reflog::read(git_dir, name))).clone()
+        let file = git_dir.join("logs").join(name);
+        self.reflogs.get(&file, || {
+            let found = self.file(&file);
+            let is_there = found.is_some() || self.file(&git_dir.join("reftable")).is_some();
+            Arc::new(if is_there {
+                Reflog::read(git_dir, name, found.as_deref())
+            } else {
+                Reflog::default()
+            })
+        })
     }
 
     pub(super) fn processes(&self) -> &Table {

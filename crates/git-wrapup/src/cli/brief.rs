@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use coda::text;
 use git_wrapup::{
-    brief::{Brief, Omitted},
+    brief::{Brief, Omitted, records_of},
     model::{Evidence, Item, Kind, Owner},
 };
 use itertools::Itertools;
@@ -66,6 +66,9 @@ fn describe(item: &Item, omitted: &Omitted) -> String {
         .iter()
         .filter(|it| !item.reason.contains(*it))
         .for_each(|it| _ = write!(line, "; waits for {it}"));
+    records_of(item)
+        .filter(|it| !item.reason.contains(&it.name))
+        .for_each(|it| _ = write!(line, "; parked in {it}"));
     if let Some(action) = &item.action {
         _ = write!(line, " → {}", summary_with_warning(action));
         action

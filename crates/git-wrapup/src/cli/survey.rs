@@ -90,23 +90,15 @@ fn print_brief(&Args { scope, json, close_if_done, .. }: &Args) -> Result<()> {
         output::plain(text);
         return Ok(());
     }
-    say(brief::fit(&survey, brief::MAX_BYTES - CLOSING_BYTES, |it| {
-        super::brief::render(it, scope)
-    }));
-    match close_if_done {
-        true if all.parts.is_empty() || brief::has_questions(&survey) => {
-            say("The session is still open.")
-        }
-        true => {
-            say("This session left nothing to ask about, and is closed.");
-            close::close(all, close::Args::default())?;
-        }
-        false => say(format_args!(
-            "{}\n{}",
-            one_line(&survey.next.command),
-            one_line(&survey.next.prompt)
-        )),
+    let (room, render) =
+        (brief::MAX_BYTES - CLOSING_BYTES, |it: &brief::Brief| super::brief::render(it, scope));
+    if close_if_done && !all.parts.is_empty() && !brief::has_questions(&survey) {
+        say(brief::fit_own(&survey, room, render));
+        say("This session left nothing to ask about, and is closed.");
+        return close::close(all, close::Args::default());
     }
+    say(brief::fit(&survey, room, render));
+    say("The session is still open.");
     Ok(())
 }
 

@@ -64,6 +64,9 @@ pub struct Survey {
     pub has_session: bool,
     #[serde(skip)]
     pub session_start: Option<i64>,
+    /// That session has said whether it has decisions, and findings.
+    #[serde(skip)]
+    pub is_handed_over: bool,
     /// With any, nothing is swept.
     #[serde(skip)]
     pub failed_fetches: Vec<Unchecked>,

@@ -55,7 +55,7 @@ impl Checkout {
     }
 
     pub fn is_linked(&self) -> bool {
-        self.git_dir != self.common_dir
+        self.git_dir.as_os_str() != self.common_dir.as_os_str()
     }
 
     /// Whether git tracks `path`, or anything in it.

@@ -16,7 +16,7 @@ use crate::{
     agents::{
         Agent, rows,
         tool::{Tool, ToolCall},
-        transcript::{Calls, Header, TimedCall},
+        transcript::{Calls, Header, Needs, TimedCall},
     },
     calls::{self, LATENCY, Made, Proof, Window, World},
     session::{
@@ -104,6 +104,9 @@ impl Reading {
         let read_row = |row: &[u8], offset, calls: &mut Calls| {
             calls.row = offset;
             (format.read_row)(row, calls);
+            for issued in calls.open.iter_mut().rev().take_while(|it| it.rows == [offset]) {
+                issued.needs = calls::needs(&issued.call);
+            }
         };
         for &offset in &self.open_rows {
             rows::read(&file, offset, |row, offset| {
@@ -158,17 +161,10 @@ impl Reading {
             self.started.and_then(|it| Timestamp::from_second(it.as_second() - LONGEST_CALL).ok());
         if let Some(issued) = issued.filter(|_| is_own) {
             let call = ToolCall::new(Tool::EnterWorktree, folder.to_owned());
-            self.take(
-                &TimedCall {
-                    id: String::new(),
-                    call,
-                    issued,
-                    ended: self.started,
-                    rows: Vec::new(),
-                },
-                agent,
-                world,
-            );
+            let mut calls = Calls::default();
+            calls.issue("", issued, Some(call));
+            calls.end("", self.started.unwrap_or(issued));
+            calls.done.iter().for_each(|done| self.take(done, agent, world));
         }
     }
 
@@ -181,9 +177,12 @@ impl Reading {
             // It may have been waiting for approval all along.
             None => Window::past(*issued, issued.checked_add(LATENCY).unwrap_or(*issued)),
         };
-        if call.folder != self.last_folder {
+        if call.folder.as_os_str() != self.last_folder.as_os_str() {
             self.last_folder.clone_from(&call.folder);
             self.touch(world.checkout(&call.folder).as_deref());
+        }
+        if timed.needs == Needs::Nothing && !call.is_background {
+            return;
         }
         let mut traces = calls::traces(call);
         traces.retain(|trace| ended.is_some() || *trace != Trace::Close);
@@ -207,7 +206,10 @@ impl Reading {
     }
 
     fn touch(&mut self, checkout: Option<&Checkout>) {
-        self.touched.extend(checkout.filter(|it| !self.touched.contains(it)).cloned());
+        let is_new = |it: &&Checkout| {
+            self.touched.iter().all(|other| other.root.as_os_str() != it.root.as_os_str())
+        };
+        self.touched.extend(checkout.filter(is_new).cloned());
     }
 
     fn claim(&mut self, Made { claim, at, checkout }: Made) {

@@ -10,7 +10,7 @@ use serde_json::{json, value::RawValue};
 
 use crate::agents::{
     rows::{self, Key},
-    tool::{Tool, ToolCall},
+    tool::{self, Input, Tool, ToolCall},
     transcript::{Calls, Format, Header, name_above},
 };
 
@@ -29,7 +29,9 @@ const MAX_TITLE_ROW: usize = 2_000;
 
 static TOOL: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use"));
 static ANSWERED: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use_id\""));
-static CALL: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use\""));
+static NAME: LazyLock<Key> = LazyLock::new(|| Key::new("\"name\""));
+static IS_ERROR: LazyLock<Key> = LazyLock::new(|| Key::new("\"is_error\""));
+static BACKGROUND: LazyLock<Key> = LazyLock::new(|| Key::new("background"));
 static SESSION: LazyLock<Key> = LazyLock::new(|| Key::new("\"sessionId\""));
 static TYPE: LazyLock<Key> = LazyLock::new(|| Key::new("\"type\""));
 static NOTIFIED: LazyLock<Key> = LazyLock::new(|| Key::new("<tool-use-id>"));
@@ -63,8 +65,7 @@ struct Block<'a> {
     #[serde(alias = "tool_use_id")]
     id: &'a str,
     name: &'a str,
-    #[serde(borrow)]
-    input: Option<&'a RawValue>,
+    input: Option<Input>,
     content: Option<Content>,
     is_error: Option<bool>,
 }
@@ -106,8 +107,27 @@ fn read_row(row: &[u8], calls: &mut Calls) {
     if !calls.header.is_understood {
         calls.header.is_understood = SESSION.is_in(row) && TYPE.is_in(row);
     }
-    if TOOL.is_in(row) {
-        if ANSWERED.values(row).any(|id| calls.is_open(id)) || CALL.is_in(row) {
+    if let Some(from_tool) = TOOL.rest_of(row) {
+        let is_unusual = || {
+            IS_ERROR.value(row).is_some_and(|value| value.starts_with(b"true"))
+                || BACKGROUND.is_in(row)
+        };
+        let is_wanted = match from_tool
+            .starts_with(b"\"tool_use_id")
+            .then(|| ANSWERED.values(from_tool).next())
+            .flatten()
+        {
+            // It writes one answer to a row, but may not always.
+            Some(id) => {
+                calls.needs_answer(id, row, is_unusual)
+                    || !calls.open.is_empty()
+                        && ANSWERED.values(from_tool).any(|id| calls.is_open(id))
+            }
+            None => {
+                calls.header.folder.as_os_str().is_empty() || NAME.values(row).any(tool::matters)
+            }
+        };
+        if is_wanted {
             rows::parse(row).into_iter().for_each(|row| read_message(row, calls));
         }
     } else if calls.open.iter().any(|open| open.call.is_background) && NOTIFIED.is_in(row) {
@@ -148,8 +168,7 @@ fn read_message(row: Row, calls: &mut Calls) {
     for block in row.message.content {
         match block.r#type {
             "tool_use" => {
-                let input = || serde_json::from_str(block.input?.get()).ok();
-                let call = ToolCall::of(block.name, input, &calls.header.folder);
+                let call = ToolCall::of(block.name, || block.input, &calls.header.folder);
                 calls.issue(block.id, row.timestamp, call);
             }
             "tool_result" => read_result(block, row.tool_use_result, row.timestamp, calls),

@@ -31,8 +31,13 @@ pub const FORMAT: Format = Format {
 
 /// Codex dates the start of a command only once it has waited a moment for its end.
 const LATE_START: Duration = Duration::from_millis(500);
+/// An answer says within so many bytes that its command has exited.
+const MAX_HEAD: usize = 500;
 
 static TYPE: LazyLock<Key> = LazyLock::new(|| Key::new("\"type\""));
+static EXITED: LazyLock<Key> = LazyLock::new(|| Key::new("Process exited"));
+static ID: LazyLock<Key> = LazyLock::new(|| Key::new("\"id\""));
+static STATUS: LazyLock<Key> = LazyLock::new(|| Key::new("\"status\""));
 static CALL_ID: LazyLock<Key> = LazyLock::new(|| Key::new("\"call_id\""));
 
 #[derive(Deserialize)]
@@ -142,7 +147,12 @@ fn read_call(row: &[u8], calls: &mut Calls) -> Option<()> {
 }
 
 fn read_output(row: &[u8], calls: &mut Calls) -> Option<()> {
-    CALL_ID.values(row).find(|id| calls.is_open(id))?;
+    let is_unusual = || !EXITED.is_in(&row[..row.len().min(MAX_HEAD)]);
+    calls
+        .open
+        .first()
+        .and_then(|_| CALL_ID.values(row).next())
+        .filter(|id| calls.needs_answer(id, row, is_unusual))?;
     let Row::<Output> { timestamp, payload: Output { call_id, output } } = rows::parse(row)?;
     let text = if let Value::String(text) = output { text } else { output.to_string() };
     let (head, printed) = text.split_once("Output:\n").unwrap_or(("", &text));
@@ -165,6 +175,11 @@ fn read_output(row: &[u8], calls: &mut Calls) -> Option<()> {
 
 /// The end of a command or a patch. One that a script of the model's ran has no other row.
 fn read_item(row: &[u8], calls: &mut Calls) -> Option<()> {
+    let (id, is_refusal) =
+        (ID.values(row).next()?, || STATUS.values(row).next() == Some("declined"));
+    if calls.is_open(id) && !calls.needs_answer(id, row, is_refusal) {
+        return None;
+    }
     let Row::<Completed> { timestamp, payload: Completed { item, started_at_ms } } =
         rows::parse(row)?;
     if item.status.as_deref() == Some("declined") {

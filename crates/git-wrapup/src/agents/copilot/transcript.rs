@@ -30,6 +30,9 @@ pub const FORMAT: Format = Format {
 };
 
 static TYPE: LazyLock<Key> = LazyLock::new(|| Key::new("\"type\""));
+static SHELL: LazyLock<Key> = LazyLock::new(|| Key::new("shellId: "));
+static EXITED: LazyLock<Key> = LazyLock::new(|| Key::new("with exit code "));
+static SUCCESS: LazyLock<Key> = LazyLock::new(|| Key::new("\"success\""));
 static CALL_ID: LazyLock<Key> = LazyLock::new(|| Key::new("\"toolCallId\""));
 
 #[derive(Deserialize)]
@@ -92,9 +95,7 @@ fn read_row(row: &[u8], calls: &mut Calls) {
             None
         }
         "tool.execution_start" => read_start(row, calls),
-        "tool.execution_complete" if CALL_ID.values(row).any(|id| calls.is_open(id)) => {
-            read_result(row, calls)
-        }
+        "tool.execution_complete" => read_result(row, calls),
         "system.notification" => read_notification(row, calls),
         _ => None,
     };
@@ -123,6 +124,11 @@ fn read_start(row: &[u8], calls: &mut Calls) -> Option<()> {
 
 /// Copilot CLI adds a last line in angle brackets to what a command printed.
 fn read_result(row: &[u8], calls: &mut Calls) -> Option<()> {
+    let is_unusual = || {
+        let is_success = SUCCESS.value(row).is_some_and(|value| value.starts_with(b"true"));
+        !is_success || SHELL.is_in(row) && !EXITED.is_in(row)
+    };
+    CALL_ID.values(row).next().filter(|id| calls.needs_answer(id, row, is_unusual))?;
     let Row::<Completed> { timestamp, data } = rows::parse(row)?;
     let call = calls.answered(data.tool_call_id)?;
     call.output = data.result.map(|it| it.content).unwrap_or_default();

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use crate::agents::{
     rows::{self, Key},
-    tool::{Tool, ToolCall},
+    tool::{self, Tool, ToolCall},
     transcript::{Calls, Format, Header, name_above},
 };
 
@@ -32,7 +32,9 @@ pub const FORMAT: Format = Format {
 const LONGEST_WAIT: Duration = Duration::from_secs(coda::time::DAY as u64);
 /// The call that is running is among the last so many bytes.
 const TAIL: u64 = 512 << 10;
+const TOPIC_TOOL: &str = "update_topic";
 
+static NAME: LazyLock<Key> = LazyLock::new(|| Key::new("\"name\""));
 static CALLS: LazyLock<Key> = LazyLock::new(|| Key::new("\"toolCalls\""));
 static SUMMARY: LazyLock<Key> = LazyLock::new(|| Key::new("\"summary\""));
 
@@ -99,7 +101,9 @@ fn header(path: &Path) -> Header {
 
 fn read_row(row: &[u8], calls: &mut Calls) {
     if CALLS.is_in(row) {
-        if let Some(Message { timestamp, tool_calls }) = rows::parse(row) {
+        if NAME.values(row).any(|name| tool::matters(name) || name == TOPIC_TOOL)
+            && let Some(Message { timestamp, tool_calls }) = rows::parse(row)
+        {
             tool_calls.iter().for_each(|call| read_call(call, timestamp, calls));
         }
     } else if (!calls.header.is_understood || SUMMARY.is_in(row))
@@ -116,7 +120,7 @@ fn read_row(row: &[u8], calls: &mut Calls) {
 /// A call is dated anew when it ends, so one whose start has no row began with its message.
 fn read_call(call: &Call, message: Timestamp, calls: &mut Calls) {
     // The model names each stretch of its work. Until a summary is written, the first name serves.
-    if call.name == "update_topic" && calls.header.title.is_none() {
+    if call.name == TOPIC_TOOL && calls.header.title.is_none() {
         calls.set_title(
             1,
             serde_json::from_str(call.args.get()).ok().and_then(|it: Topic| it.title),

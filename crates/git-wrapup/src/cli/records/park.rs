@@ -72,7 +72,8 @@ pub fn run(args: Args) -> Result<()> {
             let was_asked = record.confirmed || (may_ask && saved.is_none());
             let question = (!was_asked && !anchor::has_anchor(&record.next_action))
                 .then_some(anchor::QUESTION);
-            let correcting = format!("git wrapup park --supersedes {}", text::shell_word(&name));
+            let correcting =
+                here::command(format!("park --supersedes {}", text::shell_word(&name)));
             let asked = question.map(|asked| format!("\n{asked}\nIf so: {correcting} --next TEXT"));
             let saved = work.saved.as_ref().map(|saved| match work.is_earlier {
                 true => format!("\nIt keeps the work that was saved before: {saved}.\nTo save the work as it is now: {correcting} --save-again"),
