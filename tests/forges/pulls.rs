@@ -1,5 +1,6 @@
 //! Pull requests, checks and releases.
 
+use end_to_end::agent_rows::{AgentRows, Maker, Use};
 use serde_json::json;
 
 use crate::{
@@ -21,6 +22,7 @@ on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     a_contributor_s_pull_request_is_found_by_commit,
     a_fork_s_pull_requests_are_upstream,
     checks_and_releases_follow_the_merge,
+    what_a_session_published_is_known_from_its_transcript,
 ]);
 
 fn a_squash_from_a_scratch_worktree_has_landed(forge: &Forge) {
@@ -350,4 +352,31 @@ fn checks_and_releases_follow_the_merge(forge: &Forge) {
     survey.expect(&format!("pr:{pull}"), "landed", "released in v1");
     survey.expect("release:v2", "in-flight", "draft");
     survey.expect("release:v1", "landed", "published");
+}
+
+fn what_a_session_published_is_known_from_its_transcript(forge: &Forge) {
+    let [own, theirs] = ["own", "theirs"].map(|name| {
+        forge.branch(name);
+        forge.pull(name, "")
+    });
+    let issue = forge.issue("Retry", "");
+    let comment = forge.comment(issue, "Looked into it.");
+    let (path, anchor) = if forge.kind == Kind::GitLab {
+        ("-/merge_requests", "note_")
+    } else {
+        ("pull", "issuecomment-")
+    };
+    let printed = format!("{0}/{path}/{own}\n{0}/issues/{issue}#{anchor}{comment}", forge.url());
+    let now = jiff::Timestamp::now();
+    let mut rows =
+        AgentRows::begin(Maker::Codex, &forge.repo.sandbox.path("home"), &forge.repo.path, now);
+    let call = rows.call(&Use::Shell("gh pr create && gh issue comment"), &printed, now, now);
+    rows.add(&call);
+    let survey = forge.repo.survey();
+    assert_eq!(survey.expect(&format!("pr:{own}"), "in-flight", "")["session"]["id"], rows.id);
+    assert_eq!(
+        survey.expect(&format!("comment:{comment}"), "landed", "Looked into")["session"]["id"],
+        rows.id
+    );
+    assert!(survey.item(&format!("pr:{theirs}"))["session"].is_null());
 }

@@ -131,3 +131,14 @@ fn new_work_on_a_parked_branch_keeps_the_session_open() {
         .says("1 changed file");
     session.wrapup(&survey).ok().says("is closed");
 }
+
+#[test]
+fn a_file_that_the_session_only_moved_keeps_it_open() {
+    let repo = Sandbox::new().repo("app");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("git mv README.md NOTES.md");
+    for kind in ["decision", "finding"] {
+        session.wrapup(&["note", kind, "--none"]).ok();
+    }
+    session.wrapup(&["survey", "--brief", "--close-if-done"]).ok().says("still open");
+}

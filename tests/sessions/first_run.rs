@@ -105,6 +105,15 @@ fn finds_what_it_left(maker: Maker) {
     assert_eq!(ids(&mut mine.items().iter().map(|item| &item["id"])), made);
 
     let survey = repo.survey_with(&["--all"]);
+    // Claude Code keeps what its background commands printed.
+    let tasks = survey
+        .items()
+        .iter()
+        .filter_map(|item| item["id"].as_str())
+        .find(|id| id.ends_with("/tasks"));
+    assert_eq!(tasks.is_some(), maker == Maker::Claude);
+    made.extend(tasks.map(str::to_owned));
+    made.sort();
     let attributed =
         survey.items().iter().filter(|item| item["session"]["agent"] == maker.program());
     assert_eq!(ids(&mut attributed.map(|item| &item["id"])), made);

@@ -41,6 +41,7 @@ fn each_item_says_its_session_by_title_and_date() {
             (&json!(title), &json!([format!("branch:{maker:?}")]))
         );
     }
+    repo.wrapup(&["doctor"]).says("1 session of Claude Code, 1 session of Codex");
     assert_eq!(sessions(&repo, &["--since", "1h"]).len(), 4);
     assert!(sessions(&repo, &["--since", "2999-01-01"]).is_empty());
     repo.sandbox
@@ -317,6 +318,7 @@ fn nothing_private_is_printed_or_stored_and_one_setting_turns_it_off() {
     home.sh("rm -r .cache");
     assert_eq!(home.snapshot(), transcripts);
 
+    repo.survey();
     repo.git(&["config", "--global", "wrapup.transcripts", "false"]);
     assert!(repo.survey().items().iter().all(|item| item["session"].is_null()));
     repo.wrapup(&["sessions"]).ok().says("wrapup.transcripts is off");
@@ -398,4 +400,92 @@ fn with_no_session_at_all_since_goes_by_the_reflog() {
         .ok()
         .says("apply --debris --since 2019-12-31T00:00:00Z");
     repo.wrapup(&["survey", "--since", "soon"]).exits(2).says("`yesterday`");
+}
+
+#[test]
+fn a_folder_that_the_person_has_put_something_in_is_not_debris() {
+    let repo = Sandbox::new().repo("app");
+    repo.write("notes.txt", "precious");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("mkdir -p $TMPDIR/aside $TMPDIR/used $TMPDIR/top/below && git clone -q . $TMPDIR/clone 2>&1 && echo start");
+    session.ran("mv notes.txt $TMPDIR/aside/");
+    repo.sh("sleep 1 && echo mine > $TMPDIR/used/mine");
+    // It is resumed an hour later.
+    let later = Timestamp::now() + Duration::from_secs(3_600);
+    let rows = session.rows.call(&Use::Shell("ls"), "", later, later);
+    session.rows.add(&rows);
+    let survey = repo.survey();
+    survey.expect(&path(&repo, "aside"), "in-flight", "something older");
+    survey.expect(&path(&repo, "used"), "in-flight", "changed since");
+    for name in ["top", "clone"] {
+        survey.expect(&path(&repo, name), "debris", "an earlier session");
+    }
+}
+
+#[test]
+fn a_session_is_wrapped_up_only_by_a_close_that_ran_and_only_until_it_goes_on() {
+    let repo = Sandbox::new().repo("app");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    session.ran("mkdir $TMPDIR/made");
+    session.ran("false && git wrapup close; true");
+    assert_eq!(sessions(&repo, &[]).len(), 1);
+    session.wrapup(&["close"]).ok();
+    assert!(sessions(&repo, &[]).is_empty());
+    let running = session.rows_of(&Use::Shell("make"), "true");
+    session.rows.add(&running[..1]);
+    repo.survey().held(&path(&repo, "made"), &format!("session:{}", session.rows.id));
+}
+
+#[test]
+fn a_branch_names_its_maker_and_is_also_left_by_whoever_moved_it_last() {
+    let repo = Sandbox::new().repo("app");
+    let mut first = Recorded::begin(Maker::Claude, &repo);
+    first.ran("git switch -qc feature");
+    Recorded::begin(Maker::Codex, &repo).ran("git commit -q --allow-empty -m More");
+    assert_eq!(repo.survey().item("branch:feature")["session"]["id"], first.rows.id);
+    assert_eq!(sessions(&repo, &[]).len(), 2);
+}
+
+#[test]
+fn a_session_whose_folder_is_in_no_repository_is_still_found() {
+    let repo = Sandbox::new().repo("app");
+    repo.git(&["worktree", "add", "-q", "--detach", "../tree"]);
+    Recorded::begin(Maker::Claude, &repo.sandbox.at("tree"))
+        .ran("git switch -qc feature && mkdir $TMPDIR/from-tree");
+    repo.git(&["worktree", "remove", "../tree"]);
+    Recorded::begin(Maker::Codex, &repo.sandbox.at("home")).ran("mkdir $TMPDIR/from-home");
+    let listed = sessions(&repo, &[]);
+    assert_eq!(
+        (listed.len(), &listed[0]["items"]),
+        (1, &json!(["branch:feature", path(&repo, "from-tree")]))
+    );
+    assert_eq!(sessions(&repo, &["--all"])[0]["items"], json!([path(&repo, "from-home")]));
+    repo.wrapup(&["apply", "--all", &path(&repo, "from-home"), "--yes"]).ok();
+    assert!(!repo.sandbox.path("tmp/from-home").exists());
+}
+
+#[test]
+fn only_the_address_that_a_command_created_is_claimed() {
+    let repo = Sandbox::new().repo("app");
+    let mut session = Recorded::begin(Maker::Claude, &repo);
+    let url = |number| format!("https://forge.invalid/acme/app/pull/{number}");
+    for (command, output) in [
+        (
+            "gh pr create --fill; gh pr list --json url -q .[].url",
+            format!("{}\n{}", url(1), url(2)),
+        ),
+        ("gh issue list --label new", url(3)),
+        (
+            "gh pr create --fill",
+            format!("a pull request for branch \"x\" already exists:\n{}", url(4)),
+        ),
+        ("gh pr view 5 && gh -R acme/app pr create", format!("See {} CUT\n{}", url(5), url(6))),
+    ] {
+        let rows =
+            session.rows.call(&Use::Shell(command), &output, Timestamp::now(), Timestamp::now());
+        // JavaScript can cut an output in the middle of a character.
+        rows.iter()
+            .for_each(|row| session.rows.add_text(&format!("{row}\n").replace("CUT", "\\ud83d")));
+    }
+    assert_eq!(sessions(&repo, &[])[0]["items"], json!([format!("pr:{}", url(6))]));
 }

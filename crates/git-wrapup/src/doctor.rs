@@ -9,23 +9,25 @@ use coda::{
 };
 use itertools::Itertools;
 
-use crate::{journal, local, model::Options, setup, system::engine::Engine};
+use crate::{journal, leftovers, local, model::Options, setup, system::engine::Engine};
 
 const OLDEST_GIT: (u32, u32) = (2, 39);
 
 pub fn run(options: &Options) -> Vec<(&'static str, Result<String>)> {
     let mut findings = vec![("git", git())];
-    match Repo::discover(".".as_ref()) {
+    let repo = Repo::discover(".".as_ref());
+    match &repo {
         Ok(repo) => {
-            findings.extend(in_repository(&repo, options));
-            findings.extend(crate::forge::doctor::diagnose(&repo));
+            findings.extend(in_repository(repo, options));
+            findings.extend(crate::forge::doctor::diagnose(repo));
         }
-        Err(cause) => findings.push(("repository", Err(cause))),
+        Err(cause) => findings.push(("repository", Err(cause.clone()))),
     }
     let install_editor = "install coda-lsp to park and resume from an editor";
     let install_pages = "`git wrapup setup man` makes `git wrapup --help` work";
     findings.extend([
         ("agents", setup::diagnose()),
+        ("transcripts", leftovers::diagnose(repo.as_ref().ok(), options)),
         ("containers", engine()),
         ("editors", answers("coda-lsp", &["--version"], install_editor)),
         ("man pages", answers("man", &["-w", "git-wrapup"], install_pages)),

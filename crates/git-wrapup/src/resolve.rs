@@ -86,7 +86,11 @@ fn combine(mut findings: Vec<Findings>) -> Survey {
             items.entry(id).and_modify(|item| item.owner = owner);
         }
         for (id, session) in found.sessions {
-            items.entry(id).and_modify(|item| item.session = session);
+            let Some(item) = items.get_mut(&id) else { continue };
+            match &item.session {
+                None => item.session = Some(session),
+                Some(maker) => item.last_session = (maker.id != session.id).then_some(session),
+            }
         }
         for (id, time) in found.touched {
             items.entry(id).and_modify(|item| item.touched = item.touched.max(Some(time)));

@@ -1,7 +1,7 @@
 //! The sessions that matter to one repository, each as its ledgers and its transcripts tell it.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     path::Path,
     sync::{Arc, OnceLock},
 };
@@ -19,10 +19,13 @@ use crate::{
     session::{
         account::{IDLE, Session},
         caller,
+        entry::Claim,
         ledger::LedgerDir,
-        transcript::{Claimed, Transcript},
+        trace::EngineTrace,
+        transcript::{Claimed, StrayBranch, Transcript},
     },
     system::{
+        checkout::Checkout,
         engine::{Engine, Inventory},
         process::{Glance, boot_time},
     },
@@ -37,7 +40,7 @@ pub struct Machine {
     pub extent: Extent,
     pub processes: Glance,
     transcripts: OnceLock<Transcripts>,
-    no_transcripts: Transcripts,
+    no_transcripts: OnceLock<Transcripts>,
     with_temp_folders: OnceLock<BTreeSet<String>>,
     temp_folders: OnceLock<Vec<TempFolder>>,
     /// Without the images, and with them.
@@ -59,7 +62,7 @@ impl Machine {
         let outside =
             || Config::read(Git::at(".".as_ref())).is_ok_and(|config| is_allowed(&config));
         if !repo.map_or_else(outside, |repo| is_allowed(&repo.config)) {
-            return &self.no_transcripts;
+            return self.no_transcripts.get_or_init(Transcripts::off);
         }
         let caller = caller.map(|session| session.id.as_str());
         self.transcripts.get_or_init(|| {
@@ -116,10 +119,14 @@ impl Roster {
         let transcripts = machine.transcripts(Some(repo), caller.as_ref(), options);
         let unchecked = transcripts.unchecked.clone();
 
-        let told = transcripts.sessions.iter().filter(|(id, it)| {
-            it.transcript.has_touched(here) && machine.may_have_left_something(id, it)
+        let world = World::default();
+        let told = transcripts.sessions.iter().filter_map(|(id, summary)| {
+            let transcript = as_seen_from(repo, &summary.transcript, &world, options.all)?;
+            let is_found = transcript.claims.len() > summary.transcript.claims.len();
+            (is_found || machine.may_have_left_something(id, summary)).then_some((id, transcript))
         });
-        let mut ids = BTreeSet::from_iter(told.map(|(id, _)| id.clone()));
+        let told: HashMap<_, _> = told.collect();
+        let mut ids = BTreeSet::from_iter(told.keys().copied().cloned());
         ids.extend(LedgerDir::of_repository(here).ids());
         if ids.is_empty() && caller.is_none() {
             return Self { unchecked, ..Self::default() };
@@ -129,10 +136,12 @@ impl Roster {
         ids.extend(running.map(|(id, _)| id.clone()));
         ids.retain(|id| caller.as_ref().is_none_or(|caller| caller.id != *id));
 
-        let world = World::default();
-        let complete = |session: Session| {
+        let complete = |mut session: Session| {
             let summary = transcripts.sessions.get(&session.id);
-            completed(session, summary, &world, || inventory(machine, options))
+            let transcript = told.get(&session.id).or(summary.map(|it| &it.transcript));
+            transcript.into_iter().for_each(|it| session.add_transcript(it.clone()));
+            let engine = summary.map(|it| it.engine.clone()).unwrap_or_default();
+            with_later_claims(session, engine, &world, || inventory(machine, options))
         };
         let others = ids.iter().map(|id| complete(Session::read(id, Some(here))));
         let others = others.filter(|it| it.is_live() || it.has_worked_in(here)).map(Arc::new);
@@ -156,37 +165,63 @@ fn inventory(machine: &Machine, options: &Options) -> Option<Inventory> {
     machine.inventory(&engine, true).ok()
 }
 
-/// Adds its transcript, and what its commands have made since their hooks ran.
-fn completed(
+/// The transcript, if its session worked in this repository. One that is of no repository any more counts as
+/// this one's if it moved a branch here, and in a survey of all repositories.
+fn as_seen_from(
+    repo: &Repo,
+    transcript: &Arc<Transcript>,
+    world: &World,
+    is_all: bool,
+) -> Option<Arc<Transcript>> {
+    let moves = transcript.stray_branches.iter().filter_map(|StrayBranch(name, issued, ended)| {
+        let [issued, ended] = [issued, ended].map(|time| Timestamp::from_millisecond(*time).ok());
+        let at = world.moved(&repo.common_dir, name, &Window::past(issued?, ended?))?;
+        Some(Claimed {
+            claim: Claim::Branch(name.clone()),
+            at,
+            repo: Some(repo.common_dir.clone()),
+            is_inferred: true,
+        })
+    });
+    let moves: Vec<_> = moves.collect();
+    let has_no_repository = || !transcript.touched.iter().any(|it| world.exists(&it.common_dir));
+    if moves.is_empty() && !(is_all && has_no_repository()) {
+        return transcript.has_touched(&repo.common_dir).then(|| transcript.clone());
+    }
+    let mut seen = Transcript::clone(transcript);
+    seen.claims.extend(moves);
+    seen.touched.push(Checkout::from(repo));
+    Some(Arc::new(seen))
+}
+
+/// Adds what its commands have made since their hooks ran, and what the engine has of its calls.
+fn with_later_claims(
     mut session: Session,
-    summary: Option<&Summary>,
+    mut engine: Vec<(Window, EngineTrace)>,
     world: &World,
     inventory: impl FnOnce() -> Option<Inventory>,
 ) -> Session {
-    let mut engine = summary.map(|it| it.engine.clone()).unwrap_or_default();
-    summary.iter().for_each(|it| session.add_transcript(it.transcript.clone()));
     let background = std::mem::take(&mut session.background);
     let active = session
         .active
         .filter(|_| background.is_empty() || !session.is_live())
         .unwrap_or_else(Timestamp::now);
     for (issued, folder, traces) in background {
-        let news = Proof::new(world, Window::unended(issued, active), &folder).check(traces);
+        let news = Proof {
+            is_background: true,
+            ..Proof::new(world, Window::unended(issued, active), &folder)
+        }
+        .check(traces);
         engine.extend(news.engine);
         for made in news.made {
             let repo = made.checkout.map(|checkout| checkout.common_dir.clone());
-            session.claims.push(Claimed {
-                claim: made.claim,
-                at: made.at,
-                repo,
-                is_inferred: true,
-            });
+            session.add_claim(Claimed { claim: made.claim, at: made.at, repo, is_inferred: true });
         }
     }
     if let Some(inventory) = (!engine.is_empty()).then(inventory).flatten() {
         for (claim, second) in calls::engine_claims(&engine, &inventory, None) {
             let at = Timestamp::from_second(second).unwrap_or_default();
-            session.claims.push(Claimed { claim, at, repo: None, is_inferred: true });
+            session.add_claim(Claimed { claim, at, repo: None, is_inferred: true });
         }
     }
     session

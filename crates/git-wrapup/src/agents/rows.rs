@@ -7,7 +7,10 @@ use std::{
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
-use serde::de::IgnoredAny;
+use serde::{
+    Deserialize, Deserializer,
+    de::{IgnoredAny, SeqAccess, Visitor},
+};
 
 /// A longer row is skipped. A model can write no call that is a tenth as long.
 const MAX_ROW: usize = 7 << 20;
@@ -54,8 +57,42 @@ pub fn read(
 }
 
 /// Parses a row. An editor may have put a byte order mark before the first.
-pub fn parse<'a, T: serde::Deserialize<'a>>(row: &'a [u8]) -> Option<T> {
-    serde_json::from_slice(row.strip_prefix("\u{feff}".as_bytes()).unwrap_or(row)).ok()
+pub fn parse<'a, T: Deserialize<'a>>(row: &'a [u8]) -> Option<T> {
+    serde_json::from_str(str::from_utf8(row).ok()?.trim_start_matches('\u{feff}')).ok()
+}
+
+/// What a tool printed: a string, or a list of parts that have one. An agent that is written in JavaScript
+/// may cut it in the middle of a character, which a `String` would refuse.
+#[derive(Default)]
+pub struct Printed(pub String);
+
+impl<'de> Deserialize<'de> for Printed {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_bytes(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Printed {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("text")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
+        Ok(Self(bstr::ByteSlice::to_str_lossy(bytes).into_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut parts: A) -> Result<Self, A::Error> {
+        #[derive(Deserialize)]
+        struct Part {
+            text: Option<Printed>,
+        }
+        while let Some(Part { text }) = parts.next_element()? {
+            self.0.extend(text.map(|text| text.0 + "\n"));
+        }
+        Ok(self)
+    }
 }
 
 /// Finds a key of a row without parsing it, which would take many times as long.

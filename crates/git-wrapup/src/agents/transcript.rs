@@ -19,9 +19,10 @@ const MAX_DEPTH: usize = 5;
 /// Calls that never got an answer are given up, oldest first, past this many.
 const MAX_OPEN: usize = 64;
 
+pub const SETTING: &str = "wrapup.transcripts";
+
 /// Whether transcripts may be read.
 pub fn is_allowed(config: &Config) -> bool {
-    const SETTING: &str = "wrapup.transcripts";
     config.get(SETTING).is_none() || config.is_true(SETTING)
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::{shell::Step, window::Window};
+use super::{step::Step, window::Window};
 use crate::{
     session::{
         baseline::Baseline,

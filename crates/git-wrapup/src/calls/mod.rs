@@ -2,10 +2,12 @@
 //! a call, and `proof` keeps those that were made while it ran.
 
 mod engine;
+mod glance;
 mod moves;
 mod paths;
 mod proof;
 mod shell;
+mod step;
 mod traces;
 mod window;
 mod world;

@@ -1,6 +1,8 @@
 //! The files and folders that a call wrote, and which of them it can be proved to have made.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
 
 use super::proof::Proof;
 use crate::{
@@ -10,6 +12,9 @@ use crate::{
     },
     system::{checkout::Position, walk::dated},
 };
+
+/// One `mkdir -p` makes all of its folders within this time.
+const AT_ONCE: std::time::Duration = std::time::Duration::from_millis(50);
 
 impl Proof<'_> {
     /// What is not proven to be new is listed as written, with no action.
@@ -46,6 +51,7 @@ impl Proof<'_> {
                 );
             }
         } else if is_created && self.is_scratch(&path) {
+            let (path, born) = self.top_of(path, born, written);
             let claim = match is_handoff(&path) {
                 true => Claim::Handoff(path, self.position()),
                 false => Claim::Scratch(Scratch::new(path, Origin::Created)),
@@ -54,6 +60,25 @@ impl Proof<'_> {
         } else if is_created || path.is_file() && (by_tool || born.is_some()) {
             self.claim(Claim::Wrote(path), changed.or(born));
         }
+    }
+
+    /// `mkdir -p` also makes the folders above the one that it names.
+    fn top_of(
+        &self,
+        path: PathBuf,
+        born: Option<Timestamp>,
+        written: Written,
+    ) -> (PathBuf, Option<Timestamp>) {
+        let above = path
+            .ancestors()
+            .skip(1)
+            .take_while(|_| written == Written::IfAfterIssue && path.is_dir());
+        let new = above.map_while(|folder| {
+            let earliest = self.window.issued.max(born?.checked_sub(AT_ONCE).ok());
+            let born = dated(self.world.file(folder)?.created());
+            (born >= earliest && self.is_scratch(folder)).then(|| (folder.to_owned(), born))
+        });
+        new.last().unwrap_or_else(|| (path.clone(), born))
     }
 
     fn is_scratch(&self, path: &Path) -> bool {

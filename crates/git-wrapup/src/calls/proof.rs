@@ -34,6 +34,8 @@ pub struct News {
     pub touched: Vec<Arc<Checkout>>,
     /// These are checked apart, as the engine may be off now and on later.
     pub engine: Vec<(Window, EngineTrace)>,
+    /// Branches that it named in a folder that is in no repository now.
+    pub stray_branches: Vec<String>,
     /// It may have left a process running.
     pub may_detach: bool,
     pub closes: bool,
@@ -48,24 +50,40 @@ pub struct Proof<'a> {
     pub scratchpad: Option<PathBuf>,
     /// The program of the agent, if its processes have to be known by the time of their start.
     pub unnamed_starter: Option<&'static str>,
+    /// The call went on in the background.
+    pub is_background: bool,
     pub news: News,
 }
 
 impl<'a> Proof<'a> {
     pub fn new(world: &'a World, window: Window, folder: &Path) -> Self {
         let here = world.checkout(folder);
-        Self { world, window, here, scratchpad: None, unnamed_starter: None, news: News::default() }
+        Self {
+            world,
+            window,
+            here,
+            scratchpad: None,
+            unnamed_starter: None,
+            is_background: false,
+            news: News::default(),
+        }
     }
 
     pub fn check(mut self, traces: Vec<Trace>) -> News {
+        let whole = self.window;
         for trace in traces {
+            // A server can run for hours after its `git pull`, while the person commits.
+            let is_git =
+                matches!(trace, Trace::Branches { .. } | Trace::Worktree(_) | Trace::Stash(_));
+            self.window = if is_git && self.is_background { whole.first_minute() } else { whole };
             match trace {
                 Trace::Path(path, written) => self.check_path(&path, written),
                 Trace::Visit(folder) => self.news.touched.extend(self.world.checkout(&folder)),
                 Trace::Branches { folder, names, current } => {
                     // The folder may be a worktree that has been removed since.
-                    if let Some(checkout) = self.world.checkout(&folder).or(self.here.clone()) {
-                        self.check_git(&checkout, names, current);
+                    match self.world.checkout(&folder).or(self.here.clone()) {
+                        Some(checkout) => self.check_git(&checkout, names, current),
+                        None => self.news.stray_branches.extend(names),
                     }
                 }
                 Trace::Worktree(folder) => {
@@ -117,18 +135,18 @@ impl<'a> Proof<'a> {
             (false, _) => {}
         }
         for name in names {
-            if let Some(moved) = self.last_move(checkout, &format!("refs/heads/{name}")) {
+            let moved = match self.window.is_past() {
+                true => self.world.moved(&checkout.common_dir, &name, &self.window),
+                false => self.just_moved(checkout, &format!("refs/heads/{name}")),
+            };
+            if let Some(moved) = moved {
                 self.claim_in(Some(checkout.clone()), Claim::Branch(name), Some(moved));
             }
         }
     }
 
-    /// When the ref last moved during the call. Just after it, the ref's own file tells.
-    fn last_move(&self, checkout: &Checkout, name: &str) -> Option<Timestamp> {
-        if self.window.is_past() {
-            let log = self.world.reflog(&checkout.common_dir, name);
-            return log.during(&self.window).last().map(|(_, time)| time);
-        }
+    /// Just after a call, the ref's own file tells whether it moved.
+    fn just_moved(&self, checkout: &Checkout, name: &str) -> Option<Timestamp> {
         let file =
             fs::metadata(checkout.common_dir.join(name)).ok().filter(fs::Metadata::is_file)?;
         dated(file.modified()).filter(|moved| self.window.has(*moved))
@@ -136,7 +154,7 @@ impl<'a> Proof<'a> {
 
     fn check_stash(&mut self, folder: &Path) {
         let may_read = |it: &Arc<Checkout>| {
-            self.window.is_past() || self.last_move(it, "refs/stash").is_some()
+            self.window.is_past() || self.just_moved(it, "refs/stash").is_some()
         };
         let Some(checkout) = self.world.checkout(folder).filter(may_read) else { return };
         let (log, window) = (self.world.reflog(&checkout.common_dir, "refs/stash"), self.window);

@@ -1,39 +1,26 @@
 //! A rough reading of a shell command, for the names in it. It is no proof of anything: whatever
 //! it turns up is checked against the file system or the engine before it is claimed.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    mem::take,
+    path::{Path, PathBuf},
+};
 
-use crate::agents::transcript::Needs;
+use super::step::{IfThere, Step};
 
 /// Stand for `>` and `>>` where the shell takes them as such.
 const OVERWRITE: &str = "\u{1}";
 const APPEND: &str = "\u{2}";
-/// Programs whose `-o` names a file that they write.
-const WITH_OUTPUT: [&str; 10] =
-    ["curl", "cc", "c++", "gcc", "g++", "clang", "clang++", "rustc", "go", "pandoc"];
 /// Words that can stand before the program.
-const PREFIXES: [&str; 8] = ["sudo", "env", "nohup", "time", "exec", "then", "do", "{"];
-
-/// What a step does to a path that is already there.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum IfThere {
-    Fails,
-    /// It overwrites the file, or uses the folder.
-    Takes,
-    /// What the file held is still in it.
-    Adds,
-}
-
-/// One simple command.
-#[derive(Debug, PartialEq)]
-pub struct Step {
-    /// The folder that it ran in, after any `cd` before it and its own `-C`.
-    pub folder: PathBuf,
-    pub program: String,
-    pub arguments: Vec<String>,
-    /// The files that its output was sent to.
-    pub outputs: Vec<(String, IfThere)>,
-}
+const PREFIXES: [&str; 18] = [
+    "sudo", "env", "nohup", "setsid", "nice", "time", "timeout", "exec", "command", "export", "if",
+    "then", "else", "while", "until", "do", "!", "{",
+];
+/// A shell may be given a command that starts another shell, this many times over.
+const MAX_NESTING: usize = 2;
+/// Variables can double a word again and again.
+const MAX_WORD: usize = 4_096;
 
 /// Past 64 kB, the rest of a command is a here-document, and the rest of its output a log.
 pub fn head(text: &str) -> &str {
@@ -54,29 +41,53 @@ fn without_here_documents(command: &str) -> String {
     kept
 }
 
+enum Part {
+    Command(String),
+    /// A subshell begins or ends. What it changes lasts only that long.
+    Open,
+    Close,
+}
+
 /// Splits at the operators that are outside quotes and comments, and marks the redirections.
-fn simple_commands(command: &str) -> Vec<String> {
+fn parts(command: &str) -> Vec<Part> {
     let (mut all, mut text) = (Vec::new(), String::with_capacity(command.len()));
     let (mut quote, mut outer) = (None, Vec::new());
     let mut chars = command.chars().peekable();
+    let mut end = |text: &mut String, bracket: Option<Part>| {
+        all.extend((!text.trim().is_empty()).then(|| Part::Command(text.clone())));
+        all.extend(bracket);
+        text.clear();
+    };
     while let Some(c) = chars.next() {
         match (quote, c) {
-            (None | Some('"'), '\\') => text.extend([c].into_iter().chain(chars.next())),
+            (None | Some('"'), '\\') => match chars.next() {
+                Some('\n') | None => text.push(' '),
+                Some(escaped) => text.extend([c, escaped]),
+            },
             (None, '(') | (Some('"'), '(') if quote.is_none() || text.ends_with('$') => {
                 text.extend(quote);
                 outer.push(quote.take());
-                all.push(std::mem::take(&mut text));
+                end(&mut text, Some(Part::Open));
             }
             (None, ')') => {
                 quote = outer.pop().flatten();
-                all.push(std::mem::replace(&mut text, String::from_iter(quote)));
+                end(&mut text, Some(Part::Close));
+                text.extend(quote);
             }
-            (None, ';' | '&' | '|' | '\n' | '`') => all.push(std::mem::take(&mut text)),
+            (None, ';' | '&' | '|' | '\n' | '`') => end(&mut text, None),
             (None, '#') if text.is_empty() || text.ends_with([' ', '\t']) => {
                 while chars.next_if(|c| *c != '\n').is_some() {}
             }
             (None, '>') => {
-                text.extend([" ", chars.next_if_eq(&'>').map_or(OVERWRITE, |_| APPEND), " "])
+                // The number of a stream is no argument, and `>&2` names no file.
+                if text == "2" || text.ends_with(" 2") || text.ends_with(" 1") {
+                    text.pop();
+                }
+                match chars.next_if(|c| ['>', '&'].contains(c)) {
+                    Some('&') if chars.next_if(|c| c.is_ascii_digit() || *c == '-').is_some() => {}
+                    Some('>') => text.extend([" ", APPEND, " "]),
+                    _ => text.extend([" ", OVERWRITE, " "]),
+                }
             }
             _ => {
                 if quote.map_or(c == '"' || c == '\'', |open| open == c) {
@@ -86,187 +97,150 @@ fn simple_commands(command: &str) -> Vec<String> {
             }
         }
     }
-    all.push(text);
+    end(&mut text, None);
     all
 }
 
-pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
-    let mut folder = cwd.to_owned();
-    let mut steps = Vec::new();
-    let command = head(command).replace("\\\n", " ");
-    let texts = simple_commands(&without_here_documents(&command));
-    for text in texts.into_iter().filter(|text| !text.trim().is_empty()) {
-        let words = shlex::split(&text)
+/// What the steps so far have set.
+#[derive(Clone)]
+struct Scope {
+    folder: PathBuf,
+    variables: Vec<(String, String)>,
+}
+
+impl Scope {
+    fn variable(&self, name: &str) -> Option<String> {
+        match self.variables.iter().rfind(|(known, _)| known == name) {
+            Some((_, value)) => Some(value.clone()),
+            None if name == "TMPDIR" => env::temp_dir().into_os_string().into_string().ok(),
+            None if name == "HOME" => env::home_dir()?.into_os_string().into_string().ok(),
+            None if name == "PWD" => self.folder.to_str().map(str::to_owned),
+            None => None,
+        }
+    }
+
+    /// Fills in the variables that are known. Any other stays as it is, and so names nothing.
+    fn expand(&self, mut word: String) -> String {
+        if word.starts_with("~/") {
+            word.replace_range(..1, "$HOME");
+        }
+        let mut done = 0;
+        while let Some(at) =
+            word[done..].find('$').map(|at| done + at).filter(|_| word.len() < MAX_WORD)
+        {
+            let rest = &word[at + 1..];
+            let plain = || {
+                rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                    .next()
+                    .map(|it| (it, it.len()))
+            };
+            let braced = rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+            let braced =
+                braced.and_then(|(inner, _)| Some((inner.split(":-").next()?, inner.len() + 2)));
+            let known = braced
+                .or_else(plain)
+                .and_then(|(name, length)| Some((self.variable(name)?, length)));
+            done = at + known.as_ref().map_or(1, |(value, _)| value.len());
+            known
+                .into_iter()
+                .for_each(|(value, length)| word.replace_range(at..=at + length, &value));
+        }
+        word
+    }
+
+    fn step(&mut self, text: &str) -> Step {
+        let words = shlex::split(text)
             .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
-        let (mut plain, mut outputs) = (Vec::new(), Vec::new());
+        let (mut arguments, mut outputs) = (Vec::with_capacity(words.len()), Vec::new());
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
+            let mut target = |if_there| words.next().map(|file| (self.expand(file), if_there));
             match word.as_str() {
-                OVERWRITE => outputs.extend(words.next().map(|file| (file, IfThere::Takes))),
-                APPEND => outputs.extend(words.next().map(|file| (file, IfThere::Adds))),
-                _ => plain.push(word),
+                OVERWRITE => outputs.extend(target(IfThere::Takes)),
+                APPEND => outputs.extend(target(IfThere::Adds)),
+                _ => with_braces_expanded(self.expand(word), &mut arguments),
             }
         }
-        let is_prefix = |word: &String| word.contains('=') || PREFIXES.contains(&word.as_str());
-        let mut plain = plain.into_iter().skip_while(is_prefix);
-        let program =
-            plain.next().unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned();
-        let mut step =
-            Step { folder: folder.clone(), program, arguments: plain.collect(), outputs };
+        // `timeout` is followed by a number, and some of the others by flags.
+        let is_prefix = |word: &&String| {
+            word.contains('=')
+                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                || PREFIXES.contains(&word.as_str())
+        };
+        let prefixes = arguments.iter().take_while(is_prefix).count();
+        let assigned = arguments.drain(..prefixes).filter_map(|word| {
+            word.split_once('=').map(|(name, value)| (name.into(), value.into()))
+        });
+        self.variables.extend(assigned);
+        let program = if arguments.is_empty() { String::new() } else { arguments.remove(0) };
+        let program = program.rsplit_once('/').map_or(program.clone(), |(_, name)| name.to_owned());
+        let mut step = Step { folder: self.folder.clone(), program, arguments, outputs };
         match (step.program.as_str(), step.arguments.as_slice()) {
-            ("cd" | "pushd", [target, ..]) => {
-                folder = Some(step.path(target)).filter(|it| it.is_dir()).unwrap_or(folder)
+            ("cd" | "pushd", [target, ..]) if step.path(target).is_dir() => {
+                self.folder = step.path(target)
             }
             ("git", [flag, target, ..]) if flag == "-C" => step.folder = step.path(target),
             _ => {}
         }
-        steps.push(step);
+        step
     }
+}
+
+/// `a/{b,c}` is two words.
+fn with_braces_expanded(word: String, words: &mut Vec<String>) {
+    let list =
+        word.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+    match list.filter(|(_, (inner, _))| {
+        inner.contains(',') && word.len() < MAX_WORD && !word.contains(' ')
+    }) {
+        Some((before, (inner, after))) => {
+            words.extend(inner.split(',').map(|one| format!("{before}{one}{after}")))
+        }
+        None => words.push(word),
+    }
+}
+
+pub fn steps(command: &str, cwd: &Path) -> Vec<Step> {
+    let mut steps = Vec::new();
+    read(
+        head(command),
+        Scope { folder: cwd.to_owned(), variables: Vec::new() },
+        MAX_NESTING,
+        &mut steps,
+    );
     steps
 }
 
-/// A quick look at a command. Most only search, print or run tests, and need not be read.
-pub fn needs(command: &str) -> Needs {
-    let (mut needs, mut has_git, mut has_verb) = (Needs::Nothing, false, false);
-    for word in command.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
-        match word {
-            b"gh" | b"glab" | b"tea" | b"fj" | b"docker" | b"podman" | b"mktemp" | b"commit"
-            | b"wrapup" => return Needs::Output,
-            b"mkdir" | b"touch" | b"tee" | b"cp" | b"o" | b"output" => needs = Needs::Times,
-            b"git" => has_git = true,
-            b"branch" | b"switch" | b"checkout" | b"worktree" | b"merge" | b"rebase" | b"reset"
-            | b"pull" | b"cherry" | b"revert" | b"am" | b"stash" | b"clone" | b"init" | b"cd"
-            | b"pushd" | b"C" => has_verb = true,
-            _ => {}
+fn read(command: &str, mut scope: Scope, nesting: usize, steps: &mut Vec<Step>) {
+    let mut outer = Vec::new();
+    for part in parts(&without_here_documents(command)) {
+        match part {
+            Part::Open => outer.push((scope.folder.clone(), scope.variables.len())),
+            Part::Close => {
+                if let Some((folder, known)) = outer.pop() {
+                    scope.folder = folder;
+                    scope.variables.truncate(known);
+                }
+            }
+            Part::Command(text) => {
+                let mut step = scope.step(&text);
+                if let ("sh" | "bash" | "zsh", [flag, inner, ..]) =
+                    (&*step.program, &mut step.arguments[..])
+                    && ["-c", "-lc", "-ec"].contains(&flag.as_str())
+                    && nesting > 0
+                {
+                    read(&take(inner), scope.clone(), nesting - 1, steps);
+                }
+                steps.push(step);
+            }
         }
-    }
-    let redirects = |at: usize| {
-        let target = command[at + 1..].trim_start();
-        !["&1", "&2", "/dev/null"].iter().any(|harmless| target.starts_with(harmless))
-    };
-    match needs {
-        _ if may_detach(command) => Needs::Output,
-        _ if has_git && has_verb
-            || memchr::memchr_iter(b'>', command.as_bytes()).any(redirects) =>
-        {
-            Needs::Times
-        }
-        needs => needs,
-    }
-}
-
-/// Whether a command may leave a process running when it returns.
-pub fn may_detach(command: &str) -> bool {
-    let ends_in_background = |(at, _): (usize, &str)| {
-        !command[..at].ends_with(['&', '>', '|']) && !command[at + 1..].starts_with(['&', '>'])
-    };
-    command.match_indices('&').any(ends_in_background)
-        || ["setsid", "daemon", "detach", " start"].iter().any(|word| command.contains(word))
-}
-
-impl Step {
-    pub fn path(&self, word: &str) -> PathBuf {
-        let under =
-            |prefixes: &[&str]| prefixes.iter().find_map(|prefix| word.strip_prefix(prefix));
-        if let Some(rest) = under(&["$TMPDIR/", "${TMPDIR}/", "${TMPDIR:-/tmp}/"]) {
-            std::env::temp_dir().join(rest)
-        } else if let Some((rest, home)) = under(&["~/", "$HOME/"]).zip(std::env::home_dir()) {
-            home.join(rest)
-        } else {
-            self.folder.join(word)
-        }
-    }
-
-    /// Whether it is one of `programs`, told to do one of `verbs`.
-    pub fn runs(&self, programs: &[&str], verbs: &[&str]) -> bool {
-        programs.contains(&self.program.as_str())
-            && self.arguments.iter().any(|word| verbs.contains(&word.as_str()))
-    }
-
-    fn has_flag(&self, short: char, long: &str) -> bool {
-        self.arguments.iter().filter_map(|word| word.strip_prefix('-')).any(|flags| {
-            flags.strip_prefix('-').map_or(flags.contains(short), |name| name.starts_with(long))
-        })
-    }
-
-    /// The paths that it would have created, had they not been there.
-    pub fn targets(&self) -> Vec<(PathBuf, IfThere)> {
-        let operands = || self.arguments.iter().filter(|word| !word.starts_with('-'));
-        let last = || Vec::from_iter(operands().next_back());
-        // A failure whose message goes to a file cannot be seen.
-        let fails = if self.outputs.is_empty() { IfThere::Fails } else { IfThere::Takes };
-        let (named, if_there) = match self.program.as_str() {
-            "mkdir" if self.has_flag('p', "parents") => (operands().collect(), IfThere::Takes),
-            "mkdir" => (operands().collect(), fails),
-            "touch" => (operands().collect(), IfThere::Adds),
-            "tee" if self.has_flag('a', "append") => (operands().collect(), IfThere::Adds),
-            "tee" => (operands().collect(), IfThere::Takes),
-            "cp" => (last(), IfThere::Takes),
-            _ if self.runs(&["git", "gh"], &["clone"]) => (last(), fails),
-            _ if self.runs(&["git"], &["init"]) => (last(), IfThere::Takes),
-            program if WITH_OUTPUT.contains(&program) => {
-                (self.values(|flag| flag == "-o" || flag == "--output").collect(), IfThere::Takes)
-            }
-            _ => (Vec::new(), IfThere::Adds),
-        };
-        let outputs = self.outputs.iter().map(|(word, if_there)| (self.path(word), *if_there));
-        named.into_iter().map(|word| (self.path(word), if_there)).chain(outputs).collect()
-    }
-
-    /// Whether it sends the messages of other steps to a file, as `&>` and `{ …; } 2>` do.
-    pub fn redirects_others(&self) -> bool {
-        !self.outputs.is_empty() && ["", "2", "}", "done", "fi"].contains(&self.program.as_str())
-    }
-
-    /// The words that follow these flags.
-    fn values(&self, is_flag: impl Fn(&str) -> bool) -> impl Iterator<Item = &String> {
-        self.arguments.windows(2).filter(move |pair| is_flag(&pair[0])).map(|pair| &pair[1])
-    }
-
-    /// Whether it can put somebody's old content in a file or folder that is newly born.
-    pub fn moves_files(&self) -> bool {
-        let words = || std::iter::once(&self.program).chain(&self.arguments);
-        let has = |programs: &[&str]| words().any(|word| programs.contains(&word.as_str()));
-        has(&["mv", "rename", "rsync", "sponge", "patch"])
-            || has(&["sed", "perl", "ruby", "awk"]) && self.has_flag('i', "in-place")
-    }
-
-    /// The branches that it may have made or moved, and whether the one that is checked out is among
-    /// them. `None` if it is not that kind of command.
-    pub fn branches(&self) -> Option<(Vec<String>, bool)> {
-        let moves = ["commit", "merge", "rebase", "reset", "pull", "cherry-pick", "revert", "am"];
-        let mut words = self.arguments.iter().map(String::as_str);
-        let verb = loop {
-            match words.next()? {
-                "-C" | "-c" => drop(words.next()),
-                word if !word.starts_with('-') => break word,
-                _ => {}
-            }
-        };
-        let (flags, operands): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
-        let all_among =
-            |known: &str| flags.iter().all(|flag| known.split(' ').any(|it| it == *flag));
-        let named = match (verb, operands.as_slice()) {
-            ("branch", [name, ..]) if all_among("-f --force -t --track --no-track -q --quiet") => {
-                name
-            }
-            ("branch", [.., name]) if all_among("-m -M --move -c -C --copy -f --force") => name,
-            ("switch" | "checkout", _) | ("worktree", ["add", ..]) | ("pr", ["checkout", ..]) => {
-                let creates = |flag: &str| {
-                    let is_short = flag.starts_with('-') && !flag.starts_with("--");
-                    flag == "--create" || is_short && flag.ends_with(['b', 'B', 'c', 'C'])
-                };
-                return Some((self.values(creates).cloned().collect(), verb != "worktree"));
-            }
-            _ => return moves.contains(&verb).then_some((Vec::new(), true)),
-        };
-        Some((vec![named.to_string()], false))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{agents::transcript::Needs, calls::glance};
 
     #[test]
     fn only_what_a_command_writes_is_a_target() {
@@ -274,18 +248,30 @@ mod tests {
             ("mkdir -p /t/a '/t/b c' && ls /t/d", &["/t/a", "/t/b c"][..]),
             ("cargo test 2>&1 | tee /t/log", &["/t/log"]),
             ("FOO=1 ./run >/t/out 2>>/t/err </t/in", &["/t/out", "/t/err"]),
-            ("cp -r /t/from to", &["/w/to"]),
-            ("git -C /r clone https://example.com/x.git \\\n copy", &["/r/copy"]),
+            ("cp -r /t/from to 2>/t/err", &["/w/to", "/w/to/from", "/t/err"]),
+            ("git -C /r clone https://example.com/x.git \\\n copy 2>&1", &["/r/copy"]),
+            (
+                "git clone --depth 1 https://example.com/x.git; git init new -b main",
+                &["/w/x", "/w/new"],
+            ),
             ("curl -s -o /t/page https://example.com", &["/t/page"]),
-            ("cat /t/theirs; mv /t/a /t/b; echo it's", &[]),
+            ("cat /t/theirs; mv /t/a /t/b; echo it's >&2", &[]),
             ("echo 'a > /t/a' \"b; > /t/b\" \\> /t/c # > /t/d", &[]),
-            ("grep -o /t/theirs log", &[]),
+            ("grep -o /t/theirs log; git log --grep init clone", &[]),
             ("cat >/t/a <<'END'\nit's > /t/b\nEND\nx=\"$(mkdir /t/c)\"", &["/t/a", "/t/c"]),
+            (
+                "D=/t/x; E=${D}y; mkdir \"$D\" $E/{a,b} $UNKNOWN",
+                &["/t/x", "/t/xy/a", "/t/xy/b", "/w/$UNKNOWN"],
+            ),
+            (
+                "(cd / && mkdir a); if mkdir b; then timeout 9 bash -c 'touch c'; fi",
+                &["/a", "/w/b", "/w/c"],
+            ),
         ] {
             let steps = steps(command, Path::new("/w"));
             let found: Vec<_> =
                 steps.iter().flat_map(Step::targets).map(|(path, _)| path).collect();
-            assert!(found.is_empty() || needs(command) != Needs::Nothing, "{command}");
+            assert!(found.is_empty() || glance::needs(command) != Needs::Nothing, "{command}");
             assert_eq!(found, expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{command}");
         }
     }

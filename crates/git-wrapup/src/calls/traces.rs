@@ -6,8 +6,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{
-    engine,
-    shell::{self, IfThere, Step},
+    engine, glance, shell,
+    step::{IfThere, Step},
 };
 use crate::{
     agents::{
@@ -45,7 +45,7 @@ pub fn traces(call: &ToolCall) -> Vec<Trace> {
 /// count then: a path has to be born after the command was issued in any case.
 pub fn needs(call: &ToolCall) -> Needs {
     match &call.tool {
-        Tool::Shell(command) if !call.is_background => shell::needs(shell::head(command)),
+        Tool::Shell(command) if !call.is_background => glance::needs(shell::head(command)),
         Tool::Write(files) if files.iter().all(|(_, may_create)| !may_create) => Needs::Times,
         _ => Needs::Output,
     }
@@ -72,22 +72,10 @@ fn of_command(command: &str, call: &ToolCall) -> Vec<Trace> {
             traces.push(Trace::Close);
         }
     }
-    let verbs = ["create", "new", "comment", "note"];
-    // A command that is refused as a duplicate prints the address of what somebody else made.
-    if steps.iter().any(|step| step.runs(&["gh", "glab", "tea", "fj"], &verbs))
-        && !output.contains("already exists")
-    {
-        let words = output
-            .lines()
-            .filter(|line| !line.starts_with("remote:"))
-            .flat_map(str::split_whitespace);
-        traces.extend(words.filter_map(Address::cleaned).map(Trace::Url));
-    }
+    traces.extend(published(&steps, output).into_iter().map(Trace::Url));
     traces.extend(engine::trace(&steps, output).map(Trace::Engine));
-    if call.is_background || shell::may_detach(command) {
-        let words =
-            steps.iter().flat_map(|step| [&step.program].into_iter().chain(step.arguments.first()));
-        let programs = words.filter_map(|word| word.rsplit('/').next()).unique().take(16);
+    if call.is_background || glance::may_detach(command) {
+        let programs = steps.iter().map(|step| step.program.as_str()).unique().take(16);
         traces.push(Trace::Process {
             group: call.group,
             programs: programs.map(Fingerprint::of).collect(),
@@ -98,14 +86,13 @@ fn of_command(command: &str, call: &ToolCall) -> Vec<Trace> {
 
 fn of_git(step: &Step, output: &str, traces: &mut Vec<Trace>) {
     traces.push(Trace::Visit(step.folder.clone()));
-    if step.runs(&["git"], &["stash"])
-        && !step.runs(&["git"], &["list", "show", "pop", "apply", "drop"])
-    {
+    let operands = step.operands();
+    if matches!(operands[..], ["stash"] | ["stash", "push" | "save", ..]) {
         traces.push(Trace::Stash(step.folder.clone()));
     }
     // A command that only looks says nothing of who made what it sees.
     let Some((mut names, current)) = step.branches() else { return };
-    if step.runs(&["git"], &["commit"]) {
+    if operands.first() == Some(&"commit") {
         // `[BRANCH COMMIT] SUBJECT` names the branch even once its worktree is gone.
         let reported = output
             .lines()
@@ -114,11 +101,38 @@ fn of_git(step: &Step, output: &str, traces: &mut Vec<Trace>) {
     }
     names.retain(|name| !name.starts_with('/') && !name.contains(".."));
     traces.push(Trace::Branches { folder: step.folder.clone(), names, current });
-    if step.runs(&["git"], &["worktree"]) {
-        let operands = step.arguments.iter().skip_while(|word| *word != "add").skip(1);
-        let folders = operands.filter(|word| !word.starts_with('-')).map(|word| step.path(word));
-        traces.extend(folders.filter(|it| *it != step.folder).map(Trace::Worktree));
+    if let ["worktree", "add", given @ ..] = &operands[..] {
+        traces.extend(given.iter().map(|word| Trace::Worktree(step.path(word))));
     }
+}
+
+/// The addresses that the forges' programs printed for what they created.
+fn published(steps: &[Step], output: &str) -> Vec<String> {
+    let on_forge =
+        steps.iter().filter(|step| ["gh", "glab", "tea", "fj"].contains(&&*step.program));
+    let creates = |step: &&Step| {
+        step.operands()
+            .iter()
+            .take(2)
+            .any(|verb| ["create", "new", "comment", "note"].contains(verb))
+    };
+    let (creating, reading): (Vec<_>, Vec<_>) = on_forge.partition(creates);
+    // A command that is refused as a duplicate prints the address of what somebody else made.
+    if creating.is_empty() || output.contains("already exists") {
+        return Vec::new();
+    }
+    let lines = output.lines().filter(|line| !line.starts_with("remote:"));
+    if reading.is_empty() {
+        return lines.flat_map(str::split_whitespace).filter_map(Address::cleaned).collect();
+    }
+    // Another step may have listed addresses too, and then nothing tells them apart.
+    let alone = lines
+        .map(str::trim)
+        .filter(|line| !line.contains(' '))
+        .filter_map(Address::cleaned)
+        .unique()
+        .collect_vec();
+    if alone.len() <= creating.len() { alone } else { Vec::new() }
 }
 
 /// A recent birth alone proves little: a rewrite gives an old file one, and the person may have

@@ -41,6 +41,12 @@ impl Window {
         Self::past(issued, longest.min(after(session_active.max(issued), LATENCY)))
     }
 
+    #[must_use]
+    pub fn first_minute(self) -> Self {
+        let end = self.since.and_then(|since| since.checked_add(Duration::from_secs(60)).ok());
+        Self { until: self.until.min(end), ..self }
+    }
+
     pub fn is_past(&self) -> bool {
         self.until.is_some()
     }

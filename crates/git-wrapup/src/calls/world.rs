@@ -8,7 +8,9 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use super::moves::Reflog;
+use jiff::Timestamp;
+
+use super::{moves::Reflog, window::Window};
 use crate::{
     session::bounds::Bounds,
     system::{
@@ -80,6 +82,18 @@ impl World {
                 Reflog::default()
             })
         })
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        self.file(path).is_some()
+    }
+
+    /// When the branch last moved during a call that is over.
+    pub fn moved(&self, common_dir: &Path, branch: &str, window: &Window) -> Option<Timestamp> {
+        self.reflog(common_dir, &format!("refs/heads/{branch}"))
+            .during(window)
+            .last()
+            .map(|(_, time)| time)
     }
 
     pub(super) fn processes(&self) -> &Table {

@@ -27,7 +27,13 @@ impl Scope {
     /// Runs `work` with these options, showing its progress.
     pub fn run<T>(self, work: impl FnOnce(&Options) -> T) -> T {
         output::with_progress(|progress| {
-            work(&Options { offline: self.offline, mine: self.mine, since: self.since, progress })
+            work(&Options {
+                offline: self.offline,
+                mine: self.mine,
+                since: self.since,
+                all: self.all,
+                progress,
+            })
         })
     }
 

@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "full")]
     brief: bool,
     /// With --brief: if this session left nothing to ask about, go on to `close`
-    #[arg(long, requires = "brief", conflicts_with = "json")]
+    #[arg(long, requires = "brief", conflicts_with_all = ["json", "mine", "since"])]
     close_if_done: bool,
     /// Print the JSON Schema of --json instead
     #[arg(long, exclusive = true)]

@@ -75,7 +75,7 @@ pub struct Item {
     /// Who or what the item waits for.
     pub waiting_on: Option<String>,
     pub owner: Owner,
-    /// The agent's session that made it, or that last moved it.
+    /// The agent's session that made it, or else the first that worked on it.
     pub session: Option<ItemSession>,
     /// When it was last worked on, in RFC 3339.
     #[serde(serialize_with = "as_date")]
@@ -97,6 +97,9 @@ pub struct Item {
     /// What `discard` would do, if this can be dropped on purpose.
     #[serde(skip)]
     pub discard: Option<Proposal>,
+    /// The session that worked on it last, if that is another.
+    #[serde(skip)]
+    pub last_session: Option<ItemSession>,
     /// What `explain` shows.
     #[serde(skip)]
     pub proof: Vec<Proof>,
@@ -202,6 +205,7 @@ impl Item {
             discard: None,
             proof: Vec::new(),
             session: None,
+            last_session: None,
             touched: None,
             bytes: None,
             holds: Vec::new(),

@@ -19,6 +19,8 @@ pub struct Options<'a> {
     pub offline: bool,
     /// Keep only this session's items.
     pub mine: bool,
+    /// It is one of the surveys of `--all`, which also list what sessions left outside any repository.
+    pub all: bool,
     /// Keep only what was touched from this time on.
     pub since: Option<Timestamp>,
     /// Told what the survey is busy with.
@@ -41,7 +43,7 @@ impl Options<'_> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { offline: false, mine: false, since: None, progress: &|_| {} }
+        Self { offline: false, mine: false, all: false, since: None, progress: &|_| {} }
     }
 }
 
@@ -127,7 +129,8 @@ pub struct Findings {
     /// Holds on the items of any source. One on an id that no source lists is dropped.
     pub holds: Vec<(Id, Hold)>,
     pub owners: Vec<(Id, Owner)>,
-    pub sessions: Vec<(Id, Option<ItemSession>)>,
+    /// The session that made an item comes first.
+    pub sessions: Vec<(Id, ItemSession)>,
     /// When items were worked on, where that may be later than their own source knows.
     pub touched: Vec<(Id, i64)>,
     pub remarks: Vec<(Id, Remark)>,

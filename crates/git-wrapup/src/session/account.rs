@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use super::{
     entry::{Claim, Entry, NoteKind},
     host::Host,
-    ledger::{Depth, LedgerDir},
+    ledger::{Depth, KEPT_FOR, LedgerDir},
     trace::Trace,
     transcript::{Claimed, Transcript},
 };
@@ -141,13 +141,14 @@ impl Session {
     }
 
     pub fn add_transcript(&mut self, transcript: Arc<Transcript>) {
-        // A ledger expires, and a sandbox may have kept `close` from writing one.
-        if self.active.is_none() && transcript.closed.is_some() {
-            (self.ended, self.closed, self.ended_at) = (true, true, transcript.closed);
+        // Until its ledger would have expired, that says whether `close` really ran.
+        let is_old =
+            |closed: &Timestamp| Timestamp::now().duration_since(*closed).as_secs() >= KEPT_FOR;
+        if let Some(closed) = transcript.closed.filter(is_old).filter(|_| self.active.is_none()) {
+            (self.ended, self.closed, self.ended_at) = (true, true, Some(closed));
         }
-        if transcript.claims.iter().any(|made| Some(made.at) > self.ended_at) {
-            (self.ended, self.closed) = (false, false);
-        }
+        self.ended &= transcript.last_issued <= self.ended_at;
+        self.closed &= transcript.detached.map(|(_, last)| last) <= self.ended_at;
         let is_placed = !self.positions.is_empty() || !transcript.may_be_running;
         if let Some(last) =
             (!is_placed).then(|| Checkout::holding(&real(&transcript.last_folder))).flatten()
@@ -156,8 +157,16 @@ impl Session {
         }
         self.active = self.active.max(Some(transcript.ended));
         self.touched.extend_from_slice(&transcript.touched);
-        self.claims.extend_from_slice(&transcript.claims);
+        transcript.claims.iter().for_each(|made| self.add_claim(made.clone()));
         self.transcript = Some(transcript);
+    }
+
+    /// Adds a claim that was worked out afterwards.
+    pub fn add_claim(&mut self, made: Claimed) {
+        if Some(made.at) > self.ended_at {
+            (self.ended, self.closed) = (false, false);
+        }
+        self.claims.push(made);
     }
 
     /// Writes `entries` to the ledger of `checkout`, or with none to the user's own.
@@ -246,9 +255,7 @@ impl Session {
 
     /// The second by which its last call was certainly over.
     pub fn quiet_since(&self) -> Option<i64> {
-        // A transcript has the end of every call, where a hook may have missed the last.
-        let is_exact = self.transcript.as_ref().is_some_and(|it| it.detached.is_none());
-        self.active.map(|active| active.as_second() + if is_exact { 1 } else { LONGEST_CALL })
+        self.active.map(|active| active.as_second() + LONGEST_CALL)
     }
 
     pub fn has_scratch_around(&self, path: &Path) -> bool {

@@ -18,6 +18,11 @@ pub struct Claimed {
     pub is_inferred: bool,
 }
 
+/// A branch that a call named in a worktree that is gone, and the call's start and end in milliseconds
+/// since 1970. It is of whichever repository's reflog has it moving then.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StrayBranch(pub String, pub i64, pub i64);
+
 /// Its subagents' work counts as its own.
 #[derive(Debug, Clone)]
 pub struct Transcript {
@@ -32,14 +37,24 @@ pub struct Transcript {
     pub ended: Timestamp,
     pub touched: Vec<Checkout>,
     pub claims: Vec<Claimed>,
-    /// When it first ran a command that may have left a process.
-    pub detached: Option<Timestamp>,
+    pub stray_branches: Vec<StrayBranch>,
+    /// The stretches of time in which it made calls, in seconds since 1970.
+    pub busy: Vec<(i64, i64)>,
+    pub last_issued: Option<Timestamp>,
+    /// When it first and last ran a command that may have left a process.
+    pub detached: Option<(Timestamp, Timestamp)>,
     /// When it last ran `git wrapup close`.
     pub closed: Option<Timestamp>,
     pub may_be_running: bool,
 }
 
 impl Transcript {
+    /// Whether something that changed at this second can be its doing. A call that is running has no end yet.
+    pub fn was_busy(&self, second: i64) -> bool {
+        let is_later = || self.may_be_running && self.busy.iter().all(|(_, end)| *end < second);
+        self.busy.iter().any(|(start, end)| (start - 1..=*end).contains(&second)) || is_later()
+    }
+
     pub fn has_touched(&self, common_dir: &Path) -> bool {
         self.touched.iter().any(|checkout| checkout.common_dir == common_dir)
     }

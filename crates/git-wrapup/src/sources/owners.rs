@@ -18,7 +18,7 @@ use crate::{
         participant::{Participant, Relation},
         transcript::Claimed,
     },
-    system::walk::dated,
+    system::walk::{dated, last_change},
 };
 
 #[derive(Debug, Default)]
@@ -26,8 +26,8 @@ struct OwnerFacts {
     common_dir: PathBuf,
     /// When each was added.
     worktrees: HashMap<PathBuf, Timestamp>,
-    /// When each changed file was written, by worktree.
-    changes: HashMap<PathBuf, Vec<Timestamp>>,
+    /// By worktree: when each changed file was written, and when any was last written, moved or deleted.
+    changes: HashMap<PathBuf, (Vec<Timestamp>, Option<Timestamp>)>,
 }
 
 pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
@@ -39,8 +39,17 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
         let added = modified(worktree.git_dir.join("commondir"));
         facts.worktrees.extend(added.map(|time| (worktree.path.clone(), time)));
         let changed = worktree.files().into_iter().flat_map(|files| &files.changed);
-        let times = changed.filter_map(|file| modified(worktree.path.join(&file.path)));
-        facts.changes.insert(worktree.path.clone(), times.collect());
+        let (mut written, mut latest) = (Vec::new(), None);
+        for path in changed.map(|file| worktree.path.join(&file.path)) {
+            let Some((nearest, found)) =
+                path.ancestors().find_map(|it| Some((it, it.symlink_metadata().ok()?)))
+            else {
+                continue;
+            };
+            written.extend(dated(found.modified()).filter(|_| nearest == path));
+            latest = latest.max(last_change(&found));
+        }
+        facts.changes.insert(worktree.path.clone(), (written, latest));
     }
     facts
 }
@@ -95,8 +104,10 @@ impl Facts for OwnerFacts {
             let (mut owner, participant) = traces.owner(basis, &claimants);
             let is_observed =
                 |by: &Participant| traces.claims.iter().any(|claim| by.has_observed(claim));
-            let label = participant.and_then(|by| by.label(is_observed(by)));
-            findings.sessions.extend(label.map(|label| (id.clone(), Some(label))));
+            let maker = traces.claims(&claimants).min_by_key(|(_, at)| *at).map(|(by, _)| by);
+            let labels =
+                maker.into_iter().chain(participant).filter_map(|by| by.label(is_observed(by)));
+            findings.sessions.extend(labels.map(|label| (id.clone(), label)));
             let path = traces.worktree.map(|it| &*it.path);
             let occupant = basis
                 .others()
@@ -138,9 +149,9 @@ impl OwnerFacts {
             all.push((copy.id(), of_branch(&copy.name, basis).unwrap_or_else(alone)));
         }
         for worktree @ Worktree { path, detached, .. } in &local.worktrees {
-            let written = self.changes.get(path).map_or(&[][..], Vec::as_slice);
-            let (claims, time) =
-                (vec![Claim::Changes(path.clone())], written.iter().max().copied());
+            let (written, time) =
+                self.changes.get(path).map_or((&[][..], None), |(all, latest)| (all, *latest));
+            let claims = vec![Claim::Changes(path.clone())];
             let changes =
                 Traces { claims, time, written, worktree: Some(worktree), ..Traces::default() };
             all.push((Kind::Changes.id(path.display()), changes));
@@ -180,6 +191,7 @@ fn of_branch<'a>(name: &str, Basis { local, reflogs, .. }: &'a Basis) -> Option<
     // Everybody moves a long-lived branch, so it is only ever the last one's.
     let made = log.and_then(|(first, last)| match local.targets.get(name) {
         Some(_) => Some(last.time),
+        None if last.message.starts_with("Branch: renamed") => Some(last.time),
         None => first.made_from().map(|_| first.time),
     });
     Some(Traces {
@@ -201,21 +213,29 @@ impl Traces<'_> {
             }
     }
 
+    /// Each claim on it, by whom and when.
+    fn claims<'a>(
+        &self,
+        claimants: &Claimants<'a>,
+    ) -> impl Iterator<Item = (&'a Participant, Timestamp)> {
+        let claims = self.claims.iter().flat_map(move |claim| {
+            let by = claimants.get(claim).into_iter().flatten();
+            by.flat_map(move |by| by.claims_on(claim).map(move |made| (*by, made)))
+        });
+        claims.filter(|(_, made)| self.is_about_it(made)).map(|(by, made)| (by, made.at))
+    }
+
     /// Whose it is, and that session if it takes part.
     fn owner<'a>(
         &self,
         basis: &'a Basis,
         claimants: &Claimants<'a>,
     ) -> (Owner, Option<&'a Participant>) {
-        let claims = self.claims.iter().flat_map(|claim| {
-            let by = claimants.get(claim).into_iter().flatten();
-            by.flat_map(move |by| by.claims_on(claim).map(move |made| (*by, made)))
-        });
-        let claims =
-            claims.filter(|(_, made)| self.is_about_it(made)).map(|(by, made)| (by, made.at));
         let this = basis.this_session();
         let is_new_to_this = this.and_then(|this| is_new(self, this));
-        if let Some((by, at)) = claims.min_by_key(|(by, at)| (by.relation, Reverse(*at))) {
+        if let Some((by, at)) =
+            self.claims(claimants).min_by_key(|(by, at)| (by.relation, Reverse(*at)))
+        {
             let was_taken_over = is_new_to_this == Some(true)
                 && this.is_some_and(|this| this.session.began > Some(at));
             if by.relation != Relation::Over || !was_taken_over {

@@ -49,7 +49,7 @@ impl Facts for Vec<Published> {
         for Published { id, url, participant, at, is_observed, is_news } in self {
             let maker = &basis.participants[*participant];
             findings.owners.push((id.clone(), maker.owner()));
-            findings.sessions.push((id.clone(), maker.label(*is_observed)));
+            findings.sessions.extend(maker.label(*is_observed).map(|it| (id.clone(), it)));
             findings.touched.push((id.clone(), *at));
             let reason = format!("created by {}; the forge gave no news of {url}", maker.name());
             let item = Item::new(id.kind, &id.name, State::Unverified, reason);

@@ -15,6 +15,9 @@ pub struct Tally {
     pub bytes: u64,
     /// The latest change to anything, in seconds since 1970. Only [`measure`] sets it.
     pub modified: i64,
+    /// The earliest birth of anything that has no second name, as git's and npm's shared files do. Only
+    /// [`measure`] sets it.
+    pub first_born: Option<jiff::Timestamp>,
     /// Everything that is called `.git` or `HEAD`, and so may mark a repository. Sorted.
     pub markers: Vec<PathBuf>,
     /// A folder that could not be listed.
@@ -49,6 +52,17 @@ pub fn modified(file: &Metadata) -> i64 {
     dated(file.modified()).map_or(0, |time| time.as_second())
 }
 
+/// When a file was last written or moved.
+pub fn last_change(file: &Metadata) -> Option<jiff::Timestamp> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        jiff::Timestamp::new(file.ctime(), file.ctime_nsec() as i32).ok()
+    }
+    #[cfg(not(unix))]
+    dated(file.modified())
+}
+
 /// One of a file's times.
 pub fn dated(time: io::Result<std::time::SystemTime>) -> Option<jiff::Timestamp> {
     time.ok()?.try_into().ok()
@@ -58,11 +72,16 @@ impl Tally {
     fn count(&mut self, file: &Metadata) {
         self.bytes += if file.is_file() { file.len() } else { 0 };
         self.modified = self.modified.max(modified(file));
+        #[cfg(unix)]
+        if file.is_dir() || std::os::unix::fs::MetadataExt::nlink(file) == 1 {
+            self.first_born = self.first_born.into_iter().chain(dated(file.created())).min();
+        }
     }
 
     fn add(&mut self, other: Self) {
         self.bytes += other.bytes;
         self.modified = self.modified.max(other.modified);
+        self.first_born = self.first_born.into_iter().chain(other.first_born).min();
         self.markers.extend(other.markers);
         self.unreadable = self.unreadable.take().into_iter().chain(other.unreadable).min();
     }

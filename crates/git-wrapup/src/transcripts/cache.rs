@@ -16,8 +16,7 @@ use crate::{
     system::stored,
 };
 
-/// A cache of any other version is made anew. A later release may understand more rows.
-const VERSION: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+const VERSION: u32 = 1;
 /// Each reader has a buffer, and more of them than this only wait for the disk.
 const MAX_READERS: usize = 8;
 
@@ -39,16 +38,26 @@ fn path() -> Option<PathBuf> {
     Some(etcetera::base_strategy::Xdg::new().ok()?.cache_dir().join("git-wrapup/transcripts.json"))
 }
 
+/// A cache of any other version is made anew: a later release may understand more rows. What is scratch
+/// also depends on the temp folder.
+fn version() -> String {
+    format!("{VERSION} {} {}", env!("CARGO_PKG_VERSION"), std::env::temp_dir().display())
+}
+
+pub fn remove_if(is_unwanted: impl FnOnce() -> bool) {
+    _ = path().filter(|path| path.exists() && is_unwanted()).map(fs::remove_file);
+}
+
 fn load() -> HashMap<PathBuf, Reading> {
     let stored = path().and_then(|path| serde_json::from_str(&fs::read_to_string(path).ok()?).ok());
-    let stored = stored.filter(|it: &Stored<Vec<Reading>>| it.version == VERSION);
+    let stored = stored.filter(|it: &Stored<Vec<Reading>>| it.version == version());
     stored.into_iter().flat_map(|it| it.readings).map(|it| (it.path.clone(), it)).collect()
 }
 
 /// If it cannot be written, the next command reads the transcripts again.
 fn save(readings: Vec<&Reading>) -> Option<()> {
     let path = path()?;
-    let json = serde_json::to_vec(&Stored { version: VERSION.into(), readings }).ok()?;
+    let json = serde_json::to_vec(&Stored { version: version(), readings }).ok()?;
     stored::private_dir(path.parent()?).and_then(|()| file::replace_cache(&path, &json)).ok()
 }
 

@@ -1,14 +1,13 @@
 //! What has been read of one transcript. Agents only append, so the next reading goes on from there.
 
 use std::{
-    cmp::Reverse,
-    collections::HashMap,
     fs::{File, Metadata},
     io::{self, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
-use coda::{secret, text};
+use coda::{secret, text, time::MINUTE};
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +22,7 @@ use crate::{
         account::LONGEST_CALL,
         entry::Claim,
         trace::{EngineTrace, Trace},
-        transcript::Claimed,
+        transcript::{Claimed, StrayBranch},
     },
     system::{checkout::Checkout, walk::dated},
 };
@@ -33,6 +32,11 @@ const MAX_TITLE_CHARS: usize = 100;
 const MAX_EDITS: usize = 16;
 /// The last so many commands to a container engine are kept.
 const MAX_ENGINE_CALLS: usize = 200;
+/// Calls that are fewer seconds apart are one stretch of work.
+const MAX_PAUSE: i64 = 2 * MINUTE;
+/// Past this many stretches, the oldest two become one.
+const MAX_STRETCHES: usize = 32;
+const MAX_STRAY_BRANCHES: usize = 4;
 /// The time of the last row is looked for in the last so many bytes.
 const TAIL: u64 = 16 << 10;
 
@@ -58,7 +62,12 @@ pub struct Reading {
     pub touched: Vec<Checkout>,
     pub claims: Vec<Claimed>,
     pub engine: Vec<(Window, EngineTrace)>,
-    pub detached: Option<Timestamp>,
+    pub stray_branches: Vec<StrayBranch>,
+    /// The stretches of time in which it made calls, in seconds since 1970.
+    pub busy: Vec<(i64, i64)>,
+    pub last_issued: Option<Timestamp>,
+    /// When it first and last ran a command that may have left a process.
+    pub detached: Option<(Timestamp, Timestamp)>,
     pub closed: Option<Timestamp>,
 }
 
@@ -133,7 +142,10 @@ impl Reading {
 
         let modified = dated(found.modified());
         let last_row = rows::times(&bytes_before(&file, found.len(), TAIL)?).max();
-        self.ended = self.ended.max(last_row.or(modified)).min(modified.max(self.ended));
+        self.ended = self.ended.max(last_row.or(modified)).min(modified);
+        calls.open.retain(|open| {
+            Some(open.issued) <= modified.and_then(|it| it.checked_add(LATENCY).ok())
+        });
         calls.open.iter().for_each(|open| self.take(open, agent, world));
         self.waiting =
             calls.open.iter().filter(|it| !it.call.is_background).map(|it| it.issued).max();
@@ -177,6 +189,7 @@ impl Reading {
             // It may have been waiting for approval all along.
             None => Window::past(*issued, issued.checked_add(LATENCY).unwrap_or(*issued)),
         };
+        self.note_busy(*issued, window.until.unwrap_or(*issued));
         if call.folder.as_os_str() != self.last_folder.as_os_str() {
             self.last_folder.clone_from(&call.folder);
             self.touch(world.checkout(&call.folder).as_deref());
@@ -190,8 +203,12 @@ impl Reading {
             return;
         }
         let unnamed_starter = agent.unnamed_shell.map(|_| agent.program);
-        let news =
-            Proof { unnamed_starter, ..Proof::new(world, window, &call.folder) }.check(traces);
+        let news = Proof {
+            unnamed_starter,
+            is_background: call.is_background,
+            ..Proof::new(world, window, &call.folder)
+        }
+        .check(traces);
         news.touched.iter().for_each(|checkout| self.touch(Some(checkout)));
         news.made.into_iter().for_each(|made| self.claim(made));
         for engine_call in news.engine {
@@ -201,8 +218,37 @@ impl Reading {
             self.engine.drain(..(self.engine.len() + 1).saturating_sub(MAX_ENGINE_CALLS));
             self.engine.push(engine_call);
         }
-        self.detached = self.detached.or(news.may_detach.then_some(*issued));
+        for name in news.stray_branches {
+            self.stray_branches.retain(|other| other.0 != name);
+            self.stray_branches
+                .drain(..(self.stray_branches.len() + 1).saturating_sub(MAX_STRAY_BRANCHES));
+            self.stray_branches.push(StrayBranch(
+                name,
+                issued.as_millisecond(),
+                ended.unwrap_or(*issued).as_millisecond(),
+            ));
+        }
+        if news.may_detach {
+            self.detached = Some(
+                self.detached
+                    .map_or((*issued, *issued), |(first, last)| (first, last.max(*issued))),
+            );
+        }
         self.closed = self.closed.max(ended.filter(|_| news.closes));
+    }
+
+    fn note_busy(&mut self, issued: Timestamp, until: Timestamp) {
+        self.last_issued = self.last_issued.max(Some(issued));
+        let (start, end) = (issued.as_second(), until.as_second());
+        match self.busy.last_mut() {
+            Some(last) if start <= last.1 + MAX_PAUSE => {
+                *last = (last.0.min(start), last.1.max(end))
+            }
+            _ => self.busy.push((start, end)),
+        }
+        if self.busy.len() > MAX_STRETCHES {
+            self.busy[0].1 = self.busy.remove(1).1;
+        }
     }
 
     fn touch(&mut self, checkout: Option<&Checkout>) {
@@ -218,16 +264,30 @@ impl Reading {
         self.claims.push(Claimed { claim, at, repo, is_inferred: true });
     }
 
-    /// Keeps the latest claim on each thing, and the latest few on a worktree's changes.
+    /// Keeps the first and the last claim on each thing, and the last few on a worktree's changes.
     fn drop_repeats(&mut self) {
-        self.claims.sort_by_key(|made| Reverse(made.at));
-        self.claims.dedup_by(|one, other| one.at == other.at && one.claim == other.claim);
-        let mut seen = HashMap::new();
-        self.claims.retain(|made| {
-            let times = seen.entry((made.claim.clone(), made.repo.clone())).or_insert(0);
-            *times += 1;
-            *times <= if matches!(made.claim, Claim::Changes(_)) { MAX_EDITS } else { 1 }
-        });
-        self.claims.reverse();
+        let by_thing =
+            self.claims.drain(..).into_group_map_by(|made| (made.claim.clone(), made.repo.clone()));
+        for ((claim, _), mut all) in by_thing {
+            all.sort_by_key(|made| made.at);
+            all.dedup_by_key(|made| made.at);
+            let dropped = match claim {
+                Claim::Changes(_) => 0..all.len().saturating_sub(MAX_EDITS),
+                _ => 1..all.len().max(2) - 1,
+            };
+            all.drain(dropped);
+            self.claims.extend(all);
+        }
+        self.claims.sort_by_key(|made| made.at);
+        // Only scratch paths are judged by the pauses.
+        if !self
+            .claims
+            .iter()
+            .any(|made| matches!(made.claim, Claim::Scratch(_) | Claim::Handoff(..)))
+        {
+            self.busy = Vec::from_iter(
+                self.busy.first().zip(self.busy.last()).map(|(first, last)| (first.0, last.1)),
+            );
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytesize::ByteSize;
-use coda::{Error, text, time::DAY};
+use coda::{Error, git::Git, text, time::DAY};
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -17,7 +17,7 @@ use super::{
     running::{self, Signs},
 };
 use crate::{
-    agents::{self, Agent},
+    agents::{self, Agent, transcript::SETTING},
     calls::Window,
     model::Unchecked,
     session::{account::MAX_ID, trace::EngineTrace, transcript::Transcript},
@@ -47,9 +47,21 @@ pub struct Transcripts {
     /// By the session's id.
     pub sessions: BTreeMap<String, Summary>,
     pub unchecked: Vec<Unchecked>,
+    /// The person does not want them read.
+    pub is_off: bool,
 }
 
 impl Transcripts {
+    /// Where they are off for every repository, what was kept from them goes too.
+    pub fn off() -> Self {
+        cache::remove_if(|| {
+            let setting =
+                Git::at(".".as_ref()).args(["config", "--global", "--type=bool", SETTING]).text();
+            setting.is_ok_and(|value| value == "false")
+        });
+        Self { is_off: true, ..Self::default() }
+    }
+
     /// `caller` is the id of the session that runs this command.
     pub fn read(
         extent: Extent,
@@ -84,7 +96,7 @@ impl Transcripts {
         let summary = |(id, (transcript, _, engine))| {
             (id, Summary { transcript: Arc::new(transcript), engine })
         };
-        Self { sessions: all.into_iter().map(summary).collect(), unchecked }
+        Self { sessions: all.into_iter().map(summary).collect(), unchecked, is_off: false }
     }
 }
 
@@ -105,6 +117,9 @@ fn begin(agent: &'static Agent, reading: &mut Reading) -> Option<Transcript> {
         ended: reading.started?,
         touched: Vec::new(),
         claims: Vec::new(),
+        stray_branches: Vec::new(),
+        busy: Vec::new(),
+        last_issued: None,
         detached: None,
         closed: None,
         may_be_running: false,
@@ -120,7 +135,11 @@ fn add(mut reading: Reading, transcript: &mut Transcript, signs: &mut Signs) {
     reading.touched.retain(|checkout| !transcript.touched.contains(checkout));
     transcript.touched.append(&mut reading.touched);
     transcript.claims.append(&mut reading.claims);
-    transcript.detached = transcript.detached.into_iter().chain(reading.detached).min();
+    transcript.stray_branches.append(&mut reading.stray_branches);
+    transcript.busy.append(&mut reading.busy);
+    transcript.last_issued = transcript.last_issued.max(reading.last_issued);
+    let detached = transcript.detached.into_iter().chain(reading.detached);
+    transcript.detached = detached.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
     transcript.closed = transcript.closed.max(reading.closed);
     signs.written = signs.written.max(reading.modified.or(reading.ended));
     signs.waiting = signs.waiting.max(reading.waiting);

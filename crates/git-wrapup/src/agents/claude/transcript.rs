@@ -9,14 +9,18 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{json, value::RawValue};
 
 use crate::agents::{
-    rows::{self, Key},
+    rows::{self, Key, Printed},
     tool::{self, Input, Tool, ToolCall},
     transcript::{Calls, Format, Header, name_above},
 };
 
 pub const FORMAT: Format = Format {
     folders: &["projects"],
-    is_wanted: |depth, name| depth != 3 || name == "subagents",
+    is_wanted: |depth, name| match depth {
+        1 | 2 => true,
+        3 => name == "subagents",
+        _ => name.starts_with("agent-") || !name.contains('.'),
+    },
     header,
     read_row,
     title_beside: |_| None,
@@ -24,6 +28,18 @@ pub const FORMAT: Format = Format {
     stays_open: false,
 };
 
+/// Every transcript has a row of one of these kinds, even if nothing was said in it.
+const KINDS: [&str; 9] = [
+    "user",
+    "assistant",
+    "system",
+    "summary",
+    "file-history-snapshot",
+    "queue-operation",
+    "last-prompt",
+    "custom-title",
+    "permission-mode",
+];
 /// The rows that name a session are short, and no longer row is searched for their keys.
 const MAX_TITLE_ROW: usize = 2_000;
 
@@ -32,7 +48,6 @@ static ANSWERED: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use_id\""));
 static NAME: LazyLock<Key> = LazyLock::new(|| Key::new("\"name\""));
 static IS_ERROR: LazyLock<Key> = LazyLock::new(|| Key::new("\"is_error\""));
 static BACKGROUND: LazyLock<Key> = LazyLock::new(|| Key::new("background"));
-static SESSION: LazyLock<Key> = LazyLock::new(|| Key::new("\"sessionId\""));
 static TYPE: LazyLock<Key> = LazyLock::new(|| Key::new("\"type\""));
 static NOTIFIED: LazyLock<Key> = LazyLock::new(|| Key::new("<tool-use-id>"));
 
@@ -66,20 +81,8 @@ struct Block<'a> {
     id: &'a str,
     name: &'a str,
     input: Option<Input>,
-    content: Option<Content>,
+    content: Option<Printed>,
     is_error: Option<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Content {
-    Text(String),
-    Parts(Vec<Part>),
-}
-
-#[derive(Deserialize)]
-struct Part {
-    text: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,7 +108,7 @@ fn header(path: &Path) -> Header {
 
 fn read_row(row: &[u8], calls: &mut Calls) {
     if !calls.header.is_understood {
-        calls.header.is_understood = SESSION.is_in(row) && TYPE.is_in(row);
+        calls.header.is_understood = TYPE.values(row).any(|kind| KINDS.contains(&kind));
     }
     if let Some(from_tool) = TOOL.rest_of(row) {
         let is_unusual = || {
@@ -180,11 +183,7 @@ fn read_message(row: Row, calls: &mut Calls) {
 fn read_result(block: Block, details: Option<&RawValue>, time: Timestamp, calls: &mut Calls) {
     let folder = calls.header.folder.clone();
     let Some(call) = calls.answered(block.id) else { return };
-    call.output = match block.content {
-        Some(Content::Text(text)) => text,
-        Some(Content::Parts(parts)) => parts.into_iter().filter_map(|part| part.text).join("\n"),
-        None => String::new(),
-    };
+    call.output = block.content.unwrap_or_default().0;
     call.has_failed = block.is_error == Some(true);
     let details = || -> Details {
         details.and_then(|it| serde_json::from_str(it.get()).ok()).unwrap_or_default()

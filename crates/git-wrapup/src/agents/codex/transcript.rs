@@ -14,7 +14,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
 use crate::agents::{
-    rows::{self, Key},
+    rows::{self, Key, Printed},
     tool::{Input, Tool, ToolCall},
     transcript::{Calls, Format, Header},
 };
@@ -72,7 +72,7 @@ struct Call<'a> {
 #[derive(Deserialize)]
 struct Output<'a> {
     call_id: &'a str,
-    output: Value,
+    output: Printed,
 }
 
 #[derive(Deserialize)]
@@ -136,12 +136,13 @@ fn read_meta(row: &[u8], header: &mut Header) -> Option<()> {
 
 fn read_call(row: &[u8], calls: &mut Calls) -> Option<()> {
     let Row::<Call> { timestamp, payload: call } = rows::parse(row)?;
-    let server = call.namespace.filter(|it| it.starts_with("mcp")).unwrap_or_default();
+    let on_server =
+        call.namespace.filter(|it| it.starts_with("mcp")).map(|it| format!("{it}{}", call.name));
     let input = || match call.arguments {
         Some(arguments) => serde_json::from_str(&arguments).ok(),
         None => Some(Input::of_command(call.input?.into())),
     };
-    let tool = ToolCall::of(&format!("{server}{}", call.name), input, &calls.header.folder);
+    let tool = ToolCall::of(on_server.as_deref().unwrap_or(call.name), input, &calls.header.folder);
     calls.issue(call.call_id, timestamp, tool);
     Some(())
 }
@@ -153,8 +154,8 @@ fn read_output(row: &[u8], calls: &mut Calls) -> Option<()> {
         .first()
         .and_then(|_| CALL_ID.values(row).next())
         .filter(|id| calls.needs_answer(id, row, is_unusual))?;
-    let Row::<Output> { timestamp, payload: Output { call_id, output } } = rows::parse(row)?;
-    let text = if let Value::String(text) = output { text } else { output.to_string() };
+    let Row::<Output> { timestamp, payload: Output { call_id, output: Printed(text) } } =
+        rows::parse(row)?;
     let (head, printed) = text.split_once("Output:\n").unwrap_or(("", &text));
     if head.is_empty()
         && ["rejected", "aborted by user"]

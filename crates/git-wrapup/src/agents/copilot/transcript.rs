@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::agents::{
-    rows::{self, Key},
+    rows::{self, Key, Printed},
     tool::{Input, ToolCall},
     transcript::{Calls, Format, Header, name_above},
 };
@@ -66,7 +66,7 @@ struct Completed<'a> {
 
 #[derive(Deserialize)]
 struct Text {
-    content: String,
+    content: Printed,
 }
 
 #[derive(Deserialize)]
@@ -131,7 +131,7 @@ fn read_result(row: &[u8], calls: &mut Calls) -> Option<()> {
     CALL_ID.values(row).next().filter(|id| calls.needs_answer(id, row, is_unusual))?;
     let Row::<Completed> { timestamp, data } = rows::parse(row)?;
     let call = calls.answered(data.tool_call_id)?;
-    call.output = data.result.map(|it| it.content).unwrap_or_default();
+    call.output = data.result.map(|it| it.content.0).unwrap_or_default();
     let status =
         call.output.lines().next_back().filter(|it| call.is_shell() && it.starts_with('<'));
     let status = status.unwrap_or_default();
@@ -170,7 +170,7 @@ fn title_beside(transcript: &Path) -> Option<String> {
     let take = |row: &[u8], _| {
         let is_prompt = kind(row) == "user.message";
         if is_prompt {
-            prompt = rows::parse(row).map(|it: Row<Text>| it.data.content);
+            prompt = rows::parse(row).map(|it: Row<Text>| it.data.content.0);
         }
         !is_prompt
     };

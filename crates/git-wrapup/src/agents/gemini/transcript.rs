@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::agents::{
-    rows::{self, Key},
+    rows::{self, Key, Printed},
     tool::{self, Tool, ToolCall},
     transcript::{Calls, Format, Header, name_above},
 };
@@ -73,13 +73,13 @@ struct Part {
 
 #[derive(Deserialize)]
 struct Response {
-    response: Printed,
+    response: Output,
 }
 
 #[derive(Deserialize)]
-struct Printed {
+struct Output {
     #[serde(alias = "error")]
-    output: String,
+    output: Printed,
 }
 
 #[derive(Deserialize)]
@@ -135,7 +135,7 @@ fn read_call(call: &Call, message: Timestamp, calls: &mut Calls) {
     let Some(answered) = calls.answered(call.id).filter(|_| is_over) else { return };
     let parts: Option<Vec<Part>> = call.result.and_then(|it| serde_json::from_str(it.get()).ok());
     let printed = parts.into_iter().flatten().find_map(|part| part.function_response);
-    read_output(&printed.map(|it| it.response.output).unwrap_or_default(), answered);
+    read_output(&printed.map(|it| it.response.output.0).unwrap_or_default(), answered);
     match call.status == "success" || answered.has_failed {
         true => calls.returned(call.id, call.timestamp),
         false => calls.cancel(call.id),

@@ -96,7 +96,7 @@ fn earliest_start(participants: &[Participant]) -> Option<i64> {
             _ if tracks => None,
             // Reading every process for every session that is over would be most of a survey's cost.
             Some(told) if it.relation == Relation::Over && it.session.first_began.is_none() => {
-                Some(told.detached.filter(|_| told.ended.as_second() >= boot_time())?)
+                Some(told.detached.filter(|(_, last)| last.as_second() >= boot_time())?.0)
             }
             _ => it.session.started(),
         };

@@ -13,7 +13,7 @@ use crate::{
     session::{
         birth::folder_birth,
         bounds::{Bounds, remote_objection, tracking},
-        entry::{Claim, Origin},
+        entry::{Claim, Origin, Scratch},
         participant::{Participant, Relation},
     },
     sources::{
@@ -140,9 +140,18 @@ impl ClaimedPath {
             }
             _ => self.is_folder,
         };
-        let is_changed = participant.relation == Relation::Over
-            && participant.session.quiet_since().is_some_and(|quiet| self.tally.modified > quiet);
+        let Participant { session, relation, .. } = participant;
+        let is_changed = match session.transcript.as_ref().filter(|_| self.is_inferred) {
+            Some(transcript) => !transcript.was_busy(self.tally.modified),
+            None => {
+                *relation == Relation::Over
+                    && session.quiet_since().is_some_and(|quiet| self.tally.modified > quiet)
+            }
+        };
+        let has_older = matches!(&self.purpose, Purpose::Scratch(Scratch { origin: Origin::Created, born: Some(born), .. })
+            if self.tally.first_born.is_some_and(|first| first < *born));
         (is_replaced.then_some("it has been replaced since"))
+            .or(has_older.then_some("something older has been moved into it"))
             .or(is_changed.then_some("it has been changed since that session ended"))
     }
 }
