@@ -38,6 +38,8 @@ fn measure(name: &str, makers: &[Maker]) {
     }
     println!("{name}: {} MB in {files} transcripts", bytes / 1_000_000);
 
+    // In a repository that has only just been made, git cannot yet trust its index.
+    repos.iter().for_each(|repo| _ = repo.git(&["status"]));
     let repo = &repos[0];
     let first = || {
         _ = fs::remove_dir_all(sandbox.path("home/.cache"));

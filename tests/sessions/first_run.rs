@@ -135,7 +135,7 @@ fn finds_what_it_left(maker: Maker) {
         (&session["wrapped_up"], session["items"].as_array().unwrap().len()),
         (&json!(false), made.len())
     );
-    let cache = repo.read("../home/.cache/git-wrapup/transcripts.json");
+    let cache = repo.read("../home/.cache/git-wrapup/transcripts");
     assert!(!cache.contains("hunter2") && !cache.contains("private prompt"), "{cache}");
 
     // The command that it gives really goes back to that session.

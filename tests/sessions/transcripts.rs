@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::stage::{Podman, Recorded, Running};
 
-const CACHE: &str = "home/.cache/git-wrapup/transcripts.json";
+const CACHE: &str = "home/.cache/git-wrapup/transcripts";
 
 fn sessions(repo: &Checkout, flags: &[&str]) -> Vec<Value> {
     let listed = repo.wrapup(&[&["sessions", "--json"], flags].concat()).ok().json();
@@ -488,4 +488,25 @@ fn only_the_address_that_a_command_created_is_claimed() {
             .for_each(|row| session.rows.add_text(&format!("{row}\n").replace("CUT", "\\ud83d")));
     }
     assert_eq!(sessions(&repo, &[])[0]["items"], json!([format!("pr:{}", url(6))]));
+}
+
+#[test]
+fn a_session_of_long_ago_is_found_from_the_cache_as_it_was_without() {
+    let sandbox = Sandbox::new();
+    let (repo, other) = (sandbox.repo("app"), sandbox.repo("api"));
+    let then: Timestamp = "2026-01-01T00:00:00Z".parse().unwrap();
+    let mut rows = AgentRows::begin(Maker::Claude, &sandbox.path("home"), &other.path, then);
+    rows.set_title("Long ago");
+    rows.add(&rows.said("Done.", then));
+    // Only its subagent worked in this repository.
+    let command = "GIT_COMMITTER_DATE=2026-01-01T00:00:01Z git -C ../app branch old";
+    other.sh(command);
+    let call = rows.call(&Use::Shell(command), "", then, then + Duration::from_secs(2));
+    let subagent = rows.path.with_extension("").join("subagents/agent-1.jsonl");
+    repo.write(subagent, format!("{}\n{}\n", call[0], call[1]));
+    let ls = rows.call(&Use::Shell("ls"), "", then, then);
+    rows.add(&ls);
+    for _ in ["without the cache", "with it"] {
+        assert_eq!(repo.survey().item("branch:old")["session"]["title"], "Long ago");
+    }
 }

@@ -29,7 +29,7 @@ use crate::{
         engine::{Engine, Inventory},
         process::{Glance, boot_time},
     },
-    transcripts::{Extent, Summary, Transcripts},
+    transcripts::{Extent, Focus, Summary, Transcripts},
 };
 
 /// What is the same for every repository, and is looked at only once.
@@ -53,25 +53,52 @@ impl Machine {
     }
 
     /// None, if the settings of the repository forbid it, or outside one the user's.
-    fn transcripts(
+    fn read_transcripts(
         &self,
         repo: Option<&Repo>,
-        caller: Option<&Session>,
-        options: &Options,
+        read: impl FnOnce() -> Transcripts,
     ) -> &Transcripts {
         let outside =
             || Config::read(Git::at(".".as_ref())).is_ok_and(|config| is_allowed(&config));
-        if !repo.map_or_else(outside, |repo| is_allowed(&repo.config)) {
-            return self.no_transcripts.get_or_init(Transcripts::off);
+        match repo.map_or_else(outside, |repo| is_allowed(&repo.config)) {
+            true => self.transcripts.get_or_init(read),
+            false => self.no_transcripts.get_or_init(Transcripts::off),
         }
-        let caller = caller.map(|session| session.id.as_str());
-        self.transcripts.get_or_init(|| {
-            Transcripts::read(self.extent, caller, &self.processes, options.progress)
+    }
+
+    /// Those of every session. For several repositories, ask for these before any is surveyed.
+    pub fn transcripts_for(&self, repo: Option<&Repo>, options: &Options) -> &Transcripts {
+        let caller = self.caller.as_ref().map(|session| session.id.as_str());
+        self.read_transcripts(repo, || {
+            Transcripts::read(self.extent, None, caller, &self.processes, options.progress)
         })
     }
 
-    pub fn transcripts_for(&self, repo: Option<&Repo>, options: &Options) -> &Transcripts {
-        self.transcripts(repo, self.caller.as_ref(), options)
+    /// At least those that matter to this repository, and those of the sessions that have a ledger in it.
+    fn transcripts_around(
+        &self,
+        repo: &Repo,
+        ledgers: &[String],
+        caller: Option<&str>,
+        options: &Options,
+    ) -> &Transcripts {
+        self.read_transcripts(Some(repo), || {
+            let with_folders = self.temp_folders().iter().map(|it| &it.session);
+            let ids = with_folders
+                .chain(ledgers)
+                .map(String::as_str)
+                .chain(caller)
+                .map(str::to_owned)
+                .collect();
+            let focus = Some(Focus { common_dir: &repo.common_dir, ids }).filter(|_| !options.all);
+            Transcripts::read(
+                self.extent,
+                focus.as_ref(),
+                caller,
+                &self.processes,
+                options.progress,
+            )
+        })
     }
 
     /// Most sessions have not, and cost a survey nothing more.
@@ -80,11 +107,12 @@ impl Machine {
         id: &str,
         Summary { transcript, engine }: &Summary,
     ) -> bool {
-        let Transcript { claims, ended, .. } = &**transcript;
+        let Transcript { claims, ended, detached, .. } = &**transcript;
         let with_folders = || self.temp_folders().iter().map(|it| it.session.clone()).collect();
         !claims.is_empty()
             || !engine.is_empty()
-            || ended.as_second() >= boot_time()
+            || ended.as_second() >= Timestamp::now().as_second() - IDLE
+            || detached.is_some_and(|(_, last)| last.as_second() >= boot_time())
             || self.with_temp_folders.get_or_init(with_folders).contains(id)
     }
 
@@ -116,7 +144,9 @@ impl Roster {
             Some(session) => Some(Session::read(&session.id, Some(here))),
             None => caller::session(Some(here)),
         };
-        let transcripts = machine.transcripts(Some(repo), caller.as_ref(), options);
+        let ledgers = LedgerDir::of_repository(here).ids();
+        let transcripts =
+            machine.transcripts_around(repo, &ledgers, caller.as_ref().map(|it| &*it.id), options);
         let unchecked = transcripts.unchecked.clone();
 
         let world = World::default();
@@ -127,7 +157,7 @@ impl Roster {
         });
         let told: HashMap<_, _> = told.collect();
         let mut ids = BTreeSet::from_iter(told.keys().copied().cloned());
-        ids.extend(LedgerDir::of_repository(here).ids());
+        ids.extend(ledgers);
         if ids.is_empty() && caller.is_none() {
             return Self { unchecked, ..Self::default() };
         }

@@ -2,6 +2,7 @@
 //! it turns up is checked against the file system or the engine before it is claimed.
 
 use std::{
+    borrow::Cow,
     env,
     mem::take,
     path::{Path, PathBuf},
@@ -27,7 +28,10 @@ pub fn head(text: &str) -> &str {
     &text[..text.floor_char_boundary(64 * 1024)]
 }
 
-fn without_here_documents(command: &str) -> String {
+pub fn without_here_documents(command: &str) -> Cow<'_, str> {
+    if !command.contains('<') {
+        return command.into();
+    }
     let (mut kept, mut lines) = (String::new(), command.lines());
     while let Some(line) = lines.next() {
         kept.extend([line, "\n"]);
@@ -35,10 +39,10 @@ fn without_here_documents(command: &str) -> String {
         let rest = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
         let end = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         if !end.is_empty() {
-            lines.find(|line| line.trim() == end);
+            lines.find(|line| line.trim_ascii() == end);
         }
     }
-    kept
+    kept.into()
 }
 
 enum Part {

@@ -45,7 +45,9 @@ pub fn traces(call: &ToolCall) -> Vec<Trace> {
 /// count then: a path has to be born after the command was issued in any case.
 pub fn needs(call: &ToolCall) -> Needs {
     match &call.tool {
-        Tool::Shell(command) if !call.is_background => glance::needs(shell::head(command)),
+        Tool::Shell(command) if !call.is_background => {
+            glance::needs(&shell::without_here_documents(shell::head(command)))
+        }
         Tool::Write(files) if files.iter().all(|(_, may_create)| !may_create) => Needs::Times,
         _ => Needs::Output,
     }
@@ -74,7 +76,7 @@ fn of_command(command: &str, call: &ToolCall) -> Vec<Trace> {
     }
     traces.extend(published(&steps, output).into_iter().map(Trace::Url));
     traces.extend(engine::trace(&steps, output).map(Trace::Engine));
-    if call.is_background || glance::may_detach(command) {
+    if call.is_background || glance::may_detach(&shell::without_here_documents(command)) {
         let programs = steps.iter().map(|step| step.program.as_str()).unique().take(16);
         traces.push(Trace::Process {
             group: call.group,

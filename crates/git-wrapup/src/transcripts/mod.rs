@@ -3,7 +3,9 @@
 
 mod cache;
 mod reading;
+mod refresh;
 mod running;
 mod summary;
 
+pub use refresh::Focus;
 pub use summary::{Extent, Summary, Transcripts};

@@ -1,7 +1,7 @@
 //! What has been read of one transcript. Agents only append, so the next reading goes on from there.
 
 use std::{
-    fs::{File, Metadata},
+    fs::File,
     io::{self, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
@@ -19,7 +19,7 @@ use crate::{
     },
     calls::{self, LATENCY, Made, Proof, Window, World},
     session::{
-        account::LONGEST_CALL,
+        account::{LONGEST_CALL, MAX_ID},
         entry::Claim,
         trace::{EngineTrace, Trace},
         transcript::{Claimed, StrayBranch},
@@ -45,7 +45,7 @@ pub struct Reading {
     pub path: PathBuf,
     /// The file's, when it was read. `None` if the reading stopped before its end.
     pub modified: Option<Timestamp>,
-    size: u64,
+    pub size: u64,
     /// Where the next row begins.
     pub offset: u64,
     /// A hash of the bytes just before that, by which a file that was written anew is known.
@@ -95,10 +95,12 @@ impl Reading {
         Self { path, ..Self::default() }
     }
 
-    pub fn is_current(&self, file: &Metadata) -> bool {
-        self.size == file.len()
-            && self.modified.is_some()
-            && self.modified == dated(file.modified())
+    /// `None` if it is not fit to go into file names, and into a command for the person to run.
+    pub fn session(&self) -> Option<&str> {
+        let id = &self.header.session;
+        let is_plain =
+            id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+        (is_plain && id.starts_with(char::is_alphanumeric) && id.len() <= MAX_ID).then_some(id)
     }
 
     /// Reads on, and stops at the first row that ends after `most` bytes.

@@ -12,15 +12,16 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{
-    cache::{self, Readings},
+    cache,
     reading::{Reading, safe_title},
+    refresh::{self, Focus, Readings},
     running::{self, Signs},
 };
 use crate::{
-    agents::{self, Agent, transcript::SETTING},
+    agents::{Agent, transcript::SETTING},
     calls::Window,
     model::Unchecked,
-    session::{account::MAX_ID, trace::EngineTrace, transcript::Transcript},
+    session::{trace::EngineTrace, transcript::Transcript},
     system::process::Glance,
 };
 
@@ -65,14 +66,15 @@ impl Transcripts {
     /// `caller` is the id of the session that runs this command.
     pub fn read(
         extent: Extent,
+        focus: Option<&Focus>,
         caller: Option<&str>,
         processes: &Glance,
         progress: &(dyn Fn(&str) + Sync),
     ) -> Self {
         let most = if extent == Extent::Everything { u64::MAX } else { MAX_SURVEY_BYTES };
-        let mut readings = cache::read(most, progress);
+        let mut readings = refresh::read(most, focus, progress);
         let unchecked = unchecked(&readings, extent);
-        readings.all.retain(|(_, it)| it.header.is_understood && is_id(&it.header.session));
+        readings.all.retain(|(_, it)| it.header.is_understood && it.session().is_some());
         readings.all.sort_by_key(|(_, it)| (it.header.is_subagent, it.started));
 
         let mut all: BTreeMap<String, (Transcript, Signs, Vec<_>)> = BTreeMap::new();
@@ -84,7 +86,8 @@ impl Transcripts {
             engine.append(&mut reading.engine);
             add(reading, transcript, signs);
         }
-        for agent in agents::ALL {
+        let present = all.values().map(|(transcript, ..)| transcript.agent);
+        for agent in present.unique_by(|agent| agent.program).collect_vec() {
             let titles = agent.settings_folder().map(|it| (agent.transcripts.titles)(&it));
             for (id, title) in titles.unwrap_or_else(|_| HashMap::new()) {
                 all.entry(id).and_modify(|(transcript, ..)| transcript.title = safe_title(&title));
@@ -98,13 +101,6 @@ impl Transcripts {
         };
         Self { sessions: all.into_iter().map(summary).collect(), unchecked, is_off: false }
     }
-}
-
-/// An id goes into file names and into a command for the person to run.
-fn is_id(id: &str) -> bool {
-    id.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && id.len() <= MAX_ID
-        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }
 
 fn begin(agent: &'static Agent, reading: &mut Reading) -> Option<Transcript> {

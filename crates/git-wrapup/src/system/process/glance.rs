@@ -82,12 +82,12 @@ impl Glance {
     /// The processes of the described agents.
     pub fn agents(&self) -> Table {
         let pids = if cfg!(target_os = "linux") {
-            let agents = in_proc(|folder| {
-                let line = fs::read(folder.join("cmdline")).ok().filter(|line| !line.is_empty())?;
+            let is_agent = |pid: &u32| {
+                let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
                 let words = line.split_str("\0").take(4).map(|word| coda::git::path(word).into());
-                Role::of("", &Vec::from_iter(words)).1
-            });
-            agents.into_iter().map(|(pid, _)| pid).collect()
+                !line.is_empty() && Role::of("", &Vec::from_iter(words)).1.is_some()
+            };
+            self.folders().iter().map(|(pid, _)| *pid).filter(is_agent).collect()
         } else {
             let all = table::everything(table::cwd_and_arguments());
             all.iter().filter(|it| it.agent.is_some()).map(|it| it.pid()).collect()
