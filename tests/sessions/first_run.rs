@@ -54,6 +54,7 @@ fn finds_what_it_left(maker: Maker) {
         agent.subagent(),
         agent.shell(&wait_for("git rev-parse -q --verify by-subagent")),
         agent.shell(&format!("touch ../waiting; {}", wait_for("[ -e ../seen ]"))),
+        agent.shell("git branch just-before"),
         agent.shell("git wrapup survey --all --mine --offline --json > ../mine.json"),
     ];
     let model = Model::with_subagent(calls, vec![agent.shell("git branch by-subagent")]);
@@ -85,7 +86,8 @@ fn finds_what_it_left(maker: Maker) {
     ]);
     let debris = made.clone();
     made.extend(
-        ["work", "apart", "by-subagent", "over-there@api"].map(|name| format!("branch:{name}")),
+        ["work", "apart", "by-subagent", "just-before", "over-there@api"]
+            .map(|name| format!("branch:{name}")),
     );
     made.extend([
         sandbox.at("apart").id("worktree"),

@@ -2,10 +2,10 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, thread};
 
-use end_to_end::{Run, Sandbox};
+use end_to_end::{Run, Sandbox, agent_rows::Maker};
 use serde_json::{Value, json};
 
-use crate::stage::{Agent, merged_worktree};
+use crate::stage::{Agent, Recorded, merged_worktree};
 
 fn greeting(output: &str) -> String {
     let answer: Value = serde_json::from_str(output).unwrap();
@@ -288,4 +288,12 @@ fn no_input_makes_a_hook_fail_or_claim_what_was_already_there() {
     }
     agent.wrapup(&["apply", "--debris", "--yes"]).ok();
     assert_eq!(old.read("file"), "precious", "seed {seed}");
+}
+
+#[test]
+fn the_greeting_tells_of_a_session_that_had_no_hooks() {
+    let repo = Sandbox::new().repo("app");
+    Recorded::begin(Maker::Gemini, &repo).ran("git branch work && mkdir $TMPDIR/made");
+    let shown = greeting(&Agent::new(&repo, "next").start_up("startup"));
+    assert!(shown.contains("left 1 branch, 1 scratch path."), "{shown}");
 }

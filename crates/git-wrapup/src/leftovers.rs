@@ -7,9 +7,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::{
-    across::{All, Reach},
+    across::All,
     agents,
     model::{Evidence, Id, Item, Kind, Options, State, Unchecked, as_date},
+    reach::Reach,
     roster::Machine,
     session::{account::Session, caller},
     sources::source::Cache,

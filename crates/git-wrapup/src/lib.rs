@@ -18,6 +18,7 @@ pub mod model;
 pub mod next;
 pub mod notes;
 pub mod parking;
+mod reach;
 pub mod resolve;
 mod roster;
 pub mod session;

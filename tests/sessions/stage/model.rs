@@ -36,7 +36,7 @@ impl Model {
         let (requests, mut scripts) =
             (model.requests.clone(), [calls, subagent].map(VecDeque::from));
         thread::spawn(move || {
-            for (nth, mut stream) in listener.incoming().flatten().enumerate() {
+            for mut stream in listener.incoming().flatten() {
                 let Some((path, body)) = read_request(&stream) else {
                     let _ = stream.write_all(
                         b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\nconnection: close\r\n\r\n",
@@ -49,7 +49,8 @@ impl Model {
                 let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
                 let script =
                     &mut scripts[usize::from(text.contains(SUBTASK) && !text.contains(TASK))];
-                let (id, call) = (format!("call_{nth}"), script.pop_front_if(|_| has_tools));
+                let (id, call) =
+                    (format!("call_{:x}", fastrand::u64(..)), script.pop_front_if(|_| has_tools));
                 let events = match &path {
                     path if path.contains("/responses") => responses(&id, call),
                     path if path.contains("/chat/completions") => chat_completions(&id, call),

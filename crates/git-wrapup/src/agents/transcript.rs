@@ -108,6 +108,8 @@ pub struct Calls {
     pub row: u64,
     /// When the latest call of any tool was issued.
     pub last_issued: Option<Timestamp>,
+    /// The ids of the unanswered calls that an agent noted at once, where it writes their rows a moment later.
+    pub announced: Vec<String>,
     pub open: Vec<TimedCall>,
     /// The reader takes these after each row.
     pub done: Vec<TimedCall>,

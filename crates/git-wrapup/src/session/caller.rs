@@ -55,7 +55,8 @@ fn named(here: Option<&Path>) -> Option<Session> {
 /// The session in which this agent runs the command, if it does.
 fn id_from(agent: &Agent) -> Option<String> {
     let Some((marker, calling_session)) = agent.unnamed_shell else { return agent.named_session() };
-    variable(marker)?;
+    // An editor that the agent opened has the variable too.
+    variable(marker).and_then(|_| nearest_agent()).filter(|it| it.program == agent.program)?;
     Config::read(Git::at(".".as_ref())).ok().filter(transcript::is_allowed)?;
     calling_session(agent.transcript_files())
 }

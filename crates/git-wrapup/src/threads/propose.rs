@@ -58,13 +58,16 @@ pub fn propose(repo: &Repo, records: &Records, local: &Local, survey: &Survey) -
 
     let has_session = items.iter().any(|item| item.owner == Owner::ThisSession);
     let since = match (has_session, wrapped_up) {
-        // A transcript does not show all that its session did.
-        (true, last) => last.into_iter().chain(survey.session_start).min(),
+        (true, last) => last,
         (false, Some(last)) => Some(last.min(local.now - DAY)),
         (false, None) => Some(local.now - FIRST_REACH),
     };
     let is_recent = |item: &&&Item| {
-        let is_touched = |touched| since.is_some_and(|since| touched > since);
+        // A transcript does not show all that its session did.
+        let is_touched = |touched| {
+            since.is_some_and(|since| touched > since)
+                || survey.session_start.is_some_and(|start| touched >= start)
+        };
         item.owner == Owner::ThisSession || item.touched.map_or(!has_session, is_touched)
     };
     let recent: HashSet<String> =

@@ -4,6 +4,7 @@ use std::{
     fs::File,
     io::{self, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use coda::{secret, text, time::MINUTE};
@@ -37,6 +38,8 @@ const MAX_PAUSE: i64 = 2 * MINUTE;
 /// Past this many stretches, the oldest two become one.
 const MAX_STRETCHES: usize = 32;
 const MAX_STRAY_BRANCHES: usize = 4;
+/// Claude Code writes most rows up to a tenth of a second late.
+const WRITE_DELAY: Duration = Duration::from_millis(200);
 /// The time of the last row is looked for in the last so many bytes.
 const TAIL: u64 = 16 << 10;
 
@@ -105,9 +108,22 @@ impl Reading {
 
     /// Reads on, and stops at the first row that ends after `most` bytes.
     pub fn update(&mut self, agent: &'static Agent, world: &World, most: u64) -> io::Result<()> {
+        // One unanswered call may be this command. With more, the answers may be about to be written.
+        let is_fresh =
+            |time: Timestamp| Timestamp::now().duration_since(time).unsigned_abs() < WRITE_DELAY;
+        if self.read_on(agent, world, most)? > 1 && self.modified.is_some_and(is_fresh) {
+            std::thread::sleep(WRITE_DELAY);
+            self.read_on(agent, world, most)?;
+        }
+        Ok(())
+    }
+
+    /// Returns how many calls are announced and unanswered.
+    fn read_on(&mut self, agent: &'static Agent, world: &World, most: u64) -> io::Result<usize> {
         let (file, format) = (File::open(&self.path)?, &agent.transcripts);
         let found = file.metadata()?;
-        let was_rewritten = self.size == found.len() && self.modified.is_some();
+        let is_touched = self.modified.is_some_and(|then| Some(then) != dated(found.modified()));
+        let was_rewritten = self.size == found.len() && is_touched;
         if self.offset == 0 || was_rewritten || ending(&file, self.offset)? != self.ending {
             *self = Self { header: (format.header)(&self.path), ..Self::new(self.path.clone()) };
         }
@@ -161,7 +177,7 @@ impl Reading {
         self.header.title = title.and_then(|(rank, title)| Some((rank, safe_title(&title)?)));
         (self.size, self.modified) = (found.len(), modified.filter(|_| !is_cut_short));
         self.ending = ending(&file, self.offset)?;
-        Ok(())
+        Ok(calls.announced.len())
     }
 
     /// An agent makes a session's or a subagent's own worktree just before it begins, and in no call.

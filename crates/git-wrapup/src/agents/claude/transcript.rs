@@ -29,7 +29,8 @@ pub const FORMAT: Format = Format {
 };
 
 /// Every transcript has a row of one of these kinds, even if nothing was said in it.
-const KINDS: [&str; 9] = [
+const KINDS: [&str; 10] = [
+    "call-started",
     "user",
     "assistant",
     "system",
@@ -45,6 +46,7 @@ const MAX_TITLE_ROW: usize = 2_000;
 
 static TOOL: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use"));
 static ANSWERED: LazyLock<Key> = LazyLock::new(|| Key::new("\"tool_use_id\""));
+static ANNOUNCED: LazyLock<Key> = LazyLock::new(|| Key::new("\"toolUseId\""));
 static NAME: LazyLock<Key> = LazyLock::new(|| Key::new("\"name\""));
 static IS_ERROR: LazyLock<Key> = LazyLock::new(|| Key::new("\"is_error\""));
 static BACKGROUND: LazyLock<Key> = LazyLock::new(|| Key::new("background"));
@@ -110,7 +112,9 @@ fn read_row(row: &[u8], calls: &mut Calls) {
     if !calls.header.is_understood {
         calls.header.is_understood = TYPE.values(row).any(|kind| KINDS.contains(&kind));
     }
-    if let Some(from_tool) = TOOL.rest_of(row) {
+    if row.starts_with(br#"{"type":"call-started""#) {
+        calls.announced.extend(ANNOUNCED.values(row).next().map(str::to_owned));
+    } else if let Some(from_tool) = TOOL.rest_of(row) {
         let is_unusual = || {
             IS_ERROR.value(row).is_some_and(|value| value.starts_with(b"true"))
                 || BACKGROUND.is_in(row)
@@ -122,6 +126,7 @@ fn read_row(row: &[u8], calls: &mut Calls) {
         {
             // It writes one answer to a row, but may not always.
             Some(id) => {
+                calls.announced.retain(|other| other != id);
                 calls.needs_answer(id, row, is_unusual)
                     || !calls.open.is_empty()
                         && ANSWERED.values(from_tool).any(|id| calls.is_open(id))

@@ -34,6 +34,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(coda::time::DAY as u64);
 const TAIL: u64 = 512 << 10;
 const TOPIC_TOOL: &str = "update_topic";
 
+static ID: LazyLock<Key> = LazyLock::new(|| Key::new("\"id\""));
+static STATUS: LazyLock<Key> = LazyLock::new(|| Key::new("\"status\""));
 static NAME: LazyLock<Key> = LazyLock::new(|| Key::new("\"name\""));
 static CALLS: LazyLock<Key> = LazyLock::new(|| Key::new("\"toolCalls\""));
 static SUMMARY: LazyLock<Key> = LazyLock::new(|| Key::new("\"summary\""));
@@ -102,6 +104,7 @@ fn header(path: &Path) -> Header {
 fn read_row(row: &[u8], calls: &mut Calls) {
     if CALLS.is_in(row) {
         if NAME.values(row).any(|name| tool::matters(name) || name == TOPIC_TOOL)
+            && !ends_unread(row, calls)
             && let Some(Message { timestamp, tool_calls }) = rows::parse(row)
         {
             tool_calls.iter().for_each(|call| read_call(call, timestamp, calls));
@@ -115,6 +118,15 @@ fn read_row(row: &[u8], calls: &mut Calls) {
         }
         calls.set_title(2, summary.or(update.and_then(|it| it.summary)));
     }
+}
+
+/// Ends the row's only call, if that went well and nothing depends on what it printed.
+fn ends_unread(row: &[u8], calls: &mut Calls) -> bool {
+    let Some(call) = CALLS.rest_of(row).filter(|_| !calls.open.is_empty()) else { return false };
+    let is_unusual = || !STATUS.values(call).eq(["success"]);
+    ID.values(call)
+        .next()
+        .is_some_and(|id| calls.is_open(id) && !calls.needs_answer(id, call, is_unusual))
 }
 
 /// A call is dated anew when it ends, so one whose start has no row began with its message.
