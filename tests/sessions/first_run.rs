@@ -32,7 +32,7 @@ fn finds_what_it_left(maker: Maker) {
     };
     let (repo, other) = (sandbox.repo("app"), sandbox.repo("api"));
     let gh = format!(
-        "case $2 in create) echo {PULL};; comment) echo {PULL}#issuecomment-55;; view) echo {PULL}0;; esac"
+        "case $2 in create) echo {PULL};; comment) echo {PULL}#issuecomment-55;; view|edit) echo {PULL}0;; esac"
     );
     repo.script("../bin/gh", &gh);
     sandbox.prepend_path(&sandbox.path("bin"));
@@ -44,7 +44,7 @@ fn finds_what_it_left(maker: Maker) {
         agent.shell("git switch -qc work && echo x > x.txt && git add . && git commit -qm hunter2 && git switch -q main"),
         agent.shell("git worktree add -q -b apart ../apart && git -C ../api branch over-there"),
         agent.shell("gh pr create --fill && gh pr comment 7 -b hunter2"),
-        agent.shell("gh pr view 70; git log -1 older; mkdir -p $TMPDIR/older"),
+        agent.shell("gh pr view 70; gh pr edit 70; git log -1 older; mkdir -p $TMPDIR/older"),
         agent.shell("mkdir -p $TMPDIR/by-failure && exit 3"),
         agent.background("sleep 1; mkdir $TMPDIR/by-background"),
         agent.shell(&wait_for("[ -d $TMPDIR/by-background ]")),

@@ -38,7 +38,7 @@ const MAX_PAUSE: i64 = 2 * MINUTE;
 /// Past this many stretches, the oldest two become one.
 const MAX_STRETCHES: usize = 32;
 const MAX_STRAY_BRANCHES: usize = 4;
-/// Claude Code writes most rows up to a tenth of a second late.
+/// Claude Code and Copilot CLI write their rows in batches, and within this time.
 const WRITE_DELAY: Duration = Duration::from_millis(200);
 /// The time of the last row is looked for in the last so many bytes.
 const TAIL: u64 = 16 << 10;
@@ -106,20 +106,39 @@ impl Reading {
         (is_plain && id.starts_with(char::is_alphanumeric) && id.len() <= MAX_ID).then_some(id)
     }
 
-    /// Reads on, and stops at the first row that ends after `most` bytes.
-    pub fn update(&mut self, agent: &'static Agent, world: &World, most: u64) -> io::Result<()> {
-        // One unanswered call may be this command. With more, the answers may be about to be written.
-        let is_fresh =
-            |time: Timestamp| Timestamp::now().duration_since(time).unsigned_abs() < WRITE_DELAY;
-        if self.read_on(agent, world, most)? > 1 && self.modified.is_some_and(is_fresh) {
+    /// Reads on, and stops at the first row that ends after `most` bytes. `caller` is this command's session.
+    pub fn update(
+        &mut self,
+        agent: &'static Agent,
+        world: &World,
+        most: u64,
+        caller: Option<&str>,
+    ) -> io::Result<()> {
+        let calls = self.read_on(agent, world, most)?;
+        if self.session() == caller && self.is_behind(&calls) {
             std::thread::sleep(WRITE_DELAY);
             self.read_on(agent, world, most)?;
         }
         Ok(())
     }
 
-    /// Returns how many calls are announced and unanswered.
-    fn read_on(&mut self, agent: &'static Agent, world: &World, most: u64) -> io::Result<usize> {
+    /// For the caller's own transcript: whether rows from before this command may be about to be written.
+    fn is_behind(&self, calls: &Calls) -> bool {
+        let is_within = |time: Option<Timestamp>, period| {
+            time.is_some_and(|it| Timestamp::now().duration_since(it).unsigned_abs() < period)
+        };
+        let is_this_command =
+            |open: &TimedCall| matches!(&open.call.tool, Tool::Shell(it) if it.contains("wrapup"));
+        let is_fresh = is_within(self.modified, WRITE_DELAY);
+        match calls.announced.len() {
+            _ if calls.open.iter().any(is_this_command) => false,
+            0 => is_fresh || is_within(self.waiting, Duration::from_secs(LONGEST_CALL as u64)),
+            // The one that is announced is this command.
+            count => count > 1 && is_fresh,
+        }
+    }
+
+    fn read_on(&mut self, agent: &'static Agent, world: &World, most: u64) -> io::Result<Calls> {
         let (file, format) = (File::open(&self.path)?, &agent.transcripts);
         let found = file.metadata()?;
         let is_touched = self.modified.is_some_and(|then| Some(then) != dated(found.modified()));
@@ -167,17 +186,17 @@ impl Reading {
         calls.open.iter().for_each(|open| self.take(open, agent, world));
         self.waiting =
             calls.open.iter().filter(|it| !it.call.is_background).map(|it| it.issued).max();
-        self.open_rows = calls.open.into_iter().flat_map(|open| open.rows).collect();
+        self.open_rows = calls.open.iter().flat_map(|open| &open.rows).copied().collect();
         self.open_rows.sort_unstable();
         self.open_rows.dedup();
         self.drop_repeats();
-        self.header = calls.header;
+        self.header = calls.header.clone();
         let beside = (format.title_beside)(&self.path).map(|title| (0, title));
         let title = beside.or(self.header.title.take());
         self.header.title = title.and_then(|(rank, title)| Some((rank, safe_title(&title)?)));
         (self.size, self.modified) = (found.len(), modified.filter(|_| !is_cut_short));
         self.ending = ending(&file, self.offset)?;
-        Ok(calls.announced.len())
+        Ok(calls)
     }
 
     /// An agent makes a session's or a subagent's own worktree just before it begins, and in no call.

@@ -37,13 +37,20 @@ pub struct Readings {
 }
 
 /// Reads about `most` new bytes at most, the newest transcripts first.
-pub fn read(most: u64, focus: Option<&Focus>, progress: &(dyn Fn(&str) + Sync)) -> Readings {
+pub fn read(
+    most: u64,
+    focus: Option<&Focus>,
+    caller: Option<&str>,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Readings {
     let cache = cache::load();
     let (mut known, mut current, mut stale) = (cache::lines(&cache), Vec::new(), Vec::new());
     for agent in agents::ALL {
         for (path, found) in agent.transcript_files() {
             match known.remove(&cache::key(&path)) {
-                Some(line) if line.is_current(&found) => current.push((agent, line)),
+                Some(line) if line.is_current(&found) && Some(line.session) != caller => {
+                    current.push((agent, line))
+                }
                 line => stale.push((
                     agent,
                     line.and_then(|it| it.reading()).unwrap_or_else(|| Reading::new(path)),
@@ -55,7 +62,7 @@ pub fn read(most: u64, focus: Option<&Focus>, progress: &(dyn Fn(&str) + Sync)) 
     let mut readings = Readings::default();
     if !stale.is_empty() || !known.is_empty() {
         progress("reading the agents' transcripts");
-        readings = update(stale, most);
+        readings = update(stale, most, caller);
         let new: Vec<_> =
             readings.all.iter().filter_map(|(_, reading)| cache::line_of(reading)).collect();
         cache::save(
@@ -91,7 +98,11 @@ impl Focus<'_> {
     }
 }
 
-fn update(mut stale: Vec<(&'static Agent, Reading, Metadata)>, mut most: u64) -> Readings {
+fn update(
+    mut stale: Vec<(&'static Agent, Reading, Metadata)>,
+    mut most: u64,
+    caller: Option<&str>,
+) -> Readings {
     stale.sort_by_key(|(.., found)| Reverse(found.modified().ok()));
     let (mut readings, mut jobs) = (Readings::default(), Vec::new());
     for (agent, reading, found) in stale {
@@ -111,7 +122,7 @@ fn update(mut stale: Vec<(&'static Agent, Reading, Metadata)>, mut most: u64) ->
     let next = || jobs.lock().expect("taking a job does not panic").pop();
     let work = || {
         while let Some((agent, mut reading, _, most)) = next() {
-            let outcome = reading.update(agent, &world, most);
+            let outcome = reading.update(agent, &world, most, caller);
             let mut readings = shared.lock().expect("keeping a reading does not panic");
             match outcome {
                 Ok(()) => readings.all.push((agent, reading)),

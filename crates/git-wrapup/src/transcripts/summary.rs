@@ -72,7 +72,7 @@ impl Transcripts {
         progress: &(dyn Fn(&str) + Sync),
     ) -> Self {
         let most = if extent == Extent::Everything { u64::MAX } else { MAX_SURVEY_BYTES };
-        let mut readings = refresh::read(most, focus, progress);
+        let mut readings = refresh::read(most, focus, caller, progress);
         let unchecked = unchecked(&readings, extent);
         readings.all.retain(|(_, it)| it.header.is_understood && it.session().is_some());
         readings.all.sort_by_key(|(_, it)| (it.header.is_subagent, it.started));

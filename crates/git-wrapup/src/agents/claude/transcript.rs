@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::{json, value::RawValue};
+use serde_json::value::RawValue;
 
 use crate::agents::{
     rows::{self, Key, Printed},
@@ -95,11 +95,9 @@ struct Details {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Label {
-    #[serde(alias = "customTitle", alias = "aiTitle", alias = "prUrl")]
+struct Title {
+    #[serde(alias = "customTitle", alias = "aiTitle")]
     text: Option<String>,
-    timestamp: Option<Timestamp>,
 }
 
 fn header(path: &Path) -> Header {
@@ -143,24 +141,15 @@ fn read_row(row: &[u8], calls: &mut Calls) {
         let ids = ids.filter_map(|rest| rest.split_once_str("<")?.0.to_str().ok());
         ids.cartesian_product(rows::times(row).last()).for_each(|(id, time)| calls.end(id, time));
     } else if row.len() < MAX_TITLE_ROW {
-        read_label(row, calls);
+        read_title(row, calls);
     }
 }
 
-fn read_label(row: &[u8], calls: &mut Calls) -> Option<()> {
-    let kind = TYPE.values(row).next().filter(|it| it.ends_with("-title") || *it == "pr-link")?;
-    let Label { text, timestamp } = rows::parse(row)?;
-    match kind {
-        "custom-title" => calls.set_title(2, text),
-        "ai-title" => calls.set_title(1, text),
-        _ => {
-            let output = json!({"url": text?}).to_string();
-            let call =
-                ToolCall { output, ..ToolCall::new(Tool::Publish, calls.header.folder.clone()) };
-            calls.issue(kind, timestamp?, Some(call));
-            calls.end(kind, timestamp?);
-        }
-    }
+/// The rows `pr-link` are of no use here: they also name any pull request that a session only commented on.
+fn read_title(row: &[u8], calls: &mut Calls) -> Option<()> {
+    let kind = TYPE.values(row).next()?;
+    let rank = ["ai-title", "custom-title"].iter().position(|it| *it == kind)?;
+    calls.set_title(rank as u8, rows::parse::<Title>(row)?.text);
     Some(())
 }
 
