@@ -194,3 +194,14 @@ fn a_fork_of_a_claude_code_session_takes_nothing_from_it() {
     let worktree = repo.sandbox.at("app/.claude/worktrees/fix").id("worktree");
     assert_eq!(repo.survey().item(&worktree)["session"], own);
 }
+
+#[test]
+fn claude_codes_task_output_is_found_after_its_transcript_has_gone() {
+    let Some(claude) = RealAgent::find(Maker::Claude) else { return };
+    let repo = Sandbox::new().repo("größe 🐦.app");
+    let calls =
+        vec![claude.background("echo x; touch ../ran"), claude.shell(&wait_for("[ -e ../ran ]"))];
+    end_to_end::Run::of(&mut claude.session(&repo, &Model::start(calls))).ok();
+    repo.sh("rm -r ../home/.claude/projects && find ../tmp/claude-* -exec touch -h -t 202001010000 {} +");
+    repo.wrapup(&["survey"]).ok().says("from the background tasks of an earlier session");
+}

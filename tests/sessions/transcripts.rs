@@ -276,6 +276,35 @@ fn a_dead_sessions_scratch_and_task_output_are_listed_with_their_size() {
 }
 
 #[test]
+fn task_output_that_has_outlasted_its_transcript_is_debris_once_nothing_may_run_its_session() {
+    let sandbox = Sandbox::new();
+    let (repo, other) = (sandbox.repo("größe"), sandbox.repo("other"));
+    let name = repo.path.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let folder = format!("claude-{}/{name}/pruned/tasks", rustix::process::getuid().as_raw());
+    repo.write(format!("../tmp/{folder}/b1.output"), "x".repeat(2_000_000));
+    let is_listed = |repo: &Checkout| repo.wrapup(&["survey"]).ok().stdout.contains("pruned");
+    assert!(!is_listed(&repo));
+
+    repo.sh(&format!("find ../tmp/{folder} -exec touch -t 202001010000 {{}} +"));
+    repo.sh("mkdir ../bin && ln -s $(command -v sleep) ../bin/claude");
+    let mut agent = Running::start(repo.command(sandbox.path("bin/claude")).arg("300"));
+    assert!(!is_listed(&repo));
+    agent.end();
+
+    let tasks = path(&repo, &folder);
+    assert_eq!(repo.survey().expect(&tasks, "debris", "2.0 MB")["session"], Value::Null);
+    assert!(!is_listed(&other));
+    assert!(sessions(&repo, &[]).is_empty());
+    repo.git(&["config", "wrapup.transcripts", "false"]);
+    assert!(!is_listed(&repo));
+    repo.git(&["config", "wrapup.transcripts", "true"]);
+    repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+    assert!(!sandbox.path(format!("tmp/{folder}")).exists());
+    repo.wrapup(&["undo", "--yes"]).ok();
+    assert_eq!(repo.read(format!("../tmp/{folder}/b1.output")).len(), 2_000_000);
+}
+
+#[test]
 fn nothing_private_is_printed_or_stored_and_one_setting_turns_it_off() {
     let repo = Sandbox::new().repo("app");
     let token = format!("ghp_{}", "a1B2".repeat(9));

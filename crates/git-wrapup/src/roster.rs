@@ -10,6 +10,7 @@ use coda::{
     Result,
     git::{Config, Git, Repo},
 };
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::{
@@ -29,7 +30,7 @@ use crate::{
         engine::{Engine, Inventory},
         process::{Glance, boot_time},
     },
-    transcripts::{Extent, Focus, Summary, Transcripts},
+    transcripts::{Extent, Focus, Summary, Transcripts, last_write_if_over},
 };
 
 /// What is the same for every repository, and is looked at only once.
@@ -158,7 +159,9 @@ impl Roster {
         let told: HashMap<_, _> = told.collect();
         let mut ids = BTreeSet::from_iter(told.keys().copied().cloned());
         ids.extend(ledgers);
-        if ids.is_empty() && caller.is_none() {
+        let mut bygone = bygone_sessions(repo, machine, transcripts);
+        bygone.retain(|it| caller.as_ref().is_none_or(|caller| caller.id != it.id));
+        if ids.is_empty() && bygone.is_empty() && caller.is_none() {
             return Self { unchecked, ..Self::default() };
         }
         ids.extend(LedgerDir::of_user().iter().flat_map(|dir| dir.ids_within(IDLE)));
@@ -174,7 +177,8 @@ impl Roster {
             with_later_claims(session, engine, &world, || inventory(machine, options))
         };
         let others = ids.iter().map(|id| complete(Session::read(id, Some(here))));
-        let others = others.filter(|it| it.is_live() || it.has_worked_in(here)).map(Arc::new);
+        let others = others.filter(|it| it.is_live() || it.has_worked_in(here));
+        let others = others.chain(bygone).map(Arc::new);
         Self { others: others.collect(), caller: caller.map(complete).map(Arc::new), unchecked }
     }
 
@@ -188,6 +192,26 @@ impl Roster {
             self.others.iter().filter(|it| it.has_worked_in(here) && it.is_unchecked_news());
         self.caller.iter().chain(others).flat_map(|it| it.urls()).map(|(url, _)| url).collect()
     }
+}
+
+/// The sessions that have neither a transcript nor a ledger, and left temp folders for this repository.
+fn bygone_sessions(repo: &Repo, machine: &Machine, transcripts: &Transcripts) -> Vec<Session> {
+    if transcripts.is_off {
+        return Vec::new();
+    }
+    let checkout = Checkout::from(repo);
+    let folders = machine.temp_folders().iter().filter(|it| {
+        !transcripts.sessions.contains_key(&it.session)
+            && [repo.root(), checkout.main_folder()].iter().any(|root| (it.is_for)(&it.path, root))
+    });
+    let by_session = folders.into_group_map_by(|it| &it.session).into_iter();
+    by_session
+        .filter(|(id, _)| Session::read(id, Some(&repo.common_dir)).active.is_none())
+        .filter_map(|(id, folders)| {
+            let written = last_write_if_over(&folders, &machine.processes)?;
+            Some(Session::bygone(id, &repo.common_dir, written))
+        })
+        .collect()
 }
 
 fn inventory(machine: &Machine, options: &Options) -> Option<Inventory> {

@@ -1,6 +1,9 @@
 //! All that differs from one agent to the next.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use coda::{Error, Result, text};
 
@@ -60,8 +63,11 @@ pub struct Hooks {
 }
 
 pub struct TempFolder {
+    pub agent: &'static Agent,
     pub session: String,
     pub path: PathBuf,
+    /// Whether the session of the temp folder at the first path may have begun in or below the second.
+    pub is_for: fn(&Path, &Path) -> bool,
     /// The agent itself writes to it for as long as it runs.
     pub is_task_output: bool,
 }

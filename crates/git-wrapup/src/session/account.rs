@@ -77,6 +77,12 @@ impl Session {
         Self::read_to(Depth::Whole, id, here)
     }
 
+    /// One that worked in this repository, and of which only its last sign of life is known.
+    pub fn bygone(id: &str, common_dir: &Path, active: Timestamp) -> Self {
+        let joined = BTreeSet::from([common_dir.to_owned()]);
+        Self { id: id.to_owned(), ended: true, active: Some(active), joined, ..Self::default() }
+    }
+
     pub fn read_to(depth: Depth, id: &str, here: Option<&Path>) -> Self {
         let mut session = Self { id: id.to_owned(), ..Self::default() };
         let mut lines = Vec::new();

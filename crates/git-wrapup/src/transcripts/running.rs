@@ -70,19 +70,19 @@ pub fn mark(mut sessions: Vec<Candidate>, caller: Option<&str>, processes: &Glan
     }
 }
 
-fn program(process: &Process) -> Option<&str> {
+pub fn program(process: &Process) -> Option<&str> {
     process.agent.map(|agent| agent.program)
 }
 
 /// An agent that npm installed is started by a script of the same name.
-fn is_launcher(process: &Process, table: &Table) -> bool {
+pub fn is_launcher(process: &Process, table: &Table) -> bool {
     let is_same =
         |child: &Process| child.leader == process.leader && program(child) == program(process);
     table.0.values().any(|child| child.parent == Some(process.pid()) && is_same(child))
 }
 
 /// The agent that runs this command, and so no other session.
-fn nearest_agent(processes: &Glance) -> Option<u32> {
+pub fn nearest_agent(processes: &Glance) -> Option<u32> {
     let own = std::process::id();
     processes.table(vec![own]).lineage(own).find(|it| it.agent.is_some()).map(Process::pid)
 }

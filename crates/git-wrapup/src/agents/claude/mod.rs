@@ -2,11 +2,17 @@
 
 mod transcript;
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use itertools::Itertools;
 
-use super::agent::{Agent, Hooks, TempFolder, variable};
+use super::{
+    agent::{Agent, Hooks, TempFolder, variable},
+    transcript::name_above,
+};
 
 const TEMP_VARIABLE: &str = "CLAUDE_CODE_TMPDIR";
 
@@ -58,10 +64,21 @@ fn temp_folders() -> Vec<TempFolder> {
         own.flat_map(|own| walkdir::WalkDir::new(own).min_depth(2).max_depth(2)).flatten();
     let folders = sessions.flat_map(|session| {
         ["scratchpad", "tasks"].map(|name| TempFolder {
+            agent: &AGENT,
             session: session.file_name().to_string_lossy().into_owned(),
             path: session.path().join(name),
+            is_for,
             is_task_output: name == "tasks",
         })
     });
     folders.collect()
+}
+
+/// `FOLDER` is the path that the session began in, with a dash for all but ASCII letters and digits.
+fn is_for(temp_folder: &Path, folder: &Path) -> bool {
+    let dashed =
+        |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).unwrap_or(b'-');
+    let name: Vec<u8> = folder.to_string_lossy().encode_utf16().map(dashed).collect();
+    let own = name_above(temp_folder, 2);
+    matches!(own.as_bytes().strip_prefix(&name[..]), Some([] | [b'-', ..]))
 }

@@ -38,7 +38,7 @@ pub fn all(participants: &[Participant], folders: &[TempFolder]) -> Vec<PathClai
         }))
     };
     let mut all = Vec::new();
-    for TempFolder { session, path, is_task_output } in folders {
+    for TempFolder { session, path, is_task_output, .. } in folders {
         let Some(participant) = whose(session) else { continue };
         let Participant { relation, session, .. } = &participants[participant];
         // An agent goes on after `close`, and the output of this very command may be going there.
