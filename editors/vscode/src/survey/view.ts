@@ -101,11 +101,17 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
       const earlier = this.parts.find((part) => part.repository.root === repository.root);
       return { repository, survey, ticks: earlier?.ticks ?? new Ticks() };
     });
-    this.parts = await Promise.all(surveyed);
+    const parts = await Promise.all(surveyed);
+    const before = this.drawing();
+    this.parts = parts;
     for (const { survey, ticks } of this.parts) {
       ticks.update(survey instanceof Error ? { items: [], swept: [], unchecked: [] } : survey);
     }
     this.hasFetched = fetches;
+    // Most refreshes find nothing new, and a redraw would lose a click that comes with it.
+    if (this.rows.length > 0 && this.drawing() === before) {
+      return this.describe();
+    }
     this.rows = this.parts.flatMap((part) => {
       const { name, root } = part.repository;
       const look = { id: root, label: visible(name), tooltip: root, collapsibleState: Expanded };
@@ -114,6 +120,14 @@ export class SurveyView implements vscode.TreeDataProvider<Row>, vscode.Disposab
     this.view.message = this.parts.length > 0 ? "" : "No folder is in a git repository.";
     this.changed.fire(undefined);
     this.describe();
+  }
+
+  /** All that the rows show and offer. */
+  private drawing(): string {
+    const looks = (row: Row): unknown => [row.look, row.box?.item.action, row.children?.map(looks)];
+    const ticked = (part: Part) => part.ticks.all().map(({ id }) => id);
+    const shown = (part: Part) => [part.repository, groupsOf(part).map(looks), ticked(part)];
+    return JSON.stringify(this.parts.map(shown));
   }
 
   private describe(): void {
