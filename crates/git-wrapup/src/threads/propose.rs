@@ -64,10 +64,8 @@ pub fn propose(repo: &Repo, records: &Records, local: &Local, survey: &Survey) -
     };
     let is_recent = |item: &&&Item| {
         // A transcript does not show all that its session did.
-        let is_touched = |touched| {
-            since.is_some_and(|since| touched > since)
-                || survey.session_start.is_some_and(|start| touched >= start)
-        };
+        let is_touched =
+            |touched| since.into_iter().chain(survey.session_start).any(|time| touched > time);
         item.owner == Owner::ThisSession || item.touched.map_or(!has_session, is_touched)
     };
     let recent: HashSet<String> =
