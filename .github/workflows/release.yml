@@ -21,7 +21,7 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET" && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal --target "$TARGET" && rustup default 1.100
       - run: cargo build --release --locked --target "$TARGET" -p git-wrapup -p coda-lsp
       - run: |
           name="git-wrapup-$GITHUB_REF_NAME-$TARGET"

@@ -70,7 +70,11 @@ impl Terminal {
             child,
             keyboard,
             output,
-            parser: vt100::Parser::new(SIZE.ws_row, SIZE.ws_col, 1000),
+            parser: vt100::Parser::new(
+                SIZE.ws_row.try_into().unwrap(),
+                SIZE.ws_col.try_into().unwrap(),
+                1000,
+            ),
             modes,
         }
     }

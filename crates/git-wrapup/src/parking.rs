@@ -233,7 +233,7 @@ fn record_of(
             None if id.kind.is_path() => others.extend(
                 Path::new(&id.name).file_name().map(|it| id.kind.id(it.display()).to_string()),
             ),
-            None => others.extend(Some(id.to_string()).filter(|_| !id.name.contains("://"))),
+            None => others.extend((!id.name.contains("://")).then(|| id.to_string())),
         }
     }
     let has_work = !works.is_empty();

@@ -91,7 +91,7 @@ impl Machine {
                 .chain(caller)
                 .map(str::to_owned)
                 .collect();
-            let focus = Some(Focus { common_dir: &repo.common_dir, ids }).filter(|_| !options.all);
+            let focus = (!options.all).then_some(Focus { common_dir: &repo.common_dir, ids });
             Transcripts::read(
                 self.extent,
                 focus.as_ref(),

@@ -11,7 +11,7 @@ use super::{ObjectId, unpacked::Unpacked};
 use crate::{Context, Error, Result};
 
 /// An object past this size is reported as unreadable rather than loaded.
-const LARGEST_OBJECT_BYTES: usize = 256 << 20;
+const LARGEST_OBJECT_BYTES: u64 = 256 << 20;
 
 /// The first seven digits of an id, as people are shown it.
 pub fn short(id: &ObjectId) -> String {
@@ -98,15 +98,17 @@ impl Objects {
             },
         };
         let options = gix_odb::store::init::Options {
-            alloc_limit_bytes: Some(LARGEST_OBJECT_BYTES),
+            decode_limits: gix_pack::data::DecodeLimits {
+                max_entry_bytes: Some(LARGEST_OBJECT_BYTES),
+                max_decode_workspace_bytes: Some(LARGEST_OBJECT_BYTES),
+            },
             current_dir: Some(dir.clone()),
             shared_repository_permissions,
             ..Default::default()
         };
         let store = gix_odb::Store::at_opts(dir, hash, &mut std::iter::empty(), options)
             .context("cannot open the object database")?;
-        let database =
-            Arc::new(store).to_cache_arc().with_pack_cache(|| Box::new(Unpacked::default()));
+        let database = Arc::new(store).to_cache_arc().with_pack_cache(|| Box::new(Unpacked::new()));
         Ok(Self { database, hash })
     }
 
@@ -123,13 +125,13 @@ impl Objects {
     }
 
     pub fn has(&self, id: &ObjectId) -> bool {
-        self.database.exists(id)
+        self.database.exists(id).unwrap_or(false)
     }
 
     /// As [`Self::has`], but it may miss a pack that git has written since this was first asked. A
     /// miss costs far less.
     pub fn had(&self, id: &ObjectId) -> bool {
-        self.database.exists_without_refresh(id)
+        self.database.contains_for_write(id)
     }
 
     /// An object's kind, and its size in bytes.

@@ -2,30 +2,44 @@
 //!
 //! gitoxide's own cache allocates for each object, which is a sixth of a first survey's time.
 
-use std::ops::Range;
+use std::{hash::Hash, ops::Range};
 
 use foldhash::HashMap;
 use gix_object::Kind;
-use gix_pack::cache::DecodeEntry;
+use gix_pack::cache::{DecodeEntry, Id};
 
 const GENERATION_BYTES: usize = 8 << 20;
 
 /// When the young generation is full, the old one is forgotten and its memory used again.
-#[derive(Default)]
-pub struct Unpacked {
-    young: Generation,
-    old: Generation,
+pub struct Unpacked<Pack> {
+    young: Generation<Pack>,
+    old: Generation<Pack>,
 }
 
-#[derive(Default)]
-struct Generation {
+struct Generation<Pack> {
     bytes: Vec<u8>,
     /// By pack and offset: the object's bytes, its kind and its packed size.
-    objects: HashMap<(u32, u64), (Range<usize>, Kind, usize)>,
+    objects: HashMap<(Pack, u64), (Range<usize>, Kind, usize)>,
 }
 
-impl DecodeEntry for Unpacked {
-    fn put(&mut self, pack: u32, offset: u64, data: &[u8], kind: Kind, packed: usize) {
+impl DecodeEntry for Unpacked<Id> {
+    fn put(&mut self, pack: Id, offset: u64, data: &[u8], kind: Kind, packed: usize) {
+        self.keep(pack, offset, data, kind, packed);
+    }
+
+    fn get(&mut self, pack: Id, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
+        self.find(pack, offset, out)
+    }
+}
+
+// Only gitoxide can make an `Id`, so the test names its packs by number.
+impl<Pack: Copy + Eq + Hash> Unpacked<Pack> {
+    pub fn new() -> Self {
+        let empty = || Generation { bytes: Vec::new(), objects: HashMap::default() };
+        Self { young: empty(), old: empty() }
+    }
+
+    fn keep(&mut self, pack: Pack, offset: u64, data: &[u8], kind: Kind, packed: usize) {
         if data.len() > GENERATION_BYTES {
             return;
         }
@@ -41,7 +55,7 @@ impl DecodeEntry for Unpacked {
         });
     }
 
-    fn get(&mut self, pack: u32, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
+    fn find(&self, pack: Pack, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
         [&self.young, &self.old].into_iter().find_map(|generation| {
             let (range, kind, packed) = generation.objects.get(&(pack, offset))?;
             generation.bytes[range.clone()].clone_into(out);
@@ -57,12 +71,12 @@ mod tests {
     #[test]
     fn it_keeps_two_generations_and_never_mixes_objects_up() {
         let object = |nth: u64| vec![nth as u8; GENERATION_BYTES / 2];
-        let (mut cache, mut out) = (Unpacked::default(), b"left over".to_vec());
-        (0..5).for_each(|nth| cache.put(7, nth, &object(nth), Kind::Blob, 9));
+        let (mut cache, mut out) = (Unpacked::new(), b"left over".to_vec());
+        (0..5).for_each(|nth| cache.keep(7, nth, &object(nth), Kind::Blob, 9));
         for nth in 2..5 {
-            assert_eq!(cache.get(7, nth, &mut out), Some((Kind::Blob, 9)));
+            assert_eq!(cache.find(7, nth, &mut out), Some((Kind::Blob, 9)));
             assert!(out == object(nth));
         }
-        assert_eq!([cache.get(7, 1, &mut out), cache.get(8, 4, &mut out)], [None, None]);
+        assert_eq!([cache.find(7, 1, &mut out), cache.find(8, 4, &mut out)], [None, None]);
     }
 }

@@ -51,7 +51,7 @@ impl Cache {
         if is_shallow(repo) {
             return Ok(());
         }
-        let entries = postcard::to_stdvec(&(VERSION, self)).context("cannot write the cache")?;
+        let entries = postcard::to_vec(&(VERSION, self)).context("cannot write the cache")?;
         let sum = crc32fast::hash(&entries).to_le_bytes();
         file::replace(&path(repo), &[&sum, entries.as_slice()].concat())?;
         file::make_private(&path(repo))

@@ -105,12 +105,14 @@ fn diff(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     // Most of a long file is the same at both ends. One block of that is kept, as room for a hunk
     // to settle where git would put it.
     const BLOCK: usize = 1024;
-    let same = |(a, b): &(&[u8], &[u8])| a == b;
-    let blocks = before.chunks_exact(BLOCK).zip(after.chunks_exact(BLOCK)).take_while(same).count();
+    let same = |(a, b): &(&[u8; BLOCK], &[u8; BLOCK])| a == b;
+    let blocks = std::iter::zip(before.as_chunks().0, after.as_chunks().0).take_while(same).count();
     let head = line_start(before, blocks.saturating_sub(1) * BLOCK);
     let (before, after) = (&before[head..], &after[head..]);
     let blocks =
-        before.rchunks_exact(BLOCK).zip(after.rchunks_exact(BLOCK)).take_while(same).count();
+        std::iter::zip(before.as_rchunks().1.iter().rev(), after.as_rchunks().1.iter().rev())
+            .take_while(same)
+            .count();
     let tail = before.len() - line_end(before, before.len() - blocks.saturating_sub(2) * BLOCK);
 
     let input = InternedInput::new(&before[..before.len() - tail], &after[..after.len() - tail]);

@@ -107,7 +107,7 @@ fn checked_out(item: &mut Item, main: &Worktree, leaving: Result<Proposal, &str>
     let hold = Hold::new(Holder::Checkout, why, "switch to another branch");
     item.holds.push(Hold { step: leaving.is_ok().then(|| item.id.clone()), ..hold });
     if let Ok(proposal) = leaving {
-        item.action = Some(proposal.clone()).filter(|_| item.state == State::Debris);
+        item.action = (item.state == State::Debris).then(|| proposal.clone());
         item.discard = Some(proposal);
     }
 }
