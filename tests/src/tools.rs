@@ -10,12 +10,11 @@ pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// One of this project's programs, as built beside the running test or benchmark.
+/// One of this project's programs, as built with the running test or benchmark.
 pub fn binary(name: &str) -> PathBuf {
     let running = env::current_exe().unwrap();
-    let path = running.ancestors().skip(1).find(|dir| !dir.ends_with("deps")).unwrap().join(name);
-    assert!(path.exists(), "{name} is not built: pass --workspace to cargo");
-    path
+    let path = running.ancestors().map(|dir| dir.join(name)).find(|path| path.is_file());
+    path.unwrap_or_else(|| panic!("{name} is not built: pass --workspace to cargo"))
 }
 
 /// A program that `scripts/test` installed into the tool set `set`, or else the one on PATH.
