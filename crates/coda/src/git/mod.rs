@@ -1,7 +1,8 @@
 //! All access to git.
 //!
-//! Settings, refs, the index and status go through `git` itself, so that they mean what they mean
-//! to the user's git. Objects are read and written in process, where thousands may be needed.
+//! Settings and status go through `git` itself, so that they mean what they mean to the user's git.
+//! Objects are read and written in process, where thousands may be needed. So are refs, and the settings
+//! of many repositories at once, unless there is anything unusual about their files.
 
 pub mod any_path;
 mod command;
@@ -21,7 +22,7 @@ mod trunk;
 mod unpacked;
 
 pub use command::{Git, nul_ended, path};
-pub use config::Config;
+pub use config::{Config, UserConfig};
 pub use gix_hash::ObjectId;
 pub use globs::Globs;
 pub use objects::{Commit, Entry, Objects, short};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::{Config, Git, ObjectId, Objects, Refs, path};
+use super::{Config, Git, ObjectId, Objects, Refs, UserConfig, path, refs::RefFiles};
 use crate::{Error, Result, parallel::both};
 
 /// A repository as seen from one of its worktrees, with its settings as they were when it was found.
@@ -28,6 +28,42 @@ impl Repo {
     /// The repository that holds `dir`, whatever `GIT_DIR` says.
     pub fn open(dir: &Path) -> Result<Self> {
         Self::find(dir, Git::at)
+    }
+
+    /// As [`Self::open`] for one of many repositories, whose top is the canonical path `top`.
+    /// For an ordinary clone it runs no git.
+    pub fn open_with(top: &Path, user: &UserConfig) -> Result<Self> {
+        Self::ordinary(top, user).map_or_else(|| Self::open(top), Ok)
+    }
+
+    fn ordinary(top: &Path, user: &UserConfig) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let git_dir = top.join(".git");
+        // git refuses somebody else's repository.
+        let is_own_folder = |path: &Path| {
+            path.symlink_metadata()
+                .is_ok_and(|it| it.is_dir() && it.uid() == rustix::process::geteuid().as_raw())
+        };
+        let head = std::fs::read(git_dir.join("HEAD")).ok()?;
+        let is_whole = [top, &git_dir, &git_dir.join("objects"), &git_dir.join("refs")]
+            .map(is_own_folder)
+            == [true; 4]
+            && head.starts_with(b"ref: refs/")
+            && !git_dir.join("commondir").exists()
+            && !top.as_os_str().as_encoded_bytes().contains(&b'\n');
+        let config = is_whole.then(|| {
+            user.with_file(&git_dir.join("config")).or_else(|| Config::read(Git::at(top)).ok())
+        })??;
+        let is_ordinary = config.get("core.repositoryformatversion") == Some("0")
+            && config.get("core.bare") == Some("false")
+            && config.get("core.worktree").is_none()
+            && config.under("extensions.").next().is_none();
+        is_ordinary.then(|| Self {
+            common_dir: git_dir.clone(),
+            git_dir,
+            work_dir: Some(top.into()),
+            config,
+        })
     }
 
     fn find(dir: &Path, git: fn(&Path) -> Git) -> Result<Self> {
@@ -78,7 +114,13 @@ impl Repo {
 
     /// The refs as they are now.
     pub fn refs(&self) -> Result<Refs> {
-        Refs::read(self.git())
+        let files = RefFiles {
+            git_dir: &self.git_dir,
+            common_dir: &self.common_dir,
+            hash: self.hash(),
+            are_precomposed: self.config.is_true("core.precomposeunicode"),
+        };
+        Refs::read((!self.has_reftable()).then_some(files), self.git())
     }
 
     /// Whether refs and reflogs are in tables, and not in a file each.
