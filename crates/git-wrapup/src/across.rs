@@ -4,13 +4,19 @@ use std::{
     collections::{HashMap, HashSet},
     iter,
     path::{Path, PathBuf},
+    sync::{LazyLock, Mutex},
     thread,
 };
 
-use coda::{Error, Result, git::Repo, text};
+use coda::{
+    Error, Result,
+    git::{Repo, UserConfig},
+    text,
+};
+use itertools::Itertools;
 
 use crate::{
-    model::{Holder, Id, Item, Kind, Next, Options, Suggestion, Survey, Unchecked},
+    model::{Holder, Id, Item, Kind, Next, Options, RepoTotals, Suggestion, Survey, Unchecked},
     reach::{self, Reach},
     resolve,
     roster::Machine,
@@ -36,6 +42,57 @@ pub struct All {
     pub parts: Vec<Part>,
     /// The repositories that could not be surveyed.
     pub broken: Vec<Unchecked>,
+    /// The option that covers the same repositories again.
+    flag: String,
+}
+
+/// A repository that a command covers, and its label, as in [`Part`].
+pub type Covered = (Repo, Option<String>);
+
+/// What `--all` or `--under` covers, for a command that takes no survey. A session that has been
+/// closed counts too: its clean-up can still be undone, and its threads are parked.
+pub fn repositories(
+    here: Option<&Repo>,
+    options: &Options,
+) -> Result<(Vec<Covered>, Vec<Unchecked>)> {
+    let folders = reach::repositories(here, Reach::EverySession, options, &cache_for(here).machine);
+    let opened = each(&folders, |folder| {
+        let label = own(here, folder).is_none().then(|| label(folder, &folders, &[]));
+        Ok((open(here, folder, options).map_err(|error| broken(folder, &error))?, label))
+    });
+    if folders.is_empty() {
+        Err(none_found(options))
+    } else {
+        Ok(opened.into_iter().partition_result())
+    }
+}
+
+fn none_found(options: &Options) -> Error {
+    match options.under {
+        Some(top) if !top.is_dir() => Error::new(format!("{} is not a folder", top.display()))
+            .hint("give --under the folder that has your repositories"),
+        Some(top) => Error::new(format!("there is no repository below {}", top.display()))
+            .hint("hidden folders and links are not searched, so name such a folder itself"),
+        None => Error::new("this is no repository, and no session has touched one").hint(
+            "use --under FOLDER, or register a folder with `git config --global --add wrapup.repo PATH`",
+        ),
+    }
+}
+
+fn broken(folder: &Path, error: &Error) -> Unchecked {
+    Unchecked::failed(format!("the repository {}", folder.display()), error)
+}
+
+/// Runs `work` for each folder, [`AT_ONCE`] at a time. The results keep their order.
+fn each<T: Send>(folders: &[PathBuf], work: impl Fn(&Path) -> T + Sync) -> Vec<T> {
+    let queue = Mutex::new(folders.iter().enumerate());
+    let next = || queue.lock().expect("taking a folder does not panic").next();
+    let worker = || Vec::from_iter(iter::from_fn(next).map(|(at, folder)| (at, work(folder))));
+    let done = thread::scope(|scope| {
+        let workers = (0..AT_ONCE.min(folders.len())).map(|_| scope.spawn(worker)).collect_vec();
+        workers.into_iter().flat_map(|it| it.join().expect("a survey does not panic")).collect_vec()
+    });
+    done.into_iter().sorted_by_key(|(at, _)| *at).map(|(_, result)| result).collect()
 }
 
 /// Whether `--all` covers more than this repository.
@@ -53,15 +110,14 @@ impl All {
     pub fn take(here: Option<&Repo>, options: &Options) -> Result<Self> {
         let all = Self::take_with(here, Reach::Usual, options, &cache_for(here));
         if all.parts.is_empty() && all.broken.is_empty() {
-            return Err(Error::new("this is no repository, and no session has touched one")
-                .hint("register one with `git config --global --add wrapup.repo PATH`"));
+            return Err(none_found(options));
         }
         Ok(all)
     }
 
     pub fn only(repo: Repo, options: &Options) -> Result<Self> {
         let survey = survey::take(&repo, options)?;
-        Ok(Self { parts: vec![Part { repo, label: None, survey }], broken: Vec::new() })
+        Ok(Self { parts: vec![Part { repo, label: None, survey }], ..Self::default() })
     }
 
     /// This repository, and the others that the caller's session touched.
@@ -78,26 +134,18 @@ impl All {
         cache: &Cache,
     ) -> Self {
         let folders = reach::repositories(here, reach, options, &cache.machine);
-        let take = |folder: &PathBuf| -> Result<Part> {
-            let repo = here.filter(|repo| repo.root() == folder).cloned();
-            let repo = repo.map_or_else(|| open(folder), Ok)?;
+        let surveyed = each(&folders, |folder| -> Result<Part> {
+            let repo = open(here, folder, options)?;
             Ok(Part { survey: survey::take_with(&repo, options, cache)?, repo, label: None })
-        };
-        let surveyed: Vec<_> = thread::scope(|scope| {
-            let shares = folders.chunks(folders.len().div_ceil(AT_ONCE).max(1));
-            let start = |share: &'_ [PathBuf]| share.iter().map(take).collect::<Vec<_>>();
-            let workers: Vec<_> = shares.map(|share| scope.spawn(move || start(share))).collect();
-            workers.into_iter().flat_map(|it| it.join().expect("a survey does not panic")).collect()
         });
 
-        let mut all = Self::default();
-        for (at, (folder, part)) in folders.iter().zip(surveyed).enumerate() {
-            let own = all.own().map_or(&[][..], |own| &own.items);
-            let label = (here.is_none() || at > 0).then(|| label(folder, &folders, own));
-            let what = format!("the repository {}", folder.display());
+        let mut all = Self { flag: options.wide_flag(), ..Self::default() };
+        for (folder, part) in folders.iter().zip(surveyed) {
+            let items = all.own().map_or(&[][..], |own| &own.items);
+            let label = own(here, folder).is_none().then(|| label(folder, &folders, items));
             match part {
                 Ok(part) => all.parts.push(Part { label, ..part }),
-                Err(error) => all.broken.push(Unchecked::failed(what, &error)),
+                Err(error) => all.broken.push(broken(folder, &error)),
             }
         }
         all
@@ -150,6 +198,7 @@ impl All {
             for proposal in item.action.iter_mut().chain(&mut item.discard) {
                 proposal.needs = proposal.needs.iter().map(|id| part.id(id)).collect();
             }
+            item.headline.goes_with = item.headline.goes_with.as_ref().map(|id| part.id(id));
             for hold in &mut item.holds {
                 hold.step = hold.step.as_ref().map(|id| part.id(id));
                 if let Holder::Item(id) = &mut hold.by {
@@ -166,6 +215,8 @@ impl All {
             is_handed_over: self.parts.iter().any(|part| part.survey.is_handed_over),
             has_session: self.parts.iter().any(|part| part.survey.has_session),
             session_start: self.parts.iter().filter_map(|part| part.survey.session_start).min(),
+            kept_bytes: self.parts.iter().map(|part| part.survey.kept_bytes).sum(),
+            repositories: self.parts.iter().map(Part::no_totals).collect(),
             ..Survey::default()
         };
         merged.swept = resolve::swept(&merged.items).iter().map(|item| item.id.clone()).collect();
@@ -213,15 +264,24 @@ impl All {
     fn next_command(&self) -> Suggestion {
         Some(self.next())
             .filter(|next| next.resumes)
-            .map_or(Suggestion::new("--all"), |it| it.command)
+            .map_or(Suggestion::new(&self.flag), |it| it.command)
     }
 }
 
 impl Part {
+    /// Its row in a survey of several, with nothing counted yet.
+    fn no_totals(&self) -> RepoTotals {
+        RepoTotals {
+            path: self.repo.root().display().to_string(),
+            name: self.label.clone().unwrap_or_else(|| self.repo.name()),
+            kept_bytes: self.survey.kept_bytes,
+            ..RepoTotals::default()
+        }
+    }
+
     /// An id of this part, as the merged survey has it.
     pub fn id(&self, id: &Id) -> Id {
-        let is_unique = id.kind.is_path() || id.kind.is_outside_git();
-        Id { repo: self.label.clone().filter(|_| !is_unique), ..id.clone() }
+        labelled(id, &self.label)
     }
 
     /// The same for the items of one of its threads.
@@ -234,10 +294,26 @@ impl Part {
     }
 }
 
+/// An item's id, as a command that covers several repositories has it.
+pub fn labelled(id: &Id, label: &Option<String>) -> Id {
+    let is_unique = id.kind.is_path() || id.kind.is_outside_git();
+    Id { repo: label.clone().filter(|_| !is_unique), ..id.clone() }
+}
+
+fn own<'a>(here: Option<&'a Repo>, folder: &Path) -> Option<&'a Repo> {
+    here.filter(|repo| repo.root() == folder)
+}
+
 /// A folder that has lost its `.git` must not pass for the repository around it.
-fn open(folder: &Path) -> Result<Repo> {
-    let stale = "repair it, or take it out of wrapup.repo";
-    let repo = Repo::open(folder).map_err(|error| error.hint(stale))?;
+fn open(here: Option<&Repo>, folder: &Path, options: &Options) -> Result<Repo> {
+    if let Some(repo) = own(here, folder) {
+        return Ok(repo.clone());
+    }
+    let way_out =
+        if options.under.is_some() { "move it away" } else { "take it out of wrapup.repo" };
+    let stale = &format!("repair it, or {way_out}");
+    static USER: LazyLock<UserConfig> = LazyLock::new(UserConfig::read);
+    let repo = Repo::open_with(folder, &USER).map_err(|error| error.hint(stale))?;
     match repo.root() == folder || repo.common_dir == folder {
         true => Ok(repo),
         false => Err(Error::new("it is not the top of a repository").hint(stale)),
@@ -246,7 +322,14 @@ fn open(folder: &Path) -> Result<Repo> {
 
 /// The shortest end of its path that no other repository shares, and none of `own` items ends in.
 fn label(folder: &Path, all: &[PathBuf], own: &[Item]) -> String {
-    let mut ends = folder.ancestors().skip(1).filter_map(|above| folder.strip_prefix(above).ok());
+    // A bare repository is often a hidden folder of the project that it is named for.
+    let is_hidden =
+        folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let mut ends = folder
+        .ancestors()
+        .skip(usize::from(is_hidden))
+        .skip(1)
+        .filter_map(|above| folder.strip_prefix(above).ok());
     let unique = ends.find(|end| {
         let suffix = format!("@{}", end.display());
         all.iter().filter(|other| other.ends_with(end)).count() == 1

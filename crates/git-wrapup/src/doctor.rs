@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use bytesize::ByteSize;
 use coda::{
     Error, ErrorKind, Result,
     git::{Git, Repo},
@@ -99,5 +100,13 @@ fn undo(repo: &Repo) -> Result<String> {
         return Err(Error::new(format!("clean-up {id} is unfinished"))
             .hint(format!("run `git wrapup undo {id}`")));
     }
-    Ok(format!("holds {}", text::count(journal::undoable(repo).len(), "operation")))
+    let ids = journal::undoable(repo);
+    let holds = format!("holds {}", text::count(ids.len(), "operation"));
+    Ok(match ids.iter().map(|id| journal::size(repo, *id)).sum() {
+        0 => holds,
+        bytes => format!(
+            "{holds}, with {} of files; `git wrapup free` deletes them",
+            ByteSize(bytes).display().si()
+        ),
+    })
 }

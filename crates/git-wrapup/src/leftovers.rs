@@ -55,12 +55,8 @@ pub fn list(here: Option<&Repo>, everywhere: bool, options: &Options) -> Session
     let machine = Machine::new(caller::session(common_dir), Extent::Everything);
     let cache = Cache { machine, ..Cache::default() };
     let reach = if everywhere { Reach::EverySession } else { Reach::Here };
-    let all = All::take_with(
-        here,
-        reach,
-        &Options { offline: true, since: None, all: everywhere, ..*options },
-        &cache,
-    );
+    let all =
+        All::take_with(here, reach, &Options { offline: true, since: None, ..*options }, &cache);
     let mut survey = all.merged();
     let transcripts = cache.machine.transcripts_for(here, options);
 

@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use coda::git::{Git, Repo};
+use coda::{
+    git::{Git, Repo},
+    parallel::both,
+};
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -16,7 +19,10 @@ use crate::{
         account::Session,
         ledger::{self, LedgerDir},
     },
-    system::checkout::Checkout,
+    system::{
+        checkout::{Checkout, real},
+        repositories,
+    },
 };
 
 /// Which repositories to survey, besides the one that the command runs in.
@@ -60,13 +66,24 @@ fn sessions(
     all.filter(|session| reach == Reach::EverySession || !session.closed).collect()
 }
 
-/// This repository comes first.
+/// This repository comes first, if it is among them.
 pub fn repositories(
     here: Option<&Repo>,
     reach: Reach,
     options: &Options,
     machine: &Machine,
 ) -> Vec<PathBuf> {
+    if let Some(top) = options.under {
+        (options.progress)("looking for repositories");
+        let read = || machine.transcripts_for(here, options);
+        let (mut folders, _) = both(|| repositories::below(top), read);
+        let own = here.map(|repo| (repo, Checkout::from(repo).main_folder().to_owned()));
+        if let Some((repo, main)) = own.filter(|(_, main)| folders.contains(main)) {
+            folders.retain(|folder| *folder != main);
+            folders.insert(0, repo.root().to_owned());
+        }
+        return folders;
+    }
     let common_dir = here.map(|repo| repo.common_dir.as_path());
     let sessions =
         if reach == Reach::Here { Vec::new() } else { sessions(here, reach, options, machine) };
@@ -83,8 +100,13 @@ pub fn repositories(
     let registered = matches!(reach, Reach::Usual | Reach::EverySession).then(|| registered(here));
     for folder in touched.into_iter().chain(registered.unwrap_or_default()) {
         let folder = folder.canonicalize().unwrap_or(folder);
-        if seen.insert(Checkout::at(&folder).map_or(folder.clone(), |it| it.common_dir)) {
-            folders.push(folder);
+        // A linked worktree counts as its repository.
+        let (common_dir, main) = match Checkout::at(&folder) {
+            Some(checkout) => (checkout.common_dir.clone(), checkout.main_folder().to_owned()),
+            None => (folder.clone(), folder),
+        };
+        if seen.insert(common_dir) {
+            folders.push(main);
         }
     }
     folders
@@ -98,5 +120,12 @@ fn registered(here: Option<&Repo>) -> Vec<PathBuf> {
     let git = here.map_or_else(|| Git::at(base), Repo::git);
     let paths = git.args(["config", "-z", "--type=path", "--get-all", "wrapup.repo"]).text();
     let paths = paths.unwrap_or_default();
-    paths.split('\0').filter(|path| !path.is_empty()).map(|path| base.join(path)).collect()
+    let paths = paths.split('\0').filter(|path| !path.is_empty()).map(|path| base.join(path));
+    // A path that is no repository may be a folder of them.
+    let expand = |path: PathBuf| {
+        let is_repository = path.join(".git").exists() || path.join("HEAD").is_file();
+        let below = if is_repository { Vec::new() } else { repositories::below(&real(&path)) };
+        if below.is_empty() { vec![path] } else { below }
+    };
+    paths.flat_map(expand).collect()
 }

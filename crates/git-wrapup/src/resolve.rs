@@ -99,11 +99,13 @@ fn combine(mut findings: Vec<Findings>) -> Survey {
             let Some(item) = items.get_mut(&id) else { continue };
             item.prove(proof, None);
             if item.state == State::InFlight {
+                item.headline.news = Some(news.clone());
                 (item.reason, item.waiting_on) = (format!("{}; {news}", item.reason), waiting_on);
             }
         }
         survey.unchecked.extend(found.unchecked);
         survey.failed_fetches.extend(found.failed_fetches);
+        survey.kept_bytes += found.kept_bytes;
     }
     for item in &mut survey.items {
         item.holds.sort();

@@ -31,3 +31,10 @@ pub fn session_variables() -> impl DoubleEndedIterator<Item = &'static str> {
 pub fn declared_pids() -> impl Iterator<Item = u32> {
     ALL.iter().filter_map(|agent| agent.declared_pid())
 }
+
+/// Whether the person has any agent: one has its settings here, or runs this command.
+pub fn is_any_here() -> bool {
+    ALL.iter().any(|agent| {
+        agent.named_session().is_some() || agent.settings_folder().is_ok_and(|it| it.exists())
+    })
+}

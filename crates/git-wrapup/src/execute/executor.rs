@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coda::{Result, fault, git::Repo, written};
+use coda::{Result, fault, git::Repo, secret, written};
 use itertools::Itertools;
 
 use super::actions;
 use crate::{
     journal::{self, Lock, Operation, Outcome, Step},
-    model::{Action, Id, Item, Options, Proposal, Survey},
+    model::{Action, Id, Item, Kind, Options, Proposal, Survey},
     survey,
 };
 
@@ -26,16 +26,23 @@ pub struct Chosen {
     pub id: Id,
     pub intent: Intent,
     pub proposal: Proposal,
+    /// What the item is, where its id does not say.
+    pub subject: Option<String>,
 }
 
 impl Chosen {
     /// The item's proposal, if it has one.
     pub fn of(item: &Item, intent: Intent) -> Option<Self> {
-        Some(Self { id: item.id.clone(), intent, proposal: intent.proposal(item)?.clone() })
+        let proposal = intent.proposal(item)?.clone();
+        let is_number = matches!(item.kind, Kind::Stash | Kind::Process | Kind::Issue | Kind::Pr);
+        let subject = Some(&item.headline.subject).filter(|it| is_number && !it.is_empty());
+        Some(Self { id: item.id.clone(), intent, proposal, subject: subject.map(secret::hide) })
     }
 
     pub fn step(&self, outcome: Outcome) -> Step {
-        Step::new(self.id.clone(), &self.proposal.summary, self.proposal.undoable, outcome)
+        let step =
+            Step::new(self.id.clone(), &self.proposal.summary, self.proposal.undoable, outcome);
+        Step { subject: self.subject.clone(), ..step }
     }
 
     /// Neither a tick nor Enter is enough for what cannot be undone, or for text that has not been shown.
@@ -45,7 +52,7 @@ impl Chosen {
 }
 
 impl Intent {
-    fn proposal(self, item: &Item) -> Option<&Proposal> {
+    pub fn proposal(self, item: &Item) -> Option<&Proposal> {
         match self {
             Self::Apply => item.action.as_ref(),
             Self::Discard => item.discard.as_ref(),
@@ -58,13 +65,15 @@ pub struct Executor<'a> {
     pub repo: &'a Repo,
     lock: Lock,
     pub survey: Survey,
+    /// Names the command, if it cleans up in several repositories.
+    pub(super) run: Option<String>,
 }
 
 impl<'a> Executor<'a> {
     pub fn begin(repo: &'a Repo, options: &Options) -> Result<Self> {
         let lock = Lock::take(repo, || (options.progress)("waiting for another clean-up"))?;
         let survey = survey::take(repo, options)?;
-        Ok(Self { repo, lock, survey })
+        Ok(Self { repo, lock, survey, run: None })
     }
 
     /// Carries out each choice that the fresh survey still proposes, and goes on past any that fail.
@@ -74,8 +83,9 @@ impl<'a> Executor<'a> {
         let files = steps.iter().flat_map(|step| &step.action).flat_map(Action::written_files);
         let edited: Vec<_> =
             files.filter(|it| !own.contains(it) && written::is_uncommitted(it)).collect();
-        let operation =
-            run(self.repo, Operation { steps, ..Operation::new(self.repo, &self.lock) }, &fresh)?;
+        let new =
+            Operation { steps, run: self.run.clone(), ..Operation::new(self.repo, &self.lock) };
+        let operation = run(self.repo, new, &fresh)?;
         if operation.written_files().next().is_some() {
             own.extend(operation.written_files().filter(|file| !edited.contains(file)));
             written::set(self.repo, own);
@@ -101,7 +111,8 @@ impl<'a> Executor<'a> {
             let owner = item.filter(|_| landed_as.is_some()).map(|item| item.owner);
             let action = fresh.map(|it| it.action.clone());
             let order = (actions::stage(&one.proposal.action), fresh.map_or(0, |it| it.rank), nth);
-            (order, (Step { landed_as, owner, action, ..one.step(outcome) }, fresh))
+            let freed_bytes = item.and_then(|item| item.bytes).filter(|_| !one.proposal.undoable);
+            (order, (Step { landed_as, owner, action, freed_bytes, ..one.step(outcome) }, fresh))
         });
         planned.sorted_by_key(|(order, _)| *order).map(|(_, planned)| planned).unzip()
     }
@@ -152,6 +163,9 @@ pub(super) fn run(
     })?;
     if operation.reversible(repo).is_empty() {
         journal::free(repo, operation.id)?;
+    } else if operation.measure(repo) {
+        // Without the figure, the files are measured when it is wanted.
+        _ = operation.save(repo);
     }
     Ok(operation)
 }

@@ -14,6 +14,7 @@ use crate::{
     journal::{Outcome, Step},
     model::{Action, Hold, Id, Item, State, Unchecked, action::SessionAction},
     resolve,
+    stale::{Selected, Selection},
 };
 
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub struct Plan {
     pub cautions: Vec<(Id, String)>,
     /// The finished items that a sweep does not take.
     pub left: Vec<Chosen>,
+    /// What fits an age or a glob and stays all the same, and why.
+    pub held: Vec<(Id, String)>,
     /// The fetches whose failure keeps a sweep from taking anything in their repositories.
     pub failed_fetches: Vec<Unchecked>,
 }
@@ -48,13 +51,9 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Adds what `--debris` takes. That is in other repositories only with `everywhere`.
+    /// Adds what `--debris` takes.
     pub fn sweep(&mut self, target: &SurveyTarget, everywhere: bool) {
-        let survey = match target {
-            SurveyTarget::Across(all, _) if !everywhere => all.own(),
-            _ => Some(target.survey()),
-        };
-        let Some(survey) = survey else { return };
+        let Some(survey) = target.reach(everywhere) else { return };
         self.failed_fetches.clone_from(&survey.failed_fetches);
         let mut taken: HashSet<Id> = self.chosen.iter().map(|one| one.id.clone()).collect();
         let swept =
@@ -64,6 +63,17 @@ impl Plan {
             matches!(item.state, State::Debris | State::Landed) && !taken.contains(&item.id)
         });
         self.left = finished.filter_map(|item| Chosen::of(item, Intent::Apply)).collect();
+    }
+
+    /// Adds the unlanded work that fits `selection`, and that nothing holds.
+    pub fn drop_stale(&mut self, target: &SurveyTarget, everywhere: bool, selection: &Selection) {
+        let Some(survey) = target.reach(everywhere) else { return };
+        let Selected { mut free, held } = selection.select(survey);
+        let named: HashSet<Id> = self.chosen.iter().map(|one| one.id.clone()).collect();
+        free.retain(|item| !named.contains(&item.id));
+        self.chosen.extend(free.into_iter().filter_map(|item| Chosen::of(item, Intent::Discard)));
+        let held = held.into_iter().filter(|(item, _)| !named.contains(&item.id));
+        self.held = held.map(|(item, why)| (item.id.clone(), why)).collect();
     }
 
     /// The same for two plans that do the same. A caller that asks the person itself passes it back.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::executor::{Chosen, Executor};
 use crate::{
     across::{self, All, Part},
-    journal::{self, Operation, Outcome, Step},
+    journal::{Operation, Outcome, Step},
     model::{Id, Options, Suggestion, Survey},
     survey,
     system::transaction,
@@ -61,6 +61,14 @@ impl<'a> SurveyTarget<'a> {
         }
     }
 
+    /// What a choice by rule takes from. That is in other repositories only with `everywhere`.
+    pub(super) fn reach(&self, everywhere: bool) -> Option<&Survey> {
+        match self {
+            Self::Across(all, _) if !everywhere => all.own(),
+            _ => Some(self.survey()),
+        }
+    }
+
     pub(super) fn repo_of(&self, id: &Id) -> Option<&Repo> {
         match self {
             Self::Locked(Executor { repo, .. }) | Self::Here(repo, _) => Some(repo),
@@ -92,6 +100,8 @@ pub struct Done {
     is_undoable: bool,
     /// The size of the files that are kept for undo.
     pub kept_bytes: u64,
+    /// The size of what was deleted for good.
+    pub freed_bytes: u64,
     /// The files that it wrote, and that are the person's to commit.
     pub uncommitted: Vec<PathBuf>,
     /// git's lock files, if a step failed.
@@ -107,7 +117,8 @@ impl Done {
             operation: attempted.then_some(operation.id),
             elsewhere: None,
             is_undoable,
-            kept_bytes: if is_undoable { journal::size(repo, operation.id) } else { 0 },
+            kept_bytes: operation.kept_bytes.unwrap_or(0),
+            freed_bytes: operation.freed_bytes(),
             locks: if has_failed { transaction::lock_files(repo) } else { Vec::new() },
             uncommitted: operation
                 .written_files()
@@ -127,13 +138,14 @@ impl Done {
 
 pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     let places = all.places();
+    let run = format!("{}-{}", jiff::Timestamp::now().as_millisecond(), std::process::id());
     let share = |part: &Part| {
         let own = chosen.iter().filter_map(|one| {
             let (_, item) = places.get(&one.id).filter(|(found, _)| std::ptr::eq(*found, part))?;
             Some(Chosen { id: item.id.clone(), ..one.clone() })
         });
         let own: Vec<_> = own.collect();
-        (!own.is_empty()).then(|| in_part(part, &own, options))
+        (!own.is_empty()).then(|| in_part(part, &own, &run, options))
     };
     // The first goes last: it has the scratch folders, and one of those may hold another of the repositories.
     let Some((first, others)) = all.parts.split_first() else { return Vec::new() };
@@ -144,8 +156,11 @@ pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     [share(first)].into_iter().chain(others).flatten().collect()
 }
 
-fn in_part(part: &Part, chosen: &[Chosen], options: &Options) -> Done {
-    let operation = Executor::begin(&part.repo, options).and_then(|it| it.carry_out(chosen));
+fn in_part(part: &Part, chosen: &[Chosen], run: &str, options: &Options) -> Done {
+    let operation = Executor::begin(&part.repo, options).and_then(|mut executor| {
+        executor.run = Some(run.to_owned());
+        executor.carry_out(chosen)
+    });
     let mut done = match operation {
         Ok(operation) => Done::new(&part.repo, operation),
         Err(error) => {

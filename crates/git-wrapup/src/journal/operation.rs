@@ -42,6 +42,12 @@ pub struct Operation<Steps = Vec<Step>> {
     pub undoes: Option<u32>,
     /// False while it, or the undoing of it, runs; and after a crash.
     pub finished: bool,
+    /// The same in each repository that one command cleaned up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
+    /// The size of its kept files, as last measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_bytes: Option<u64>,
     pub steps: Steps,
 }
 
@@ -55,6 +61,12 @@ pub struct Step {
     /// Whose the item was, for the same.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<Owner>,
+    /// What a stash, a process or a ticket was, since its id does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// The size of what it deletes for good.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub freed_bytes: Option<u64>,
     #[serde(flatten)]
     pub outcome: Outcome,
     pub action: Option<Action>,
@@ -166,7 +178,8 @@ pub fn interrupted(repo: &Repo) -> Vec<u32> {
 
 /// The bytes of the files that are kept for an operation.
 pub fn size(repo: &Repo, id: u32) -> u64 {
-    walk::size(&kept(repo, id))
+    let noted = head(repo, id).ok().filter(|head| head.finished).and_then(|head| head.kept_bytes);
+    noted.filter(|_| kept(repo, id).exists()).unwrap_or_else(|| walk::size(&kept(repo, id)))
 }
 
 /// Deletes all that is kept for an operation. The caller holds the lock.
@@ -231,6 +244,8 @@ impl Step {
             undoable,
             landed_as: None,
             owner: None,
+            subject: None,
+            freed_bytes: None,
             outcome,
             action: None,
         }
@@ -259,8 +274,22 @@ impl Operation {
             home: repo.common_dir.clone(),
             undoes: None,
             finished: false,
+            run: None,
+            kept_bytes: None,
             steps: Vec::new(),
         }
+    }
+
+    /// Measures its kept files, so that no survey has to. Returns whether the figure has changed.
+    pub fn measure(&mut self, repo: &Repo) -> bool {
+        let bytes = Some(walk::size(&kept(repo, self.id))).filter(|bytes| *bytes > 0);
+        std::mem::replace(&mut self.kept_bytes, bytes) != bytes
+    }
+
+    /// The size of what it has deleted for good.
+    pub fn freed_bytes(&self) -> u64 {
+        let done = self.steps.iter().filter(|step| step.outcome == Outcome::Done);
+        done.filter_map(|step| step.freed_bytes).sum()
     }
 
     /// A private folder, not yet made, for whatever one step has to keep for undo.

@@ -55,6 +55,8 @@ pub struct Tip {
     pub rebased: bool,
     pub subject: String,
     pub time: i64,
+    /// When the squash or the rebase that holds it was committed.
+    pub landed_at: Option<i64>,
 }
 
 /// A merged pull request whose head is, or descends from, a tip.
@@ -174,8 +176,17 @@ pub struct Stash {
 
 impl Tip {
     pub fn new(id: ObjectId, Judged { landing, caption, target, why }: Judged) -> Self {
-        let Caption { subject, time, rebased, .. } = caption;
-        Self { id, landing, target: Some((target, why)), merged: None, rebased, subject, time }
+        let Caption { subject, time, rebased, landed: landed_at } = caption;
+        Self {
+            id,
+            landing,
+            target: Some((target, why)),
+            merged: None,
+            rebased,
+            subject,
+            time,
+            landed_at,
+        }
     }
 
     pub fn target(&self) -> Option<&Arc<Target>> {
@@ -231,6 +242,11 @@ impl Branch {
 impl Worktree {
     pub fn id(&self) -> Id {
         Kind::Worktree.id(self.path.display())
+    }
+
+    /// The item that stands for the work in it: itself, or for the main worktree its branch.
+    pub fn work_id(&self) -> Option<Id> {
+        if self.is_main { Some(Kind::Branch.id(self.branch.as_ref()?)) } else { Some(self.id()) }
     }
 
     /// What is in it, if that could be read.

@@ -26,7 +26,16 @@ impl<'a> Tips<'a> {
             let unknown = || {
                 let landing = Landing::unknown("the trunk is not known");
                 let Caption { subject, time, .. } = Caption::read(objects, id, &landing.verdict);
-                Tip { id, landing, target: None, merged: None, rebased: false, subject, time }
+                Tip {
+                    id,
+                    landing,
+                    target: None,
+                    merged: None,
+                    rebased: false,
+                    subject,
+                    time,
+                    landed_at: None,
+                }
             };
             (question, judged.next().map_or_else(unknown, |judged| Tip::new(id, judged)))
         };

@@ -67,6 +67,32 @@ impl Kind {
 }
 
 impl Id {
+    /// Whether a person may mean it by this: its name with or without its kind, the beginning of a
+    /// stash's hash, or any path to its folder.
+    pub fn answers_to(&self, typed: &str) -> bool {
+        let name = typed.strip_prefix(&format!("{}:", self.kind)).unwrap_or(typed);
+        let is_hash = || {
+            let hash = self
+                .repo
+                .as_ref()
+                .map_or(Some(name), |repo| name.strip_suffix(repo)?.strip_suffix('@'));
+            hash.or(Some(name)).is_some_and(|hash| hash.len() >= 4 && self.name.starts_with(hash))
+        };
+        let is_same_path = || {
+            // The folder may have been removed, and the one above it not.
+            let path = std::path::Path::new(name);
+            let removed =
+                || Some(path.parent()?.join(".").canonicalize().ok()?.join(path.file_name()?));
+            path.canonicalize()
+                .ok()
+                .or_else(removed)
+                .is_some_and(|path| path.to_string_lossy() == self.name)
+        };
+        self.short() == name
+            || self.kind == Kind::Stash && is_hash()
+            || self.kind.is_path() && is_same_path()
+    }
+
     /// The id without its kind.
     pub fn short(&self) -> String {
         self.repo.as_ref().map_or(self.name.clone(), |repo| format!("{}@{repo}", self.name))

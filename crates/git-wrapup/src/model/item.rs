@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     action::Action,
-    hold::Hold,
+    headline::Headline,
+    hold::{Hold, Holder},
     id::{Id, Kind},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     /// Finished, and nothing is to be removed, or something keeps it.
@@ -81,7 +82,7 @@ pub struct Item {
     #[serde(serialize_with = "as_date")]
     #[schemars(with = "Option<String>")]
     pub touched: Option<i64>,
-    /// The size of a scratch path, a container or an image.
+    /// The size on disk of a scratch path, a container, an image, or a worktree that has a proposal.
     pub bytes: Option<u64>,
     /// The one proposal, which `apply` carries out.
     pub action: Option<Proposal>,
@@ -94,6 +95,8 @@ pub struct Item {
     /// The repository that it is in, where a survey covers several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repo: Option<String>,
+    #[serde(skip)]
+    pub headline: Headline,
     /// What `discard` would do, if this can be dropped on purpose.
     #[serde(skip)]
     pub discard: Option<Proposal>,
@@ -202,6 +205,7 @@ impl Item {
             action: None,
             home: None,
             repo: None,
+            headline: Headline::default(),
             discard: None,
             proof: Vec::new(),
             session: None,
@@ -217,6 +221,14 @@ impl Item {
     pub fn set_landed(&mut self, landed: Option<&coda::target::Landed>) {
         (self.landed_as, self.landed_in) =
             landed.map(|it| (it.commit.to_string(), it.target.label())).unzip();
+    }
+
+    /// Whether it is a worktree whose work has all landed, whoever may still be using it.
+    pub fn is_finished_worktree(&self) -> bool {
+        self.kind == Kind::Worktree
+            && self.landed_as.is_some()
+            && self.state != State::Unverified
+            && !self.holds.iter().any(|hold| matches!(hold.by, Holder::Work | Holder::Operation))
     }
 
     pub fn prove(&mut self, says: impl Into<String>, command: Option<String>) {

@@ -1,6 +1,9 @@
 //! What a survey is asked for, what each source finds, and what the survey reports.
 
-use std::{fmt, path::PathBuf};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use coda::{Error, Result, secret, text};
 use jiff::Timestamp;
@@ -9,7 +12,7 @@ use serde::Serialize;
 
 use super::{
     hold::Hold,
-    id::{Id, Kind},
+    id::Id,
     item::{Evidence, Item, ItemSession, Owner},
 };
 
@@ -21,6 +24,8 @@ pub struct Options<'a> {
     pub mine: bool,
     /// It is one of the surveys of `--all`, which also list what sessions left outside any repository.
     pub all: bool,
+    /// Cover the repositories below this folder, in place of those that `--all` covers.
+    pub under: Option<&'a Path>,
     /// Keep only what was touched from this time on.
     pub since: Option<Timestamp>,
     /// Told what the survey is busy with.
@@ -28,6 +33,17 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
+    /// The option that makes a later command cover the same repositories as a survey of several.
+    pub fn wide_flag(&self) -> String {
+        let word = |path: &Path| text::shell_word(&path.to_string_lossy());
+        let home = std::env::home_dir().filter(|home| home.parent().is_some());
+        let under = |folder: &Path| match home.and_then(|home| folder.strip_prefix(home).ok()) {
+            Some(rest) if rest.file_name().is_some() => format!("--under ~/{}", word(rest)),
+            _ => format!("--under {}", word(folder)),
+        };
+        self.under.map_or("--all".into(), under)
+    }
+
     /// The options that keep a later command to what this survey saw.
     pub fn flags(&self) -> String {
         let flags = [(self.mine, " --mine"), (self.offline, " --offline")];
@@ -43,7 +59,14 @@ impl Options<'_> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { offline: false, mine: false, all: false, since: None, progress: &|_| {} }
+        Self {
+            offline: false,
+            mine: false,
+            all: false,
+            under: None,
+            since: None,
+            progress: &|_| {},
+        }
     }
 }
 
@@ -58,6 +81,11 @@ pub struct Survey {
     pub threads: Vec<Thread>,
     pub unchecked: Vec<Unchecked>,
     pub next: Next,
+    /// The size of the files that earlier clean-ups keep for undo. `free` deletes them.
+    pub kept_bytes: u64,
+    /// One for each repository, where a survey covers several.
+    #[serde(skip_serializing_if = "Vec::is_empty", default)]
+    pub repositories: Vec<RepoTotals>,
     /// The threads as the ritual parks them.
     #[serde(skip)]
     pub live: Live,
@@ -72,6 +100,26 @@ pub struct Survey {
     /// With any, nothing is swept.
     #[serde(skip)]
     pub failed_fetches: Vec<Unchecked>,
+}
+
+/// What one repository has, in pieces of work: a branch counts as one with its worktree.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct RepoTotals {
+    /// As in the `repo` of its items.
+    pub path: String,
+    /// The shortest end of the path that tells it from the others.
+    pub name: String,
+    pub debris: usize,
+    pub live: usize,
+    /// Live work that is uncommitted, not pushed or stashed.
+    pub only_here: usize,
+    /// Its open records.
+    pub parked: usize,
+    /// Everything else: what has landed and is kept, notes, and what could not be checked.
+    pub other: usize,
+    /// The size on disk of its debris.
+    pub bytes: u64,
+    pub kept_bytes: u64,
 }
 
 /// A proposed grouping of live work.
@@ -137,6 +185,7 @@ pub struct Findings {
     pub unchecked: Vec<Unchecked>,
     /// With any, the verdicts rest on an older fetch that nobody chose to trust.
     pub failed_fetches: Vec<Unchecked>,
+    pub kept_bytes: u64,
 }
 
 impl Findings {
@@ -203,15 +252,7 @@ impl Survey {
         if let Some(item) = self.items.iter().find(is_exact) {
             return Ok(item);
         }
-        let fits = |item: &&Item| {
-            let name = typed.strip_prefix(&format!("{}:", item.kind)).unwrap_or(typed);
-            let is_same_path = || {
-                std::fs::canonicalize(name).is_ok_and(|path| path.to_string_lossy() == item.id.name)
-            };
-            item.id.short() == name
-                || item.kind == Kind::Stash && name.len() >= 4 && item.id.name.starts_with(name)
-                || item.kind.is_path() && is_same_path()
-        };
+        let fits = |item: &&Item| item.id.answers_to(typed);
         match self.items.iter().filter(fits).collect::<Vec<_>>()[..] {
             [item] => Ok(item),
             [] => Err(Error::new(format!("there is no item {typed}"))

@@ -4,6 +4,7 @@ pub(crate) mod checkout;
 pub(crate) mod engine;
 pub(crate) mod keep;
 pub(crate) mod process;
+pub(crate) mod repositories;
 pub(crate) mod stored;
 pub mod transaction;
 pub(crate) mod user_file;

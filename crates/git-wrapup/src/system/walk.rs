@@ -1,6 +1,7 @@
 //! Looks through folders on all cores. It follows no link.
 
 use std::{
+    collections::HashMap,
     fs::{
         Metadata, {self},
     },
@@ -13,6 +14,9 @@ use std::{
 pub struct Tally {
     /// The size of all files. Only [`measure`] sets it.
     pub bytes: u64,
+    /// What deleting it all would free. It leaves out the holes in a file, and a file that has another
+    /// name elsewhere, as pnpm's do. Only [`measure`] sets it.
+    pub on_disk: u64,
     /// The latest change to anything, in seconds since 1970. Only [`measure`] sets it.
     pub modified: i64,
     /// The earliest birth of anything that has no second name, as git's and npm's shared files do. Only
@@ -26,17 +30,17 @@ pub struct Tally {
 
 /// Looks at names alone, which is several times as fast as [`measure`].
 pub fn list(roots: &[PathBuf], skipped: &[PathBuf]) -> Tally {
-    Walk { skipped, measures: false, tally: Mutex::default() }.run(roots)
+    Walk { skipped, ..Walk::default() }.run(roots)
 }
 
 /// Also reads each size and time, and so can tell another file system, which it does not enter.
 pub fn measure(roots: &[PathBuf], skipped: &[PathBuf]) -> Tally {
-    Walk { skipped, measures: true, tally: Mutex::default() }.run(roots)
+    Walk { skipped, measures: true, ..Walk::default() }.run(roots)
 }
 
-/// The bytes that the files under `path` hold.
+/// The bytes that deleting `path` would free.
 pub fn size(path: &Path) -> u64 {
-    measure(&[path.to_owned()], &[]).bytes
+    measure(&[path.to_owned()], &[]).on_disk
 }
 
 /// The file system that a file is on.
@@ -80,6 +84,7 @@ impl Tally {
 
     fn add(&mut self, other: Self) {
         self.bytes += other.bytes;
+        self.on_disk += other.on_disk;
         self.modified = self.modified.max(other.modified);
         self.first_born = self.first_born.into_iter().chain(other.first_born).min();
         self.markers.extend(other.markers);
@@ -87,18 +92,35 @@ impl Tally {
     }
 }
 
+#[derive(Default)]
 struct Walk<'a> {
     skipped: &'a [PathBuf],
     measures: bool,
     tally: Mutex<Tally>,
+    /// For each file that has several names, how many of them have been seen.
+    names_seen: Mutex<HashMap<u64, u64>>,
 }
 
 impl Walk<'_> {
+    fn count(&self, file: &Metadata, tally: &mut Tally) {
+        use std::os::unix::fs::MetadataExt;
+        tally.count(file);
+        let is_last_name = || {
+            let mut names_seen = self.names_seen.lock().expect("walking does not panic");
+            let seen = names_seen.entry(file.ino()).or_default();
+            *seen += 1;
+            *seen == file.nlink()
+        };
+        if file.is_file() && (file.nlink() == 1 || is_last_name()) {
+            tally.on_disk += file.len().min(file.blocks() * 512);
+        }
+    }
+
     fn run(self, roots: &[PathBuf]) -> Tally {
         let (mut top, mut folders) = (Tally::default(), Vec::new());
         for root in roots.iter().filter(|root| !self.skipped.contains(root)) {
             let Ok(found) = root.symlink_metadata() else { continue };
-            top.count(&found);
+            self.count(&found, &mut top);
             folders.extend(found.is_dir().then(|| (root.clone(), device(&found))));
         }
         if !folders.is_empty() {
@@ -132,7 +154,7 @@ impl Walk<'_> {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             let found = self.measures.then(|| entry.metadata().ok()).flatten();
-            found.iter().for_each(|found| tally.count(found));
+            found.iter().for_each(|found| self.count(found, tally));
             let is_folder = entry.file_type()?.is_dir();
             let is_marker = [".git", "HEAD"].map(Some).contains(&entry.file_name().to_str());
             if !(is_folder || is_marker) || self.skipped.contains(&entry.path()) {

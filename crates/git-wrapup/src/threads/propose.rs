@@ -80,5 +80,6 @@ fn is_live(local: &Local, item: &Item) -> bool {
     let branch = local.branch(&item.id.name).filter(|_| item.kind == Kind::Branch);
     matches!(item.state, State::InFlight | State::Unverified)
         && item.owner != Owner::OtherSession
+        && !item.is_finished_worktree()
         && branch.is_none_or(|branch| !branch.is_long_lived)
 }

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { visible } from "../text";
 import type { Item, Proposal } from "./program";
 
-/** In the order of the text report. */
+/** In the order in which they are shown. */
 export const HEADINGS = {
   debris: "Debris",
   "in-flight": "In flight",

@@ -157,7 +157,7 @@ impl Restoration {
 /// It runs only if the step before it went well.
 fn step(id: Id, proposal: Proposal, before: &[Chosen]) -> Chosen {
     let needs = Vec::from_iter(before.last().map(|last| last.id.clone()));
-    Chosen { id, intent: Intent::Apply, proposal: Proposal { needs, ..proposal } }
+    Chosen { id, intent: Intent::Apply, proposal: Proposal { needs, ..proposal }, subject: None }
 }
 
 fn summary(repo: &Repo, part: &Part, action: &RestoreWork) -> String {

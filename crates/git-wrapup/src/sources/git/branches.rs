@@ -8,7 +8,7 @@ use super::tip;
 use crate::{
     local::{Branch, Local, LocalCopy, Pushed, RemoteBranch, Tip, Worktree},
     model::{
-        Evidence, Hold, Holder, Item, Kind, Proposal, State,
+        Evidence, Hold, Holder, Item, Kind, Proposal, Risk, State,
         action::{DeleteBranch, DeleteRemoteBranch, LeaveBranch},
     },
 };
@@ -78,10 +78,16 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
         item.action = Some(proposal("delete the branch"));
     } else if unused.is_none() && item.state != State::Landed {
         item.reason = format!("{}; {}", item.reason, whereabouts(local, branch));
+        match branch.pushed {
+            Pushed::To { unpushed: 0, .. } => add_status(&mut item, "pushed"),
+            Pushed::Gone { .. } => item.headline.risk = Some(Risk::GoneFromRemote),
+            _ => item.headline.risk = Some(Risk::NotPushed),
+        }
         if let (Some(successor), Verdict::Missing { .. } | Verdict::Empty) =
             (carried.get(&tip.id), &tip.landing.verdict)
         {
             item.reason = format!("{successor} grew from it and landed; {}", item.reason);
+            add_status(&mut item, &format!("{successor} grew from it and landed"));
             item.action = Some(proposal("discard the branch").by_name());
         }
     }
@@ -97,6 +103,11 @@ fn local_branch(local: &Local, branch: &Branch, carried: &HashMap<ObjectId, &str
         None => {}
     }
     item
+}
+
+fn add_status(item: &mut Item, words: &str) {
+    let status = item.headline.status.get_or_insert_default();
+    *status = if status.is_empty() { words.into() } else { format!("{words}; {status}") };
 }
 
 /// The main worktree is never removed, so its branch can go only once it has been left.
@@ -161,7 +172,11 @@ fn remote_branch(local: &Local, branch: &RemoteBranch) -> Item {
     let RemoteBranch { remote, name, tip, .. } = branch;
     let mut item = tip::item(local, Kind::RemoteBranch, format_args!("{remote}/{name}"), tip);
     item.holds.clone_from(&branch.marks);
+    if item.landed_as.is_none() && !branch.gone {
+        add_status(&mut item, "pushed");
+    }
     if branch.gone {
+        item.headline.risk = Some(Risk::GoneFromRemote);
         item.reason =
             format!("deleted on {remote}, so this clone may have the only copy; {}", item.reason);
     } else if !branch.observed {

@@ -5,7 +5,9 @@ use coda::text;
 use super::tip;
 use crate::{
     local::{Local, LocalCopy},
-    model::{Evidence, Hold, Holder, Item, Kind, Proposal, State, action::FastForward},
+    model::{
+        Evidence, Headline, Hold, Holder, Item, Kind, Proposal, Risk, State, action::FastForward,
+    },
 };
 
 /// A branch other than the trunk has an item of its own, so this one is only for the fast-forward.
@@ -43,6 +45,11 @@ fn item(local: &Local, copy: &LocalCopy) -> Item {
         }
     };
     let mut item = Item::new(Kind::Trunk, &line.name, state, reason);
+    if state == State::InFlight {
+        let status = if behind == 0 { format!("{ahead} ahead") } else { item.reason.clone() };
+        let headline = Headline::new(status, &copy.tip.subject);
+        item.headline = Headline { risk: Some(Risk::NotPushed), ..headline };
+    }
     item.touched = Some(copy.tip.time);
     if !local.is_observed(line) {
         item.evidence = Evidence::Inferred;

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use coda::git::reflog::stashed_on;
+
 use super::tip;
 use crate::{
     local::{Local, Stash},
-    model::{Item, Kind, Proposal, State, action::DropStash},
+    model::{Item, Kind, Proposal, Risk, State, action::DropStash},
 };
 
 pub fn items(local: &Local) -> impl Iterator<Item = Item> {
@@ -14,6 +16,8 @@ pub fn items(local: &Local) -> impl Iterator<Item = Item> {
         |Stash { tip, position }| {
             let mut item = tip::item(local, Kind::Stash, tip.id, tip);
             item.reason = format!("stash@{{{position}}} \"{}\": {}", tip.subject, item.reason);
+            item.headline.risk = (item.state != State::Debris).then_some(Risk::Stashed);
+            item.headline.goes_with = stashed_on(&tip.subject).map(|it| Kind::Branch.id(it));
             item.prove(
                 "This shows all that it holds.",
                 Some(format!("git stash show --include-untracked -p {}", tip.id)),

@@ -8,19 +8,21 @@ use coda::{
 
 use crate::{
     local::{GRACE, Local, Tip, Worktree},
-    model::{Effect, Evidence, Hold, Holder, Item, Kind, State},
+    model::{Effect, Evidence, Headline, Hold, Holder, Item, Kind, State},
 };
 
 /// An item that is debris if the tip has landed, with no proposal yet.
 pub fn item(local: &Local, kind: Kind, name: impl std::fmt::Display, tip: &Tip) -> Item {
     let target = tip.target().map_or("the trunk".into(), |target| target.label());
     let (state, mut reason) = verdict(tip, &target, kind);
+    let status = status(local, tip, kind).unwrap_or_else(|| reason.clone());
     reason.extend(tip.landed_as().map(|commit| local.not_yet(&commit)));
     let choice = tip.target.as_ref().filter(|_| !tip.is_of_line());
     if let Some((_, why)) = choice.filter(|(it, _)| !it.is_trunk) {
         reason += &format!(" (its target, as {why})");
     }
     let mut item = Item::new(kind, name, state, reason);
+    item.headline = Headline { landed_at: tip.landed_at, ..Headline::new(status, &tip.subject) };
     item.set_landed(tip.landed().as_ref());
     item.touched = Some(tip.time);
     if !tip.target().is_some_and(|target| local.is_observed(target)) {
@@ -32,6 +34,16 @@ pub fn item(local: &Local, kind: Kind, name: impl std::fmt::Display, tip: &Tip) 
     }
     prove(&mut item, tip, &target);
     item
+}
+
+/// The usual verdicts, in a word or two. Work that simply has not landed needs none.
+fn status(local: &Local, tip: &Tip, kind: Kind) -> Option<String> {
+    let Some(landed) = tip.landed() else {
+        return matches!(tip.landing.verdict, Verdict::Missing { .. }).then(String::new);
+    };
+    let verb = if kind == Kind::Stash { "landed" } else { "merged" };
+    let place = (!landed.target.is_trunk).then(|| format!(" into {}", landed.target.name));
+    Some(format!("{verb}{}{}", place.unwrap_or_default(), local.not_yet(&landed.commit)))
 }
 
 fn verdict(tip: &Tip, target: &str, kind: Kind) -> (State, String) {
@@ -142,6 +154,7 @@ fn prove(item: &mut Item, tip: &Tip, target: &str) {
 pub fn mark_unused(item: &mut Item, now: i64, since: i64) {
     item.state = if now - since > GRACE { State::Debris } else { State::InFlight };
     item.reason = format!("no commits of its own; last touched {}", text::ago(now - since));
+    item.headline = Headline::new("no commits of its own", "");
     item.set_landed(None);
     item.touched = Some(since);
 }

@@ -3,12 +3,13 @@
 use std::{collections::BTreeSet, path::PathBuf};
 
 use coda::{git::short, text};
+use itertools::Itertools;
 
 use super::tip;
 use crate::{
-    local::{Contents, Files, Local, Worktree},
+    local::{Contents, Files, Local, Tip, Worktree},
     model::{
-        Effect, Evidence, Hold, Holder, Item, Kind, Proposal, State,
+        Effect, Evidence, Headline, Hold, Holder, Item, Kind, Proposal, Risk, State,
         action::{ChangedFile, DiscardChanges, RemoveWorktree},
     },
     system::keep,
@@ -24,6 +25,7 @@ pub fn items(local: &Local, worktree: &Worktree) -> Vec<Item> {
         Some(head) if head.landed_as().is_none() && !is_on_a_branch(local, worktree) => {
             let mut item = tip::item(local, Kind::Commits, short(&head.id), head);
             item.reason = format!("detached HEAD, on no branch; {}", item.reason);
+            item.headline.risk = Some(Risk::NotPushed);
             items.push(item);
         }
         _ => {}
@@ -78,6 +80,13 @@ fn changes(worktree: &Worktree) -> Option<Item> {
     let held: Vec<String> = uncommitted(worktree).into_iter().map(|hold| hold.why).collect();
     held.first()?;
     let mut item = Item::new(Kind::Changes, name, State::InFlight, held.join("; "));
+    let files: Vec<String> = worktree.changed_files().unique().collect();
+    let status = worktree.operation.map(|it| tip::under_way(it).why).unwrap_or_default();
+    item.headline = Headline {
+        risk: (!files.is_empty()).then_some(Risk::Uncommitted),
+        goes_with: worktree.work_id(),
+        ..Headline::new(status, text::some_of(&files, 3))
+    };
     item.touched = Some(worktree.touched);
     prove_status(&mut item, worktree);
     if let (Some(files), Some(head), None) = (worktree.files(), worktree.head, worktree.operation) {
@@ -121,6 +130,12 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
     }
     item.reason =
         format!("{}: {}", worktree.branch.as_deref().unwrap_or("detached HEAD"), item.reason);
+    item.headline.goes_with = worktree.branch.as_ref().map(|name| Kind::Branch.id(name));
+    let is_loose = |head: &Tip| head.landed_as().is_none() && !is_on_a_branch(local, worktree);
+    item.headline.risk = match worktree.changed_files().next() {
+        Some(_) => Some(Risk::Uncommitted),
+        None => worktree.detached.as_ref().is_some_and(is_loose).then_some(Risk::NotPushed),
+    };
     item.touched = item.touched.max(Some(worktree.touched));
     prove_status(&mut item, worktree);
 
@@ -140,17 +155,19 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
     item.holds = holds;
     item.discard = Some(removal(local, worktree, None));
 
-    let why = match &worktree.contents {
+    let why: String = match &worktree.contents {
         Contents::Missing => "its folder is missing, perhaps on a disk that is not mounted".into(),
         Contents::Replaced => "something else now stands at its path".into(),
         Contents::Unreadable(cause) => format!("git status failed: {cause}"),
         Contents::Read(files) => {
             item.action =
                 (item.state == State::Debris).then(|| removal(local, worktree, files.too_large));
+            item.bytes = files.too_large;
             return Some(item);
         }
     };
     (item.state, item.evidence) = (State::Unverified, Evidence::Observed);
+    item.headline.news = Some(why.clone());
     item.reason = format!("{why}; {}", item.reason);
     Some(item)
 }

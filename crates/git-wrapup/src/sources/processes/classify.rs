@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{
-        Effect, Evidence, Findings, Hold, Holder, Id, Item, Kind, Owner, Proposal, State,
+        Effect, Evidence, Findings, Headline, Hold, Holder, Id, Item, Kind, Owner, Proposal, State,
         Unchecked, action::SessionAction,
     },
     session::participant::{self, Participant, Relation},
@@ -20,8 +20,7 @@ use crate::{
 
 impl Facts for ProcessFacts {
     fn classify(&self, basis: &Basis) -> Findings {
-        let items: Vec<Item> =
-            self.trees.iter().map(|tree| self.item(tree, &basis.participants)).collect();
+        let items: Vec<Item> = self.trees.iter().map(|tree| self.item(tree, basis)).collect();
         let holds = self.users.iter().map(|(id, pid)| (id.clone(), self.hold(id, *pid, &items)));
         let mut findings = Findings { holds: holds.collect(), items, ..Findings::default() };
         if self.is_hidden {
@@ -70,7 +69,8 @@ impl ProcessFacts {
         }
     }
 
-    fn item(&self, tree: &Tree, participants: &[Participant]) -> Item {
+    fn item(&self, tree: &Tree, basis: &Basis) -> Item {
+        let participants = &basis.participants;
         let (top, process) = (&self.table.0[&tree.members[0]], self.principal(tree));
         let pid = process.pid();
         let what = format!("{}{}", process.name, on_ports(&tree.ports, " "));
@@ -109,6 +109,9 @@ impl ProcessFacts {
             if has_children { "stop the process and its children" } else { "stop the process" };
         item.action =
             Some(Proposal::new(summary, SessionAction::Stop { top: top.identity }).for_good());
+        let around = basis.local.worktrees.iter().filter(|it| process.works_in(&it.path));
+        let goes_with = around.max_by_key(|it| &it.path).and_then(|it| it.work_id());
+        item.headline = Headline { goes_with, ..Headline::new("running", what) };
         item.touched = Some(process.start_time);
         item.prove(item.reason.clone(), Some(format!("ps -o pid,ppid,lstart,command -p {pid}")));
         item

@@ -7,7 +7,8 @@ use super::facts::{ClaimedPath, Purpose, ScratchFacts};
 use crate::{
     local::Local,
     model::{
-        Evidence, Findings, Hold, Holder, Id, Item, Kind, Proposal, State, action::SessionAction,
+        Evidence, Findings, Headline, Hold, Holder, Id, Item, Kind, Proposal, State,
+        action::SessionAction,
     },
     session::{entry::Origin, participant::Participant},
     sources::source::{Basis, Facts, ItemPath},
@@ -57,15 +58,23 @@ impl ClaimedPath {
             Purpose::Handoff(work) => work.item(&self.path, &who),
             Purpose::Scratch(scratch) => {
                 let verb = if scratch.origin == Origin::Tracked { "claimed" } else { "made" };
-                let reason = match scratch.origin == Origin::Pad && self.path.ends_with("tasks") {
-                    true => format!("{size} of output from the background tasks of {who}"),
-                    false => format!("scratch {noun} of {size}, {verb} by {who}"),
+                let is_output = scratch.origin == Origin::Pad && self.path.ends_with("tasks");
+                let (what, reason) = match is_output {
+                    true => (
+                        "output of background tasks".into(),
+                        format!("{size} of output from the background tasks of {who}"),
+                    ),
+                    false => (
+                        format!("scratch {noun}"),
+                        format!("scratch {noun} of {size}, {verb} by {who}"),
+                    ),
                 };
-                Item::new(Kind::Path, name, State::Debris, reason)
+                let headline = Headline::new(what, "");
+                Item { headline, ..Item::new(Kind::Path, name, State::Debris, reason) }
             }
         };
         participant.own(&mut item, !self.is_inferred);
-        (item.touched, item.bytes) = (Some(self.tally.modified), Some(self.tally.bytes));
+        (item.touched, item.bytes) = (Some(self.tally.modified), Some(self.tally.on_disk));
         let measure = format!("du -sh {}", text::shell_word(&item.id.name));
         item.prove(item.reason.clone(), Some(measure));
         if matches!(self.purpose, Purpose::Written) {

@@ -17,7 +17,7 @@ use crate::{
         model::{Check, CheckResult, Pull, Stage},
     },
     local::Local,
-    model::{Item, Kind, Remark, State, tracker::Key},
+    model::{Headline, Item, Kind, Remark, State, tracker::Key},
     sources::forge::{
         branch::{Fit, ForgeBranch},
         facts::{Arrival, ForgeFacts},
@@ -100,7 +100,10 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
     let (base, title) = (&pull.base, quoted(&pull.title));
     let target = facts.target(local, base);
     let is_for_target = local.trunk.is_err() || target.is_some();
-    let new = |state, why: &str| Item::new(Kind::Pr, pull.number, state, format!("{why}: {title}"));
+    let new = |state, why: &str| Item {
+        headline: Headline::new(why, &pull.title),
+        ..Item::new(Kind::Pr, pull.number, state, format!("{why}: {title}"))
+    };
     let in_flight = |waiting_on, why: &str| Item { waiting_on, ..new(State::InFlight, why) };
     let landed = |commit: Option<ObjectId>, target: Option<&Arc<Target>>| {
         let how = if is_for_target { "merged into" } else { "landed by way of" };
@@ -135,6 +138,7 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
     let Pull { branch, head, url, .. } = pull;
     item.prove(format!("from {branch} at {} into {base}: {url}", short(head)), None);
     let about = facts.branch_ids(|branch| branch.pull.is_some_and(|(it, _)| it == pull.number));
+    item.headline.goes_with = about.first().cloned();
     Item { touched: pull.ended.or(Some(pull.description.written)), about, ..item }
 }
 

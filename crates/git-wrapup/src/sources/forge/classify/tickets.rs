@@ -13,7 +13,7 @@ use crate::{
     },
     local::Local,
     model::{
-        Evidence, Hold, Holder, Id, Item, Kind, State,
+        Evidence, Headline, Hold, Holder, Id, Item, Kind, State,
         tracker::{Key, Write},
     },
     sources::forge::facts::{Contribution, ForgeFacts},
@@ -97,6 +97,7 @@ fn state(ticket: &Ticket) -> &'static str {
 fn item(ticket: &Ticket, verdict: State, what: String) -> Item {
     let reason = format!("{what}: {}", quoted(&ticket.title));
     let mut item = Item::new(Kind::Issue, ticket.key.name(), verdict, reason);
+    item.headline = Headline::new(what, &ticket.title);
     item.prove(format!("it is {}: {}", state(ticket), ticket.url), None);
     item
 }
