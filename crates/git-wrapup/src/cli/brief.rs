@@ -12,13 +12,16 @@ use itertools::Itertools;
 use super::{
     here,
     output::one_line,
-    report::{GROUPS, made_by, summary_with_warning},
+    rows::{
+        outline::HEADINGS,
+        words::{made_by, summary_with_warning},
+    },
     scope::Scope,
 };
 
-pub fn render(brief: &Brief, scope: Scope) -> String {
+pub fn render(brief: &Brief, scope: &Scope) -> String {
     let mut lines = Vec::new();
-    for (state, heading, _) in GROUPS {
+    for (state, heading, _) in HEADINGS {
         let mut items = brief.items.iter().filter(|item| item.state == state).peekable();
         lines.extend(items.peek().map(|_| format!("{heading}:")));
         lines.extend(items.map(|item| describe(item, &brief.omitted)));
@@ -90,7 +93,7 @@ fn describe(item: &Item, omitted: &Omitted) -> String {
     lines.join("\n")
 }
 
-fn counts(omitted: &Omitted, scope: Scope) -> Vec<String> {
+fn counts(omitted: &Omitted, scope: &Scope) -> Vec<String> {
     let mut lines = Vec::new();
     let mut states = omitted.items.iter().map(|(state, kinds)| {
         format!(

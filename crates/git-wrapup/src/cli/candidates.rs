@@ -41,6 +41,19 @@ pub fn operations() -> ArgValueCandidates {
     })
 }
 
+/// The items that undo can bring back.
+pub fn removed() -> ArgValueCandidates {
+    candidates(|repo| {
+        let operations =
+            journal::undoable(repo).into_iter().rev().flat_map(|id| journal::read(repo, id));
+        let steps = |it: journal::Operation| {
+            let steps = it.reversible(repo).into_iter().map(|nth| &it.steps[nth]);
+            steps.map(|step| (step.item.to_string(), step.summary.clone())).collect::<Vec<_>>()
+        };
+        Some(operations.flat_map(steps).collect())
+    })
+}
+
 pub fn open_records() -> ArgValueCandidates {
     candidates(|repo| {
         let records = Store::open(repo).and_then(|store| store.list()).ok()?;

@@ -37,12 +37,18 @@ pub fn repo() -> Result<Repo> {
     Ok(repo)
 }
 
-/// The repository and its records. It first warns of what a killed command left undone in them.
+/// The repository and its records.
 pub fn records() -> Result<(Repo, Store)> {
     let repo = repo()?;
-    let store = Store::open(&repo)?;
-    store.take_unfinished().iter().for_each(output::warn);
+    let store = store(&repo)?;
     Ok((repo, store))
+}
+
+/// It first warns of what a killed command left undone in the records.
+pub fn store(repo: &Repo) -> Result<Store> {
+    let store = Store::open(repo)?;
+    store.take_unfinished().iter().for_each(output::warn);
+    Ok(store)
 }
 
 /// `git wrapup` with these arguments, as [`suggested`].

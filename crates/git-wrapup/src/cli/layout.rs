@@ -17,7 +17,11 @@ pub fn height() -> usize {
 
 /// Secrets are hidden first, as one that was cut short would no longer be recognised.
 pub fn fit(row: &str) -> String {
-    truncate_str(&secret::hide(row), width(), "…").into_owned()
+    cut(&secret::hide(row), width())
+}
+
+pub fn cut(text: &str, room: usize) -> String {
+    truncate_str(text, room, "…").into_owned()
 }
 
 /// Breaks at spaces only, so that a file name stays whole wherever it fits on a row.
@@ -38,33 +42,6 @@ pub fn wrapped(label: &str, text: &str) -> String {
     let indent = console::measure_text_width(label);
     let rows = wrap(&text, width().saturating_sub(indent).max(10));
     format!("{label}{}", rows.join(&format!("\n{:indent$}", "")))
-}
-
-/// Rows that are drawn again after each key, and wiped at the end.
-#[derive(Default)]
-pub struct Frame {
-    /// The row that the cursor is on.
-    cursor_row: usize,
-}
-
-impl Frame {
-    pub fn draw(&mut self, rows: &[String], cursor: Option<(usize, usize)>) {
-        let up = |rows: usize| if rows == 0 { String::new() } else { format!("\x1b[{rows}A") };
-        let mut out =
-            format!("\x1b[?25l\r{}{}\x1b[J", up(self.cursor_row), rows.join("\x1b[K\r\n"));
-        self.cursor_row = rows.len().saturating_sub(1);
-        if let Some((row, column)) = cursor {
-            out.push_str(&format!("{}\x1b[{}G\x1b[?25h", up(self.cursor_row - row), column + 1));
-            self.cursor_row = row;
-        }
-        _ = Term::stdout().write_str(&out);
-    }
-}
-
-impl Drop for Frame {
-    fn drop(&mut self) {
-        self.draw(&[], None);
-    }
 }
 
 pub fn heading(title: &str) {

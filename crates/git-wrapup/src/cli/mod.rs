@@ -1,13 +1,16 @@
 //! Parses the command line and hands it to one file per command.
 
 mod apply;
+mod board;
 mod brief;
 mod candidates;
 mod complete;
+mod disk;
 mod doctor;
+mod evidence;
 mod free;
+mod help;
 mod here;
-mod keys;
 mod layout;
 mod log;
 mod manual;
@@ -15,8 +18,11 @@ mod outgoing;
 mod output;
 mod records;
 mod report;
+mod results;
 mod ritual;
+mod rows;
 mod scope;
+mod screen;
 mod sessions;
 mod steps;
 mod summary;
@@ -26,7 +32,7 @@ mod when;
 
 use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use coda::{Result, anchor};
 
 use self::{
@@ -59,27 +65,31 @@ enum Command {
     Undo(undo::Args),
     Log(log::Args),
     Free(free::Args),
-    /// Commit one record (a thread of work, and its next action), and save that work
+    /// Record a thread of work and its next action, and save the work
     Park(park::Args),
     /// List the open records
     Parked(parked::Args),
-    /// Print a record, what has changed since, and the way back to its work
+    /// Print a record, what has changed, and the way back to its work
     Show(show::Args),
-    /// Pick a thread up: print its record, offer to restore its work, and close it
+    /// Pick a thread up: restore its work and close its record
     Resume(resume::Args),
-    /// Say whether a next action names somewhere to start (status 0), or print the question (1)
+    /// Say whether a next action names somewhere to start
+    ///
+    /// If it does, the status is 0. If not, it prints the question, with status 1.
     #[command(after_long_help = anchor::GRAMMAR)]
     Hint {
         #[arg(required = true, allow_hyphen_values = true)]
         text: Vec<String>,
     },
-    /// Save the closure summary and print the lines that open the next session
+    /// Save the summary, and print the lines that open the next session
     Close(close::Args),
     /// Exchange records with the remote, and receive saved work
     Sync(sync::Args),
-    /// List the agents' sessions that left something and were never wrapped up
+    /// List the sessions that left something and were never wrapped up
     Sessions(list::Args),
-    /// Begin a session: note what already exists, so that a survey can say what the session made
+    /// Begin a session, so that a survey can say what it made
+    ///
+    /// It notes what exists already.
     Start,
     /// Claim something outside git for this session
     Track(track::Args),
@@ -94,7 +104,7 @@ enum Command {
     Setup(setup::Args),
     /// Say what works here, and what to do about the rest
     Doctor,
-    /// Print the script that completes `git wrapup <Tab>`, ids and records too
+    /// Print the script that completes commands, ids and records
     ///
     /// In bash or zsh, add `source <(git wrapup completions SHELL)` to your start-up file. In fish, add
     /// `git wrapup completions fish | source`.
@@ -115,7 +125,7 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     // Lost output is a failure too.
-    let outcome = match Cli::try_parse() {
+    let outcome = match parse() {
         Ok(cli) => match run(cli).and_then(|status| output::written().map(|()| status)) {
             Ok(status) => return status,
             failed => failed,
@@ -127,6 +137,15 @@ pub fn main() -> ExitCode {
     let typed = Cli::command().ignore_errors(true).try_get_matches();
     let is_hook = typed.is_ok_and(|typed| typed.subcommand_name() == Some("hook"));
     if is_hook { ExitCode::SUCCESS } else { status }
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    let mut program = help::grouped(Cli::command());
+    let cli = Cli::from_arg_matches(&program.try_get_matches_from_mut(std::env::args_os())?)?;
+    if cli.command.is_some() && cli.scope.repositories.is_folder() {
+        return Err(program.error(ErrorKind::ArgumentConflict, "put --under after the command"));
+    }
+    Ok(cli)
 }
 
 fn print_usage(usage: &clap::Error) -> Result<ExitCode> {
@@ -168,8 +187,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Doctor) => doctor::run(),
         Some(Command::Completions { shell }) => complete::script(shell),
         Some(Command::Complete { words }) => complete::complete(words, Cli::command()),
-        None if output::is_interactive() => return ritual::run(cli.scope),
-        None => survey::print(cli.scope, false, false)?,
+        None if output::is_interactive() => return ritual::run(&cli.scope),
+        None => survey::print(&cli.scope, false, false)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -12,10 +12,7 @@ use std::{
 
 use anstyle::{AnsiColor, Style};
 use coda::{Error, text};
-use console::Key;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-
-use super::keys::{Cancelled, Input, Keys};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -117,61 +114,6 @@ pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(&str) + Sync)) -> T) -> T {
     });
     spinner.finish_and_clear();
     result
-}
-
-/// Whether to go on. With `--yes`, always; on a terminal, if the person says so; elsewhere, never.
-/// Enter alone says yes only to what can be undone.
-pub fn confirm(yes: bool, question: &str, undoable: bool) -> coda::Result<bool> {
-    written()?;
-    if yes {
-        return Ok(true);
-    }
-    if !is_interactive() {
-        return Err(Error::new("nothing was done, as there is no terminal to ask on")
-            .hint("add --yes to confirm"));
-    }
-    let agreed = ask(question, undoable).unwrap_or(false);
-    if !agreed {
-        say("Nothing was done.");
-    }
-    Ok(agreed)
-}
-
-/// Asks for a yes or a no on the terminal. Enter alone says `by_default`.
-pub fn ask(question: &str, by_default: bool) -> Result<bool, Cancelled> {
-    let agreed = agrees(question, by_default);
-    say("");
-    agreed
-}
-
-/// Input that was ignored may have been a no, so after it Enter alone is no longer a yes.
-fn agrees(question: &str, mut by_default: bool) -> Result<bool, Cancelled> {
-    let mut keys = Keys::take(|input| match input {
-        Input::Key(Key::Char(letter)) => "yesno".contains(letter.to_ascii_lowercase()),
-        other => matches!(other, Input::Key(Key::Backspace)),
-    })?;
-    let show = |text: &str| _ = console::Term::stdout().write_str(text);
-    by_default &= !matches!(keys.early.trim_ascii_start().first(), Some(b'n' | b'N'));
-    show(&format!("{question} {} ", if by_default { "[Y/n]" } else { "[y/N]" }));
-    let mut answer = String::new();
-    loop {
-        match keys.next()? {
-            Input::Key(Key::Enter) => {
-                let answer = answer.trim().to_lowercase();
-                return Ok(answer == "y" || answer == "yes" || (answer.is_empty() && by_default));
-            }
-            Input::Pasted(_) => {
-                (by_default, answer) = (false, String::new());
-                show(&format!("\nPasted text is ignored. {question} [y/N] "));
-            }
-            Input::Key(Key::Backspace) if answer.pop().is_some() => show("\x08 \x08"),
-            Input::Key(Key::Char(letter)) if !letter.is_control() => {
-                answer.push(letter);
-                show(letter.encode_utf8(&mut [0; 4]));
-            }
-            _ => {}
-        }
-    }
 }
 
 pub fn status(done: bool) -> ExitCode {

@@ -1,166 +1,132 @@
-//! The survey as text: grouped by state, one line to an item, long lists folded.
+//! The survey as text: one row to a piece of work, with long lists folded.
 
-use std::cmp::Reverse;
+use std::time::{Duration, Instant};
 
-use anstyle::AnsiColor;
+use anstyle::Style;
 use coda::text;
-use console::measure_text_width;
 use git_wrapup::{
-    agents,
-    model::{Action, Evidence, Id, Item, Kind, Owner, Proposal, State, Survey},
+    model::{State, Survey, Unchecked},
+    pieces::{self, Piece},
+    sizes::Sizes,
+    stale,
 };
 use itertools::Itertools;
 
 use super::{
-    here,
-    output::{self, BOLD, DIM, dim, one_line, say},
+    disk, here,
+    layout::wrapped,
+    output::{self, BOLD, dim, say},
+    rows::{
+        outline::{self, Entry},
+        table::Table,
+        words::{Reader, Row},
+    },
     scope::Scope,
+    summary::print_next,
 };
 
-/// A longer group is folded to this many lines, one of which counts the rest.
-pub const MAX_LINES: usize = 10;
-/// A longer id does not push the other lines' reasons to the right.
-const WIDEST_ID: usize = 34;
+/// How long a report on a terminal waits for the sizes of worktrees.
+const SIZES_WITHIN: Duration = Duration::from_millis(100);
+/// A survey of more repositories than this has one row for each.
+const MAX_LISTED_REPOSITORIES: usize = 5;
 
-pub const GROUPS: [(State, &str, AnsiColor); 6] = [
-    (State::Debris, "Debris", AnsiColor::Yellow),
-    (State::InFlight, "In flight", AnsiColor::Cyan),
-    (State::Unrecorded, "Unrecorded", AnsiColor::Magenta),
-    (State::OutOfScope, "Out of scope", AnsiColor::Blue),
-    (State::Landed, "Landed", AnsiColor::Green),
-    (State::Unverified, "Unverified", AnsiColor::Red),
-];
-
-/// The whole report. With `full`, nothing is folded or cut.
-pub fn print(survey: &Survey, scope: Scope, full: bool) {
+/// The whole report. With `full`, each item has a row, and nothing is folded or cut.
+pub fn print(survey: &Survey, scope: &Scope, full: bool) {
     print_items(survey, scope, full);
     if !survey.swept.is_empty() && !survey.next.sweeps {
         let sweep = here::command(format!("apply --debris{}", scope.flags()));
         say(dim(format_args!("`{sweep}` cleans up what can be undone.")));
     }
-    say(one_line(&survey.next.command));
-    say(one_line(&survey.next.prompt));
+    print_next("Next:", &survey.next, None);
 }
 
 /// The report without its closing lines.
-pub fn print_items(survey: &Survey, scope: Scope, full: bool) {
-    let width = output::width().filter(|_| !full);
-    for (state, heading, colour) in GROUPS {
-        let mut items = survey.items.iter().filter(|item| item.state == state).collect_vec();
-        if items.is_empty() {
-            continue;
-        }
-        // The few items of a rare kind come before the many branches, so that folding spares them.
-        let of_kind = items.iter().counts_by(|item| item.kind);
-        items.sort_by_key(|it| (of_kind[&it.kind] >= MAX_LINES, it.kind, Reverse(it.touched)));
-
-        let is_inferred = |item: &&Item| item.evidence == Evidence::Inferred;
-        let all_inferred = items.iter().all(is_inferred);
-        let (style, count) = (colour.on_default().bold(), items.len());
-        let flag = if all_inferred { ", inferred" } else { "" };
-        say(format_args!("{style}{heading}{style:#} {DIM}({count}{flag}){DIM:#}"));
-        let shown = if full || count <= MAX_LINES { count } else { MAX_LINES - 1 };
-        let column = id_column(items[..shown].iter().map(|item| &item.id));
-        // The heading and the kind already say that a debris branch is to be deleted.
-        let is_obvious = |it: &Proposal| {
-            width.is_some()
-                && state == State::Debris
-                && matches!(it.action, Action::DeleteBranch(_))
-        };
-        for item in &items[..shown] {
-            let flag = if is_inferred(item) && !all_inferred { " (inferred)" } else { "" };
-            let action =
-                item.action.as_ref().filter(|it| !is_obvious(it)).map(summary_with_warning);
-            row(&item.id, column, &format!("{}{flag}", item.reason), action.as_deref(), width);
-            if let Some(maker) = made_by(item).filter(|_| item.owner != Owner::ThisSession) {
-                let line = format!("    by {maker}");
-                say(dim(console::truncate_str(&line, width.unwrap_or(usize::MAX), "…")));
-            }
-        }
-        if shown < count {
-            let unfold = here::command(format!("survey --full{}", scope.flags()));
-            say(format_args!("  {DIM}… and {} more (`{unfold}`){DIM:#}", count - shown));
-        }
+pub fn print_items(survey: &Survey, scope: &Scope, full: bool) {
+    let reader = match output::width() {
+        _ if full => Reader::Full,
+        Some(_) => Reader::Terminal,
+        None => Reader::Pipe,
+    };
+    let mut sizes = Sizes::start(&survey.items, |item| item.action.is_some());
+    let pieces = if full { pieces::apart(survey) } else { pieces::of(survey) };
+    let is_table = !full && is_by_repository(survey, scope);
+    sizes.wait((reader == Reader::Terminal && !is_table).then(|| Instant::now() + SIZES_WITHIN));
+    let entries = match is_table {
+        true => outline::by_repository(survey, &pieces, &sizes),
+        false => outline::by_state(&pieces, &(0..pieces.len()).collect_vec(), !full),
+    };
+    print_entries(&entries, &pieces, &sizes, reader);
+    if !entries.is_empty() {
         say("");
     }
-    let (routine, failed): (Vec<_>, Vec<_>) =
-        survey.unchecked.iter().partition(|unchecked| unchecked.routine && !full);
-    let clean = match (survey.items.is_empty(), survey.unchecked.iter().all(|it| it.routine)) {
-        (true, true) => "Nothing is left over. ",
-        (true, false) => "Nothing is left over in what could be checked. ",
-        (false, _) => "",
-    };
-    let names = routine.iter().map(|unchecked| &unchecked.what).join(", ");
-    let skipped = if routine.is_empty() { names } else { format!("Not checked: {names}.") };
-    if !(clean.is_empty() && skipped.is_empty()) {
-        say(format!("{clean}{}", dim(skipped)));
+
+    let folds = entries.iter().filter_map(|entry| match entry {
+        Entry::Fold(_, members) => members.first().map(|at| &pieces[*at]),
+        _ => None,
+    });
+    let command = |words: &str| here::command(format!("{words}{}", scope.flags()));
+    if folds.clone().next().is_some() {
+        say(dim(format_args!("`{}` lists every item.", command("survey --full"))));
     }
-    for unchecked in failed {
-        let (what, why) = (text::line(&unchecked.what), text::line(&unchecked.why));
-        say(format_args!("{BOLD}Not checked:{BOLD:#} {what}: {why}"));
+    if !is_table && folds.clone().any(|it| it.state() == State::InFlight && stale::is_unlanded(it))
+    {
+        say(dim(format_args!("`{}` reviews old work, to drop some.", command("discard"))));
+    }
+    match (survey.items.is_empty() && !is_table, survey.unchecked.iter().all(|it| it.routine)) {
+        (true, true) => say("Nothing is left over."),
+        (true, false) => say("Nothing is left over in what could be checked."),
+        (false, _) => {}
+    }
+    print_kept(survey, scope);
+    print_unchecked(survey.unchecked.iter().filter(|it| full || !it.routine));
+}
+
+pub fn is_by_repository(survey: &Survey, scope: &Scope) -> bool {
+    let count = survey.repositories.len();
+    count > MAX_LISTED_REPOSITORIES || count > 1 && scope.repositories.is_folder()
+}
+
+pub fn print_entries(entries: &[Entry], pieces: &[Piece], sizes: &Sizes, reader: Reader) {
+    let row = |entry: &Entry| match entry {
+        Entry::Heading(_) => Row::default(),
+        Entry::Piece(at, is_flagged) => Row {
+            size: disk::of_items(pieces[*at].items(), sizes),
+            ..Row::of(&pieces[*at], reader).flagged(*is_flagged)
+        },
+        Entry::Fold(row, members) => Row {
+            size: disk::of_debris(members.iter().map(|at| &pieces[*at]), sizes),
+            ..row.clone()
+        },
+    };
+    let mut rows = entries.iter().map(row).collect_vec();
+    // The list has been answered, so that nothing in it is still proposed.
+    rows.iter_mut().filter(|_| reader == Reader::List).for_each(|row| row.action.clear());
+    let width = output::width().filter(|_| reader != Reader::Full);
+    let table = Table::new(rows.iter(), width.map(|width| width.max(20) - 3));
+    let mut lines = Vec::new();
+    for (entry, row) in entries.iter().zip(&rows) {
+        match entry {
+            Entry::Heading(heading) => lines.push(heading.clone()),
+            _ => lines.extend(
+                table.lines(row, Style::new()).iter().map(|it| format!("  {}", it.trim_end())),
+            ),
+        }
+    }
+    if !lines.is_empty() {
+        say(lines.join("\n"));
     }
 }
 
-/// The session that made it, by agent, date and title.
-pub fn made_by(item: &Item) -> Option<String> {
-    let session = item.session.as_ref()?;
-    let title = session.title.iter().map(|title| format!("\"{title}\""));
-    Some(
-        [agent_name(&session.agent).to_owned()]
-            .into_iter()
-            .chain(session.started.map(date))
-            .chain(title)
-            .join(", "),
-    )
-}
-
-pub fn agent_name(program: &str) -> &str {
-    agents::named(program).map_or(program, |agent| agent.name)
-}
-
-/// The local day of a time in seconds since 1970.
-pub fn date(seconds: i64) -> String {
-    let time = jiff::Timestamp::from_second(seconds).unwrap_or_default();
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string()
-}
-
-pub fn summary_with_warning(proposal: &Proposal) -> String {
-    format!("{}{}", proposal.summary, if proposal.undoable { "" } else { " (cannot be undone)" })
-}
-
-/// The width that lines up what follows these ids.
-pub fn id_column<'a>(ids: impl Iterator<Item = &'a Id>) -> usize {
-    let widths = ids.map(|id| measure_text_width(&shown_id(id)));
-    widths.filter(|width| *width <= WIDEST_ID).max().unwrap_or(0)
-}
-
-/// A stash's id is shortened as git would. Commands accept it so.
-pub fn shown_id(id: &Id) -> String {
-    let length = if id.kind == Kind::Stash { 7 } else { usize::MAX };
-    one_line(Id { name: id.name.chars().take(length).collect(), ..id.clone() })
-}
-
-/// An id, which is never cut, then a reason and a proposal, fitted to `width`.
-pub fn row(id: &Id, column: usize, reason: &str, action: Option<&str>, width: Option<usize>) {
-    let (id, reason) = (shown_id(id), text::line(reason));
-    let action = action.map(|action| format!("→ {}", text::line(action)));
-    let padded = console::pad_str(&id, column, console::Alignment::Left, None);
-    let used = measure_text_width(&padded) + 4;
-    let Some(width) = width else {
-        let action = action.map_or(String::new(), |action| format!("  {DIM}{action}{DIM:#}"));
-        return say(format_args!("  {padded}  {reason}{action}"));
-    };
-    let cut = |text: &str, room: usize| console::truncate_str(text, room.max(8), "…").into_owned();
-    let mut room = width.saturating_sub(used);
-    let mut line = if used > WIDEST_ID + 4 && measure_text_width(&reason) > room {
-        room = width.saturating_sub(4);
-        format!("  {id}\n    {}", cut(&reason, room))
-    } else {
-        format!("  {padded}  {}", cut(&reason, room))
-    };
-    if let Some(action) = action {
-        let fits = measure_text_width(&reason) + measure_text_width(&action) + 2 <= room;
-        line += &format!("{}{DIM}{action}{DIM:#}", if fits { "  " } else { "\n    " });
+pub fn print_kept(survey: &Survey, scope: &Scope) {
+    if survey.kept_bytes >= disk::NOTICEABLE {
+        let free = here::command(format!("free{}", scope.repositories.flags()));
+        say(dim(disk::kept_for_undo(survey.kept_bytes, format_args!("`{free}`"))));
     }
-    say(line);
+}
+
+pub fn print_unchecked<'a>(unchecked: impl Iterator<Item = &'a Unchecked>) {
+    for Unchecked { what, why, .. } in unchecked {
+        let label = format!("{BOLD}Not checked:{BOLD:#} ");
+        say(wrapped(&label, &format!("{}: {}", text::line(what), text::line(why))));
+    }
 }

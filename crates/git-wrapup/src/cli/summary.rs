@@ -5,9 +5,9 @@ use coda::{
     store::{Reflection, Saved},
     text,
 };
-use git_wrapup::model::Next;
+use git_wrapup::{agents, model::Next};
 
-use super::output::{self, BOLD};
+use super::output::{self, BOLD, one_line};
 use crate::cli::layout::wrapped;
 
 /// The terminal names this many things that landed; the saved summary names them all.
@@ -32,8 +32,18 @@ pub fn saved_in(repo: &Repo, saved: &Saved) -> String {
     format!("Saved {}{}", text::line(&path), if saved.awaits_branch { rest } else { "" })
 }
 
-/// `first` is a command that has to come before the one that opens the next session.
-pub fn print_next(next: &Next, first: Option<String>) {
+/// A script gets the two lines bare. On a terminal they are labelled, and the agent's is only for
+/// somebody who has one. `first` is a command that has to come before the one that opens the next session.
+pub fn print_next(label: &str, next: &Next, first: Option<String>) {
     let first = first.map(|command| command + " && ").unwrap_or_default();
-    output::say(format_args!("{first}{}\n{BOLD}{}{BOLD:#}", next.command, next.prompt));
+    let (command, prompt) =
+        (one_line(format_args!("{first}{}", next.command)), one_line(&next.prompt));
+    if output::width().is_none() {
+        return output::say(format_args!("{command}\n{prompt}"));
+    }
+    let for_agent = agents::is_any_here().then_some(("In an agent:", prompt));
+    let column = for_agent.as_ref().map_or(0, |(label, _)| label.len());
+    for (label, line) in [(label, command)].into_iter().chain(for_agent) {
+        output::say(format_args!("{label:column$} {BOLD}{line}{BOLD:#}"));
+    }
 }

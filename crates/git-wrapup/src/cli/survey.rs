@@ -1,12 +1,12 @@
 //! `git wrapup survey` and `explain`.
 
-use coda::{Result, secret, text};
-use git_wrapup::{across::All, agents, brief, execute::SurveyTarget, model::Survey};
+use coda::Result;
+use git_wrapup::{brief, execute::SurveyTarget, model::Survey, pieces, sizes};
 
 use super::{
-    candidates,
+    candidates, evidence,
     here::{self, suggested},
-    output::{self, BOLD, dim, one_line, say},
+    output::{self, say},
     records::close,
     report,
     scope::Scope,
@@ -54,34 +54,34 @@ pub fn run(args: Args) -> Result<()> {
         return print_brief(&args);
     }
     if !args.schema {
-        return print(args.scope, args.json, args.full);
+        return print(&args.scope, args.json, args.full);
     }
     let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
     output::json(&settings.into_generator().into_root_schema_for::<Survey>());
     Ok(())
 }
 
-pub fn print(scope: Scope, json: bool, full: bool) -> Result<()> {
-    let repo = here::repo();
-    let mut survey = scope.run(|options| match scope.all {
-        true => Ok(All::take(repo.ok().as_ref(), options)?.merged()),
-        false => git_wrapup::survey::take(&repo?, options),
-    })?;
+pub fn print(scope: &Scope, json: bool, full: bool) -> Result<()> {
+    let mut all = scope.survey()?;
+    let mut survey =
+        if scope.repositories.are_many() { all.merged() } else { all.parts.remove(0).survey };
     survey.next.command = suggested(survey.next.command);
-    match json {
-        true => output::json(&survey),
-        false => report::print(&survey, scope, full),
+    if json {
+        let sizes = sizes::fill(&mut survey.items);
+        if !survey.repositories.is_empty() {
+            survey.repositories = pieces::totals(&survey, &pieces::of(&survey), &sizes);
+        }
+        output::json(&survey);
+    } else {
+        report::print(&survey, scope, full);
     }
     Ok(())
 }
 
-fn print_brief(&Args { scope, json, close_if_done, .. }: &Args) -> Result<()> {
-    let repo = here::repo();
-    let all = scope.run(|options| match scope.all {
-        true => All::take(repo.ok().as_ref(), options),
-        false => All::only(repo?, options),
-    })?;
-    let mut survey = if scope.all { all.merged() } else { all.parts[0].survey.clone() };
+fn print_brief(&Args { ref scope, json, close_if_done, .. }: &Args) -> Result<()> {
+    let all = scope.survey()?;
+    let mut survey =
+        if scope.repositories.are_many() { all.merged() } else { all.parts[0].survey.clone() };
     survey.next.command = suggested(survey.next.command);
     if json {
         // A line break follows.
@@ -104,39 +104,8 @@ fn print_brief(&Args { scope, json, close_if_done, .. }: &Args) -> Result<()> {
 
 pub fn explain(Explain { id, scope }: Explain) -> Result<()> {
     let (repo, ids) = (here::repo(), std::slice::from_ref(&id));
-    let target = scope.run(|options| SurveyTarget::find(&repo, ids, scope.all, false, options))?;
-    let item = target.survey().find(&id)?;
-    let id = one_line(&item.id);
-    say(format_args!("{BOLD}{id}{BOLD:#} is {} ({})", item.state, item.evidence));
-    say(format_args!("{}\n", text::line(&item.reason)));
-    if let Some((session, maker)) = item.session.as_ref().zip(report::made_by(item)) {
-        say(one_line(format_args!("Session: {maker} ({}).", session.evidence)));
-        let resume = agents::named(&session.agent).map(|agent| agent.resume_command(&session.id));
-        resume.iter().for_each(|command| say(format_args!("  {}", dim(command))));
-    }
-    item.repo.iter().for_each(|repo| say(format_args!("In {}:", text::line(repo))));
-    for proof in &item.proof {
-        say(text::line(&secret::hide(&proof.says)));
-        proof.command.iter().for_each(|command| say(format_args!("  {}", dim(command))));
-    }
-    for hold in &item.holds {
-        let (by, why) = (one_line(&hold.by), text::line(&hold.why));
-        say(format_args!("\n{BOLD}Hold ({by}):{BOLD:#} {why}."));
-        say(format_args!("  To release it, {}.", text::line(&hold.release)));
-    }
-    let id = text::shell_word(&id);
-    match (&item.action, &item.discard) {
-        (Some(proposal), _) => {
-            let finality = if proposal.undoable { "can be undone" } else { "cannot be undone" };
-            say(format_args!("\nProposed: {} ({finality}).", text::line(&proposal.summary)));
-            proposal.preview.iter().for_each(|preview| say(text::lines(preview)));
-            let needs = proposal.needs.iter().map(|need| text::shell_word(&need.to_string()) + " ");
-            say(format_args!("  git wrapup apply {}{id}", needs.collect::<String>()));
-        }
-        (None, Some(_)) => say(format_args!(
-            "\nNothing is proposed. To drop it on purpose:\n  git wrapup discard {id}"
-        )),
-        (None, None) => say("\nNothing is proposed."),
-    }
+    let everywhere = scope.repositories.are_many();
+    let target = scope.run(|options| SurveyTarget::find(&repo, ids, everywhere, false, options))?;
+    say(evidence::lines(target.survey().find(&id)?, true).join("\n"));
     Ok(())
 }

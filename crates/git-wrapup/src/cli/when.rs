@@ -1,4 +1,4 @@
-//! Reads the WHEN of `--since`.
+//! Reads the WHEN of `--since`, and the AGE of `--older-than`.
 
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime, civil::DateTime, tz::TimeZone};
 
@@ -7,6 +7,18 @@ const EXPECTED: &str = "give `today`, `yesterday`, a weekday, an age such as `3d
 /// A day begins at its midnight, in the local time zone.
 pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     at(text, &ZonedDateTime::now()).ok_or(EXPECTED)
+}
+
+/// The same, but that `3m` is refused: as minutes, it would select far more than somebody who means months wants.
+pub fn parse_age(text: &str) -> Result<Timestamp, &'static str> {
+    match text.trim().strip_suffix(['m', 'M']) {
+        Some(number) if number.trim().parse::<f64>().is_ok() => {
+            Err("write `mo` for months, or `min` for minutes")
+        }
+        _ => {
+            parse(text).or(Err("give an age such as 30d, 6mo or 1y, or a date such as 2027-01-31"))
+        }
+    }
 }
 
 fn at(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {

@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let (repo, _) = here::records()?;
     // The survey before it has fetched.
-    let all = Scope::OFFLINE.run(|options| All::of_session(&repo, options))?;
+    let all = Scope::offline().run(|options| All::of_session(&repo, options))?;
     close(all, args)
 }
 
@@ -70,6 +70,6 @@ pub fn close(mut all: All, args: Args) -> Result<()> {
     }
     let mut next = all.next();
     next.command = here::suggested(next.command);
-    print_next(&next, None);
+    print_next("Next time:", &next, None);
     Ok(())
 }

@@ -108,7 +108,7 @@ fn answered(mut record: Record, repo: &Repo, may_ask: bool) -> Result<Record> {
 
 fn stopped(stop: Stop) -> Result<bool> {
     match stop {
-        Stop::Cancelled(_) => Ok(false),
+        Stop::Cancelled => Ok(false),
         Stop::Failed(error) => Err(error),
     }
 }

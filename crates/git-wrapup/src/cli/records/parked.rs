@@ -9,11 +9,13 @@ use coda::{
     },
     text,
 };
+use git_wrapup::{across::Covered, model::Suggestion};
 use serde::Serialize;
 
 use crate::cli::{
     here,
     output::{self, BOLD, DIM},
+    scope::Repositories,
 };
 
 #[derive(clap::Args)]
@@ -21,6 +23,8 @@ pub struct Args {
     /// Print {"records": [{"name", "path", "next_action", "work", …}], "skipped": […]}
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    repositories: Repositories,
 }
 
 /// A record as JSON.
@@ -38,6 +42,9 @@ pub struct Listed<'a> {
     work: Option<Whereabouts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     only_here: Option<bool>,
+    /// Its repository, where several are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repo: Option<String>,
 }
 
 impl<'a> Listed<'a> {
@@ -55,13 +62,42 @@ impl<'a> Listed<'a> {
             committed: entry.committed,
             work,
             only_here: None,
+            repo: None,
         }
     }
 }
 
+#[derive(Default, Serialize)]
+struct Json<'a> {
+    records: Vec<Listed<'a>>,
+    skipped: Vec<&'a String>,
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let (repo, store) = here::records()?;
-    let refs = repo.refs()?;
+    let (mut json, mut said) = (args.json.then(Json::default), Vec::new());
+    for covered in args.repositories.open()? {
+        let name = args.repositories.name(&covered);
+        match list(&covered, name.as_deref(), json.as_mut()) {
+            Ok(text) => said.extend(text),
+            Err(error) if let Some(name) = name => output::warn(format_args!("{name}: {error}")),
+            Err(error) => return Err(error),
+        }
+    }
+    match json {
+        Some(json) => output::json(&json),
+        None if said.is_empty() => output::say("Nothing is parked."),
+        None => output::say(said.join("\n\n")),
+    }
+    Ok(())
+}
+
+/// Adds one repository's records to `json`, or else returns them as text. It has a `name` if it is one of several.
+fn list(
+    (repo, label): &Covered,
+    name: Option<&str>,
+    json: Option<&mut Json>,
+) -> Result<Option<String>> {
+    let (store, refs) = (here::store(repo)?, repo.refs()?);
     // Freeing thousands of records one by one would take a tenth of the run.
     let records = &*Box::leak(Box::new(store.list_at(&refs)?));
     let shared = store.shared(&records.entries, &refs)?;
@@ -70,25 +106,29 @@ pub fn run(args: Args) -> Result<()> {
         records.open().filter_map(|entry| Some(format!("{} {}", entry.name, entry.caveat?)));
     let skipped = records.skipped.iter().map(|why| format!("skipped: {why}"));
     skipped.chain(caveats).for_each(output::warn);
-    if args.json {
-        #[derive(Serialize)]
-        struct All<'a> {
-            records: Vec<Listed<'a>>,
-            skipped: &'a [String],
-        }
+    if let Some(json) = json {
         let locator = store.locator(records, &refs)?;
         let listed = |entry| {
             let work = locator.locate(entry).inspect_err(|cause| output::warn(cause));
             let listed = Listed::new(entry, work.ok().and_then(|work| work.whereabouts));
-            Listed { only_here: Some(!shared.holds(entry)), ..listed }
+            let repo = name.map(|_| repo.root().display().to_string());
+            Listed { only_here: Some(!shared.holds(entry)), repo, ..listed }
         };
-        let listed = records.open().map(listed).collect();
-        output::json(&All { records: listed, skipped: &records.skipped });
-    } else {
-        output::say((listing(records) + &unshared(&store, records, &shared)).trim_end());
-        may_be_on_remote(&store, records).into_iter().for_each(|hint| output::say(hint + "."));
+        json.records.extend(records.open().map(listed));
+        json.skipped.extend(&records.skipped);
+        return Ok(None);
     }
-    Ok(())
+    let Some(name) = name else {
+        let hint = may_be_on_remote(&store, records).map(|hint| format!("\n{hint}."));
+        let text = listing(records) + &unshared(&store, records, &shared);
+        return Ok(Some(text.trim_end().to_owned() + &hint.unwrap_or_default()));
+    };
+    let folder = label.as_ref().map(|_| repo.root().to_owned());
+    let resume = output::dim(here::suggested(Suggestion { folder, arguments: "resume".into() }));
+    Ok(records
+        .open()
+        .next()
+        .map(|_| format!("In {name}:  {resume}\n{}", listing(records).trim_end())))
 }
 
 /// A clone starts with no records, whatever its remote has.

@@ -15,10 +15,8 @@ use super::{parked, show};
 use crate::cli::{
     candidates, here,
     output::{self, BOLD, dim, say},
-    ritual::{
-        prompt::{self, Row},
-        stop::{STOPPED, Stop},
-    },
+    ritual::stop::{STOPPED, Stop},
+    screen::prompt::{self, Row},
     steps,
 };
 
@@ -48,7 +46,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match resume(&args) {
         Ok(()) => Ok(ExitCode::SUCCESS),
         Err(Stop::Failed(error)) => Err(error),
-        Err(Stop::Cancelled(_)) => {
+        Err(Stop::Cancelled) => {
             say("Stopped. Nothing was written.");
             Ok(STOPPED.into())
         }
@@ -126,7 +124,7 @@ fn offer(repo: &Repo, entry: &Entry) -> Result<Option<Restoration>, Stop> {
     for may_put_aside in [true, false] {
         let plan = Restoration::plan(repo, &entry.name, may_put_aside)?;
         print(&plan);
-        if plan.steps.is_empty() || output::ask("Put the work in place?", !plan.is_outdated)? {
+        if plan.steps.is_empty() || prompt::agrees("Put the work in place?", !plan.is_outdated)? {
             return Ok(Some(plan));
         }
         if !plan.puts_aside {

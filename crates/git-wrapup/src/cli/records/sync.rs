@@ -13,6 +13,7 @@ use itertools::Itertools;
 use crate::cli::{
     candidates, here, outgoing,
     output::{self, one_line, say},
+    screen::prompt,
 };
 
 #[derive(clap::Args)]
@@ -69,7 +70,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
             .hint("add --yes to confirm"));
     }
     let question = if has_secret { "Send it all the same?" } else { "Send it?" };
-    if !args.yes && !output::ask(question, false).unwrap_or(false) {
+    if !args.yes && !prompt::agrees(question, false).unwrap_or(false) {
         say("No work was sent.");
         return Ok(ExitCode::FAILURE);
     }

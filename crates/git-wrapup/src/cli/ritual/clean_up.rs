@@ -1,27 +1,31 @@
-//! The first step's one confirmation: every proposal in a list, with the undoable debris ticked.
+//! The first step: the survey as a list with the undoable debris ticked, and the clean-up of what stays ticked.
 
 use std::collections::HashSet;
 
 use coda::{git::Repo, text};
 use git_wrapup::{
     across::{All, Part},
-    execute::{self, Chosen, Intent, cautions},
+    execute::{self, Chosen, cautions},
     journal::Outcome,
-    model::{Id, Item, Kind, Survey},
-    resolve::waiting_for_records,
+    model::{Id, Kind, Survey},
+    session::entry::NoteKind,
 };
 use itertools::Itertools;
 
-use super::{
-    prompt::{self, Row},
-    stop::Asked,
-    written,
+use super::{next_action, stop::Asked, written};
+use crate::cli::{
+    board::{self, Answer, Layout},
+    free,
+    layout::wrapped,
+    output, report, results,
+    scope::Scope,
+    screen::prompt,
+    steps,
 };
-use crate::cli::{here::suggested, layout::wrapped, output, scope::Scope, steps};
 
 /// Takes what was done out of the surveys. If the working directory went, returns the command that leaves it.
-pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
-    let mut chosen = choose(&all.merged())?;
+pub fn run(all: &mut All, scope: &Scope) -> Asked<Option<String>> {
+    let mut chosen = choose(all, scope)?;
     if chosen.iter().any(Chosen::needs_a_look) && !is_confirmed(all, &chosen)? {
         chosen.retain(|one| !one.needs_a_look());
     }
@@ -37,6 +41,61 @@ pub fn run(all: &mut All, scope: Scope) -> Asked<Option<String>> {
     Ok(way_out.filter(|_| !folder.exists()))
 }
 
+/// The survey without the records and events that a later step lists.
+pub fn worth_showing(all: &All) -> Survey {
+    let mut survey = all.merged();
+    let is_for_later = |kind| matches!(kind, Kind::Record | Kind::Event);
+    survey.items.retain(|item| item.action.is_some() || !is_for_later(item.kind));
+    survey
+}
+
+fn choose(all: &mut All, scope: &Scope) -> Asked<Vec<Chosen>> {
+    let mut changed = board::Changed::new();
+    loop {
+        let whole = all.merged();
+        // A repository's row counts its records, and names none until it is opened.
+        let (survey, layout) = match report::is_by_repository(&whole, scope) {
+            true => (whole, Layout::ByRepository),
+            false => (worth_showing(all), Layout::ByState),
+        };
+        let has_changed = match board::ask(&survey, layout, &mut changed)? {
+            Answer::Go(chosen) => return Ok(chosen),
+            Answer::Note(kind) => note(&all.parts[0].repo, kind)?,
+            Answer::Free => free_kept(all)?,
+        };
+        if has_changed {
+            *all = scope.survey()?;
+        }
+    }
+}
+
+/// Takes what no source can see. Returns whether it did, so that there is one more item.
+fn note(repo: &Repo, kind: NoteKind) -> Asked<bool> {
+    let question = match kind {
+        NoteKind::Decision => "What was decided?",
+        _ => "What did you find that belongs to other work?",
+    };
+    let Some(words) = next_action::own_words(question)? else { return Ok(false) };
+    let added = written::noting(|list| {
+        git_wrapup::notes::add(repo, kind, &words, None).inspect(|id| list.push(id.to_string()))
+    });
+    Ok(added.inspect(|id| output::say(wrapped("Noted as ", &id.to_string()))).is_some())
+}
+
+/// Returns whether the person agreed. The saved work of closed records stays.
+fn free_kept(all: &All) -> Asked<bool> {
+    let kept = free::Kept::operations(all.parts.iter().map(|part| &part.repo));
+    let question = format!("Free {}? This cannot be undone.", kept.what());
+    let help = "Enter keeps it · y frees it · Esc stops";
+    if prompt::key(&[question, help.into()], "yn")? != Some('y') {
+        return Ok(false);
+    }
+    written::noting(|list| {
+        kept.free().map(|()| list.push(format!("the freeing of {}", kept.what())))
+    });
+    Ok(true)
+}
+
 /// Goes on from the main worktree, since this one is to be removed.
 fn leave(part: &mut Part) -> coda::Result<String> {
     let common = part.repo.common_dir.clone();
@@ -46,61 +105,9 @@ fn leave(part: &mut Part) -> coda::Result<String> {
     Ok(format!("cd {}", text::shell_word(&main.to_string_lossy())))
 }
 
-fn choose(survey: &Survey) -> Asked<Vec<Chosen>> {
-    let swept: HashSet<&Id> = survey.swept.iter().collect();
-    let proposed = survey.items.iter().filter(|item| item.action.is_some());
-    // What only a record still keeps has no row of its own: it goes when that record's row is ticked.
-    let (followers, mut listed): (Vec<&Item>, Vec<&Item>) =
-        proposed.partition(|item| !waiting_for_records(item).is_empty());
-    if listed.is_empty() {
-        return Ok(Vec::new());
-    }
-    listed.sort_by_key(|item| (!swept.contains(&item.id), item.kind));
-    let rows = listed.iter().map(|it| row(it, &followers, swept.contains(&it.id))).collect_vec();
-    let enter = |count: usize| match count {
-        0 => "leaves all".into(),
-        _ => format!("does {count} of {}", rows.len()),
-    };
-    let ticks = prompt::tick("Clean up? What starts ticked can be undone.", &rows, enter)?;
-    let ticked = listed.into_iter().zip(ticks).filter(|(_, tick)| *tick).map(|(item, _)| item);
-    let ids: HashSet<&Id> = ticked.clone().map(|item| &item.id).collect();
-    let is_freed = |item: &&Item| waiting_for_records(item).iter().all(|id| ids.contains(id));
-    let freed = followers.into_iter().filter(is_freed);
-    Ok(ticked.chain(freed).filter_map(|item| Chosen::of(item, Intent::Apply)).collect())
-}
-
-fn row(item: &Item, followers: &[&Item], ticked: bool) -> Row {
-    let proposal = item.action.as_ref().expect("only proposals are listed");
-    let freed = followers.iter().filter(|it| waiting_for_records(it).contains(&&item.id));
-    let freed = freed.map(|it| format!("{} {}", it.kind, brief(it))).collect_vec();
-    let mut summary = proposal.summary.clone();
-    if !freed.is_empty() {
-        summary = format!("{summary}, and remove {}", text::some_of(&freed, 4));
-    }
-    if !proposal.undoable {
-        summary = format!("(cannot be undone) {summary}");
-    }
-    let detail = match freed.is_empty() && item.kind == Kind::Branch {
-        true => item.reason.clone(),
-        false => format!("{summary}: {}", item.reason),
-    };
-    Row::new(&format!("{} {}  → {summary}", item.kind, brief(item)), &detail, ticked)
-}
-
-/// An item's name, short enough to leave room for its proposal.
-fn brief(item: &Item) -> String {
-    let name = &item.id.short();
-    let is_long_path = name.starts_with('/') && name.len() > 32;
-    match (item.kind, name.rmatch_indices('/').nth(1)) {
-        (Kind::Stash, _) => name.chars().take(7).collect(),
-        (_, Some((at, _))) if is_long_path => format!("…{}", &name[at..]),
-        _ => name.to_owned(),
-    }
-}
-
 fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
     for one in chosen.iter().filter(|one| one.needs_a_look()) {
-        steps::print_plan(std::slice::from_ref(one));
+        steps::print_plan(std::slice::from_ref(one), |_| String::new());
         let said = cautions(one, || all.places().get(&one.id).map(|(part, _)| &part.repo));
         said.iter().for_each(|caution| output::say(wrapped("    ", caution)));
     }
@@ -110,20 +117,19 @@ fn is_confirmed(all: &All, chosen: &[Chosen]) -> Asked<bool> {
 
 /// Returns the ids of what was done. Ctrl-C does not wait for this, as it does for a record: the
 /// journal makes it safe to cut short.
-fn carry_out(all: &All, chosen: &[Chosen], scope: Scope) -> HashSet<Id> {
+fn carry_out(all: &All, chosen: &[Chosen], scope: &Scope) -> HashSet<Id> {
     written::list()
         .push("perhaps part of a clean-up: `git wrapup log` shows how far it got".into());
     let operations = scope.run(|options| execute::carry_out(all, chosen, options));
     let mut written = written::list();
     written.pop();
     let steps = operations.iter().flat_map(|operation| operation.steps.clone()).collect_vec();
-    steps::print(&steps);
-    operations.iter().for_each(steps::print_aftermath);
+    results::print(&operations, scope);
 
     let done = steps.into_iter().filter(|step| step.outcome == Outcome::Done).map(|it| it.item);
     let names = done.clone().map(String::from).collect_vec();
     if !names.is_empty() {
-        let undo = operations.iter().filter_map(|it| it.command("undo").map(suggested));
+        let undo = results::commands(&operations, "undo", scope).into_iter();
         let undo: String = undo.map(|command| format!(" (`{command}`)")).collect();
         written.push(format!("the clean-up of {}{undo}", text::some_of(&names, 3)));
     }

@@ -6,14 +6,14 @@ use coda::{
 };
 use itertools::Itertools;
 
-use super::{
-    line::Line,
-    prompt::{self, Row},
-    stop::Asked,
-};
+use super::stop::Asked;
 use crate::cli::{
     layout::{fit, wrapped},
     output,
+    screen::{
+        line::Line,
+        prompt::{self, Row},
+    },
 };
 
 /// More threads than this are listed in full only when the person changes the grouping.

@@ -4,12 +4,12 @@ use std::process::Command;
 
 use coda::{Context, Error, Result, anchor, git::Repo, record::Record, secret, store::Store, text};
 
-use super::{
-    line::{Ended, Line},
-    prompt,
-    stop::Asked,
+use super::stop::Asked;
+use crate::cli::{
+    layout::wrapped,
+    output,
+    screen::{line::Line, prompt},
 };
-use crate::cli::{layout::wrapped, output};
 
 /// Asks for whatever `record` still lacks. `false`: two empty answers, so it is not to be parked.
 pub fn complete(repo: &Repo, record: &mut Record) -> Asked<bool> {
@@ -63,16 +63,14 @@ pub fn keeps_secret(question: &str) -> Asked<bool> {
     Ok(prompt::key(&[output::one_line(question), help.into()], "yn")? == Some('y'))
 }
 
-fn answer(repo: &Repo, record: &mut Record, mut line: Line, keys: &str) -> Asked<String> {
-    let help = format!("{keys}Tab edits the context · Esc stops");
-    while let Ended::Tab = line.edit(&help)? {
-        match line.lend(|| edited(repo, &record.context)) {
-            Ok(context) if context.is_empty() => {}
-            Ok(context) => record.context = context,
-            Err(error) => output::error(&error),
-        }
-    }
-    Ok(line.text())
+fn answer(repo: &Repo, record: &mut Record, line: Line, keys: &str) -> Asked<String> {
+    let mut edit_context = || match edited(repo, &record.context) {
+        Ok(context) if context.is_empty() => {}
+        Ok(context) => record.context = context,
+        Err(error) => output::error(&error),
+    };
+    Ok(line
+        .ask_with(&format!("{keys}Tab edits the context · Esc stops"), Some(&mut edit_context))?)
 }
 
 fn edited(repo: &Repo, context: &str) -> Result<String> {

@@ -13,16 +13,11 @@ use coda::{
 };
 use git_wrapup::{across::Part, model::Kind, parking, session::lifetime};
 
-use super::{
-    grouping, next_action,
-    prompt::{self, Row},
-    sending,
-    stop::Asked,
-    written,
-};
+use super::{grouping, next_action, sending, stop::Asked, written};
 use crate::cli::{
     layout::{fit, heading, wrapped},
     output::{self, DIM},
+    screen::prompt::{self, Row},
 };
 
 const CONTEXT_LINES: usize = 8;

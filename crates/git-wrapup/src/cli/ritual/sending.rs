@@ -2,12 +2,11 @@
 
 use coda::store::Store;
 
-use super::{
-    prompt::{self, Row},
-    stop::Asked,
-    written,
+use super::{stop::Asked, written};
+use crate::cli::{
+    outgoing, output,
+    screen::prompt::{self, Row},
 };
-use crate::cli::{outgoing, output};
 
 /// `parked` has the names of the records.
 pub fn offer(store: &Store, parked: &[String]) -> Asked<()> {

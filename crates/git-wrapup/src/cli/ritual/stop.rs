@@ -2,7 +2,7 @@
 
 use coda::{Error, Result};
 
-use crate::cli::keys::Cancelled;
+use crate::cli::screen::Cancelled;
 
 /// As a shell reports a command that Ctrl-C ended.
 pub const STOPPED: u8 = 130;
@@ -10,8 +10,15 @@ pub const STOPPED: u8 = 130;
 #[derive(derive_more::From)]
 pub enum Stop {
     /// Esc or Ctrl-C.
-    Cancelled(Cancelled),
+    #[from(skip)]
+    Cancelled,
     Failed(Error),
 }
 
 pub type Asked<T> = Result<T, Stop>;
+
+impl From<Cancelled> for Stop {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}

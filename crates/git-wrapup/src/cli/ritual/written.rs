@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use super::stop::STOPPED;
-use crate::cli::{keys, layout::wrapped, output};
+use crate::cli::{layout::wrapped, output, screen};
 
 static WRITTEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static CANCELLED: AtomicBool = AtomicBool::new(false);
@@ -56,7 +56,7 @@ pub fn tell(written: &[String]) {
 }
 
 fn end(written: &[String]) -> ! {
-    keys::restore();
+    screen::restore();
     tell(written);
     std::process::exit(STOPPED.into())
 }

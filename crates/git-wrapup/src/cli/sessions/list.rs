@@ -12,7 +12,8 @@ use jiff::Timestamp;
 use crate::cli::{
     here,
     output::{self, BOLD, dim, one_line, say},
-    report::{agent_name, date, shown_id},
+    rows::words::{agent_name, date, shown_id},
+    scope::Repositories,
     when,
 };
 
@@ -21,9 +22,8 @@ const NAMED: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// In every repository that an agent worked in
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    repositories: Repositories,
     /// Only sessions that were active since then: yesterday, 3d, or a date
     #[arg(long, value_name = "WHEN", value_parser = when::parse)]
     since: Option<Timestamp>,
@@ -36,12 +36,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let repo = if args.all { here::repo().ok() } else { Some(here::repo()?) };
+    let everywhere = args.repositories.are_many();
+    let repo = if everywhere { here::repo().ok() } else { Some(here::repo()?) };
     let mut listed = output::with_progress(|progress| {
         leftovers::list(
             repo.as_ref(),
-            args.all,
-            &Options { since: args.since, progress, ..Options::default() },
+            everywhere,
+            &Options { since: args.since, progress, ..args.repositories.options() },
         )
     });
     listed.sessions.retain(|session| args.wrapped_up || !session.wrapped_up);
@@ -50,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(());
     }
     listed.sessions.iter().for_each(print);
-    say(match (listed.sessions.is_empty(), args.all) {
+    say(match (listed.sessions.is_empty(), everywhere) {
         (true, true) => "No agent's session has left anything without a wrap-up.".into(),
         (true, false) => "No agent's session has left anything here without a wrap-up.".into(),
         (false, _) => dim("Resume one to wrap it up there, or run `git wrapup` in its repository."),

@@ -8,7 +8,10 @@ use git_wrapup::{
     setup::{self, Change, Direction, Target},
 };
 
-use crate::cli::output::{self, dim, one_line, say};
+use crate::cli::{
+    output::{self, dim, one_line, say},
+    screen::prompt,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,7 +62,7 @@ pub fn run(args: Args, program: fn() -> clap::Command) -> Result<ExitCode> {
     if plan.changes.is_empty() || args.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
-    if output::is_interactive() && !output::confirm(args.yes, "Go ahead?", true)? {
+    if output::is_interactive() && !prompt::confirm(args.yes, "Go ahead?", true)? {
         return Ok(ExitCode::FAILURE);
     }
     plan.carry_out()?;
