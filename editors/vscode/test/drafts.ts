@@ -24,8 +24,10 @@ export async function aThreadIsParkedAndResumed(code: Workbench): Promise<void> 
   await page.keyboard.type("go on with the rest of it, much as before");
   await code.sees(".view-line", /before\s+Where/);
   const end = code.find(".view-line > span > span", "name?");
-  const [question, editor] = [await end.boundingBox(), page.viewportSize()];
-  ok(question && editor && question.x + question.width < editor.width, "all of the question shows");
+  // A line that is being drawn again has no box.
+  let question = await end.boundingBox();
+  while (!question) question = await end.boundingBox();
+  ok(question.x + question.width < (page.viewportSize()?.width ?? 0), "all of the question shows");
   await code.screenshot("question");
 
   // Files that are unsaved, or committed on the branch, are places to start too.
