@@ -2,6 +2,7 @@
 
 mod history;
 mod lsp;
+mod machine;
 mod records;
 mod sessions;
 mod survey;
@@ -30,6 +31,8 @@ enum Suite {
     Records,
     /// The hooks around a tool call, beside git; ten repositories, beside one
     Sessions,
+    /// A folder of a hundred repositories, beside a shell loop of git status
+    Machine,
     /// A gigabyte of agents' transcripts, beside ccusage
     Transcripts,
     /// coda-lsp beside marksman, and each of its requests on a small and a large input
@@ -41,6 +44,7 @@ fn main() {
         Suite::Records => records::run(),
         Suite::Sessions => sessions::run(),
         Suite::Transcripts => transcripts::run(),
+        Suite::Machine => machine::run(),
         Suite::Lsp => lsp::run(),
         Suite::Branches { clones } => survey::branches(&clones),
         Suite::Clean => survey::clean(),

@@ -25,15 +25,19 @@ fn the_command_reference() {
         format!("\n## {name}\n\n```text\n{}\n```\n", lines.join("\n"))
     };
     let overview = help(&[]);
-    let listed = overview
-        .split_once("Commands:\n")
-        .unwrap()
-        .1
-        .lines()
-        .map_while(|line| line.split_whitespace().next());
+    let groups = overview.split_once("Every day:\n").unwrap().1.split_once("Options:").unwrap().0;
+    let listed: Vec<_> =
+        groups.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    let all = here.wrapup(&["complete", ""]).ok().stdout;
+    for command in all.lines().filter_map(|line| line.split('\t').next()) {
+        assert!(
+            listed.contains(&command) || command == "help" || command.starts_with('-'),
+            "{command} is in no group"
+        );
+    }
     let mut text = "# Command reference\n\nGenerated from `git-wrapup COMMAND --help`, and checked by a test.\n".to_owned();
     text += &section("git wrapup", &overview);
-    text.extend(listed.filter(|name| *name != "help").map(|name| section(name, &help(&[name]))));
+    text.extend(listed.into_iter().map(|name| section(name, &help(&[name]))));
     assert_current("docs/commands.md", &text);
 }
 

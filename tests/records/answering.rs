@@ -83,7 +83,7 @@ fn a_first_answer_is_not_lost_to_the_second_and_wraps_between_words() {
     let first =
         "get the rounding right for refunds with several currencies in one basket, then ship";
     let mut terminal = Terminal::run(&repo, &[]);
-    terminal.at("d decision", "n").at(GROUPING, ENTER).at(NEXT, &line(first));
+    terminal.at(SURVEY, ENTER).at(GROUPING, ENTER).at(NEXT, &line(first));
     let said =
         terminal.at(QUESTION, &line("tax.py:20")).at(SEND, ENTER).at(REFLECTION, ENTER).ends(0);
     assert!(said.contains("one basket,\n  then ship\n"), "{said}");

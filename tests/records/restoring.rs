@@ -278,7 +278,7 @@ fn work_that_goes_back_and_forth_stays_on_its_branch_if_the_old_changes_are_put_
             .ok()
             .says("fix/retry-parked")
             .says("--put-aside");
-        to.wrapup(&["undo", "--yes"]).ok().says("Taken back");
+        to.wrapup(&["undo", "--yes"]).ok().says("Took back");
         to.wrapup(&["resume", &title, "--restore", "--put-aside", "--yes"]).ok();
         to.wrapup(&["undo", "--yes"]).ok();
         assert_eq!(everything(to), before);

@@ -12,8 +12,7 @@ use crate::{
     *,
 };
 
-const NOTES: &str = "d decision";
-const CLEAN_UP: &str = "Clean up?";
+pub const SURVEY: &str = "d decision";
 pub const GROUPING: &str = "Enter accepts";
 pub const NEXT: &str = "What is the next action?";
 const STILL_LIVE: &str = "no longer live";
@@ -34,7 +33,7 @@ fn evening() -> Checkout {
 /// Runs the ritual on a repository with live work and no debris, as far as the grouping.
 pub fn to_grouping(repo: &Checkout) -> Terminal {
     let mut terminal = Terminal::run(repo, &[]);
-    terminal.at(NOTES, ENTER);
+    terminal.at(SURVEY, ENTER);
     terminal
 }
 
@@ -56,19 +55,18 @@ pub fn only_record(repo: &Checkout) -> String {
 #[test]
 fn the_four_steps_come_in_order_and_end_with_the_two_lines() {
     let repo = evening();
+    repo.sh("mkdir ~/.claude");
     let mut terminal = Terminal::run(&repo, &[]);
-    terminal
-        .at(NOTES, ENTER)
-        .at(CLEAN_UP, ENTER)
-        .at(GROUPING, ENTER)
-        .at(NEXT, &line("make tests/retry.rs pass"));
+    terminal.at(SURVEY, ENTER).at(GROUPING, ENTER).at(NEXT, &line("make tests/retry.rs pass"));
     let said = terminal.at(SEND, ENTER).at(REFLECTION, &line("Smaller steps helped")).ends(0);
 
     let [name] = &open(&repo, "name")[..] else { panic!("{said}") };
     let places = ["1. Survey", "2. Park", "3. Summary", "4. Close"]
         .map(|step| said.find(step).expect(&said));
     assert!(places.is_sorted(), "{said}");
-    assert!(said.ends_with(&format!("git wrapup resume fix-retry\n/coda resume {name}")), "{said}");
+    let closing =
+        format!("Next time:   git wrapup resume fix-retry\nIn an agent: /coda resume {name}");
+    assert!(said.ends_with(&closing) && said.contains("Deleted branch docs/intro"), "{said}");
     assert!(!repo.has_branch("docs/intro"));
     assert!(
         only_record(&repo).contains("branch: fix/retry\n")
@@ -87,9 +85,7 @@ fn enter_alone_finishes_and_does_only_what_can_be_undone() {
     repo.git(&["push", "-q", "origin", "docs/intro"]);
     repo.wrapup(&["park", "earlier", "--next", "fix a.rs", "--item", "issue:3"]).ok();
     let mut terminal = Terminal::run(&repo, &[]);
-    for prompt in
-        [NOTES, CLEAN_UP, GROUPING, NEXT, "Enter leaves it unparked", STILL_LIVE, REFLECTION]
-    {
+    for prompt in [SURVEY, GROUPING, NEXT, "Enter leaves it unparked", STILL_LIVE, REFLECTION] {
         terminal.at(prompt, ENTER);
     }
     assert!(terminal.ends(0).contains("Left unparked: fix retry"));
@@ -109,7 +105,7 @@ fn what_is_unticked_stays_and_what_is_ticked_goes() {
         repo.squash(name);
     }
     let mut terminal = Terminal::run(&repo, &[]);
-    terminal.at(NOTES, ENTER).at("> [x] branch one", &line(" ")).at(REFLECTION, ENTER).ends(0);
+    terminal.at("> [x] one", &line(" ")).at(REFLECTION, ENTER).ends(0);
     assert_eq!((repo.has_branch("one"), repo.has_branch("two")), (true, false));
 }
 
@@ -119,20 +115,19 @@ fn ticking_a_landed_record_closes_it_and_removes_what_it_kept() {
     let (worktree, _) = parked_in_worktree(&repo);
     repo.squash("fix/retry");
     let mut terminal = Terminal::run(&repo, &[]);
-    let said =
-        terminal.at(NOTES, ENTER).at("> [ ] record", &line(" ")).at(REFLECTION, ENTER).ends(0);
+    let said = terminal.at("> [ ] fix/retry", &line(" ")).at(REFLECTION, ENTER).ends(0);
     assert!(
         open_records(&repo).is_empty() && !repo.has_branch("fix/retry") && !worktree.path.exists(),
         "{said}"
     );
-    assert!(said.ends_with("\n/clear"), "{said}");
+    assert!(said.ends_with("\nNext time: git wrapup"), "{said}");
 }
 
 #[test]
-fn with_nothing_to_do_it_asks_nothing_and_ends_in_three_lines() {
+fn with_nothing_to_do_it_asks_nothing_and_ends_in_two_lines() {
     let repo = repo();
     let said = Terminal::run(&repo, &[]).ends(0);
-    assert_eq!((said.lines().count(), said.lines().last()), (3, Some("/clear")), "{said}");
+    assert_eq!(said, "Nothing to clean up or park.\nNext time: git wrapup");
     assert_eq!(on_ref(&repo), [""; 0]);
 }
 
@@ -143,7 +138,7 @@ fn older_live_work_folds_into_one_line_and_is_not_asked_about() {
     let said = Terminal::run(&repo, &[]).ends(0);
     assert!(
         said.lines().next().unwrap().ends_with("old-0, old-1 and 3 more")
-            && said.lines().count() == 3,
+            && said.lines().count() == 2,
         "{said}"
     );
 }
@@ -183,8 +178,7 @@ fn never_decides_the_grouping_without_a_way_to_change_it() {
 fn never_goes_on_after_being_told_to_stop_nor_asks_why() {
     let answer = line("fix a.rs");
     let script = [
-        (NOTES, ENTER),
-        (CLEAN_UP, ENTER),
+        (SURVEY, ENTER),
         (GROUPING, ENTER),
         (NEXT, &*line("go on")),
         (QUESTION, &answer),
@@ -204,14 +198,14 @@ fn never_goes_on_after_being_told_to_stop_nor_asks_why() {
         let last_words = &said[said.find("Stopped.").expect(&said)..];
         let new: Vec<String> =
             on_ref(&repo).into_iter().filter(|name| !before.contains(name)).collect();
-        assert_eq!(new.len(), step.saturating_sub(4).min(2), "{said}");
+        assert_eq!(new.len(), step.saturating_sub(3).min(2), "{said}");
         assert!(new.iter().all(|name| last_words.contains(name)), "{said}");
         assert_eq!(
             (repo.has_branch("docs/intro"), last_words.contains("docs/intro")),
-            (step < 2, step >= 2),
+            (step < 1, step >= 1),
             "{said}"
         );
-        assert_eq!(last_words == "Stopped. Nothing was written.", step < 2);
+        assert_eq!(last_words == "Stopped. Nothing was written.", step < 1);
         assert!(!last_words.contains('?') && !said.contains("/coda"), "{said}");
     }
 }
@@ -249,7 +243,7 @@ fn never_shows_an_open_record_twice_and_closes_each_no_at_once() {
     park(&repo, "alpha", "fix alpha.rs");
     park(&repo, "beta", "fix beta.rs");
     let mut terminal = Terminal::run(&repo, &[]);
-    terminal.at(NOTES, ENTER).at("Enter keeps all", "");
+    terminal.at(SURVEY, ENTER).at("Enter keeps all", "");
     assert_eq!(terminal.screen().matches("alpha.md").count(), 1);
     terminal.at("fix beta.rs", &line(" ")).at(REFLECTION, "");
     assert_eq!(open(&repo, "title"), ["alpha"]);
@@ -262,12 +256,12 @@ fn a_boundary_event_is_stated_and_only_the_persons_words_are_kept() {
     let notes = "2027-01-03T20:00:00Z reached hard_stop_hour=19:00\n2027-01-03T21:00:00Z consumed-by-coda\n\
         2027-01-04T19:40:00Z approaching hard_stop_hour=20:00 lead=30m\n2027-01-04T20:00:03Z reached hard_stop_hour=20:00\n";
     let path = boundary_notes(&repo, notes);
-    Terminal::run(&repo, &[]).at(NOTES, ENTER).at("was near", ESC).ends(130);
+    Terminal::run(&repo, &[]).at(SURVEY, ENTER).at("was near", ESC).ends(130);
     assert_eq!(repo.read(&path), notes);
 
     let mut terminal = Terminal::run(&repo, &[]);
     terminal
-        .at(NOTES, ENTER)
+        .at(SURVEY, ENTER)
         .at("was near", ENTER)
         .at("20:00, was reached", &line("Worth it tonight"));
     assert!(!terminal.at(REFLECTION, ENTER).ends(0).contains("19:00"));
@@ -275,7 +269,7 @@ fn a_boundary_event_is_stated_and_only_the_persons_words_are_kept() {
         summaries(&repo)[0].ends_with("- **Reflection**: Worth it tonight")
             && !summaries(&repo)[0].contains("stop hour")
     );
-    assert_eq!(Terminal::run(&repo, &[]).ends(0).lines().count(), 3);
+    assert!(Terminal::run(&repo, &[]).ends(0).starts_with("Nothing to clean up or park.\nNext"));
 }
 
 #[test]
@@ -283,10 +277,8 @@ fn it_takes_a_decision_and_writes_it_only_once_the_text_was_shown() {
     let repo = one_thread();
     let mut terminal = Terminal::run(&repo, &[]);
     terminal
-        .at(NOTES, "d")
+        .at(SURVEY, "d")
         .at("What was decided?", &line("Retries stop after three"))
-        .at(NOTES, ENTER);
-    terminal
         .at("> [ ] decision", &line(" "))
         .at("y goes ahead", "y")
         .at(GROUPING, "x")
@@ -305,18 +297,17 @@ fn all_covers_every_registered_repository_and_a_broken_one_costs_only_itself() {
     there.write("src/sum.rs", "x\n");
     here.sh("mkdir ../broken; for r in ledger broken; do git config --global --add wrapup.repo \"$(cd ../$r; pwd)\"; done");
     let mut terminal = Terminal::run(&here, &["--all"]);
-    terminal
-        .at(NOTES, ENTER)
-        .at(CLEAN_UP, ENTER)
-        .at(GROUPING, ENTER)
-        .at(NEXT, &line("fix src/sum.rs"));
+    terminal.at(SURVEY, ENTER).at(GROUPING, ENTER).at(NEXT, &line("fix src/sum.rs"));
     let said = terminal.at(SEND, ENTER).at(REFLECTION, ENTER).ends(0);
     assert!(
         !here.has_branch("docs/intro") && !there.has_branch("done") && said.contains("broken"),
         "{said}"
     );
     assert_eq!(open(&there, "next_action"), ["fix src/sum.rs"]);
-    assert!(here.sh(said.lines().nth_back(1).unwrap()).contains("fix src/sum.rs"), "{said}");
+    assert!(
+        here.sh(said.rsplit_once("Next time:").unwrap().1).contains("fix src/sum.rs"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -326,10 +317,9 @@ fn it_goes_on_after_removing_the_worktree_that_it_runs_in() {
     let worktree = repo.worktree("done", "fix");
     repo.squash("fix");
     let mut terminal = Terminal::run(&worktree, &[]);
-    let said =
-        terminal.at(NOTES, ENTER).at("[ ] worktree", &line("a")).at(REFLECTION, ENTER).ends(0);
+    let said = terminal.at("[ ] fix", &line("a")).at(REFLECTION, ENTER).ends(0);
     assert!(!worktree.path.exists() && summaries(&repo)[0].contains("landed fix"), "{said}");
-    assert!(said.ends_with(&format!("cd {} && git wrapup\n/clear", repo.path.display())), "{said}");
+    assert!(said.ends_with(&format!("cd {} && git wrapup", repo.path.display())), "{said}");
 }
 
 #[test]
@@ -346,8 +336,7 @@ fn in_a_session_only_its_own_work_is_asked_about_and_the_ritual_ends_it() {
         .at(REFLECTION, ENTER)
         .ends(0);
     assert!(
-        said.contains("Older live work: before")
-            && only_record(&repo).contains("session: evening\n"),
+        said.contains("  before  ") && only_record(&repo).contains("session: evening\n"),
         "{said}"
     );
     repo.sandbox.set_env("WRAPUP_SESSION", "morning");

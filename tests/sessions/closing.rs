@@ -68,7 +68,7 @@ fn an_empty_session_is_not_credited_with_an_earlier_ones_work() {
     repo.sh("sleep 1");
     Agent::new(&repo, "unhooked").wrapup(&["close"]).ok().says("Nothing landed");
     let tidy = Recorded::begin(Maker::Claude, &repo);
-    tidy.wrapup(&["apply", "--debris", "--yes"]).ok().says("branch:fix");
+    tidy.wrapup(&["apply", "--debris", "--yes"]).ok().says("Deleted branch fix");
     tidy.wrapup(&["close"]).ok().says("Nothing landed");
     assert_eq!(summaries(&repo), 0);
 }

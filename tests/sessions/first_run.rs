@@ -203,5 +203,5 @@ fn claude_codes_task_output_is_found_after_its_transcript_has_gone() {
         vec![claude.background("echo x; touch ../ran"), claude.shell(&wait_for("[ -e ../ran ]"))];
     end_to_end::Run::of(&mut claude.session(&repo, &Model::start(calls))).ok();
     repo.sh("rm -r ../home/.claude/projects && find ../tmp/claude-* -exec touch -h -t 202001010000 {} +");
-    repo.wrapup(&["survey"]).ok().says("from the background tasks of an earlier session");
+    repo.wrapup(&["survey"]).ok().says("output of background tasks");
 }

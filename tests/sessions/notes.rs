@@ -150,21 +150,14 @@ fn notes_outlive_their_session_until_they_are_dismissed() {
 }
 
 #[test]
-fn if_nobody_was_asked_the_report_says_not_checked() {
+fn if_nobody_was_asked_the_full_report_says_not_checked() {
     let repo = Sandbox::new().repo("app");
     let agent = Agent::start(&repo, "agent");
     let unchecked =
         || ["decisions", "findings"].map(|what| agent.survey(&[]).unchecked(what).is_some());
     assert_eq!(unchecked(), [true, true]);
-    assert!(
-        agent
-            .wrapup(&["survey"])
-            .ok()
-            .says("decisions")
-            .stdout
-            .to_lowercase()
-            .contains("not checked")
-    );
+    agent.wrapup(&["survey"]).ok().never_says("Not checked");
+    agent.wrapup(&["survey", "--full"]).ok().says("Not checked: decisions");
     agent.wrapup(&["note", "decision", "--none"]).ok();
     assert_eq!(unchecked(), [false, true]);
     agent.wrapup(&["note", "finding", "Something."]).ok();

@@ -250,7 +250,7 @@ fn a_worktree_and_the_server_that_the_session_started_in_it_go_together() {
     agent.wrapup(&["apply", &id, "--yes"]).exits(1).says(&server.id());
     assert!(worktree.path.exists() && repo.has_branch("done") && server.is_running());
     let said = agent.wrapup(&["apply", "branch:done", &id, &server.id(), "--yes"]).ok().stdout;
-    let (before, after) = said.split_once("Done").unwrap();
+    let (before, after) = said.split_once("Stopped").unwrap();
     assert!(before.contains("stop the process (cannot be undone)"), "{said}");
     assert!(after.contains(&format!("{} cannot be brought back. `git", server.id())), "{said}");
     assert!(!worktree.path.exists() && !repo.has_branch("done") && !server.is_running());

@@ -145,6 +145,15 @@ impl Checkout {
         tip
     }
 
+    /// Runs a script in which git takes the time to be so many hours ago.
+    #[track_caller]
+    pub fn sh_hours_ago(&self, hours: i64, script: &str) {
+        let time = jiff::Timestamp::now().as_second() - hours * 3_600;
+        self.sh(&format!(
+            "export GIT_AUTHOR_DATE='{time} +0000' GIT_COMMITTER_DATE='{time} +0000'\n{script}"
+        ));
+    }
+
     /// Squashes `branch` onto `main`, which must be checked out, and pushes. Returns the new commit.
     #[track_caller]
     pub fn squash(&self, branch: &str) -> String {

@@ -1,4 +1,4 @@
-//! Runs the real program on a pseudo-terminal of 80 by 24, and reads its screen as a person would.
+//! Runs the real program on a pseudo-terminal, and reads its screen as a person would.
 
 use std::{
     ffi::OsStr,
@@ -25,9 +25,12 @@ pub const ESC: &str = "\x1b";
 pub const CTRL_C: &str = "\x03";
 pub const UP: &str = "\x1b[A";
 pub const DOWN: &str = "\x1b[B";
+pub const RIGHT: &str = "\x1b[C";
+pub const LEFT: &str = "\x1b[D";
 
 const PATIENCE: Duration = Duration::from_secs(60);
-const SIZE: Winsize = Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+/// What ends each drawing of a question.
+const END_OF_FRAME: &[u8] = b"\x1b[?2026l";
 
 pub struct Terminal {
     child: Child,
@@ -35,6 +38,9 @@ pub struct Terminal {
     output: Receiver<Vec<u8>>,
     parser: vt100::Parser,
     modes: String,
+    /// No question is half drawn.
+    is_drawn: bool,
+    bytes_read: usize,
 }
 
 impl Terminal {
@@ -42,7 +48,12 @@ impl Terminal {
         Self::of(&mut repo.wrapup_command(args))
     }
 
+    /// On a terminal of 80 by 24.
     pub fn of(command: &mut Command) -> Self {
+        Self::sized(command, (80, 24))
+    }
+
+    pub fn sized(command: &mut Command, (columns, rows): (u16, u16)) -> Self {
         let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
         fcntl_setfd(&master, FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
@@ -50,7 +61,7 @@ impl Terminal {
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let slave =
             rustix::fs::open(OsStr::from_bytes(name.as_bytes()), flags, Mode::empty()).unwrap();
-        termios::tcsetwinsize(&slave, SIZE).unwrap();
+        termios::tcsetwinsize(&slave, size(columns, rows)).unwrap();
         let modes = modes(&master);
         let end = || slave.try_clone().unwrap();
         std::os::unix::process::CommandExt::process_group(command, 0);
@@ -70,12 +81,10 @@ impl Terminal {
             child,
             keyboard,
             output,
-            parser: vt100::Parser::new(
-                SIZE.ws_row.try_into().unwrap(),
-                SIZE.ws_col.try_into().unwrap(),
-                1000,
-            ),
+            parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 1000),
             modes,
+            is_drawn: false,
+            bytes_read: 0,
         }
     }
 
@@ -102,6 +111,23 @@ impl Terminal {
         self
     }
 
+    /// Waits until a whole question is on the screen that `fits`, and returns it.
+    #[track_caller]
+    pub fn drawn(&mut self, fits: impl Fn(&str) -> bool) -> String {
+        while !(self.is_drawn && fits(&self.screen())) {
+            assert!(self.read(), "it ended without drawing that:\n{}", self.transcript());
+        }
+        self.screen()
+    }
+
+    pub fn resize(&mut self, (columns, rows): (u16, u16)) -> &mut Self {
+        self.parser.screen_mut().set_size(rows.try_into().unwrap(), columns.try_into().unwrap());
+        self.is_drawn = false;
+        termios::tcsetwinsize(&self.keyboard, size(columns, rows)).unwrap();
+        kill_process_group(Pid::from_child(&self.child), Signal::WINCH).unwrap();
+        self
+    }
+
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
@@ -115,8 +141,9 @@ impl Terminal {
 
     /// Whether anything on the screen is bold, dim or coloured.
     pub fn is_styled(&self) -> bool {
+        let (rows, columns) = self.parser.screen().size();
         let cells =
-            (0..SIZE.ws_row).flat_map(|row| (0..SIZE.ws_col).map(move |column| (row, column)));
+            (0..rows.get()).flat_map(|row| (0..columns.get()).map(move |column| (row, column)));
         cells
             .filter_map(|(row, column)| self.parser.screen().cell(row, column))
             .any(|cell| cell.bold() || cell.dim() || cell.fgcolor() != vt100::Color::Default)
@@ -126,6 +153,10 @@ impl Terminal {
     pub fn interrupt(&mut self) -> &mut Self {
         kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
         self
+    }
+
+    pub fn bytes_read(&self) -> usize {
+        self.bytes_read
     }
 
     pub fn screen(&self) -> String {
@@ -146,7 +177,11 @@ impl Terminal {
     #[track_caller]
     fn read(&mut self) -> bool {
         match self.output.recv_timeout(PATIENCE) {
-            Ok(bytes) => self.parser.process(&bytes),
+            Ok(bytes) => {
+                self.parser.process(&bytes);
+                self.bytes_read += bytes.len();
+                self.is_drawn = bytes.ends_with(END_OF_FRAME);
+            }
             Err(RecvTimeoutError::Disconnected) => return false,
             Err(RecvTimeoutError::Timeout) => panic!("it waits at:\n{}", self.transcript()),
         }
@@ -160,10 +195,10 @@ impl Terminal {
         let mut rows = Vec::new();
         for back in (1..=screen.scrollback()).rev() {
             screen.set_scrollback(back);
-            rows.extend(screen.rows(0, SIZE.ws_col).next());
+            rows.extend(screen.rows(0, u16::MAX).next());
         }
         screen.set_scrollback(0);
-        rows.extend(screen.rows(0, SIZE.ws_col));
+        rows.extend(screen.rows(0, u16::MAX));
         rows.iter().map(|row| row.trim_end()).collect::<Vec<_>>().join("\n").trim().to_owned()
     }
 }
@@ -173,6 +208,10 @@ impl Drop for Terminal {
         _ = self.child.kill();
         _ = self.child.wait();
     }
+}
+
+fn size(columns: u16, rows: u16) -> Winsize {
+    Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }
 }
 
 fn modes(terminal: impl std::os::fd::AsFd) -> String {

@@ -9,7 +9,6 @@ use end_to_end::{
 
 use crate::{SWEEP, landed, project};
 
-const NOTES: &str = "d decision";
 const PASTE: &str = "look at the parser\nthen rerun it\ny\n\n";
 
 /// A landed branch that the remote still has.
@@ -44,7 +43,7 @@ fn what_was_typed_or_pasted_before_a_question_does_not_answer_it() {
     for early in [PASTE, ENTER, "y\r", "half a line, then d"] {
         let repo = with_debris();
         let mut ritual = typed_ahead(&repo, &[], early);
-        ritual.at(NOTES, ENTER).at("Enter does 1 of 2", ESC).ends(130);
+        ritual.at("Enter cleans up 1", ESC).ends(130);
         assert_untouched(&repo);
 
         let repo = with_debris();
@@ -74,8 +73,8 @@ fn a_paste_answers_no_open_question_whether_or_not_the_terminal_marks_it() {
         let repo = with_debris();
         let mut ritual = Terminal::run(&repo, &[]);
         // The list is drawn anew once the paste has been read.
-        ritual.at(NOTES, ENTER).at("Enter does 1 of 2", "").forget_screen().press(&paste);
-        ritual.at("Enter does 1 of 2", ESC).ends(130);
+        ritual.at("Enter cleans up 1", "").forget_screen().press(&paste);
+        ritual.at("Enter cleans up 1", ESC).ends(130);
 
         let mut asking = Terminal::run(&repo, &["apply", "--debris"]);
         asking.at("Go ahead?", &paste).at("Pasted text is ignored", ENTER).ends(1);
@@ -98,11 +97,7 @@ fn after_a_failed_fetch_nothing_is_swept_or_ticked_unless_offline_was_asked_for(
         serde_json::json!([])
     );
     let mut ritual = Terminal::run(&repo, &[]);
-    let said = ritual
-        .at(NOTES, ENTER)
-        .at("Enter leaves all", ENTER)
-        .at("about the session", ENTER)
-        .ends(0);
+    let said = ritual.at("Enter leaves all", ENTER).at("about the session", ENTER).ends(0);
     assert!(repo.has_branch("work") && said.contains("the fetch failed"), "{said}");
 
     repo.wrapup(&["apply", "branch:work", "--yes"]).ok();

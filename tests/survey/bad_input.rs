@@ -85,7 +85,7 @@ fn a_corrupt_journal_loses_nothing() {
         repo.write(".git/wrapup/journal/1.json", "{\"vers");
     }
     repo.survey().expect("undo:1", "unverified", "damaged");
-    repo.wrapup(&["undo", "--yes"]).ok().says("branch:second");
+    repo.wrapup(&["undo", "--yes"]).ok().says("Restored branch second");
     let list = ".git/logs/refs/wrapup-kept-1";
     assert_refused(repo.wrapup(&["undo", "--yes"]), list);
     let listed = repo.sh(&format!("git log --no-walk --format=%s $(cut -d' ' -f2 {list})"));
@@ -98,7 +98,7 @@ fn a_read_only_git_directory() {
     landed(&repo, "work");
     let read_only = "mount --bind .git .git; mount -o remount,ro,bind .git; git wrapup";
     let Some(survey) = repo.with_own_mounts(&format!("{read_only} survey")) else { return };
-    survey.ok().says("squash-merged");
+    survey.ok().says("branch:work  merged");
     assert_refused(
         repo.with_own_mounts(&format!("{read_only} apply --debris --yes")).unwrap(),
         "allow writing to",
@@ -120,7 +120,7 @@ fn a_closed_pipe() {
             ""
         );
     }
-    repo.wrapup(&["undo", "--yes"]).ok().says("branch:work");
+    repo.wrapup(&["undo", "--yes"]).ok().says("Restored branch work");
 }
 
 #[test]

@@ -196,7 +196,7 @@ fn what_undo_holds_becomes_debris_after_thirty_days_or_is_freed_sooner() {
     repo.wrapup(&["apply", "--debris", "--yes"]).ok().says("Nothing to clean up");
 
     let said = repo.wrapup(&["apply", "undo:1", "--yes"]).ok().stdout;
-    assert!(said.find("(cannot be undone)").unwrap() < said.find("Done").unwrap(), "{said}");
+    assert!(said.find("(cannot be undone)").unwrap() < said.find("Freed").unwrap(), "{said}");
     repo.wrapup(&["undo", "1", "--yes"]).exits(1).says("freed");
     repo.wrapup(&["free"]).exits(1);
     repo.wrapup(&["free", "--yes"]).ok().says("Freed 1 operation");

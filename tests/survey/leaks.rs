@@ -183,7 +183,7 @@ fn the_diagnostic_log_is_off_until_asked_for_and_hides_secrets() {
     let url = format!("http://me:{}@127.0.0.1:1/x.git", end_to_end::TOKEN);
     assert_eq!(repo.wrapup(&["survey"]).ok().stderr, "");
     repo.sandbox.set_env("WRAPUP_LOG", "debug");
-    assert!(repo.wrapup(&["survey", "--json"]).ok().says("for-each-ref").json().is_object());
+    assert!(repo.wrapup(&["survey", "--json"]).ok().says("ls-remote").json().is_object());
     repo.wrapup(&["park", "Topic", "--next", "edit file.txt"]).ok();
     repo.wrapup(&["sync", &url]).exits(1).never_says(end_to_end::TOKEN);
     repo.sandbox.set_env("WRAPUP_LOG", "loud");

@@ -3,17 +3,20 @@
 mod answers;
 mod bad_input;
 mod cleanup;
+mod disk;
 mod find;
 mod holds;
 mod keep;
 mod leaks;
 mod nested;
 mod random_histories;
+mod reading;
 mod remotes;
 mod report;
 mod repositories;
 mod restoring;
 mod sieve;
+mod stale;
 mod targets;
 mod worktrees;
 

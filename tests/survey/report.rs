@@ -15,7 +15,7 @@ fn long_lists_fold_and_the_prompt_comes_last() {
     let repo = project();
     landed(&repo, "work");
     repo.sh("for n in $(seq 30); do git branch copy-$n work; done");
-    let text = repo.wrapup(&["survey"]).ok().says("Debris (31)").says("and 22 more").stdout;
+    let text = repo.wrapup(&["survey"]).ok().says("Debris (31)").says("23 more branches").stdout;
     let next = &repo.survey().0["next"];
     assert!(text.ends_with(&format!(
         "{}\n{}\n",
@@ -49,8 +49,11 @@ fn escapes_in_a_subject_or_a_file_name_do_not_reach_the_terminal() {
     repo.git(&["switch", "-qc", "work"]);
     repo.commit("a\x1b[2Jb", "x", "Clear \x1b]0;title\x07 it");
     repo.sandbox.set_env("CLICOLOR_FORCE", "1");
-    for command in [&["survey"][..], &["explain", "work"]] {
-        let text = repo.wrapup(command).ok().says("a\u{fffd}[2Jb").stdout;
+    let (subject, file) = ("Clear \u{fffd}]0;title", "a\u{fffd}[2Jb");
+    for (command, shown) in
+        [(&["survey"][..], subject), (&["survey", "--full"], file), (&["explain", "work"], file)]
+    {
+        let text = repo.wrapup(command).ok().says(shown).stdout;
         assert!(!text.contains("\x1b[2J") && !text.contains("\x1b]0"), "{text:?}");
     }
 }
@@ -59,9 +62,9 @@ fn escapes_in_a_subject_or_a_file_name_do_not_reach_the_terminal() {
 fn no_color_is_honoured() {
     let repo = project();
     landed(&repo, "work");
-    assert!(Terminal::run(&repo, &["survey"]).shows("/wrap-up").is_styled());
+    assert!(Terminal::run(&repo, &["survey"]).shows("Next:").is_styled());
     repo.sandbox.set_env("NO_COLOR", "1");
-    assert!(!Terminal::run(&repo, &["survey"]).shows("/wrap-up").is_styled());
+    assert!(!Terminal::run(&repo, &["survey"]).shows("Next:").is_styled());
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn gigabytes_on_another_file_system_go_only_by_name_and_with_a_warning_first() {
         );
         let Some(run) = repo.with_own_mounts(&script) else { return };
         let said = run.ok().stdout;
-        let (before, after) = said.split_once("===").unwrap().1.split_once("Done").unwrap();
+        let (before, after) = said.split_once("===").unwrap().1.split_once("Deleted").unwrap();
         let warning =
             "3.2 GB on another file system is too much to keep for undo (cannot be undone)";
         assert_eq!(before.matches(warning).count(), 2, "{said}");
@@ -72,7 +72,8 @@ fn gigabytes_on_another_file_system_go_only_by_name_and_with_a_warning_first() {
 fn gigabytes_on_the_same_file_system_are_moved() {
     let (repo, tree) = finished();
     tree.sh("mkdir build; truncate -s 3G build/big");
-    repo.wrapup(SWEEP).ok().says("Undo keeps 3.2 GB");
+    // The file is all holes, so it takes no room.
+    repo.wrapup(SWEEP).ok().says("Undo keeps").never_says("GB");
     repo.wrapup(UNDO).ok();
     assert_eq!(tree.path.join("build/big").metadata().unwrap().len(), 3 << 30);
 }
