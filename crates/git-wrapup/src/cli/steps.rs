@@ -6,19 +6,30 @@ use git_wrapup::{execute::Chosen, journal::Step, model::Id};
 use serde_json::{Value, json};
 
 use super::{
-    output::{DIM, dim, say},
+    layout::{cut, fit},
+    output::{self, DIM, dim, say},
     rows::words::{shown_id, summary_with_warning},
 };
 
 /// A longer id does not push the other lines to the right.
 const WIDEST_ID: usize = 34;
+/// With less room than this, the facts about a step go on a line of their own.
+const LEAST_FACTS: usize = 36;
 
 /// Every choice, unfolded: nothing is confirmed unseen. `facts` gives what else to say of each.
 pub fn print_plan(chosen: &[Chosen], facts: impl Fn(&Chosen) -> String) {
     let column = id_column(chosen.iter().map(|one| &one.id));
     for one @ Chosen { id, proposal, .. } in chosen {
-        let facts = Some(facts(one)).filter(|it| !it.is_empty()).map(|it| format!("  {}", dim(it)));
-        say(row(id, column, &summary_with_warning(proposal)) + &facts.unwrap_or_default());
+        let (row, facts) = (row(id, column, &summary_with_warning(proposal)), facts(one));
+        let room = output::width().map(|width| width.saturating_sub(measure_text_width(&row) + 2));
+        say(match room {
+            _ if facts.is_empty() => row,
+            None => format!("{row}  {}", dim(facts)),
+            Some(room) if room >= LEAST_FACTS.min(measure_text_width(&facts)) => {
+                format!("{row}  {}", dim(cut(&facts, room)))
+            }
+            Some(_) => format!("{row}\n{}", dim(fit(&format!("    {facts}")))),
+        });
         for line in proposal.preview.iter().flat_map(|preview| preview.lines()) {
             say(format_args!("    {DIM}│{DIM:#} {}", text::line(line)));
         }
