@@ -83,14 +83,14 @@ fn broken(folder: &Path, error: &Error) -> Unchecked {
     Unchecked::failed(format!("the repository {}", folder.display()), error)
 }
 
-/// Runs `work` for each folder, [`AT_ONCE`] at a time. The results keep their order.
-fn each<T: Send>(folders: &[PathBuf], work: impl Fn(&Path) -> T + Sync) -> Vec<T> {
-    let queue = Mutex::new(folders.iter().enumerate());
-    let next = || queue.lock().expect("taking a folder does not panic").next();
-    let worker = || Vec::from_iter(iter::from_fn(next).map(|(at, folder)| (at, work(folder))));
+/// Runs `work` for each repository, [`AT_ONCE`] at a time. The results keep their order.
+pub(crate) fn each<R: Sync, T: Send>(repos: &[R], work: impl Fn(&R) -> T + Sync) -> Vec<T> {
+    let queue = Mutex::new(repos.iter().enumerate());
+    let next = || queue.lock().expect("taking a repository does not panic").next();
+    let worker = || Vec::from_iter(iter::from_fn(next).map(|(at, repo)| (at, work(repo))));
     let done = thread::scope(|scope| {
-        let workers = (0..AT_ONCE.min(folders.len())).map(|_| scope.spawn(worker)).collect_vec();
-        workers.into_iter().flat_map(|it| it.join().expect("a survey does not panic")).collect_vec()
+        let workers = (0..AT_ONCE.min(repos.len())).map(|_| scope.spawn(worker)).collect_vec();
+        workers.into_iter().flat_map(|it| it.join().expect("the work does not panic")).collect_vec()
     });
     done.into_iter().sorted_by_key(|(at, _)| *at).map(|(_, result)| result).collect()
 }

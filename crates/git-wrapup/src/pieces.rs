@@ -115,7 +115,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// Counts each repository's pieces into `survey.repositories`.
+/// The rows of `survey.repositories`, with each repository's pieces counted.
 pub fn totals(survey: &Survey, pieces: &[Piece], sizes: &Sizes) -> Vec<RepoTotals> {
     let mut totals = survey.repositories.clone();
     let places: HashMap<&String, usize> =

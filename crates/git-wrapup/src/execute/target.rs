@@ -1,6 +1,6 @@
 //! Takes ids to the repositories that they are in. Each has its own executor, lock and journal.
 
-use std::{path::PathBuf, thread};
+use std::path::PathBuf;
 
 use coda::{Result, git::Repo, written};
 use itertools::Itertools;
@@ -149,10 +149,7 @@ pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     };
     // The first goes last: it has the scratch folders, and one of those may hold another of the repositories.
     let Some((first, others)) = all.parts.split_first() else { return Vec::new() };
-    let others: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = others.iter().map(|part| scope.spawn(|| share(part))).collect();
-        workers.into_iter().map(|it| it.join().expect("an executor does not panic")).collect()
-    });
+    let others = across::each(others, share);
     [share(first)].into_iter().chain(others).flatten().collect()
 }
 
