@@ -7,11 +7,12 @@ use crate::{
     servers::wait_until,
 };
 
-on!(github: GitHub, gitlab: GitLab => [the_number_of_issues_costs_nothing]);
+on!(github: GitHub, gitlab: GitLab => [
+    two_hundred_branches_get_every_fact_in_time,
+    the_number_of_issues_costs_nothing,
+]);
 
-#[test]
-fn two_hundred_branches_cost_six_requests_in_three_round_trips() {
-    let Some(forge) = Forge::new(Kind::GitHub) else { return };
+fn two_hundred_branches_get_every_fact_in_time(forge: &Forge) {
     // Of each four branches, two were squashed, one is under review, and one is someone else's
     // pull request, checked out under another name.
     let is_merged = |n: usize| n % 4 < 2;
@@ -40,7 +41,7 @@ fn two_hundred_branches_cost_six_requests_in_three_round_trips() {
     forge.seed(vec![json!({"title": "Wanted"}); 200]);
     let pull = |(n, tip): (usize, &str)| {
         json!({
-            "title": "Work", "body": format!("For #{}", n + 1), "base": "main", "sha": tip, "commits": [tip],
+            "title": "Work", "body": format!("Closes #{}", n + 1), "base": "main", "sha": tip, "commits": [tip],
             "branch": if n % 4 == 3 { format!("patch-{n}") } else { format!("topic/{n:03}") },
             "author": if n % 4 == 3 { "other" } else { &forge.me.name },
             "state": if is_merged(n) { "merged" } else { "open" },
@@ -54,7 +55,9 @@ fn two_hundred_branches_cost_six_requests_in_three_round_trips() {
     let (requests, round_trips) =
         (forge.requests().len(), forge.seen()["roundTrips"].as_u64().unwrap());
     println!("{requests} requests in {round_trips} round trips");
-    assert!(requests <= 6 && round_trips <= 3, "{requests} requests in {round_trips} round trips");
+    // At 300 ms each, 33 round trips fit into the default time limit.
+    let most = if forge.kind == Kind::GitHub { 60 } else { 30 };
+    assert!(requests <= most && round_trips <= 16, "{requests} in {round_trips} round trips");
 
     let count = |kind: &str, fits: fn(&Value) -> bool| {
         survey.items().iter().filter(|item| item["kind"] == kind && fits(item)).count()
@@ -63,34 +66,39 @@ fn two_hundred_branches_cost_six_requests_in_three_round_trips() {
     assert_eq!(count("pr", |item| item["waiting_on"].is_string()), 100);
     assert_eq!(count("issue", |item| item["state"] == "debris"), 100);
     assert_eq!(count("branch", |item| item["state"] == "debris"), 100);
-    // The search for links has a rate limit, and the rest wait for the next survey.
-    assert_eq!(count("remote-branch", |item| item["state"] == "debris"), 60);
-    assert_eq!(count("remote-branch", |item| item["state"] == "unverified"), 40);
+    assert_eq!(count("remote-branch", |item| item["state"] == "debris"), 100);
+
+    forge.arrange(json!({"countsRoundTrips": false, "log": []}));
+    forge.apply("remote-branch:origin/topic/004").ok();
+    let asked = Value::from(forge.requests()).to_string();
+    println!("{} requests to delete one", forge.requests().len());
+    assert!(forge.requests().len() <= 16, "{asked}");
+    assert_eq!(asked.matches("topic").count(), asked.matches("004").count(), "{asked}");
 }
 
 #[test]
-fn each_clean_up_lets_the_next_survey_search_for_more_links() {
+fn what_one_survey_could_not_search_for_the_next_one_does() {
     let Some(forge) = Forge::new(Kind::GitHub) else { return };
-    // Names of one word take the most room in a search. The newest, which come first, have to stay.
-    let kept: Vec<_> = (10..30).map(|n| format!("kept{n}")).collect();
-    let done: Vec<_> = (10..35).map(|n| format!("old{n}")).collect();
-    for name in done.iter().chain(&kept) {
-        forge.repo.commit("work.md", name, "Work");
-        forge.repo.git(&["branch", name]);
-    }
+    forge.repo.commit("work.md", "work", "Work");
+    forge.repo.sh("for n in $(seq 10 51); do git branch old-$n; done");
+    forge.repo.commit("work.md", "more", "More");
     forge.repo.sh("rm -r .git/logs/refs/heads; git push -qu origin --all");
-    forge.arrange(json!({"protections": kept}));
-
-    for (proposed, waiting) in [(20, 5), (5, 0)] {
+    let proposed = || {
         let survey = forge.repo.survey();
-        let ids = |state: &str| -> Vec<&str> {
-            let fits = |item: &&Value| item["kind"] == "remote-branch" && item["state"] == state;
-            survey.items().iter().filter(fits).map(|item| item["id"].as_str().unwrap()).collect()
-        };
-        assert_eq!((ids("debris").len(), ids("unverified").len()), (proposed, waiting));
-        assert_eq!(survey.unchecked("links to 5 remote branches").is_some(), waiting > 0);
-        forge.repo.wrapup(&[&["apply", "--yes"], &ids("debris")[..]].concat()).ok();
+        let is_proposed = |it: &&Value| it["kind"] == "remote-branch" && it["state"] == "debris";
+        (survey.items().iter().filter(is_proposed).count(), survey.unchecked("links").is_some())
+    };
+    // One search finds the open pull requests, and each two more cover six names.
+    for expected in [(18, true), (36, true), (42, false)] {
+        forge.arrange(json!({"searchesLeft": 7}));
+        assert_eq!(proposed(), expected);
     }
+
+    // A deletion does not rest on an old search.
+    forge.arrange(json!({"searchesLeft": 100}));
+    forge.seed_old(&forge.link("old-12", "/work.md"));
+    forge.apply("remote-branch:origin/old-12").exits(1).says("1 link");
+    assert_eq!(proposed(), (41, false));
 }
 
 #[test]
@@ -118,7 +126,7 @@ fn the_forge_is_asked_while_git_fetches() {
 
 fn the_number_of_issues_costs_nothing(forge: &Forge) {
     let issue = forge.issue("Retry", "");
-    forge.landed("work", &format!("For #{issue}"));
+    forge.landed("work", &format!("Closes #{issue}"));
     let cost_after_adding = |issues| {
         forge.seed(vec![json!({"title": "Other", "body": "Something else"}); issues]);
         forge.arrange(json!({"log": []}));

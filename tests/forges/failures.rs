@@ -105,7 +105,7 @@ fn answers_are_read_past_their_first_page(forge: &Forge) {
 fn stale(forge: &Forge) -> (u64, [&'static str; 2]) {
     let issue = forge.issue("Retry", "");
     forge.label(issue, "ready-for-agent");
-    forge.landed("work", &format!("For #{issue}"));
+    forge.landed("work", &format!("Closes #{issue}"));
     (
         issue,
         if forge.kind == Kind::GitHub {

@@ -155,6 +155,24 @@ impl Forge {
         self.call(&self.me, "POST", "/mock/threads", threads.into());
     }
 
+    /// Adds an issue to a mock that is so old that only a search finds it.
+    pub fn seed_old(&self, body: &str) {
+        let old = json!({"title": "Old", "body": body, "updated": "2020-01-01T00:00:00Z"});
+        self.seed([vec![old], vec![json!({"title": "Newer"}); 20]].concat());
+    }
+
+    /// Gives the repository a new name, and returns its new address. The remote keeps the old one.
+    pub fn rename(&self) -> String {
+        match self.kind {
+            Kind::Gitea => self.api("PATCH", "", json!({"name": "renamed"})),
+            _ => {
+                let slug = format!("{}/renamed", self.me.name);
+                self.call(&self.me, "POST", "/mock/rename", json!({"slug": slug}))
+            }
+        };
+        self.url().replace("/project", "/renamed")
+    }
+
     /// What a mock was asked, and what it would have refused.
     pub fn seen(&self) -> Value {
         self.call(&self.me, "GET", "/mock", Value::Null)

@@ -14,11 +14,12 @@ on!(gitea: Gitea, github: GitHub, gitlab: GitLab => [
     the_head_of_an_open_pull_request_is_kept,
     a_protected_branch_is_never_proposed,
     an_odd_name_stays_a_name,
+    a_link_under_the_repository_s_former_name_holds,
     offline_no_remote_branch_is_proposed,
 ]);
 
 #[track_caller]
-fn expect_kept(forge: &Forge, branch: &str, because: &str) {
+pub fn expect_kept(forge: &Forge, branch: &str, because: &str) {
     let survey = forge.repo.survey();
     for id in [format!("branch:{branch}"), format!("remote-branch:origin/{branch}")] {
         let item = survey.item(&id);
@@ -104,6 +105,16 @@ fn an_odd_name_stays_a_name(forge: &Forge) {
     forge.repo.survey().expect(&format!("pr:{pull}"), "landed", "");
     forge.apply(&format!("links:{name}")).ok();
     assert_eq!(forge.view(issue).2, [forge.link(&merged, "")]);
+}
+
+fn a_link_under_the_repository_s_former_name_holds(forge: &Forge) {
+    forge.landed("linked", "");
+    forge.landed("free", "");
+    let elsewhere = forge.link("free", "").replace("/project/", "/another/");
+    forge.issue("Notes", &format!("{} and {elsewhere}", forge.link("linked", "/linked.md")));
+    forge.repo.git(&["remote", "set-url", "origin", &format!("{}.git", forge.rename())]);
+    expect_kept(forge, "linked", "1 link");
+    forge.repo.survey().expect("remote-branch:origin/free", "debris", "");
 }
 
 fn offline_no_remote_branch_is_proposed(forge: &Forge) {

@@ -16,6 +16,7 @@ macro_rules! on {
     };
 }
 
+mod conventions;
 mod cost;
 mod failures;
 mod forge;
@@ -23,6 +24,7 @@ mod holds;
 mod markdown;
 mod notes;
 mod pulls;
+mod quirks;
 mod servers;
 mod tickets;
 mod tokens;

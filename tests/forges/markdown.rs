@@ -55,7 +55,7 @@ fn debris_leaves_tickets_alone_and_they_outlast_the_branch() {
     repo.git(&["push", "-q"]);
     repo.wrapup(&["apply", "--debris", "--yes"]).ok();
     assert!(!repo.has_branch("work") && repo.read(PATH) == TICKET);
-    assert_eq!(repo.survey().expect(&id(), "debris", "only mentions")["evidence"], "inferred");
+    assert_eq!(repo.survey().expect(&id(), "in-flight", "only mentions")["evidence"], "inferred");
 }
 
 #[test]

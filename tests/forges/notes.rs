@@ -82,7 +82,7 @@ fn what_a_session_posted_is_checked(forge: &Forge) {
     survey.expect(&format!("issue:{issue}"), "landed", "filed");
     survey.expect(&format!("comment:{comment}"), "landed", "posted");
     survey.expect(&format!("pr:{pull}"), "landed", "");
-    survey.expect(&format!("issue:{stale}"), "debris", "");
+    survey.expect(&format!("issue:{stale}"), "in-flight", "only mentions");
 }
 
 #[test]

@@ -259,7 +259,7 @@ fn a_merge_into_another_branch_has_not_landed(forge: &Forge) {
     forge.merge(forge.pull("parent", ""));
     let survey = forge.repo.survey();
     survey.expect(&format!("pr:{pull}"), "landed", "");
-    survey.expect(&format!("issue:{issue}"), "debris", "");
+    survey.expect(&format!("issue:{issue}"), "in-flight", "only mentions");
 }
 
 fn the_base_of_a_pull_request_is_its_target(forge: &Forge) {

@@ -27,7 +27,8 @@ fn a_stale_ticket_is_closed_and_reopened(forge: &Forge) {
     let (id, before) = (format!("issue:{mentioned}"), forge.view(mentioned));
 
     let survey = forge.repo.survey();
-    assert_eq!(survey.expect(&id, "debris", "only mentions")["evidence"], "inferred");
+    let item = survey.expect(&id, "in-flight", "only mentions it: “Retry”");
+    assert_eq!((&item["evidence"], &item["waiting_on"]), (&json!("inferred"), &json!("you")));
     assert_eq!(
         survey.expect(&format!("issue:{fixed}"), "debris", "closes")["evidence"],
         "observed"
@@ -37,7 +38,13 @@ fn a_stale_ticket_is_closed_and_reopened(forge: &Forge) {
     forge.repo.wrapup(&["apply", "--debris", "--yes"]).ok();
     forge.repo.wrapup(&["apply", &id]).exits(1);
     let comment = format!("Landed in {merged} with {}.", forge.reference(pull));
-    forge.repo.wrapup(&["apply", &id, "--dry-run"]).ok().says(&comment).says("ready-for-agent");
+    forge
+        .repo
+        .wrapup(&["apply", &id, "--dry-run"])
+        .ok()
+        .says(&comment)
+        .says("ready-for-agent")
+        .says(&format!("{}/project", forge.me.name));
     assert_eq!(forge.view(mentioned), before);
 
     forge.apply(&id).ok().says(&comment);
@@ -71,7 +78,7 @@ fn a_dismissed_ticket_is_left_alone_until_more_work_lands_for_it(forge: &Forge) 
     assert_eq!((forge.repo.survey().find(&id), forge.view(issue)), (None, before));
 
     let (third, _) = forge.landed("third", &format!("The rest of #{issue}"));
-    forge.repo.survey().expect(&id, "debris", &forge.reference(third));
+    forge.repo.survey().expect(&id, "in-flight", &forge.reference(third));
 }
 
 fn a_closed_ticket_loses_its_waiting_label(forge: &Forge) {
@@ -227,5 +234,5 @@ fn github_s_own_link_to_an_issue_counts() {
     assert_eq!(forge.repo.survey().expect(&id, "debris", "closes")["evidence"], "observed");
 
     forge.api("PATCH", &format!("/issues/{issue}"), json!({"state": "open"}));
-    assert_eq!(forge.repo.survey().expect(&id, "debris", "reopened")["evidence"], "inferred");
+    assert_eq!(forge.repo.survey().expect(&id, "in-flight", "reopened")["evidence"], "inferred");
 }

@@ -81,9 +81,18 @@ fn a_token_is_never_printed_or_stored(forge: &Forge) {
 
 fn a_logged_in_command_line_needs_no_set_up(forge: &Forge) {
     let sandbox = &forge.repo.sandbox;
-    let (program, args) = match forge.kind {
-        Kind::GitHub => ("gh", "auth token --hostname"),
-        _ => ("glab", "config get token --host"),
+    let (program, answers) = match forge.kind {
+        Kind::GitHub => {
+            ("gh", format!("test \"$*\" = 'auth token --hostname {}' && echo ", host(forge)))
+        }
+        // Only as git's helper does glab renew a browser login.
+        _ => (
+            "glab",
+            format!(
+                "test \"$*\" = 'auth git-credential get' && grep -qx host={} && echo oauth_refresh_token=other && echo password=",
+                host(forge)
+            ),
+        ),
     };
     let install = |script: &str| {
         let path = sandbox.path("bin").join(program);
@@ -96,7 +105,7 @@ fn a_logged_in_command_line_needs_no_set_up(forge: &Forge) {
         .set_env(if forge.kind == Kind::GitHub { "GH_HOST" } else { "GITLAB_HOST" }, "127.0.0.1:1");
     sandbox.set_env(forge.token_variable(), "for-another-host");
     let (variable, token) = (forge.token_variable(), &forge.me.token);
-    install(&format!("test \"$*\" = '{args} {}' && echo ${{{variable}:-{token}}}", host(forge)));
+    install(&format!("{answers}${{{variable}:-{token}}}"));
     if forge.kind == Kind::GitLab {
         expect_withheld(forge, "no token");
         sandbox
@@ -105,7 +114,7 @@ fn a_logged_in_command_line_needs_no_set_up(forge: &Forge) {
     }
     assert_eq!(forge.repo.survey().unchecked("pull requests"), None);
 
-    install("exec sleep 600");
+    install("exec sleep 60");
     forge.repo.git(&["config", "wrapup.forgeTimeout", "1"]);
     assert!(forge.repo.survey().unchecked("pull requests").unwrap().contains("no token"));
 }

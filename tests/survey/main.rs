@@ -9,6 +9,7 @@ mod holds;
 mod keep;
 mod leaks;
 mod nested;
+mod network;
 mod random_histories;
 mod reading;
 mod remotes;

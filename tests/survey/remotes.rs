@@ -51,30 +51,6 @@ fn a_remote_that_never_answers_is_given_up_on() {
 }
 
 #[test]
-fn nobody_is_asked_for_a_password() {
-    use std::io::{Read, Write};
-    let repo = project();
-    let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    repo.git(&[
-        "remote",
-        "set-url",
-        "origin",
-        &format!("http://me@{}/x", server.local_addr().unwrap()),
-    ]);
-    repo.git(&["config", "wrapup.forge", "none"]);
-    std::thread::spawn(move || {
-        for mut stream in server.incoming().flatten() {
-            let _ = stream.read(&mut [0; 4096]);
-            let _ = stream.write_all(b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
-        }
-    });
-    repo.write("../askpass", "#!/bin/sh\ntouch \"$0.ran\"\n");
-    repo.sh("chmod +x ../askpass; git config core.askPass \"$PWD/../askpass\"");
-    assert!(repo.survey().unchecked("remote origin").is_some());
-    assert!(!repo.sandbox.path("askpass.ran").exists());
-}
-
-#[test]
 fn a_survey_changes_nothing_of_the_users() {
     let repo = project();
     landed(&repo, "work");

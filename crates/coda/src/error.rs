@@ -16,6 +16,10 @@ pub enum ErrorKind {
     Absent,
     /// No answer came within the time limit.
     Timeout,
+    /// A server allows no more such requests for now.
+    RateLimited,
+    /// A request was too much for a server, and a smaller one may succeed.
+    Overloaded,
     Failed,
 }
 

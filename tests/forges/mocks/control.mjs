@@ -1,4 +1,6 @@
 // How the tests arrange a mock forge. The routes under /repos follow Gitea's API.
+import { renameSync, symlinkSync } from "node:fs";
+
 import { route } from "./world.mjs";
 
 export function control(world, call) {
@@ -10,6 +12,13 @@ export function control(world, call) {
     "GET /mock": () => ({ log: world.log, roundTrips: world.roundTrips, complaints: world.complaints }),
     "PATCH /mock": () => void Object.assign(world, body),
     "POST /mock/threads": () => body.forEach((fields) => world.open(user, { reviewers: [], reviews: [], ...fields })),
+
+    "POST /mock/rename": () => {
+      renameSync(`${world.folder}/${world.slug}.git`, `${world.folder}/${body.slug}.git`);
+      symlinkSync(`${world.folder}/${body.slug}.git`, `${world.folder}/${world.slug}.git`);
+      world.formerSlugs.push(world.slug);
+      world.repositories[0] = body.slug;
+    },
 
     "POST /user/repos": () => {
       const slug = `${user}/${body.name}`;

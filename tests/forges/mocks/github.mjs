@@ -1,13 +1,18 @@
 // GitHub's GraphQL API. graphql-js validates each query against GitHub's published schema and runs
 // it on these resolvers, so a reply that does not fit the schema cannot be sent. The limits that the
-// schema cannot state are from GitHub's documentation.
+// schema cannot state are from GitHub's documentation, and from the sources that the comments name.
 import { installed, latest } from "./world.mjs";
 
-const { buildClientSchema, graphql, GraphQLError } = installed("graphql");
+const { buildClientSchema, graphql, GraphQLError, parse } = installed("graphql");
 const introspection = installed("./node_modules/@octokit/graphql-schema/schema.json");
 const schema = buildClientSchema(introspection.data ?? introspection);
 
 const refusal = (type, message) => new GraphQLError(message, { extensions: { type } });
+
+const forbidden = () => refusal("FORBIDDEN", "Resource not accessible by personal access token");
+// The words of a text. A quoted phrase matches whole words that follow each other. GitHub does not
+// document this, so the mock takes the strictest reading that finds a URL at all.
+const wordsOf = (text) => ` ${text.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join(" ")} `;
 
 function page(all, { first, last, after }, node = (it) => it) {
   const size = first ?? last;
@@ -17,7 +22,9 @@ function page(all, { first, last, after }, node = (it) => it) {
   return { pageInfo, nodes: all.slice(start, start + size).map(node) };
 }
 
-function resolvers(world, user, isApp) {
+function resolvers(world, user, token) {
+  const isFineGrained = token.startsWith("github_pat_");
+  const isAdmin = (slug) => slug.startsWith(`${user}/`);
   const actor = (login) => (login.startsWith("team-") ? { __typename: "Team", slug: login } : { __typename: "User", login });
   const url = (thread) => `${world.base}/${world.slug}/${thread.base ? "pull" : "issues"}/${thread.number}`;
   const written = (it) => ({
@@ -25,7 +32,7 @@ function resolvers(world, user, isApp) {
     createdAt: it.created,
     author: actor(it.author),
     viewerDidAuthor: it.author === user,
-    repository: { nameWithOwner: it.elsewhere ?? world.slug, viewerPermission: world.slug.startsWith(`${user}/`) ? "ADMIN" : "READ" },
+    repository: { nameWithOwner: it.elsewhere ?? world.slug, viewerPermission: isAdmin(world.slug) ? "ADMIN" : "READ" },
   });
   const comment = (it) => ({
     ...written(it),
@@ -33,15 +40,20 @@ function resolvers(world, user, isApp) {
     fullDatabaseId: String(it.id),
     url: `${url(world.thread(it.on))}#issuecomment-${it.id}`,
   });
-  const check = ({ context, state }, n) =>
-    n % 2
-      ? { __typename: "StatusContext", context, state: state.toUpperCase() }
-      : { __typename: "CheckRun", name: context, conclusion: state === "pending" ? null : state.toUpperCase() };
+  // The rollup has superseded runs too (cli/cli, pkg/cmd/pr/checks/aggregate.go). A fine-grained token
+  // may read no check run (cli/cli 12597).
+  const check = ({ id, context, state, isStatus, workflow = "CI" }) => {
+    const time = new Date(id * 1000).toISOString();
+    if (isStatus) return { __typename: "StatusContext", context, state: state.toUpperCase(), createdAt: time };
+    if (isFineGrained) return forbidden();
+    const checkSuite = { workflowRun: { event: "push", workflow: { name: workflow } } };
+    return { __typename: "CheckRun", name: context, conclusion: state === "pending" ? null : state.toUpperCase(), startedAt: time, checkSuite };
+  };
   const commit = (oid) => ({
     __typename: "Commit",
     oid,
     associatedPullRequests: (args) => page(world.pulls.filter((pull) => pull.commits.includes(oid)), args, thread),
-    statusCheckRollup: () => (world.checks(oid).length ? { contexts: (args) => page(world.checks(oid), args, check) } : null),
+    statusCheckRollup: () => (world.runs(oid).length ? { contexts: (args) => page(world.runs(oid), args, check) } : null),
   });
   const pullFields = (it) => ({
     __typename: "PullRequest",
@@ -50,8 +62,8 @@ function resolvers(world, user, isApp) {
     baseRefName: it.base,
     mergeCommit: it.mergedAs && commit(it.mergedAs),
     isDraft: Boolean(it.draft),
-    mergeable: it.conflict ? "CONFLICTING" : "MERGEABLE",
-    mergeStateStatus: it.behind ? "BEHIND" : it.needsApproval ? "BLOCKED" : "CLEAN",
+    mergeable: it.unchecked ? "UNKNOWN" : it.conflict ? "CONFLICTING" : "MERGEABLE",
+    mergeStateStatus: it.unchecked ? "UNKNOWN" : it.behind ? "BEHIND" : it.needsApproval ? "BLOCKED" : "CLEAN",
     reviewDecision: it.needsApproval ? "REVIEW_REQUIRED" : null,
     isInMergeQueue: Boolean(it.queued),
     closingIssuesReferences: (args) => page(it.linked ?? [], args, (number) => thread(world.thread(number))),
@@ -82,15 +94,20 @@ function resolvers(world, user, isApp) {
   const repository = (slug) => ({
     id: "R_1",
     nameWithOwner: slug,
+    viewerPermission: isAdmin(slug) ? "ADMIN" : "READ",
     defaultBranchRef: { name: "main" },
-    parent: slug === world.slug ? null : { nameWithOwner: world.slug },
+    parent: slug === world.slug ? world.parent && { nameWithOwner: world.parent } : { nameWithOwner: world.slug },
     label: ({ name }) => (world.labels.includes(name) ? { id: `L_${name}` } : null),
     object: ({ oid }) => commit(oid),
     ref: ({ qualifiedName }) => {
       const name = qualifiedName.replace("refs/heads/", "");
-      const refUpdateRule = world.protections.includes(name) ? { pattern: name } : null;
+      // `refUpdateRule` is what binds the viewer, so it is null for an admin. Only an admin sees
+      // `branchProtectionRule`, and not with a fine-grained token that lacks that permission.
+      const rule = world.protections.includes(name) ? { pattern: name } : null;
+      const refUpdateRule = isAdmin(slug) ? null : rule;
+      const branchProtectionRule = isFineGrained ? forbidden() : isAdmin(slug) ? rule : null;
       const rules = (args) => page(world.rules?.[name] ?? [], args, (type) => ({ type }));
-      return world.refs("refs/heads/", slug).has(name) ? { refUpdateRule, rules } : null;
+      return world.refs("refs/heads/", slug).has(name) ? { refUpdateRule, branchProtectionRule, rules } : null;
     },
     refs: (args) => page([...world.refs(args.refPrefix)], args, ([name, oid]) => ({ name, target: { __typename: "Tag", oid: "0".repeat(40), target: commit(oid) } })),
     releases: (args) => page(world.releases, args, (it) => ({ tagName: it.tag_name, isDraft: Boolean(it.draft) })),
@@ -108,17 +125,19 @@ function resolvers(world, user, isApp) {
   });
 
   function search(args) {
+    if (world.searchesLeft-- <= 0) return refusal("RATE_LIMITED", "API rate limit exceeded");
     const words = args.query.match(/"[^"]*"|\S+/g);
     const qualifiers = words.filter((word) => /^\w+:/.test(word));
     const terms = words.filter((word) => !qualifiers.includes(word) && word !== "OR");
     if (terms.length > 6 || terms.join(" ").length > 256) throw new Error(`the search is too long: ${args.query}`);
-    const has = (text) => terms.some((term) => text.toLowerCase().includes(term.replaceAll('"', "").toLowerCase()));
+    const has = (text) => terms.some((term) => wordsOf(text).includes(wordsOf(term)));
     const tests = { "is:pr": (it) => it.base, "is:issue": (it) => !it.base, "is:open": (it) => it.state === "open", "author:@me": (it) => it.author === user };
     const fits = (it) =>
       qualifiers.every((qualifier) => tests[qualifier]?.(it) ?? !(qualifier in tests)) &&
       (!terms.length || has(it.title) || has(it.body) || it.comments.some((comment) => has(comment.body)));
-    // For an app that acts for a user, a search of both issues and pull requests finds nothing.
-    const isAllowed = !isApp || qualifiers.some((it) => it === "is:pr" || it === "is:issue");
+    // With an app's token or a fine-grained one, a search of both issues and pull requests finds nothing.
+    const isAllowed = !/^(ghu|github_pat)_/.test(token) || qualifiers.some((it) => it === "is:pr" || it === "is:issue");
+    // Search does not follow a rename (cli/cli 4795).
     const isIndexed = isAllowed && !world.searchLags && qualifiers.includes(`repo:${world.slug}`);
     return page(isIndexed ? world.threads.filter(fits) : [], args, thread);
   }
@@ -148,8 +167,8 @@ function resolvers(world, user, isApp) {
       issueComments: (args) => page(mine(world.comments), args, comment),
     },
     repository: ({ owner, name }) =>
-      world.repositories.includes(`${owner}/${name}`)
-        ? repository(`${owner}/${name}`)
+      world.resolve(`${owner}/${name}`)
+        ? repository(world.resolve(`${owner}/${name}`))
         : refusal("NOT_FOUND", `Could not resolve to a Repository with the name '${owner}/${name}'.`),
   };
 }
@@ -157,7 +176,7 @@ function resolvers(world, user, isApp) {
 // Runs a query. An error that no resolver meant to give is a fault of the query or of the mock.
 export async function execute(schema, world, rootValue, { query, variables }) {
   const fieldResolver = (source, args, _, { fieldName }) => {
-    if (world.brokenFields.includes(fieldName)) throw refusal("FORBIDDEN", "Resource not accessible by personal access token");
+    if (world.brokenFields.includes(fieldName)) throw forbidden();
     return typeof source[fieldName] === "function" ? source[fieldName](args) : source[fieldName];
   };
   const { data, errors } = await graphql({ schema, source: query, variableValues: variables, rootValue, fieldResolver });
@@ -166,8 +185,21 @@ export async function execute(schema, world, rootValue, { query, variables }) {
   return { body: { data, errors: errors?.map(({ message, path, extensions }) => ({ type: extensions.type, path, message })) } };
 }
 
+// A query that takes over ten seconds is ended. The reply may have any of these shapes.
+const OVERLOADS = {
+  502: { status: 502, raw: "<html>Bad gateway</html>" },
+  504: { status: 504, body: { message: "We couldn't respond to your request in time." } },
+  timeout: { body: { data: null, errors: [{ message: "Something went wrong while executing your query. This may be the result of a timeout, or it could be a GitHub bug." }] } },
+  resources: { body: { data: null, errors: [{ type: "RESOURCE_LIMITS_EXCEEDED", path: ["q0"], message: "Resource limits for this query exceeded." }] } },
+};
+
 export function github(world, { method, url, body, user, token }) {
+  if (method === "GET" && /^\/api\/v3\/repos\/.+\/branches$/.test(url.pathname) && url.searchParams.get("protected") === "true") {
+    return { body: world.protections.map((name) => ({ name, protected: true })) };
+  }
   if (`${method} ${url.pathname}` !== "POST /api/graphql") throw new Error(`no such endpoint: ${url.pathname}`);
+  const lookUps = parse(body.query).definitions[0].selectionSet.selections.length;
+  if (lookUps > (world.mostLookUps ?? 25)) return OVERLOADS[world.overload ?? 502];
   // Brings open pull requests up to date with their branches.
   world.pulls;
   // An app's token stands here for any that lacks the scope read:org as well.
@@ -175,5 +207,5 @@ export function github(world, { method, url, body, user, token }) {
   if (isApp && body.query.includes("on Team")) {
     return { body: { errors: [{ type: "INSUFFICIENT_SCOPES", message: "The 'slug' field requires the scope read:org." }] } };
   }
-  return execute(schema, world, resolvers(world, user, isApp), body);
+  return execute(schema, world, resolvers(world, user, token), body);
 }

@@ -47,6 +47,7 @@ async function serve(world, api, request) {
   const entry = { request: `${call.method} ${request.url} ${raw}`, token: call.token };
   world.log.push(entry);
   if (world.countsRoundTrips) await wave(world);
+  if (world.latency) await sleep(world.latency);
   const fault = world.faults.find((it) => it.times !== 0 && entry.request.includes(it.on ?? ""));
   if (fault?.times) fault.times -= 1;
   if (fault && !fault.afterwards) return fault;

@@ -35,6 +35,10 @@ export class World {
   brokenFields = [];
   // Requests that the real forge would refuse. Any one fails the test.
   complaints = [];
+  // Names that the first repository had before it was renamed.
+  formerSlugs = [];
+  // How many more searches the rate limit allows.
+  searchesLeft = Infinity;
 
   constructor(settings) {
     Object.assign(this, settings);
@@ -106,7 +110,18 @@ export class World {
     for (const thread of this.threads) thread.comments = thread.comments.filter((comment) => comment.id != id);
   }
 
+  // Every run on a commit, oldest first. A rerun is a further run of the same name.
+  runs(sha) {
+    return this.statuses.map((it, n) => ({ id: n + 1, ...it })).filter((it) => it.sha === sha);
+  }
+
+  // The newest run of each name.
   checks(sha) {
-    return [...new Map(this.statuses.filter((it) => it.sha === sha).map((it) => [it.context, it])).values()];
+    return [...new Map(this.runs(sha).map((it) => [it.context, it])).values()];
+  }
+
+  // The present name of a repository, if there is one.
+  resolve(slug) {
+    return this.formerSlugs.includes(slug) ? this.slug : this.repositories.find((it) => it === slug);
   }
 }

@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::Write,
     path::{Path, PathBuf},
-    process::{Child, Command, Output, Stdio},
+    process::{Child, Command, ExitStatus, Output, Stdio},
     time::Instant,
 };
 
@@ -90,6 +90,12 @@ impl Git {
         self
     }
 
+    /// Makes `file` git's standard error.
+    pub(super) fn logging(mut self, file: File) -> Self {
+        self.command.stderr(file);
+        self
+    }
+
     /// Runs git in a session of its own. It has no terminal there, and a signal to this program's
     /// process group does not reach it.
     pub fn detached(mut self) -> Self {
@@ -104,14 +110,18 @@ impl Git {
         self
     }
 
-    /// Starts git, and calls `wait` for its output.
-    pub(super) fn spawn(mut self, wait: impl FnOnce(Child) -> Result<Output>) -> Result<Output> {
+    /// Starts git, and calls `wait` for its outcome, of which the log gets the `status`.
+    pub(super) fn spawn<T>(
+        mut self,
+        wait: impl FnOnce(Child) -> Result<T>,
+        status: fn(&T) -> Option<ExitStatus>,
+    ) -> Result<T> {
         let started = Instant::now();
         let child = self.command.spawn().context("cannot run git");
         let hint = "install git 2.39 or later, and put it on PATH";
         let output = child.map_err(|error| error.hint(hint)).and_then(wait);
         tracing::debug!(
-            status = output.as_ref().ok().and_then(|output| output.status.code()),
+            status = output.as_ref().ok().and_then(|output| status(output)?.code()),
             time = ?started.elapsed(),
             "git {}",
             text::line(&Vec::from_iter(self.command.get_args()).join(" ".as_ref()).to_string_lossy())
@@ -122,7 +132,7 @@ impl Git {
     /// What git printed and its status. Fails only if git could not be started.
     pub fn output(mut self) -> Result<Output> {
         let input = self.input.take();
-        self.spawn(|mut child| {
+        let wait = |mut child: Child| {
             std::thread::scope(|scope| {
                 if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
                     // If git stops reading, its status says why.
@@ -130,12 +140,14 @@ impl Git {
                 }
                 child.wait_with_output().context("cannot run git")
             })
-        })
+        };
+        self.spawn(wait, |output| Some(output.status))
     }
 
     /// Standard output, or git's complaint.
     pub fn bytes(self) -> Result<Vec<u8>> {
-        stdout(self.output()?)
+        let Output { status, stdout, stderr } = self.output()?;
+        if status.success() { Ok(stdout) } else { Err(Self::complaint(&stderr)) }
     }
 
     /// Standard output without its last line break, or git's complaint.
@@ -164,11 +176,6 @@ impl Git {
         let detail = lines.next().filter(|_| said.ends_with(':'));
         Error::new(detail.map_or(said.to_owned(), |detail| format!("{said} {detail}")))
     }
-}
-
-/// Standard output, or git's complaint.
-pub(super) fn stdout(output: Output) -> Result<Vec<u8>> {
-    if output.status.success() { Ok(output.stdout) } else { Err(Git::complaint(&output.stderr)) }
 }
 
 /// A path as git printed it.

@@ -28,7 +28,7 @@ mod whereabouts;
 mod write;
 mod writer;
 
-pub use bytes::{read, read_from};
+pub use bytes::{decode, read, read_from};
 pub use entry::{Entry, Records, Source};
 pub use folders::Store;
 pub use index::Shared;

@@ -66,7 +66,7 @@ impl Store {
             // In a partial clone, git accepts only a filtered fetch that builds on objects which it lacks.
             let is_partial = self.repo.config.is_true(&format!("remote.{remote}.promisor"));
             let filter = if is_partial { "--filter=blob:limit=1g" } else { "--no-filter" };
-            network::transfer(&self.repo, may_prompt, || {
+            network::run_with_login(&self.repo, may_prompt, || {
                 self.fetching(remote, filter).args(&names)
             })?;
             fault::point("work fetched");
@@ -206,8 +206,8 @@ impl Store {
         if refspecs.is_empty() {
             return Ok(());
         }
-        let push = || self.pushing().args(["--", remote]).args(&refspecs);
-        network::transfer(&self.repo, may_prompt, push).map(drop)
+        let push = || network::push(&self.repo).args(["--", remote]).args(&refspecs);
+        network::upload(&self.repo, may_prompt, push).map(drop)
     }
 
     /// The work of closed records that the remotes had at the last sync.
@@ -254,7 +254,7 @@ impl Store {
         let [old, new] = [old, new].map(|id| id.map(|id| id.to_string()));
         let lease = format!("--force-with-lease={WORK}{key}:{}", old.unwrap_or_default());
         let refspec = format!("{}:{WORK}{key}", new.as_deref().unwrap_or_default());
-        network::run(&self.repo, self.pushing().args([&lease, "--", remote, &refspec]))?;
+        network::run(&self.repo, network::push(&self.repo).args([&lease, "--", remote, &refspec]))?;
         let _lock = self.lock()?;
         self.note_exchange(|known| {
             let theirs = known.remotes.entry(remote.into()).or_default();

@@ -95,21 +95,13 @@ impl Store {
         self.unless_moved(fetched.map(drop), tracking, before)
     }
 
-    /// `git fetch`, which is to write no ref but those that its refspecs name.
     pub(super) fn fetching(&self, remote: &str, filter: &str) -> Git {
-        let git = self.repo.git().args(["fetch", "--quiet", "--prune", "--no-prune-tags"]);
-        let git = git.args(["--no-tags", filter, "--refmap=", "--no-write-fetch-head"]);
-        git.args(["--no-recurse-submodules", "--no-auto-maintenance", "--", remote])
-    }
-
-    /// A `pre-push` hook is for the project's code, and its tests would outlast the time limit.
-    pub(super) fn pushing(&self) -> Git {
-        let push = self.repo.git().args(["push", "--quiet", "--no-verify", "--no-follow-tags"]);
-        push.arg("--recurse-submodules=no")
+        network::fetch(&self.repo).args(["--prune", "--no-prune-tags", filter, "--", remote])
     }
 
     fn push(&self, remote: &str, tip: ObjectId, may_prompt: bool) -> Result<()> {
-        let push = || self.pushing().args(["--", remote, &format!("{tip}:{RECORD_REF}")]);
+        let push =
+            || network::push(&self.repo).args(["--", remote, &format!("{tip}:{RECORD_REF}")]);
         network::run_with_login(&self.repo, may_prompt, push).map(drop)
     }
 

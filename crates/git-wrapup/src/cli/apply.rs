@@ -9,7 +9,7 @@ use coda::{Error, Result};
 use git_wrapup::{
     execute::{Chosen, Intent, Plan, SurveyTarget},
     journal::{Outcome, Step},
-    model::{Id, Item, Unchecked},
+    model::{Id, Item, Options, Unchecked},
     sizes::Sizes,
     stale::{self, Selection},
 };
@@ -84,7 +84,7 @@ struct How {
 
 pub fn apply(Apply { ids, debris, how }: Apply) -> Result<ExitCode> {
     let repo = here::repo();
-    let target = how.find(&repo, &ids)?;
+    let target = how.find(&repo, &ids, !debris)?;
     let mut plan = Plan::new(&target, &ids, Intent::Apply)?;
     if debris {
         plan.sweep(&target, how.scope.repositories.are_many());
@@ -102,7 +102,7 @@ pub fn discard(Discard { ids, older_than, how }: Discard) -> Result<ExitCode> {
             .hint("leave out one of the two, or put the glob in quotes"));
     }
     let repo = here::repo();
-    let target = how.find(&repo, &ids)?;
+    let target = how.find(&repo, &ids, globs.is_empty())?;
     // A path may have a glob's characters in its name.
     let (named, globs): (Vec<_>, Vec<_>) =
         globs.into_iter().partition(|it| target.survey().find(it).is_ok());
@@ -127,7 +127,7 @@ fn review(how: &How) -> Result<ExitCode> {
         ));
     }
     let repo = here::repo();
-    let target = how.find(&repo, &[])?;
+    let target = how.find(&repo, &[], false)?;
     if !git_wrapup::pieces::of(target.survey()).iter().any(stale::is_unlanded) {
         say("There is no unlanded branch, worktree or stash.");
         return Ok(ExitCode::SUCCESS);
@@ -145,14 +145,19 @@ fn review(how: &How) -> Result<ExitCode> {
 }
 
 impl How {
+    /// `takes_no_others` says that the plan will have no items but those of `ids`.
     fn find<'a>(
         &self,
         repo: &'a Result<coda::git::Repo>,
         ids: &[String],
+        takes_no_others: bool,
     ) -> Result<SurveyTarget<'a>> {
         let (everywhere, acts_at_once) =
             (self.scope.repositories.are_many(), self.yes && !self.dry_run);
-        self.scope.run(|options| SurveyTarget::find(repo, ids, everywhere, acts_at_once, options))
+        let only = if takes_no_others { ids } else { &[] };
+        self.scope.run(|options| {
+            SurveyTarget::find(repo, ids, everywhere, acts_at_once, &Options { only, ..*options })
+        })
     }
 }
 

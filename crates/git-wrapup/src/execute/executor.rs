@@ -76,6 +76,12 @@ impl<'a> Executor<'a> {
         Ok(Self { repo, lock, survey, run: None })
     }
 
+    /// As [`Self::begin`], where it is known what is to be done.
+    pub fn begin_with(repo: &'a Repo, chosen: &[Chosen], options: &Options) -> Result<Self> {
+        let only = &chosen.iter().map(|one| one.id.to_string()).collect_vec();
+        Self::begin(repo, &Options { only, ..*options })
+    }
+
     /// Carries out each choice that the fresh survey still proposes, and goes on past any that fail.
     pub fn carry_out(self, chosen: &[Chosen]) -> Result<Operation> {
         let (steps, fresh) = self.plan(chosen);

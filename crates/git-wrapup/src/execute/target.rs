@@ -30,6 +30,7 @@ impl<'a> SurveyTarget<'a> {
         acts_at_once: bool,
         options: &Options,
     ) -> Result<Self> {
+        let (focused, options) = (options, &Options { only: &[], ..*options });
         // With no other repository to look in, the first error stands.
         let widen = |here: Option<&Repo>, lack| {
             let has_others = across::has_others(here, options);
@@ -41,8 +42,8 @@ impl<'a> SurveyTarget<'a> {
             Err(absent) => widen(None, absent.clone())?,
             Ok(repo) => {
                 let target = match acts_at_once {
-                    true => Self::Locked(Executor::begin(repo, options)?),
-                    false => Self::Here(repo, survey::take(repo, options)?),
+                    true => Self::Locked(Executor::begin(repo, focused)?),
+                    false => Self::Here(repo, survey::take(repo, focused)?),
                 };
                 match ids.iter().find_map(|id| target.survey().find(id).err()) {
                     Some(lack) => widen(Some(repo), lack)?,
@@ -79,7 +80,7 @@ impl<'a> SurveyTarget<'a> {
     pub fn carry_out(self, chosen: &[Chosen], options: &Options) -> Result<Vec<Done>> {
         let executor = match self {
             Self::Locked(executor) => executor,
-            Self::Here(repo, _) => Executor::begin(repo, options)?,
+            Self::Here(repo, _) => Executor::begin_with(repo, chosen, options)?,
             Self::Across(all, _) => return Ok(carry_out(&all, chosen, options)),
         };
         (options.progress)("cleaning up");
@@ -154,7 +155,7 @@ pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
 }
 
 fn in_part(part: &Part, chosen: &[Chosen], run: &str, options: &Options) -> Done {
-    let operation = Executor::begin(&part.repo, options).and_then(|mut executor| {
+    let operation = Executor::begin_with(&part.repo, chosen, options).and_then(|mut executor| {
         executor.run = Some(run.to_owned());
         executor.carry_out(chosen)
     });

@@ -7,7 +7,7 @@ use super::{
     conventions::{Conventions, TRACKER_DOC, Tracked},
     site::Token,
 };
-use crate::model::tracker::Site;
+use crate::model::tracker::{Folder, Site};
 
 /// Which forge, token and tracker there are, or what to do. It asks the forge once.
 pub fn diagnose(repo: &Repo) -> Vec<(&'static str, Result<String>)> {
@@ -37,9 +37,12 @@ fn tracker(repo: &Repo, site: Option<&Site>) -> String {
         (Tracked::Elsewhere(name), _) => {
             format!("{name}, as {TRACKER_DOC} says; it is not read or written")
         }
+        (Tracked::Unclear(why), _) => {
+            format!("unclear, as {TRACKER_DOC} {why}; none is read or written")
+        }
         (Tracked::InFiles, _) | (_, None) => {
-            let files = conventions.folder().map_or(0, |folder| folder.keys().len());
-            format!("{} in .scratch", count(files, "ticket"))
+            let listed = |it: Folder| format!("{} in {}", count(it.keys().len(), "ticket"), it.top);
+            conventions.folder().map_or("none".into(), listed)
         }
         (_, Some(site)) => format!("the issues of {}", site.slug),
     }

@@ -8,8 +8,9 @@ use itertools::Itertools;
 use super::{
     address::Address,
     api::{Tracker, connect},
-    conventions::{Conventions, TRACKER_DOC, Tracked},
+    conventions::Conventions,
     model::Ticket,
+    prose::quick_actions,
 };
 use crate::model::tracker::{ForgeKind, Key, Site, TrackerAction, Write};
 
@@ -22,20 +23,20 @@ const STOP_WORDS: [&str; 16] = [
 fn tracker(repo: &Repo) -> Result<(Option<Site>, Conventions)> {
     let site = Site::find(&repo.config)?;
     let conventions = Conventions::read(repo, site.as_ref());
-    match &conventions.tracked {
-        Tracked::Elsewhere(name) => Err(Error::new(format!("issues are kept in {name}"))
-            .hint(format!("write it there as {TRACKER_DOC} says"))),
-        _ => Ok((site.filter(|_| conventions.on_forge()), conventions)),
-    }
+    conventions.check_tracker()?;
+    Ok((site.filter(|_| conventions.on_forge()), conventions))
 }
 
-/// Proposes an issue. Nothing is sent or started.
-pub fn follow_up(repo: &Repo, title: &str, body: &str) -> Result<TrackerAction> {
+/// Proposes an issue, after `earlier` others that are yet to be filed. Nothing is sent or started.
+pub fn follow_up(repo: &Repo, title: &str, body: &str, earlier: u32) -> Result<TrackerAction> {
     let (site, conventions) = tracker(repo)?;
-    let folder = conventions.folder().filter(|_| site.is_none());
-    let summary = match (&site, &folder) {
+    let mut folder = conventions.folder().filter(|_| site.is_none());
+    let summary = match (&site, &mut folder) {
         (Some(site), _) => format!("file an issue in {}", site.slug),
-        (None, Some(_)) => "file a ticket in .scratch/follow-ups".into(),
+        (None, Some(folder)) => {
+            let path = folder.next_path(conventions.follow_ups(), title, earlier);
+            format!("file a ticket as {}", folder.new_ticket.insert(path))
+        }
         (None, None) => {
             return Err(Error::new("there is no forge, and no worktree to keep tickets in")
                 .hint("run this in a worktree, or set wrapup.forge"));
@@ -46,13 +47,13 @@ pub fn follow_up(repo: &Repo, title: &str, body: &str) -> Result<TrackerAction> 
     let write = Write::File {
         title: title.trim_end().to_owned(),
         body: literal(site.as_ref(), body),
-        label: conventions.label("needs-triage").map(str::to_owned),
+        label: conventions.first_label()?.map(str::to_owned),
         is_local: site.is_none(),
     };
     Ok(TrackerAction { summary, site, folder, writes: vec![write], filed: None })
 }
 
-/// Proposes a comment on `ticket`: a number, an item's id, a URL, or a path in `.scratch`.
+/// Proposes a comment on `ticket`: a number, an item's id, a URL, or the path of a Markdown ticket.
 pub fn comment(repo: &Repo, ticket: &str, text: &str) -> Result<TrackerAction> {
     let (site, conventions) = tracker(repo)?;
     let folder = conventions.folder();
@@ -65,7 +66,7 @@ pub fn comment(repo: &Repo, ticket: &str, text: &str) -> Result<TrackerAction> {
     let in_files = || folder.as_ref()?.keys().into_iter().find(|key| key.to_string() == name);
     let on = site.as_ref().and_then(on_forge).or_else(in_files).ok_or_else(|| {
         Error::new(format!("{ticket} is no ticket of this repository"))
-            .hint("give an issue's number or URL, or the path of a ticket in .scratch")
+            .hint("give an issue's number or URL, or the path of a Markdown ticket")
     })?;
     let summary = format!("comment on {on}");
     let writes = vec![Write::Comment { on, text: literal(site.as_ref(), text) }];
@@ -105,13 +106,8 @@ fn words(title: &str) -> impl Iterator<Item = String> {
     words.filter(|word| word.len() > 2 && !STOP_WORDS.contains(&&**word))
 }
 
-/// GitLab would run a line such as `/close` as a command. Markdown shows `\/` as a slash.
+/// The text as the forge is to be sent it, so that it stays text.
 fn literal(site: Option<&Site>, text: &str) -> String {
-    let is_command = |line: &str| {
-        let name = line.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-        site.is_some_and(|site| site.kind == ForgeKind::GitLab)
-            && name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphabetic() || c == '_'))
-    };
-    let line = |line: &str| format!("{}{line}", if is_command(line) { "\\" } else { "" });
-    text.trim().lines().map(line).join("\n")
+    let is_gitlab = site.is_some_and(|site| site.kind == ForgeKind::GitLab);
+    if is_gitlab { quick_actions::escape(text.trim()) } else { text.trim().to_owned() }
 }

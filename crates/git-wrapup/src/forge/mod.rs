@@ -11,4 +11,5 @@ pub mod drafts;
 pub mod model;
 pub mod prose;
 pub mod site;
+mod ticket_name;
 pub mod write;

@@ -66,6 +66,8 @@ pub struct Progress {
     pub conflict: bool,
     /// It conflicts, or the forge is still working that out, and does not say which.
     pub unmergeable: bool,
+    /// The forge has yet to work out whether it can be merged.
+    pub undecided: bool,
     /// It must be brought up to date with its base first.
     pub behind: bool,
     pub queued: bool,
@@ -86,12 +88,18 @@ pub enum CheckResult {
     Passed,
     Pending,
     Failed,
+    /// It was cancelled, or waits for someone to start it.
+    NotRun,
 }
 
 #[derive(Debug, Clone)]
 pub struct Check {
     pub name: String,
     pub result: CheckResult,
+    /// Tells apart checks of one name, of which neither is a rerun of the other.
+    pub workflow: String,
+    /// A rerun has a higher number than the run that it replaces.
+    pub order: i64,
 }
 
 #[derive(Debug, Clone)]
@@ -113,4 +121,6 @@ pub struct Guard {
     pub protected: bool,
     /// Open pull requests that are to be merged into it.
     pub base_of: Vec<u64>,
+    /// Whether two or more pull requests were merged into it.
+    pub has_taken_work: bool,
 }

@@ -55,10 +55,17 @@ impl Write {
     ) -> Result<()> {
         let Some(request) = self.needed(direction, tracker)? else { return Ok(()) };
         announce()?;
-        request(tracker).or_else(|error| match self.needed(direction, tracker) {
+        let outcome = request(tracker);
+        // A forge may accept a change of labels or state from someone who has no right to it, and ignore it.
+        if outcome.is_ok() && !matches!(self, Self::Close { .. } | Self::Unlabel { .. }) {
+            return Ok(());
+        }
+        let ignored = Error::new("the forge accepted the change, and did not make it");
+        match self.needed(direction, tracker) {
             Ok(None) => Ok(()),
-            _ => Err(error),
-        })
+            Ok(Some(_)) => outcome.and(Err(ignored.hint("check that you have the right to it"))),
+            Err(_) => outcome,
+        }
     }
 
     /// An open issue that says just what this write would, whichever attempt filed it.
@@ -153,9 +160,17 @@ fn plain(text: &str) -> String {
 impl TrackerAction {
     /// It shows the full text of what it writes, and runs only when the user selects it.
     pub fn proposal(self) -> Proposal {
+        let place = |write: &Write| match (&self.folder, &self.site) {
+            (Some(folder), _) if write.is_local() => folder.root.display().to_string(),
+            (_, site) => site.iter().map(|it| format!("{}/{}", it.server(), it.slug)).join(""),
+        };
+        let by_place = self.writes.chunk_by(|one, next| one.is_local() == next.is_local());
+        let preview = |writes: &[Write]| {
+            format!("In {}:\n{}", place(&writes[0]), writes.iter().map(Write::preview).join("\n"))
+        };
         Proposal {
             undoable: self.writes.iter().all(Write::is_reversible),
-            preview: Some(self.writes.iter().map(Write::preview).join("\n")),
+            preview: Some(by_place.map(preview).join("\n")),
             ..Proposal::new(self.summary.clone(), self).by_name()
         }
     }

@@ -84,19 +84,7 @@ fn download(repo: &Repo, remote: &str) -> Result<()> {
     if refspecs.iter().all(|refspec| refspec.starts_with('^')) {
         refspecs.push(format!("+refs/heads/*:refs/remotes/{remote}/*"));
     }
-    let git = repo
-        .git()
-        .args([
-            "-c",
-            "fetch.writeCommitGraph=false",
-            "fetch",
-            "--quiet",
-            "--refmap=",
-            "--no-tags",
-            "--no-prune",
-        ])
-        .args(["--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--", remote])
-        .args(refspecs);
+    let git = network::fetch(repo).args(["--no-prune", "--", remote]).args(refspecs);
     network::run(repo, git).map(drop)
 }
 

@@ -28,6 +28,8 @@ pub struct Options<'a> {
     pub under: Option<&'a Path>,
     /// Keep only what was touched from this time on.
     pub since: Option<Timestamp>,
+    /// The ids that a clean-up is about. The forge is asked only what decides those.
+    pub only: &'a [String],
     /// Told what the survey is busy with.
     pub progress: &'a (dyn Fn(&str) + Sync),
 }
@@ -63,6 +65,7 @@ impl Default for Options<'_> {
             offline: false,
             mine: false,
             all: false,
+            only: &[],
             under: None,
             since: None,
             progress: &|_| {},

@@ -9,6 +9,8 @@ use coda::git::any_path;
 
 /// The status that closing a Markdown ticket gives it.
 pub const RESOLVED: &str = "resolved";
+/// The folder of Markdown tickets where no doc names another.
+pub const USUAL_TOP: &str = ".scratch";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TrackerAction {
@@ -148,4 +150,13 @@ pub struct Folder {
     pub root: PathBuf,
     /// The repository's own word for `wontfix`.
     pub declined: Option<String>,
+    /// The folder in `root` that holds them all.
+    #[serde(default = "usual_top")]
+    pub top: String,
+    /// The path, from `root`, of the ticket that is to be filed.
+    pub new_ticket: Option<String>,
+}
+
+fn usual_top() -> String {
+    USUAL_TOP.into()
 }

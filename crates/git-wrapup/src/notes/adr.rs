@@ -1,36 +1,63 @@
-//! Names and lays out a decision record like the latest one in its folder.
+//! Names a decision record like the others in its folder.
 
 use std::{fs, path::Path};
 
+use coda::store::decode;
+use itertools::Itertools;
 use jiff::{civil::Date, tz::TimeZone};
 
-use super::note::Note;
+use super::{note::Note, skeleton::Skeleton};
+use crate::system::user_file;
+
+/// How many of the latest records show which headings are usual.
+const MAX_EXAMPLES: usize = 6;
+
+/// What a record's name begins with.
+#[derive(Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Scheme {
+    /// `2024-05-31`
+    DashedDate,
+    /// `20240531`
+    Date,
+    #[default]
+    Number,
+}
 
 /// A record's file name: `ADR-007_a.md` is `ADR-`, 7 in three digits, and `_a.md`.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default, Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Name {
     number: u64,
+    rest: String,
     prefix: String,
     width: usize,
-    rest: String,
+    scheme: Scheme,
 }
 
 impl Name {
     fn parse(name: &str) -> Option<Self> {
-        let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let (prefix, key) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let (digits, rest) = key.split_at(key.find(|c: char| !c.is_ascii_digit())?);
         let (number, width) = (digits.parse().ok()?, digits.len());
-        let name = Self { number, prefix: prefix.into(), width, rest: rest.into() };
-        (prefix.len() <= 4).then_some(name)
+        let scheme = match key.get(..10).map(str::parse::<Date>) {
+            _ if width == 8 && number > 19_000_000 => Scheme::Date,
+            Some(Ok(_)) => Scheme::DashedDate,
+            _ => Scheme::Number,
+        };
+        let is_record = prefix.len() <= 4 && !rest.to_lowercase().starts_with("-template.");
+        is_record.then(|| Self { number, prefix: prefix.into(), width, rest: rest.into(), scheme })
     }
+}
+
+pub fn is_record(name: &str) -> bool {
+    Name::parse(name).is_some()
 }
 
 /// The records of one folder.
 pub struct Series {
     latest: Name,
-    /// The text of the latest.
-    example: String,
-    /// How many are to follow it so far.
+    /// The texts of the latest records, newest first.
+    examples: Vec<String>,
+    /// How many are to follow so far.
     added: u64,
 }
 
@@ -40,38 +67,33 @@ impl Series {
         let named = files.filter(|file| file.is_file());
         let named =
             named.filter_map(|file| Some((Name::parse(file.file_name()?.to_str()?)?, file)));
-        let (latest, example) = match named.max() {
-            Some((name, file)) => (name, fs::read_to_string(file).unwrap_or_default()),
-            None => (Name { width: 4, ..Name::default() }, String::new()),
-        };
-        Self { latest, example, added: 0 }
+        // A folder may have a stray file that is named in another way.
+        let ways = named.into_group_map_by(|(name, _)| (name.scheme, name.prefix.clone()));
+        let records = ways.into_iter().max_by_key(|(way, all)| (all.len(), way.clone()));
+        let records = records.into_iter().flat_map(|(_, all)| all).sorted().rev().collect_vec();
+        let pages = records.iter().filter(|(name, _)| name.rest.to_lowercase().contains(".md"));
+        let text = |file| user_file::tidied(&decode(&fs::read(file).unwrap_or_default()).0);
+        Self {
+            examples: pages.take(MAX_EXAMPLES).map(|(_, file)| text(file)).collect(),
+            latest: records.first().map_or(Name { width: 4, ..Name::default() }, |it| it.0.clone()),
+            added: 0,
+        }
     }
 
     /// The file name and the text of the next record.
     pub fn add(&mut self, note: &Note) -> (String, String) {
         self.added += 1;
-        let Name { number: last, prefix, width, rest } = &self.latest;
-        let number = last.saturating_add(self.added);
-        let (title, text) = (note.title(), &note.text);
+        let Name { number: last, prefix, width, rest, scheme } = &self.latest;
+        let (number, title) = (last.saturating_add(self.added), note.title());
         let date = TimeZone::system().to_datetime(note.at).date();
-        let key = if *width == 8 && *last > 19_000_000 {
-            date.strftime("%Y%m%d").to_string()
-        } else if format!("{last}{rest}").get(..10).is_some_and(|it| it.parse::<Date>().is_ok()) {
-            date.to_string()
-        } else {
-            format!("{number:0width$}")
+        let key = match scheme {
+            Scheme::Date => date.strftime("%Y%m%d").to_string(),
+            Scheme::DashedDate => date.to_string(),
+            Scheme::Number => format!("{number:0width$}"),
         };
         let separator = if rest.starts_with('_') { '_' } else { '-' };
         let name = format!("{prefix}{key}{separator}{}.md", coda::record::slug(&title));
-
-        let mut lines = self.example.trim_start_matches('\u{feff}').lines();
-        let heading = lines.find_map(|line| line.strip_prefix("# ")).unwrap_or_default();
-        let is_numbered = heading.starts_with(&format!("{last}. "));
-        let label = if is_numbered { format!("{number}. ") } else { String::new() };
-        let mut page = format!("# {label}{title}\n\n");
-        if self.example.contains("## Status") {
-            page += &format!("Date: {date}\n\n## Status\n\nAccepted\n\n## Decision\n\n");
-        }
-        (name, format!("{page}{text}\n"))
+        let numbers = (*scheme == Scheme::Number).then_some((*last, number));
+        (name, Skeleton { title: &title, text: &note.text, date, numbers }.like(&self.examples))
     }
 }

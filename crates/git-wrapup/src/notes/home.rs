@@ -1,28 +1,16 @@
 //! Where in a repository a decision belongs.
 
 use std::{
+    cell::OnceCell,
     collections::HashMap,
-    fs,
     path::{Component, Path, PathBuf},
 };
 
 use coda::{Error, Result};
 
-use super::{adr::Series, note::Note};
+use super::{adr::Series, folders, note::Note};
 
-/// Where adr-tools, MADR, log4brains and mattpocock/skills keep decision records.
-const ADR_FOLDERS: [&str; 9] = [
-    "docs/adr",
-    "doc/adr",
-    "docs/adrs",
-    "docs/decisions",
-    "doc/decisions",
-    "docs/architecture/decisions",
-    "doc/architecture/decisions",
-    "adr",
-    "decisions",
-];
-pub const FIRST_CHOICE: &str = ADR_FOLDERS[0];
+pub const FIRST_CHOICE: &str = folders::USUAL[0];
 const GLOSSARIES: [&str; 2] = ["CONTEXT.md", "GLOSSARY.md"];
 const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 /// A decision with one of these in it defines a term.
@@ -43,17 +31,19 @@ pub enum Home {
 pub struct Homes<'a> {
     root: &'a Path,
     series: HashMap<PathBuf, Series>,
+    folders: OnceCell<Vec<String>>,
 }
 
 impl<'a> Homes<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, series: HashMap::new() }
+        Self { root, series: HashMap::new(), folders: OnceCell::new() }
     }
 
     /// `has_tracker` says whether a ticket can be commented on.
     pub fn find(&mut self, note: &Note, has_tracker: impl Fn(&str) -> bool) -> Result<Home> {
-        let wanted = note.home.clone().unwrap_or_else(|| self.propose(&note.text, has_tracker));
-        if is_ticket(&wanted) {
+        let wanted =
+            note.home.clone().map_or_else(|| self.propose(&note.text, &has_tracker), Ok)?;
+        if is_ticket(&wanted) || wanted.ends_with(".md") && has_tracker(&wanted) {
             return Ok(Home::Ticket(wanted));
         }
         let path = checked(self.root, &wanted)?;
@@ -70,24 +60,31 @@ impl<'a> Homes<'a> {
         })
     }
 
-    fn propose(&self, text: &str, has_tracker: impl Fn(&str) -> bool) -> String {
+    fn propose(&self, text: &str, has_tracker: impl Fn(&str) -> bool) -> Result<String> {
         let present = |names: &[&str]| {
             names.iter().find(|name| self.root.join(name).exists()).map(|name| name.to_string())
         };
         let lower = text.to_lowercase();
         let defines = DEFINING.iter().any(|words| lower.contains(words));
         let instructs = INSTRUCTING.iter().any(|word| lower.starts_with(word));
-        let named = fs::read_to_string(self.root.join(".adr-dir")).ok();
         let words = text.split(|c: char| c != '#' && !c.is_alphanumeric());
         let mut tickets = words.filter(|word| word.starts_with('#') && is_ticket(word));
-        (present(&GLOSSARIES).filter(|_| defines))
-            .or(present(&INSTRUCTIONS).filter(|_| instructs))
-            .or(named.map(|folder| format!("{}/", folder.trim())))
-            .or(present(&ADR_FOLDERS))
-            .or_else(|| tickets.find(|word| has_tracker(word)).map(str::to_owned))
-            .or(present(&GLOSSARIES[..1]))
-            .or(present(&INSTRUCTIONS))
-            .unwrap_or(FIRST_CHOICE.to_owned())
+        let glossary = present(&GLOSSARIES).filter(|_| defines);
+        if let Some(file) = glossary.or(present(&INSTRUCTIONS).filter(|_| instructs)) {
+            return Ok(file);
+        }
+        match &self.folders.get_or_init(|| folders::find(self.root))[..] {
+            [] => Ok((tickets.find(|word| has_tracker(word)).map(str::to_owned))
+                .or(present(&GLOSSARIES[..1]))
+                .or(present(&INSTRUCTIONS))
+                .unwrap_or(FIRST_CHOICE.to_owned())),
+            [only] => Ok(format!("{only}/")),
+            several => {
+                let several = coda::text::some_of(several, 4);
+                Err(Error::new(format!("decision records are in several folders: {several}"))
+                    .hint("take the note again with --home FOLDER"))
+            }
+        }
     }
 }
 
@@ -100,7 +97,7 @@ pub fn is_ticket(home: &str) -> bool {
 }
 
 fn is_folder(root: &Path, home: &str) -> bool {
-    root.join(home).is_dir() || home.ends_with('/') || ADR_FOLDERS.contains(&home)
+    root.join(home).is_dir() || home.ends_with('/') || folders::USUAL.contains(&home)
 }
 
 /// `home` relative to `root`, provided that Markdown can be written there.

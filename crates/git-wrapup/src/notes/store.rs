@@ -22,6 +22,8 @@ use crate::{
 const VERSION: u32 = 1;
 /// GitHub takes no longer body for an issue.
 const MAX_BYTES: usize = 65_000;
+/// Every forge takes a title of this length.
+const MAX_TITLE_CHARS: usize = 200;
 
 pub fn folder(repo: &Repo) -> PathBuf {
     repo.state_dir().join("notes")
@@ -37,8 +39,18 @@ pub fn read(path: &Path) -> Result<Note> {
     }
 }
 
-/// Keeps a note, and returns the id of its item. The same words again only change its home.
-pub fn add(repo: &Repo, kind: NoteKind, words: &str, home: Option<&str>) -> Result<Id> {
+/// Keeps a note, and returns the id of its item. The same words again only change its home and title.
+pub fn add(
+    repo: &Repo,
+    kind: NoteKind,
+    words: &str,
+    home: Option<&str>,
+    title: Option<&str>,
+) -> Result<Id> {
+    let title = title.map(|title| text::line(title.trim()).into_owned());
+    if title.as_ref().is_some_and(|it| !(1..=MAX_TITLE_CHARS).contains(&it.chars().count())) {
+        return Err(Error::new(format!("a title has from 1 to {MAX_TITLE_CHARS} characters")));
+    }
     if words.len() > MAX_BYTES {
         return Err(Error::new(format!("a note can have {MAX_BYTES} bytes at most"))
             .hint("put the details in a file, and name that"));
@@ -54,17 +66,23 @@ pub fn add(repo: &Repo, kind: NoteKind, words: &str, home: Option<&str>) -> Resu
     let home = home.map(Path::new).map(|home| home.strip_prefix(repo.root()).unwrap_or(home));
     let home = home.map(|home| home.display().to_string());
     let session = mark_asked(repo, kind)?;
-    let mut note = Note { version: VERSION, kind, text, home, session, at: Timestamp::now() };
+    let mut note =
+        Note { version: VERSION, kind, text, home, title, session, at: Timestamp::now() };
 
     let (slug, folder) = (note.name(), folder(repo));
     stored::private_dir(&folder)?;
     // Choosing a free name and taking it must be one step, as agents run commands side by side.
     let _lock = FileLock::take(&folder.join("lock"), Duration::MAX, || {})?;
-    for name in std::iter::once(slug.clone()).chain((2..).map(|n| format!("{slug}-{n}"))) {
+    // A new title does not make a second note of the same words.
+    let files = fs::read_dir(&folder).into_iter().flatten().flatten().map(|file| file.path());
+    let mut same =
+        files.filter(|it| read(it).is_ok_and(|it| it.kind == kind && it.text == note.text));
+    let same = same.next().and_then(|it| Some(it.file_stem()?.to_str()?.to_owned()));
+    for name in same.into_iter().chain([slug.clone()]).chain((2..).map(|n| format!("{slug}-{n}"))) {
         let path = folder.join(format!("{name}.json"));
         match read(&path) {
             Ok(same) if same.kind == kind && same.text == note.text => {
-                note.home = note.home.or(same.home)
+                (note.home, note.title) = (note.home.or(same.home), note.title.or(same.title))
             }
             _ if path.exists() => continue,
             _ => {}

@@ -53,9 +53,10 @@ pub fn observe(Input { repo, basis, .. }: &Input) -> Box<dyn Facts> {
     notes.sort_by_key(|(note, _)| note.at);
     let root = lasting_worktree(repo, basis.local);
     let mut homes = root.map(Homes::new);
+    let mut filed = 0;
     for (note, path) in notes {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let proposal = propose(repo, &note, &path, root.zip(homes.as_mut()));
+        let proposal = propose(repo, &note, &path, root.zip(homes.as_mut()), &mut filed);
         facts.found.push(PendingNote { name, path, note, proposal });
     }
     facts
@@ -69,11 +70,13 @@ fn lasting_worktree<'a>(repo: &'a Repo, local: &'a Local) -> Option<&'a Path> {
     repo.work_dir.as_deref().filter(|_| !has_landed).or(main).or(repo.work_dir.as_deref())
 }
 
+/// `filed` counts the findings that are to be filed before this note.
 fn propose(
     repo: &Repo,
     note: &Note,
     path: &Path,
     homes: Option<(&Path, &mut Homes)>,
+    filed: &mut u32,
 ) -> Result<(String, Proposal)> {
     let to_tracker = |write: TrackerAction, title| {
         let action =
@@ -81,7 +84,8 @@ fn propose(
         Proposal { action: action.into(), ..write.proposal() }
     };
     if note.kind == NoteKind::Finding && note.home.is_none() {
-        let write = drafts::follow_up(repo, &note.title(), &note.text)?;
+        let write = drafts::follow_up(repo, &note.title(), &note.text, *filed)?;
+        *filed += 1;
         return Ok(("the tracker".into(), to_tracker(write, Some(note.title()))));
     }
     let (root, homes) = homes
@@ -97,7 +101,11 @@ fn propose(
     };
     let relative = file.strip_prefix(root).ok().filter(|_| root == repo.root());
     let shown = relative.unwrap_or(&file).display().to_string();
-    let summary = format!("{} {shown}", if is_whole_file { "write it as" } else { "add it to" });
+    let summary = format!(
+        "{} {shown} in {}",
+        if is_whole_file { "write it as" } else { "add it to" },
+        repo.name()
+    );
     let preview = Some(text.clone());
     let writing =
         SessionAction::Write(Writing { note: path.to_owned(), file, text, is_whole_file });

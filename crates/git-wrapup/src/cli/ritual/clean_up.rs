@@ -77,7 +77,8 @@ fn note(repo: &Repo, kind: NoteKind) -> Asked<bool> {
     };
     let Some(words) = next_action::own_words(question)? else { return Ok(false) };
     let added = written::noting(|list| {
-        git_wrapup::notes::add(repo, kind, &words, None).inspect(|id| list.push(id.to_string()))
+        git_wrapup::notes::add(repo, kind, &words, None, None)
+            .inspect(|id| list.push(id.to_string()))
     });
     Ok(added.inspect(|id| output::say(wrapped("Noted as ", &id.to_string()))).is_some())
 }

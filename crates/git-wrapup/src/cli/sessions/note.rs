@@ -14,8 +14,11 @@ pub struct Args {
     /// A file or ADR folder, from the top of the repository, or a ticket such as '#12'
     #[arg(long, value_name = "WHERE")]
     home: Option<String>,
+    /// The title of its record or issue; by default its first sentence
+    #[arg(long)]
+    title: Option<String>,
     /// There is none of this kind, so the survey need not call it "not checked"
-    #[arg(long, conflicts_with_all = ["text", "home"])]
+    #[arg(long, conflicts_with_all = ["text", "home", "title"])]
     none: bool,
 }
 
@@ -26,7 +29,13 @@ pub fn run(args: Args) -> Result<()> {
         output::say(format_args!("Noted that there is no {}.", kind.item()));
         return Ok(());
     };
-    let id = output::one_line(notes::add(&repo, kind, &words, args.home.as_deref())?);
+    let id = output::one_line(notes::add(
+        &repo,
+        kind,
+        &words,
+        args.home.as_deref(),
+        args.title.as_deref(),
+    )?);
     if coda::secret::question(&words).is_some() {
         let dismissal = format!("`git wrapup discard {}` dismisses it", text::shell_word(&id));
         output::warn(format!("the note holds something shaped like a token or key; {dismissal}"));

@@ -13,8 +13,7 @@ impl DeleteRemoteBranch {
     fn swap(&self, repo: &Repo, old: &str, new: &str) -> Result<()> {
         let name = format!("refs/heads/{}", self.name);
         let lease = format!("--force-with-lease={name}:{old}");
-        let push = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--"];
-        let push = repo.git().args(push).args([&self.remote, &format!("{new}:{name}")]);
+        let push = network::push(repo).args([&lease, "--", &self.remote, &format!("{new}:{name}")]);
         network::run(repo, push).map(drop)
     }
 }

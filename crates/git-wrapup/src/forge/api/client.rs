@@ -21,6 +21,7 @@ use crate::{
 };
 
 const SET_UP: &str = "cannot set up HTTP";
+pub const CONNECTIONS: usize = 8;
 
 /// It is never dropped, which would wait for a name lookup that hangs and cannot be cancelled.
 static RUNTIME: LazyLock<Result<Runtime>> =
@@ -33,6 +34,8 @@ pub struct Client {
     deadline: Mutex<Option<Instant>>,
     /// A refusal that any further request would only make worse.
     halted: OnceLock<Error>,
+    /// Searches have a rate limit of their own.
+    searches_halted: OnceLock<Error>,
     http: reqwest::Client,
 }
 
@@ -40,6 +43,7 @@ struct Response {
     status: StatusCode,
     headers: HeaderMap,
     body: String,
+    is_search: bool,
 }
 
 impl Response {
@@ -69,6 +73,7 @@ pub struct ServerError {
     pub r#type: String,
     /// The names and indices that lead to the field that failed.
     path: Vec<Value>,
+    #[serde(alias = "error_description")]
     message: Option<String>,
 }
 
@@ -76,6 +81,17 @@ impl ServerError {
     /// The `nth` step of its path, if that is a name.
     pub fn step(&self, nth: usize) -> Option<&str> {
         self.path.get(nth)?.as_str()
+    }
+
+    /// Whether the field that failed is `name`, or inside it.
+    pub fn is_in(&self, name: &str) -> bool {
+        self.path.iter().any(|step| step == name)
+    }
+
+    /// GitHub says so of a query that took too long or too much.
+    pub fn is_overload(&self) -> bool {
+        let is_timeout = self.message.as_ref().is_some_and(|it| it.contains("timeout"));
+        self.r#type == "RESOURCE_LIMITS_EXCEEDED" || is_timeout && self.path.is_empty()
     }
 }
 
@@ -91,7 +107,8 @@ impl Client {
             builder = builder.no_proxy().tls_certs_only([]);
         }
         let (site, http) = (site.clone(), builder.build().context(SET_UP)?);
-        Ok(Self { site, token, timeout, deadline: Mutex::default(), halted: OnceLock::new(), http })
+        let (deadline, halted, searches_halted) = Default::default();
+        Ok(Self { site, token, timeout, deadline, halted, searches_halted, http })
     }
 
     /// Sets the deadline of all further requests to `time` from now.
@@ -103,7 +120,9 @@ impl Client {
     pub fn root(&self, slug: &str) -> String {
         match self.site.kind {
             ForgeKind::GitLab => format!("/v4/projects/{}", escaped(slug)),
-            _ => format!("/v1/repos/{slug}"),
+            ForgeKind::Gitea => format!("/v1/repos/{slug}"),
+            ForgeKind::GitHub if self.site.api().ends_with("/api") => format!("/v3/repos/{slug}"),
+            ForgeKind::GitHub => format!("/repos/{slug}"),
         }
     }
 
@@ -128,7 +147,8 @@ impl Client {
     pub fn explain(&self, error: &ServerError) -> Error {
         let said = self.server_error(error.message.as_deref().unwrap_or_default());
         match &*error.r#type {
-            "RATE_LIMITED" | "RATE_LIMIT" => self.rate_limited(None),
+            _ if error.is_overload() => said.of_kind(ErrorKind::Overloaded),
+            "RATE_LIMITED" | "RATE_LIMIT" => self.rate_limited(None, !error.path.is_empty()),
             "NOT_FOUND" => said.hint(self.access_hint()),
             "FORBIDDEN" | "INSUFFICIENT_SCOPES" => said.hint(self.scopes_hint()),
             _ => said,
@@ -143,6 +163,11 @@ impl Client {
         self.write(Method::POST, path, body)
     }
 
+    /// As [`Self::post`], and returns what was made.
+    pub fn create<T: DeserializeOwned>(&self, path: &str, body: Value) -> Result<T> {
+        self.accept(self.request(Method::POST, path, Some(body))?)
+    }
+
     pub fn delete(&self, path: &str) -> Result<()> {
         self.accept::<Value>(self.request(Method::DELETE, path, None)?).map(drop)
     }
@@ -155,6 +180,16 @@ impl Client {
     pub fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
         let reply = self.request(Method::GET, path, None)?;
         (reply.status != StatusCode::NOT_FOUND).then(|| self.accept(reply)).transpose()
+    }
+
+    /// Where `path` has moved to, if it has.
+    pub fn new_address(&self, path: &str) -> Result<Option<String>> {
+        let reply = self.request(Method::GET, path, None)?;
+        match reply.status.as_u16() {
+            300..400 => Ok(reply.header("location").map(str::to_owned)),
+            403 | 404 => Ok(None),
+            _ => self.accept::<Value>(reply).map(|_| None),
+        }
     }
 
     /// The first page of a list.
@@ -172,8 +207,9 @@ impl Client {
             let total = reply.header("x-total-count").and_then(|total| total.parse::<usize>().ok());
             let before = entries.len();
             entries.extend(self.accept::<List<T>>(reply)?.required()?);
-            let more = linked.or(total.map(|total| entries.len() < total)).unwrap_or(false);
-            if !more || entries.len() == before {
+            // GitLab removes what may not be seen after paging, so even an empty page may have a next.
+            let counted = total.map(|total| (before + 1..total).contains(&entries.len()));
+            if !linked.or(counted).unwrap_or(false) {
                 return Ok(Pages { entries, complete: true });
             }
         }
@@ -189,7 +225,10 @@ impl Client {
 
     /// A `path` that does not start with `/` is relative to the repository.
     fn request(&self, method: Method, path: &str, body: Option<Value>) -> Result<Response> {
-        if let Some(refusal) = self.halted.get() {
+        let is_search = path.starts_with("search?");
+        if let Some(refusal) =
+            self.halted.get().or(self.searches_halted.get().filter(|_| is_search))
+        {
             return Err(refusal.clone());
         }
         let deadline = *self.deadline.lock().expect("nothing panics with it");
@@ -208,7 +247,7 @@ impl Client {
         let exchange = async {
             let response = request.send().await?;
             let (status, headers) = (response.status(), response.headers().clone());
-            Ok(Response { status, headers, body: response.text().await? })
+            Ok(Response { status, headers, body: response.text().await?, is_search })
         };
         let runtime = RUNTIME.as_ref().map_err(Error::clone)?;
         let started = Instant::now();
@@ -248,6 +287,7 @@ impl Client {
             Ok(ServerError { message: Some(message), .. }) => self.server_error(&message),
             _ => Error::new(format!("{host} answered {status}")),
         };
+        let broke_down = || Error::new(format!("{host} answered {status}")).hint("try again later");
         Err(match status.as_u16() {
             204 => return self.decode(&Value::Null),
             200..300 => {
@@ -262,25 +302,26 @@ impl Client {
                 .hint("if the repository has moved, update the remote's URL"),
             401 => {
                 let rejected = format!("{host} rejected the token from {}", self.token.source);
-                self.halt(Error::new(rejected).hint("it may have expired: renew it"))
+                self.halted
+                    .get_or_init(|| Error::new(rejected).hint("it may have expired: renew it"))
+                    .clone()
             }
-            429 => self.rate_limited(wait),
-            403 if is_limited => self.rate_limited(wait),
+            429 => self.rate_limited(wait, reply.is_search),
+            403 if is_limited => self.rate_limited(wait, reply.is_search),
             403 => refusal().hint(self.scopes_hint()),
             404 => refusal().hint(self.access_hint()),
-            500.. => Error::new(format!("{host} answered {status}")).hint("try again later"),
+            502 | 504 => broke_down().of_kind(ErrorKind::Overloaded),
+            500.. => broke_down(),
             _ => refusal(),
         })
     }
 
-    fn rate_limited(&self, wait: Option<u64>) -> Error {
+    fn rate_limited(&self, wait: Option<u64>, is_search: bool) -> Error {
         let when = wait.map_or("later".into(), |seconds| format!("in {seconds} s"));
         let error = Error::new(format!("the rate limit of {} is used up", self.site.host()));
-        self.halt(error.hint(format!("try again {when}")))
-    }
-
-    fn halt(&self, error: Error) -> Error {
-        self.halted.get_or_init(|| error).clone()
+        let error = error.of_kind(ErrorKind::RateLimited).hint(format!("try again {when}"));
+        let halted = if is_search { &self.searches_halted } else { &self.halted };
+        halted.get_or_init(|| error).clone()
     }
 
     fn server_error(&self, message: &str) -> Error {
@@ -298,6 +339,13 @@ impl Client {
 
     fn scopes_hint(&self) -> String {
         let scopes = match self.site.kind {
+            ForgeKind::GitHub if self.token.secret().starts_with("github_pat_") => {
+                return format!(
+                    "the token from {} is fine-grained: give it this repository's contents, issues \
+                     and pull requests. Only another kind, as from `gh auth login`, can read checks",
+                    self.token.source
+                );
+            }
             ForgeKind::GitHub => "the scope repo",
             ForgeKind::Gitea => "the scopes read:user, read:repository and write:issue",
             ForgeKind::GitLab => "the scope api",
@@ -313,22 +361,8 @@ pub fn escaped(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-/// What to search for to find links to a branch. A name that is one plain word would match too much
-/// by itself, and is looked for after each of `views`.
-pub fn search_terms(name: &str, views: &[&str]) -> Vec<String> {
-    let in_url = name.split('/').map(escaped).collect::<Vec<_>>().join("/");
-    if name.chars().all(|c| c.is_ascii_alphanumeric()) {
-        views.iter().map(|view| format!("{view}/{name}")).collect()
-    } else if in_url == name {
-        vec![in_url]
-    } else {
-        vec![name.replace('"', " "), in_url]
-    }
-}
-
 /// Runs jobs that wait on the network, on threads that the landing proof does not need.
 pub fn in_parallel<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) -> R + Sync) -> IntoIter<R> {
-    const CONNECTIONS: usize = 8;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.len().clamp(1, CONNECTIONS));
     let pool = pool.build().expect("threads can be started");
     pool.install(|| jobs.into_par_iter().with_max_len(1).map(&run).collect::<Vec<_>>()).into_iter()

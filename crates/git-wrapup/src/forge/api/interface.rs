@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use coda::{Result, git::ObjectId};
+use coda::{Error, Result, git::ObjectId};
 
 use crate::{
     forge::model::{Check, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
@@ -12,7 +12,7 @@ use crate::{
 /// Each question costs the same however many issues a repository has.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Question {
-    /// The default branch, and what the repository is a fork of.
+    /// Its present name, its default branch, and what the repository is a fork of.
     Repository,
     MyOpenPulls,
     MyLatestPulls,
@@ -29,8 +29,9 @@ pub enum Question {
     /// A ticket or a pull request. Where they share their numbers, `Issue` finds either.
     About(Key),
     Guard(Hosted),
-    /// Text that may link to branches of these names.
-    Search(Vec<String>, Among),
+    Search(Search),
+    /// Whether this slug leads to the repository, as a former name does.
+    IsAlias(String),
     /// The text that was written last, which a search index may not have yet.
     LatestText,
     Comments(Key),
@@ -38,12 +39,36 @@ pub enum Question {
     More(Box<Question>, String),
 }
 
-/// Where a search looks. A search of issues is followed by one of pull requests.
+/// A search for text that may link to some branches. Their links are known once all searches for
+/// them have been answered, with the narrower ones that those raise.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Search {
+    pub branches: Vec<Hosted>,
+    /// A text is found if it has any of these.
+    pub terms: Vec<String>,
+    pub among: Among,
+    pub width: Width,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Among {
     All,
     Issues,
     Pulls,
+    Comments,
+}
+
+/// What a search's terms are. One with too many hits gives way to narrower ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Width {
+    /// The repository's address.
+    Repository,
+    /// The address of a view of the repository, such as `blob`.
+    View,
+    /// The branches' names.
+    Name,
+    /// A branch's name in a view. Nothing is narrower.
+    NameInView,
 }
 
 impl Question {
@@ -62,7 +87,7 @@ impl Question {
             Self::Progress(_) | Self::Checks(_) => "checks",
             Self::About(_) => "issues",
             Self::Guard(_) => "branch protection",
-            Self::Search(..) | Self::LatestText | Self::Comments(_) => "links",
+            Self::Search(_) | Self::IsAlias(_) | Self::LatestText | Self::Comments(_) => "links",
             Self::More(first, _) => first.topic(),
         }
     }
@@ -74,6 +99,8 @@ pub enum Fact {
         default_branch: String,
         fork_of: Option<String>,
     },
+    /// A slug under which links reach the repository.
+    Alias(String),
     Pull(Pull),
     Commits(u64, Vec<ObjectId>),
     Progress(u64, Progress),
@@ -84,8 +111,8 @@ pub enum Fact {
     /// A tag, and its commit.
     Tag(String, ObjectId),
     Guard(Hosted, Guard),
-    /// The search for these branch names came to its end.
-    Searched(Vec<String>),
+    /// A part of the answer that is missing, and why.
+    Failed(Question, Error),
     /// A further question, which completes the answer.
     Ask(Question),
 }
@@ -96,13 +123,9 @@ pub trait Forge: Tracker + Send {
     /// Answers each question, or says why not, within `time`.
     fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer>;
 
-    /// The searches for these branch names, from the first, as far as the rate limit allows.
-    fn searches(&self, names: &[String]) -> Vec<Question>;
-
-    /// Whether many questions share a request, so that it pays to ask early what may not be needed.
-    fn batches(&self) -> bool {
-        false
-    }
+    /// The searches for links to these branches, from the first, as far as a survey's share of the
+    /// rate limit goes.
+    fn searches(&self, branches: &[Hosted]) -> Vec<Search>;
 }
 
 /// One write to a ticket.

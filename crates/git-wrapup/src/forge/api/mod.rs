@@ -8,6 +8,7 @@ mod interface;
 mod markdown;
 mod reply;
 mod rest;
+mod terms;
 
 use std::time::Duration;
 
@@ -35,7 +36,7 @@ pub fn connect(repo: &Repo, site: &Site) -> Result<Box<dyn Forge>> {
 pub fn connect_with(repo: &Repo, site: &Site, token: Token) -> Result<Box<dyn Forge>> {
     let client = client::Client::new(site, token, timeout(repo)?)?;
     Ok(match site.kind {
-        ForgeKind::GitHub => Box::new(github::GitHub { client }),
+        ForgeKind::GitHub => Box::new(github::GitHub::new(client)),
         ForgeKind::Gitea => Box::new(gitea::Gitea::new(client)),
         ForgeKind::GitLab => Box::new(gitlab::GitLab { rest: rest::Rest::new(client, "/v4/user") }),
     })

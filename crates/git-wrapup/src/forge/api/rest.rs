@@ -29,6 +29,7 @@ pub struct Repository {
     parent: Option<Box<Repository>>,
     pub has_releases: Option<bool>,
     pub has_pull_requests: Option<bool>,
+    pub issues_enabled: Option<bool>,
 }
 
 /// An issue, a pull request or a comment.
@@ -116,6 +117,7 @@ pub struct Commit {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Branch {
+    pub name: String,
     pub protected: bool,
     pub required_approvals: i64,
     pub user_can_merge: Option<bool>,
@@ -144,10 +146,21 @@ impl Rest {
         once(&self.repository, || self.get(""))
     }
 
-    pub fn repository_fact(&self) -> Result<Fact> {
-        let Repository { default_branch, parent, .. } = self.repository()?;
+    pub fn repository_facts(&self) -> Result<Vec<Fact>> {
+        let Repository { default_branch, parent, full_name, .. } = self.repository()?;
         let fork_of = parent.as_ref().and_then(|parent| parent.full_name.clone());
-        Ok(Fact::Repository { default_branch: default_branch.clone(), fork_of })
+        let fact = Fact::Repository { default_branch: default_branch.clone(), fork_of };
+        Ok([fact].into_iter().chain(full_name.clone().map(Fact::Alias)).collect())
+    }
+
+    /// A former name redirects to the present one, or on GitLab to the project's id.
+    pub fn alias(&self, slug: &str) -> Result<Vec<Fact>> {
+        let Some(address) = self.new_address(&self.root(slug))? else { return Ok(Vec::new()) };
+        let id = self.repository()?.id.unwrap_or_default().to_string();
+        let ends = [id, escaped(&self.site.slug), self.site.slug.clone()];
+        let address = address.trim_end_matches('/').to_lowercase();
+        let is_here = ends.iter().any(|end| address.ends_with(&format!("/{}", end.to_lowercase())));
+        Ok(Vec::from_iter(is_here.then(|| Fact::Alias(slug.into()))))
     }
 
     pub fn releases(&self, query: &str, tags_path: &str) -> Result<Vec<Fact>> {

@@ -41,6 +41,23 @@ pub fn to_branches(text: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) ->
     links.unique_by(|link| link.url.clone()).collect()
 }
 
+/// The repositories on the server of `site` that `text` links into.
+pub fn repositories<'a>(text: &'a str, site: &Site) -> impl Iterator<Item = &'a str> {
+    urls(text).filter_map(move |span| {
+        let path =
+            text[span].split_once("://")?.1.strip_prefix(site.server())?.strip_prefix('/')?;
+        let end = match site.kind {
+            ForgeKind::GitLab => path.find("/-/")?,
+            _ => path.match_indices('/').nth(1)?.0,
+        };
+        let is_plain = |segment: &str| {
+            segment.contains(|c| c != '.')
+                && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        Some(&path[..end]).filter(|slug| slug.split('/').all(is_plain))
+    })
+}
+
 /// `text` with each URL that is the first of a pair changed for the second.
 pub fn rewrite(text: &str, pairs: &[(String, String)]) -> String {
     let (mut rewritten, mut done) = (String::new(), 0);
@@ -73,7 +90,7 @@ fn urls(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn link(url: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Option<Link> {
+fn link<'a>(url: &'a str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Option<Link> {
     let path = url.split(['?', '#']).next()?;
     let bare = path.split_once("://").map_or(path, |(_, rest)| rest.trim_start_matches("www."));
     let (server, slug) = (site.server(), &site.slug);
@@ -90,28 +107,45 @@ fn link(url: &str, site: &Site, is_wanted: impl Fn(&str) -> bool) -> Option<Link
             page.trim_start_matches("-/").split_once('/')?
         }
     };
-    // `replaced` is `rest` with whatever says that a branch's name follows.
-    let (replaced, rest, prefix) = match (site.kind, view) {
-        (_, "compare") => rest.rsplit("..").next().map(|head| (head, head, ""))?,
-        (ForgeKind::Gitea, "src" | "raw" | "media" | "blame" | "commits") => {
-            (rest, rest.strip_prefix("branch/")?, "commit/")
-        }
-        (ForgeKind::GitHub | ForgeKind::GitLab, "tree" | "blob" | "raw" | "blame" | "commits") => {
-            (rest, rest.strip_prefix("refs/heads/").unwrap_or(rest), "")
-        }
-        _ => return None,
-    };
     let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let ends = rest.match_indices('/').map(|(end, _)| end).take(32).chain([rest.len()]);
-    let (end, branch) =
-        ends.map(|end| (end, decoded(&rest[..end]))).find(|(_, name)| is_wanted(name))?;
-    Some(Link {
-        url: url.to_owned(),
-        branch,
-        path: decoded(rest[end..].trim_matches('/')),
-        is_history: view == "compare" || view == "commits",
-        name: (path.len() - replaced.len()..path.len() - rest.len() + end, prefix),
-    })
+    // `at` is where `rest` begins in `url`, and the name `skipped` bytes later.
+    let named = |at: usize, skipped: usize, rest: &'a str, prefix| {
+        let rest = &rest[skipped..];
+        let ends = rest.match_indices('/').map(|(end, _)| end).take(32).chain([rest.len()]);
+        let (end, branch) =
+            ends.map(|end| (end, decoded(&rest[..end]))).find(|(_, name)| is_wanted(name))?;
+        let is_history = view == "compare" || view == "commits";
+        // What follows the name of GitLab's archive is the file to save it as.
+        let path =
+            if view == "archive" { String::new() } else { decoded(rest[end..].trim_matches('/')) };
+        Some(Link {
+            url: url.to_owned(),
+            branch,
+            path,
+            is_history,
+            name: (at..at + skipped + end, prefix),
+        })
+    };
+    let at = path.len() - rest.len();
+    let skipping = |start: &str| if rest.starts_with(start) { start.len() } else { 0 };
+    match (site.kind, view) {
+        (_, "compare") => {
+            let (base, head) = rest.rsplit_once("..").unwrap_or(("", rest));
+            let head = named(path.len() - head.len(), 0, head, "");
+            head.or_else(|| named(at, 0, base.trim_end_matches('.'), ""))
+        }
+        (_, "archive") => {
+            let name = [".zip", ".tar.gz"].iter().find_map(|ending| rest.strip_suffix(ending))?;
+            named(at, skipping("refs/heads/").min(name.len()), name, "")
+        }
+        (ForgeKind::Gitea, "src" | "raw" | "media" | "blame" | "commits") => {
+            named(at, skipping("branch/"), rest, "commit/")
+        }
+        (_, "tree" | "blob" | "raw" | "blame" | "edit" | "commits") => {
+            named(at, skipping("refs/heads/"), rest, "")
+        }
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! What people's text says: which tickets it refers to, which branches it links to, what it awaits.
 
 pub mod links;
+pub mod quick_actions;
 pub mod references;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};

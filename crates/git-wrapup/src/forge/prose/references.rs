@@ -5,7 +5,10 @@ use regex::regex;
 
 use super::own_words;
 use crate::{
-    forge::address::{self, Address},
+    forge::{
+        address::{self, Address},
+        ticket_name,
+    },
     model::tracker::{ForgeKind, Key, Site},
 };
 
@@ -30,15 +33,22 @@ fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Refe
     // Every reference has a digit, and text without one compiles no regex.
     for line in words.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit())) {
         let (mut closing, mut before) = (false, String::new());
-        for raw in line.split(|c: char| c.is_whitespace() || ",;()[]".contains(c)) {
+        for raw in line.split(|c: char| c.is_whitespace() || ",;()[]，、；（）「」。".contains(c))
+        {
             let word = raw.trim_start_matches(['"', '\'', '“']);
             let word = word.trim_end_matches(|c: char| !c.is_alphanumeric());
-            let lower = word.to_lowercase();
+            let lower = word.to_lowercase().replace('’', "'");
             // `Fixes:#12` and `Fixes#12` have no space.
             let is_verb = |verb: &str| is_closing(&verb.trim_end_matches(':').to_lowercase());
             let joined = word.find('#').filter(|at| is_verb(&word[..*at]));
             if let Some(to) = recognise(&word[joined.unwrap_or(0)..], &before) {
                 found.push(Reference { to, closes: closing || joined.is_some() });
+            } else if !word.is_ascii() {
+                found.extend(
+                    embedded(word, |it| recognise(it, &before))
+                        .map(|to| Reference { to, closes: closing }),
+                );
+                closing = false;
             } else if !BETWEEN.contains(&&*lower) {
                 closing = is_closing(&lower) && !HEDGING.contains(&&*before);
             }
@@ -49,6 +59,21 @@ fn scan<T>(words: &str, recognise: impl Fn(&str, &str) -> Option<T>) -> Vec<Refe
         }
     }
     found
+}
+
+/// The references inside a run of text in a script that has no spaces.
+fn embedded<T>(text: &str, recognise: impl Fn(&str) -> Option<T>) -> impl Iterator<Item = T> {
+    /// No file has a longer name.
+    const MAX_NAME_BYTES: usize = 255;
+    let runs = text
+        .split(|c: char| !c.is_ascii())
+        .filter(|run| run.contains(|c: char| c.is_ascii_digit()));
+    runs.filter_map(move |run| {
+        // A ticket's name may go on in that script.
+        let rest = &text[coda::text::span_in(text, run).start..];
+        recognise(run.trim_end_matches(|c: char| !c.is_alphanumeric()))
+            .or_else(|| recognise(&rest[..rest.floor_char_boundary(MAX_NAME_BYTES)]))
+    })
 }
 
 fn on_site(site: &Site, word: &str) -> Option<Key> {
@@ -116,6 +141,8 @@ struct File {
     key: Key,
     feature: String,
     stem: String,
+    /// The stem up to the end of its number: `01`, or `issue-0002`.
+    label: String,
     number: Option<u32>,
 }
 
@@ -124,9 +151,12 @@ impl Files {
         let file = |key: &Key| {
             let Key::File(path) = key else { return None };
             let path = path.to_lowercase();
-            let (_, feature, _, name) = path.split('/').collect_tuple()?;
-            let (feature, stem) = (feature.to_owned(), name.trim_end_matches(".md").to_owned());
-            Some(File { key: key.clone(), feature, number: leading_number(name), stem })
+            let (folder, name) = path.rsplit_once('/')?;
+            let (feature, stem) =
+                (ticket_name::feature(folder).into(), name.trim_end_matches(".md").into());
+            let (prefix, digits) = ticket_name::number(name)?;
+            let label = format!("{prefix}{digits}");
+            Some(File { key: key.clone(), feature, number: digits.parse().ok(), stem, label })
         };
         Self(keys.filter_map(file).collect())
     }
@@ -143,15 +173,20 @@ impl Files {
         scan(&text, |word, before| {
             let word = word.trim_end_matches(".md");
             let (folder, name) = word.rsplit_once(['/', '#']).unwrap_or(("", word));
-            let number = leading_number(name)?;
-            let feature = folder.trim_end_matches("/issues").rsplit('/').next().unwrap_or_default();
+            let number = ticket_name::number(name)?.1.parse().ok();
+            let feature = ticket_name::feature(folder);
             let is_number = name.parse::<u32>().is_ok();
             let is_bare =
                 numbers && (word.starts_with('#') || ["ticket", "issue"].contains(&before));
-            let has_folder = folder.ends_with("/issues");
+            let has_folder = folder.rsplit_once('/').is_some_and(|it| ticket_name::is_holder(it.1));
             let any_feature = if is_number { feature.is_empty() && is_bare } else { !has_folder };
             let fits = |it: &&File| {
-                let is_named = if is_number { it.number == Some(number) } else { it.stem == name };
+                // In a script without spaces, the sentence goes on right after the name.
+                let after = name.strip_prefix(&it.stem).map(|rest| rest.trim_start_matches(".md"));
+                let has_stem =
+                    after.is_some_and(|rest| !rest.starts_with(|c: char| c < '\u{1100}'));
+                let is_named =
+                    if is_number { it.number == number } else { has_stem || it.label == name };
                 is_named && (any_feature || it.feature == feature)
             };
             let mut fitting: Vec<_> = self.0.iter().filter(fits).collect();
@@ -162,10 +197,6 @@ impl Files {
             if let [only] = fitting[..] { Some(only.key.clone()) } else { None }
         })
     }
-}
-
-fn leading_number(name: &str) -> Option<u32> {
-    name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]
@@ -189,6 +220,7 @@ mod tests {
             ("**Fixes:** o/r#1 (other/r#2)\r\n\r\nfixes:#3", "closes #1, closes #3"),
             ("Does not fix #1; partially fixes GH-2", "#1, #2"),
             ("Fix the retry (#7)", "#7"),
+            ("见#7和#8。Doesn’t fix #9", "#7, #8, #9"),
             ("- Closes #1\n  - 2 new tests\n- Fixes #3<br>4 more", "closes #1, closes #3"),
             (
                 "Resolves [#9](https://forge.test/o/r/issues/5), [#6](https://forge.test/x/y/issues/6)",

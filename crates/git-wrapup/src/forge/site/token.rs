@@ -1,7 +1,7 @@
 //! Finds the token that is meant for a host, and none that is meant for another.
 
 use std::{
-    io,
+    io::Write,
     process::{Command, Stdio},
     sync::mpsc,
     time::Duration,
@@ -76,11 +76,13 @@ fn is_set_locally(repo: &Repo, site: &Site) -> bool {
 
 /// The token that `gh` or `glab` has stored for this host, or why there is none.
 fn logged_in(site: &Site, timeout: Duration) -> Result<(&'static str, String), ErrorKind> {
+    let host = site.host();
     let (source, program, args): (_, _, &[&str]) = match site.kind {
-        ForgeKind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname"]),
-        // For a host that it does not know, glab would give its default token.
-        ForgeKind::GitLab if site.kind.tool_knows(site.host()) => {
-            ("`glab config get token`", "glab", &["config", "get", "token", "--host"])
+        ForgeKind::GitHub => ("`gh auth token`", "gh", &["auth", "token", "--hostname", host]),
+        // Only as git's helper does glab renew a browser login. For a host that it does not know,
+        // it would give its default token.
+        ForgeKind::GitLab if site.kind.tool_knows(host) => {
+            ("glab's login", "glab", &["auth", "git-credential", "get"])
         }
         _ => return Err(ErrorKind::Absent),
     };
@@ -89,16 +91,21 @@ fn logged_in(site: &Site, timeout: Duration) -> Result<(&'static str, String), E
     for name in site.kind.token_variables().iter().chain(&GITHUB_COM).chain(&["OAUTH_TOKEN"]) {
         command.env_remove(name);
     }
-    command.args(args).arg(site.host()).stdin(Stdio::null()).stderr(Stdio::null());
+    command.args(args).stdin(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.stdout(Stdio::piped()).spawn().map_err(|_| ErrorKind::Absent)?;
-    let stdout = child.stdout.take().expect("it is piped");
-    let (sender, printed) = mpsc::channel();
-    std::thread::spawn(move || sender.send(io::read_to_string(stdout).unwrap_or_default()));
+    _ = write!(child.stdin.take().expect("it is piped"), "protocol=https\nhost={host}\n\n");
+    let (sender, finished) = mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait_with_output()));
     // A locked keyring can keep it waiting for ever. There may then be a token, so it is not absent.
-    let printed = printed.recv_timeout(timeout).inspect_err(|_| _ = child.kill());
-    let succeeded = child.wait().is_ok_and(|status| status.success());
-    let text = printed.map_err(|_| ErrorKind::Timeout)?;
-    (succeeded && !text.trim().is_empty()).then_some((source, text)).ok_or(ErrorKind::Absent)
+    // The program is not killed: one that is renewing a login could lose it.
+    let output = finished.recv_timeout(timeout).map_err(|_| ErrorKind::Timeout)?;
+    let output = output.ok().filter(|it| it.status.success()).ok_or(ErrorKind::Absent)?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let token = match site.kind {
+        ForgeKind::GitLab => printed.lines().find_map(|line| line.strip_prefix("password=")),
+        _ => Some(&*printed),
+    };
+    token.filter(|it| !it.trim().is_empty()).map(|it| (source, it.into())).ok_or(ErrorKind::Absent)
 }
 
 fn missing(site: &Site) -> Error {

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use coda::{Error, git::ObjectId};
+use itertools::Itertools;
 
 use crate::{
     forge::{
         api::{Answer, Fact, Question},
-        model::{Check, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
+        model::{Check, CheckResult, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
     },
     model::tracker::{Key, Place},
 };
@@ -19,13 +20,14 @@ pub struct Answers {
     pub pulls: BTreeMap<u64, Pull>,
     pub commits: BTreeMap<u64, Vec<ObjectId>>,
     pub progress: BTreeMap<u64, Progress>,
-    pub checks: BTreeMap<ObjectId, Vec<Check>>,
+    checks: BTreeMap<ObjectId, Vec<Check>>,
     pub tickets: BTreeMap<Key, Ticket>,
     pub texts: BTreeMap<Place, Text>,
     pub releases: Vec<Release>,
     pub tags: BTreeMap<String, ObjectId>,
     pub guards: BTreeMap<Hosted, Guard>,
-    searched: BTreeSet<String>,
+    /// The slugs under which links reach the repository.
+    pub aliases: BTreeSet<String>,
     pub asked: BTreeSet<Question>,
     /// Questions that answers have raised.
     pub raised: Vec<Question>,
@@ -63,7 +65,8 @@ impl Answers {
             Fact::Release(release) => self.releases.push(release),
             Fact::Tag(name, commit) => drop(self.tags.insert(name, commit)),
             Fact::Guard(branch, guard) => drop(self.guards.insert(branch, guard)),
-            Fact::Searched(names) => self.searched.extend(names),
+            Fact::Alias(slug) => drop(self.aliases.insert(slug)),
+            Fact::Failed(question, error) => self.failed.push((question, error)),
             Fact::Ask(question) => self.raised.push(question),
         }
     }
@@ -77,9 +80,29 @@ impl Answers {
         !self.failed.iter().any(|(question, _)| is_relevant(question.first()))
     }
 
-    /// Whether all text that could link to the branch `name` has been read.
-    pub fn knows_links_to(&self, name: &str) -> bool {
-        let reads_text = |it: &Question| matches!(it, Question::LatestText | Question::Comments(_));
-        self.searched.contains(name) && self.none_failed(reads_text)
+    /// The newest run of each check on `commit`, unless that was cancelled.
+    pub fn checks(&self, commit: ObjectId) -> Vec<&Check> {
+        let runs = self.checks.get(&commit).into_iter().flatten();
+        let by_check = runs.clone().into_grouping_map_by(|run| (&run.name, &run.workflow));
+        let newest = by_check.max_by_key(|_, run| run.order);
+        let checks = runs.map(|run| (&run.name, &run.workflow)).unique().map(|it| newest[&it]);
+        checks.filter(|run| run.result != CheckResult::NotRun).collect()
+    }
+
+    /// The branches for which all text that could link to them has been read.
+    pub fn searched(&self) -> BTreeSet<Hosted> {
+        fn branches(question: &Question) -> &[Hosted] {
+            if let Question::Search(search) = question.first() { &search.branches } else { &[] }
+        }
+        let failed: BTreeSet<_> = self.failed.iter().flat_map(|(it, _)| branches(it)).collect();
+        let asked = self.asked.iter().flat_map(branches).filter(|it| !failed.contains(it));
+        if self.has_read_new_text() { asked.cloned().collect() } else { BTreeSet::new() }
+    }
+
+    /// Whether the questions about links that concern every branch were answered.
+    pub fn has_read_new_text(&self) -> bool {
+        use Question::{Comments, IsAlias, LatestText};
+        self.asked.contains(&LatestText)
+            && self.none_failed(|it| matches!(it, LatestText | Comments(_) | IsAlias(_)))
     }
 }

@@ -42,6 +42,10 @@ pub struct ForgeFacts {
     pub arrivals: BTreeMap<u64, Arrival>,
     pub work: Vec<Contribution>,
     pub links: Vec<Linked>,
+    /// The branches to which all links are known.
+    pub searched: BTreeSet<Hosted>,
+    /// The repository is a fork, and its branches may have pull requests in its parent, which was not asked.
+    pub is_lone_fork: bool,
     /// The first release that holds a commit.
     pub released: BTreeMap<ObjectId, String>,
     pub tags: Vec<Tag>,

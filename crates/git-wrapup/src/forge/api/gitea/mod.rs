@@ -9,10 +9,11 @@ use coda::{Result, git::ObjectId};
 
 use self::replies::{PullRequest, Ref, Status, Statuses};
 use super::{
-    client::{Client, Pages, escaped, in_parallel, search_terms},
-    interface::{Among, Answer, Fact, Forge, Question},
+    client::{Client, Pages, escaped, in_parallel},
+    interface::{Among, Answer, Fact, Forge, Question, Search, Width},
     reply::{self, List},
     rest::{Post, Rest, numbers, once},
+    terms,
 };
 use crate::{
     forge::{
@@ -25,23 +26,31 @@ use crate::{
 const ISSUES: &str = "issues?state=all&limit=50";
 const OPEN_PAGES: usize = 6;
 const CLOSED_PAGES: usize = 2;
+const MAX_SEARCHES: usize = 200;
+/// Each hit costs a request for its comments, so a name with more is searched for in links only.
+const MAX_HITS_BY_NAME: usize = 20;
+const VIEWS: [&str; 8] = ["branch", "src", "raw", "media", "tree", "commits", "compare", "archive"];
 
 pub struct Gitea {
     rest: Rest,
     /// There is no filter by head, so the open and the latest closed pull requests are listed once.
     open: OnceLock<Result<Pages<PullRequest>>>,
     closed: OnceLock<Result<Pages<PullRequest>>>,
+    /// Read only before a deletion is proposed, and where `open` is not all.
+    all_open: OnceLock<Result<Vec<PullRequest>>>,
 }
 
 impl Gitea {
     pub fn new(client: Client) -> Self {
-        Self { rest: Rest::new(client, "/v1/user"), open: OnceLock::new(), closed: OnceLock::new() }
+        let (open, closed, all_open) = Default::default();
+        Self { rest: Rest::new(client, "/v1/user"), open, closed, all_open }
     }
 
     fn answer(&self, question: &Question) -> Result<Vec<Fact>> {
         let rest = &self.rest;
         Ok(match question {
-            Question::Repository => vec![rest.repository_fact()?],
+            Question::Repository => rest.repository_facts()?,
+            Question::IsAlias(slug) => rest.alias(slug)?,
             Question::MyOpenPulls => self.my_pulls(true)?,
             Question::MyLatestPulls => self.my_pulls(false)?,
             Question::MyLatestComments => self.my_comments()?,
@@ -55,8 +64,8 @@ impl Gitea {
             Question::Progress(number) => self.progress(*number)?,
             Question::Checks(id) => vec![self.checks(*id)?],
             Question::About(key) => Vec::from_iter(self.about(key.number())?),
-            Question::Guard(branch) => vec![Fact::Guard(branch.clone(), self.guard(branch)?)],
-            Question::Search(names, _) => self.links(names)?,
+            Question::Guard(branch) => self.guard(branch)?,
+            Question::Search(search) => self.links(search)?,
             Question::LatestText => self.latest_text()?,
             Question::Comments(key) => self.comments(key)?.into_iter().map(Fact::Text).collect(),
             Question::More(..) => unreachable!("pages are turned here, not by the caller"),
@@ -144,17 +153,22 @@ impl Gitea {
         Ok(Fact::Checks(id, checks))
     }
 
-    fn guard(&self, Hosted { slug, name }: &Hosted) -> Result<Guard> {
-        let (root, in_url) = (self.rest.root(slug), escaped(name));
-        let protected = self.rest.branch(&format!("{root}/branches/{in_url}"))?.protected;
-        let open = if *slug == self.rest.site.slug && self.listed(true)?.complete {
-            &self.listed(true)?.entries
-        } else {
-            // Older servers ignore this filter.
-            &self.rest.all(&format!("{root}/pulls?state=open&limit=50&base_branch={in_url}"), 20)?
+    fn guard(&self, branch @ Hosted { slug, name }: &Hosted) -> Result<Vec<Fact>> {
+        let (root, is_here) = (self.rest.root(slug), *slug == self.rest.site.slug);
+        let protected = self.rest.branch(&format!("{root}/branches/{}", escaped(name)))?.protected;
+        let list = |root: &str| self.rest.all(&format!("{root}/pulls?state=open&limit=50"), 40);
+        let here = match self.listed(true)? {
+            Pages { entries, complete: true } => entries,
+            _ => once(&self.all_open, || list(&self.rest.root(&self.rest.site.slug)))?,
         };
-        let based = open.iter().filter(|pull| pull.base.name == *name);
-        Ok(Guard { protected, base_of: numbers(based.map(|pull| &pull.post))? })
+        let there = if is_here { here } else { &list(&root)? };
+        let is_into_it = |pull: &&PullRequest| pull.base.name == *name;
+        let base_of = numbers(there.iter().filter(is_into_it).map(|pull| &pull.post))?;
+        let merged = self.listed(false)?.entries.iter().filter(|pull| is_here && pull.merged);
+        let guard =
+            Guard { protected, base_of, has_taken_work: merged.filter(is_into_it).count() > 1 };
+        let from_it = here.iter().filter(|pull| pull.head.label == *name).map(|it| self.pull(it));
+        from_it.chain([Ok(Fact::Guard(branch.clone(), guard))]).collect()
     }
 
     fn about(&self, number: u64) -> Result<Option<Fact>> {
@@ -189,10 +203,24 @@ impl Gitea {
         Ok(facts)
     }
 
-    fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
-        let mut facts = vec![Fact::Searched(names.to_vec())];
-        for term in names.iter().flat_map(|name| search_terms(name, &["branch"])) {
-            for hit in self.rest.all(&format!("{ISSUES}&q={}", escaped(&term)), 4)? {
+    fn links(&self, search: &Search) -> Result<Vec<Fact>> {
+        let mut facts = Vec::new();
+        for term in &search.terms {
+            let path = format!("{ISSUES}&q={}", escaped(term));
+            let hits = match search.width {
+                Width::Name => self.rest.pages(&path, 1)?,
+                _ => Pages { entries: self.rest.all(&path, 4)?, complete: true },
+            };
+            if search.width == Width::Name
+                && (!hits.complete || hits.entries.len() > MAX_HITS_BY_NAME)
+            {
+                let compared = format!("{}...", self.rest.repository()?.default_branch);
+                let terms =
+                    terms::after(terms::views(&VIEWS).chain([compared]), &search.branches[0].name);
+                let narrower = Search { terms, width: Width::NameInView, ..search.clone() };
+                return Ok(vec![Fact::Ask(Question::Search(narrower))]);
+            }
+            for hit in hits.entries {
                 let hit = self.rest.ticket(&hit, Key::Issue)?;
                 facts.extend([Fact::Ask(Question::Comments(hit.key)), Fact::Text(hit.description)]);
             }
@@ -218,8 +246,13 @@ impl Forge for Gitea {
         in_parallel(questions, |question| (question.clone(), self.answer(&question))).collect()
     }
 
-    fn searches(&self, names: &[String]) -> Vec<Question> {
-        let search = |name: &String| Question::Search(vec![name.clone()], Among::All);
-        names.iter().take(200).map(search).collect()
+    fn searches(&self, branches: &[Hosted]) -> Vec<Search> {
+        let search = |branch: &Hosted| Search {
+            branches: vec![branch.clone()],
+            terms: terms::spellings(&branch.name),
+            among: Among::All,
+            width: Width::Name,
+        };
+        branches.iter().take(MAX_SEARCHES).map(search).collect()
     }
 }

@@ -63,7 +63,8 @@ impl Status {
             "error" | "failure" => CheckResult::Failed,
             _ => CheckResult::Passed,
         };
-        Check { name: self.context.clone(), result }
+        // Gitea lists only the latest status of each name.
+        Check { name: self.context.clone(), result, workflow: String::new(), order: 0 }
     }
 }
 

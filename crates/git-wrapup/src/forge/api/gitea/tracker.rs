@@ -10,7 +10,7 @@ use crate::{
         api::{
             interface::{Change, Tracker},
             reply::{List, lacks},
-            rest::Named,
+            rest::{Named, Post},
         },
         model::{Text, Ticket},
     },
@@ -49,13 +49,10 @@ impl Tracker for Gitea {
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
-        let mut ids = Vec::new();
-        if let Some(name) = label {
-            let labels = self.rest.pages::<Named>("labels?limit=50", 10)?.entries;
-            let named = labels.iter().filter(|label| label.name == name);
-            ids = named.map(|label| label.id.required()).collect::<Result<_>>()?;
-        }
-        self.rest.post("issues", json!({"title": title, "body": body, "labels": ids}))
+        let issue: Post = self.rest.create("issues", json!({"title": title, "body": body}))?;
+        // Only this request takes a label by name, and so finds an organisation's too.
+        let path = format!("issues/{}/labels", issue.number.required()?);
+        label.map_or(Ok(()), |name| self.rest.post(&path, json!({"labels": [name]})))
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {

@@ -2,53 +2,89 @@
 
 mod queries;
 mod replies;
+mod searches;
 mod tracker;
 
-use std::time::Duration;
-
-use coda::Result;
-use serde_json::json;
-
-use self::replies::Named;
-use super::{
-    client::{Client, GraphReply, ServerError, in_parallel},
-    interface::{Among, Answer, Fact, Forge, Question},
-    reply::lacks,
+use std::{
+    collections::HashMap,
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
-/// GitHub ends a query after ten seconds, so none carries more than this many look-ups.
-const LOOK_UPS: usize = 250;
-/// Of the 30 searches that a minute allows, this leaves enough for the `apply` that follows.
-const SEARCHES: usize = 10;
-/// A search takes five operators, and 256 characters besides them and its qualifiers.
-const TERMS: usize = 6;
-const TERM_CHARACTERS: usize = 256;
+use coda::{Error, ErrorKind, Result};
+use itertools::Itertools;
+use serde_json::json;
+
+use self::replies::{Named, Root};
+use super::{
+    client::{CONNECTIONS, Client, GraphReply, ServerError, in_parallel},
+    interface::{Answer, Fact, Forge, Question, Search},
+    reply::lacks,
+};
+use crate::forge::model::Hosted;
+
+/// GitHub ends a query that takes ten seconds or too many resources. With the two fields that every
+/// query has, this stays below the 25 that other clients have found to be safe.
+const MAX_LOOK_UPS: usize = 22;
+const MAX_SEARCHES_IN_A_QUERY: usize = 6;
+/// After this many questions have failed even alone, GitHub is down, and no query is halved again.
+const MAX_LONE_FAILURES: usize = 2;
 
 pub struct GitHub {
-    pub client: Client,
+    client: Client,
+    /// The repository's present name. Look-ups follow a rename, and searches do not.
+    name: OnceLock<String>,
+    lone_failures: AtomicUsize,
+    /// The protected branches of each repository, where GraphQL may not tell.
+    protected: Mutex<HashMap<String, Result<Vec<Named>>>>,
 }
 
 impl GitHub {
-    fn batch(&self, questions: Vec<Question>) -> Vec<Answer> {
-        let slug = &self.client.site.slug;
-        let send = |teams| {
-            let field = |(n, it)| format!("q{n}: {}\n", queries::field(slug, it, teams));
-            let fields: String = questions.iter().enumerate().map(field).collect();
-            // A renamed repository answers to its old name, but its nodes carry the new one.
-            let here = format!("here: {} {{ nameWithOwner }}\n", queries::repository(slug));
-            self.client.graphql(&queries::document(&(fields + &here)), json!({}))
-        };
-        let mut reply = send(true);
-        // A team's name takes the scope read:org, without which GitHub refuses the whole query.
-        let first_error = reply.as_ref().ok().and_then(|reply| reply.errors.present().next());
-        if first_error.is_some_and(|error| error.r#type == "INSUFFICIENT_SCOPES")
-            && questions.iter().any(|question| matches!(question.first(), Question::Progress(_)))
+    pub fn new(client: Client) -> Self {
+        let (name, lone_failures, protected) = Default::default();
+        Self { client, name, lone_failures, protected }
+    }
+
+    fn slug(&self) -> &str {
+        self.name.get().unwrap_or(&self.client.site.slug)
+    }
+
+    fn send(&self, questions: &[Question], teams: bool) -> Result<GraphReply> {
+        let slug = self.slug();
+        let field = |(n, it)| format!("q{n}: {}\n", queries::field(slug, it, teams));
+        let fields: String = questions.iter().enumerate().map(field).collect();
+        let here = "{ nameWithOwner defaultBranchRef { name } }";
+        let here = format!("here: {} {here}\n", queries::repository(slug));
+        let reply = self.client.graphql(&queries::document(&(fields + &here)), json!({}))?;
+        let has = |is_it: fn(&Question) -> bool| questions.iter().any(|it| is_it(it.first()));
+        if let Some(name) = reply.data["here"]["nameWithOwner"].as_str()
+            && !self.name.get_or_init(|| name.into()).eq_ignore_ascii_case(slug)
+            && has(|it| matches!(it, Question::MyOpenPulls | Question::Search(_)))
         {
-            reply = send(false);
+            return self.send(questions, teams);
         }
+        if let Some(overload) = reply.errors.present().find(|error| error.is_overload()) {
+            return Err(self.client.explain(overload));
+        }
+        // A team's name takes the scope read:org, without which GitHub refuses the whole query.
+        let lacks_scope = reply.errors.present().any(|it| it.r#type == "INSUFFICIENT_SCOPES");
+        match lacks_scope && teams && has(|it| matches!(it, Question::Progress(_))) {
+            true => self.send(questions, false),
+            false => Ok(reply),
+        }
+    }
+
+    fn batch(&self, questions: Vec<Question>) -> Vec<Answer> {
+        let reply = match self.send(&questions, true) {
+            Ok(reply) => reply,
+            Err(error) => return self.halve(questions, &error),
+        };
         // A failure in a field that may not be null, such as a search, takes all the data with it.
         // The questions that were not at fault are then asked again.
-        let errors = reply.iter().filter(|it| it.data.is_null()).flat_map(|it| it.errors.present());
+        let errors = reply.errors.present().filter(|_| reply.data.is_null());
         let at_fault: Vec<&str> = errors.filter_map(|error| error.step(0)).collect();
         let aliased = questions.into_iter().enumerate().map(|(n, it)| (format!("q{n}"), it));
         let (mut answered, mut again): (Vec<_>, Vec<_>) =
@@ -56,81 +92,131 @@ impl GitHub {
         if answered.is_empty() {
             answered = std::mem::take(&mut again);
         }
-        let answer = |(alias, question): (String, Question)| match &reply {
-            Ok(reply) => (question.clone(), self.facts(reply, &alias, &question)),
-            Err(error) => (question, Err(error.clone())),
+        let answer = |(alias, question): (String, Question)| {
+            let facts = self.facts(&reply, &alias, &question);
+            (question, facts)
         };
         let again: Vec<_> = again.into_iter().map(|(_, question)| question).collect();
         let later = if again.is_empty() { Vec::new() } else { self.batch(again) };
         answered.into_iter().map(answer).chain(later).collect()
     }
 
+    /// Asks again in two halves, if the query failed for its size.
+    fn halve(&self, mut questions: Vec<Question>, error: &Error) -> Vec<Answer> {
+        let is_overload = error.kind == ErrorKind::Overloaded;
+        let is_alone = is_overload && questions.len() == 1;
+        let failures = self.lone_failures.fetch_add(is_alone.into(), Relaxed);
+        if !is_overload || is_alone || failures >= MAX_LONE_FAILURES {
+            return questions.into_iter().map(|it| (it, Err(error.clone()))).collect();
+        }
+        let second = questions.split_off(questions.len() / 2);
+        [questions, second].into_iter().flat_map(|half| self.batch(half)).collect()
+    }
+
     /// Errors come with HTTP 200, beside the data that they do not affect.
     fn facts(&self, reply: &GraphReply, alias: &str, question: &Question) -> Result<Vec<Fact>> {
         let (data, client) = (&reply.data[alias], &self.client);
-        let harmless = |error: &ServerError| match question {
-            // A number that someone wrote need not be an issue's.
-            Question::About(_) => error.r#type == "NOT_FOUND" && !data.is_null(),
-            // These span all repositories, also those that the token may not see.
-            Question::MyLatestPulls | Question::MyLatestComments => {
-                error.r#type == "FORBIDDEN" && error.step(2) == Some("nodes")
-            }
-            _ => false,
-        };
         let concerns = |error: &&ServerError| {
             let field = error.step(0).filter(|_| reply.data.is_object());
-            field.is_none_or(|field| field == "here" || field == alias && !harmless(error))
+            field.is_none_or(|field| field == "here" || field == alias)
         };
-        if let Some(error) = reply.errors.present().find(concerns) {
+        let errors = reply.errors.present().filter(concerns).collect_vec();
+        if matches!(question, Question::IsAlias(_))
+            && data.is_null()
+            && errors.iter().any(|it| it.r#type == "NOT_FOUND" && it.step(0) == Some(alias))
+        {
+            return Ok(Vec::new());
+        }
+        if let Some(error) = errors.iter().find(|it| data.is_null() || !is_partial(it, question)) {
             return Err(client.explain(error));
         }
-        let here = client.decode::<Named>(&reply.data["here"]).unwrap_or_default().name;
-        if data.is_null() || here.is_empty() {
+        let here: Named = client.decode(&reply.data["here"]).unwrap_or_default();
+        if data.is_null() || here.name.is_empty() {
             return Err(lacks("an answer"));
         }
-        replies::facts(question, client.decode(data)?, &here)
+        let root: Root = client.decode(data)?;
+        if let Question::Search(search) = question
+            && root.hits.next_page().is_some()
+            && let Some(narrower) = searches::narrower(search, &here.default_branch())
+        {
+            return Ok(narrower.into_iter().map(|it| Fact::Ask(Question::Search(it))).collect());
+        }
+        let is_admin = root.viewer_permission == "ADMIN";
+        let mut facts = replies::facts(question, root, &here.name)?;
+        let refused = |field| errors.iter().find(|it| it.is_in(field) && !it.is_in("workflowRun"));
+        match &mut facts[..] {
+            [Fact::Checks(id, _), ..] if let Some(error) = refused("statusCheckRollup") => {
+                let failed = Fact::Failed(Question::Checks(*id), client.explain(error));
+                facts.push(failed);
+            }
+            // An admin is shown a classic protection only in the field that was refused.
+            [Fact::Guard(branch, guard)]
+                if is_admin && refused("branchProtectionRule").is_some() =>
+            {
+                guard.protected |= self.is_protected(branch)?;
+            }
+            _ => {}
+        }
+        Ok(facts)
+    }
+
+    fn is_protected(&self, Hosted { slug, name }: &Hosted) -> Result<bool> {
+        let path = format!("{}/branches?protected=true&per_page=100", self.client.root(slug));
+        let mut known = self.protected.lock().expect("asking does not panic");
+        let all = known.entry(slug.clone()).or_insert_with(|| self.client.all(&path, 10));
+        Ok(all.as_ref().map_err(Error::clone)?.iter().any(|branch| branch.name == *name))
+    }
+}
+
+/// Whether the rest of the answer stands in spite of `error`.
+fn is_partial(error: &ServerError, question: &Question) -> bool {
+    let is_forbidden_in = |fields: &[&str]| {
+        error.r#type == "FORBIDDEN" && fields.iter().any(|field| error.is_in(field))
+    };
+    match question.first() {
+        // A number that someone wrote need not be an issue's.
+        Question::About(_) => error.r#type == "NOT_FOUND",
+        // These span all repositories, also those that the token may not see.
+        Question::MyLatestPulls | Question::MyLatestComments => is_forbidden_in(&["nodes"]),
+        // A fine-grained token may read none of these.
+        Question::Progress(_) => is_forbidden_in(&["statusCheckRollup", "requestedReviewer"]),
+        Question::Checks(_) => is_forbidden_in(&["workflowRun"]),
+        Question::Guard(_) => is_forbidden_in(&["branchProtectionRule"]),
+        _ => false,
     }
 }
 
 impl Forge for GitHub {
     fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer> {
         self.client.allow(time);
-        let cost = |question: &Question| match question {
-            Question::Guard(_) | Question::Progress(_) => 2,
-            Question::Search(..) | Question::MyOpenPulls => 9,
-            _ => 1,
-        };
-        // Dealt out in turn, so that the slow ones do not all wait in one request.
-        let requests = questions.iter().map(cost).sum::<usize>().div_ceil(LOOK_UPS);
-        let mut batches = vec![Vec::new(); requests];
-        for (n, question) in questions.into_iter().enumerate() {
-            batches[n % requests].push(question);
+        self.lone_failures.store(0, Relaxed);
+        let (searches, others): (Vec<_>, Vec<_>) =
+            questions.into_iter().partition(|it| matches!(it.first(), Question::Search(_)));
+        // Searches are slow, and have a rate limit of their own. They come in pairs.
+        let size = (2 * searches.len().div_ceil(2 * CONNECTIONS)).clamp(2, MAX_SEARCHES_IN_A_QUERY);
+        let mut batches: Vec<Vec<Question>> = Vec::new();
+        let mut room = 0;
+        for question in others {
+            let cost = match question {
+                Question::MyOpenPulls | Question::LatestText => 6,
+                Question::Guard(_) | Question::Progress(_) => 2,
+                _ => 1,
+            };
+            match batches.last_mut().filter(|_| cost <= room) {
+                Some(batch) => batch.push(question),
+                None => {
+                    batches.push(vec![question]);
+                    room = MAX_LOOK_UPS;
+                }
+            }
+            room -= cost;
         }
+        batches.extend(searches.chunks(size).map(<[_]>::to_vec));
         in_parallel(batches, |batch| self.batch(batch)).flatten().collect()
     }
 
-    fn searches(&self, names: &[String]) -> Vec<Question> {
-        let mut groups: Vec<Vec<String>> = Vec::new();
-        for name in names {
-            let has_room = |group: &&mut Vec<String>| {
-                let terms = group.iter().chain([name]).flat_map(|it| queries::terms(it));
-                let lengths: Vec<_> = terms.map(|term| term.len() + 3).collect();
-                lengths.len() <= TERMS && lengths.iter().sum::<usize>() <= TERM_CHARACTERS
-            };
-            match groups.last_mut().filter(has_room) {
-                Some(group) => group.push(name.clone()),
-                None => groups.push(vec![name.clone()]),
-            }
-        }
-        // For an app that acts for a user, as in a codespace, a search of both kinds finds nothing.
-        let is_app = self.client.token.secret().starts_with("ghu_");
-        let among = if is_app { Among::Issues } else { Among::All };
-        let most = if is_app { SEARCHES / 2 } else { SEARCHES };
-        groups.into_iter().take(most).map(|names| Question::Search(names, among)).collect()
-    }
-
-    fn batches(&self) -> bool {
-        true
+    fn searches(&self, branches: &[Hosted]) -> Vec<Search> {
+        searches::by_name(branches)
     }
 }
 
@@ -138,7 +224,7 @@ impl Forge for GitHub {
 mod tests {
     use super::*;
     use crate::{
-        forge::{model::Hosted, site::Token},
+        forge::site::Token,
         model::tracker::{ForgeKind, Site},
     };
 
@@ -147,8 +233,7 @@ mod tests {
         let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let base = format!("http://{}", silent.local_addr().unwrap());
         let site = Site { kind: ForgeKind::GitHub, base, slug: "o/r".into() };
-        let github =
-            GitHub { client: Client::new(&site, Token::new("s3cret"), Duration::ZERO).unwrap() };
+        let github = GitHub::new(Client::new(&site, Token::new("s3cret"), Duration::ZERO).unwrap());
         let guard = Question::Guard(Hosted { slug: "o/r".into(), name: "a".into() });
 
         let mut reply = json!({"errors": null, "data": {

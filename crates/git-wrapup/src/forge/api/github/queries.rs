@@ -4,10 +4,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::forge::{
-    api::{
-        client::search_terms,
-        interface::{Among, Question},
-    },
+    api::interface::{Among, Question, Search},
     model::Hosted,
 };
 
@@ -39,18 +36,11 @@ pub fn repository(slug: &str) -> String {
     format!("repository(owner: {}, name: {})", quoted(owner), quoted(name))
 }
 
-pub fn terms(name: &str) -> Vec<String> {
-    search_terms(name, &["tree", "blob", "raw"])
-}
-
-fn link_search(names: &[String], among: Among) -> String {
-    let among = match among {
-        Among::All => "",
-        Among::Issues => "is:issue ",
-        Among::Pulls => "is:pr ",
-    };
-    let terms = names.iter().flat_map(|name| terms(name)).map(|term| format!("\"{term}\""));
-    format!("{among}in:body,comments {}", terms.format(" OR "))
+/// In the syntax of `type: ISSUE`, the qualifiers bind every term.
+fn link_search(search: &Search) -> String {
+    let among = if search.among == Among::Pulls { "is:pr" } else { "is:issue" };
+    let terms = search.terms.iter().map(|term| format!("\"{term}\""));
+    format!("{among} in:body,comments {}", terms.format(" OR "))
 }
 
 /// With `teams`, a team that is asked for a review is named.
@@ -71,7 +61,8 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
     };
     let checks = format!(
         "statusCheckRollup {{ contexts(first: 100{after}) {{ {PAGE} nodes {{ \
-         ... on CheckRun {{ name conclusion }} ... on StatusContext {{ context state }} }} }} }}"
+         ... on CheckRun {{ name conclusion startedAt checkSuite {{ workflowRun {{ event workflow {{ name }} }} }} }} \
+         ... on StatusContext {{ context state createdAt }} }} }} }}"
     );
     let either = |more: String| {
         format!("... on Issue {{ ...Ticket {more} }} ... on PullRequest {{ ...Pull {more} }}")
@@ -83,6 +74,7 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
 
     match question {
         Question::Repository => here("defaultBranchRef { name } parent { nameWithOwner }".into()),
+        Question::IsAlias(other) => format!("{} {{ nameWithOwner }}", repository(other)),
         Question::MyOpenPulls => search("is:pr is:open author:@me", 100, "...Pull"),
         Question::MyLatestPulls => {
             format!("viewer {{ pullRequests(first: 50, {LATEST}) {{ nodes {{ ...Pull }} }} }}")
@@ -97,8 +89,10 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
              { nodes { name target { oid ... on Tag { target { oid } } } } }"
                 .into(),
         ),
+        // Forks may have many of the same name, which must not crowd out an open one.
         Question::PullsNamed(name) => here(format!(
-            "pullRequests(headRefName: {}, first: 5, {LATEST}) {{ nodes {{ ...Pull }} }}",
+            "pullRequests(headRefName: {0}, first: 5, {LATEST}) {{ nodes {{ ...Pull }} }} \
+             others: pullRequests(headRefName: {0}, states: OPEN, first: 20) {{ nodes {{ ...Pull }} }}",
             quoted(name)
         )),
         Question::PullsWith(id) => commit(id, "associatedPullRequests(first: 5) { nodes { ...Pull } }".into()),
@@ -119,13 +113,15 @@ pub fn field(slug: &str, question: &Question, teams: bool) -> String {
         Question::About(key) => numbered(key.number(), either(String::new())),
         Question::Comments(key) => numbered(key.number(), either(comments(&*after))),
         Question::Guard(Hosted { slug, name }) => format!(
-            "{} {{ ref(qualifiedName: {}) {{ refUpdateRule {{ pattern }} rules(first: 50) {{ nodes {{ type }} }} }} \
-             pullRequests(baseRefName: {}, states: OPEN, first: 10) {{ nodes {{ number }} }} }}",
+            "{0} {{ viewerPermission ref(qualifiedName: {1}) {{ refUpdateRule {{ pattern }} \
+             branchProtectionRule {{ pattern }} rules(first: 100) {{ {PAGE} nodes {{ type }} }} }} \
+             pullRequests(baseRefName: {2}, states: OPEN, first: 10) {{ nodes {{ number }} }} \
+             others: pullRequests(baseRefName: {2}, states: MERGED, first: 2) {{ nodes {{ number }} }} }}",
             repository(slug),
             quoted(&format!("refs/heads/{name}")),
             quoted(name)
         ),
-        Question::Search(names, among) => search(&link_search(names, *among), 50, &either(comments(""))),
+        Question::Search(it) => search(&link_search(it), 30, &either(comments(""))),
         Question::LatestText => {
             let comments = "comments(last: 20) { nodes { ...Comment } }";
             here(format!(

@@ -7,7 +7,7 @@ use crate::{
     forge::{
         address::Address,
         api::{
-            interface::{Among, Fact, Question},
+            interface::{Fact, Question},
             reply::{self, CommitId, Connection, Number, Release, Time},
         },
         model::{Check, CheckResult, Guard, Progress, Pull, Text, Ticket},
@@ -25,9 +25,13 @@ pub struct Root {
     pub issue_or_pull_request: Post,
     #[serde(flatten)]
     pub hits: Connection<Post>,
+    pub viewer_permission: String,
+    pub name_with_owner: String,
     default_branch_ref: Named,
     parent: Option<Named>,
     pull_requests: Connection<Post>,
+    /// A second list of pull requests.
+    others: Connection<Post>,
     pull_request: MergeStatus,
     issue_comments: Connection<Post>,
     releases: Connection<Release>,
@@ -43,6 +47,13 @@ pub struct Named {
     #[serde(alias = "login", alias = "slug", alias = "nameWithOwner", alias = "type")]
     pub name: String,
     viewer_permission: String,
+    default_branch_ref: Option<Box<Named>>,
+}
+
+impl Named {
+    pub fn default_branch(&self) -> String {
+        self.default_branch_ref.as_ref().map(|branch| branch.name.clone()).unwrap_or_default()
+    }
 }
 
 /// An issue, a pull request or a comment.
@@ -78,7 +89,9 @@ pub struct Post {
 struct Ref {
     name: String,
     target: Object,
+    /// A classic protection, as anyone but an admin is shown it.
     ref_update_rule: Option<IgnoredAny>,
+    branch_protection_rule: Option<IgnoredAny>,
     rules: Connection<Named>,
 }
 
@@ -101,12 +114,28 @@ struct Rollup {
 
 /// With the aliases, a commit's status too.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct CheckRun {
     #[serde(alias = "context")]
     name: String,
     #[serde(alias = "state")]
     conclusion: String,
+    #[serde(alias = "createdAt")]
+    started_at: Time,
+    check_suite: Option<CheckSuite>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct CheckSuite {
+    workflow_run: WorkflowRun,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WorkflowRun {
+    event: String,
+    workflow: Named,
 }
 
 #[derive(Default, Deserialize)]
@@ -140,22 +169,18 @@ pub fn facts(question: &Question, root: Root, here: &str) -> Result<Vec<Fact>> {
     Ok(match question {
         Question::Repository => {
             let fork_of = root.parent.map(|parent| parent.name);
-            vec![Fact::Repository { default_branch: root.default_branch_ref.name, fork_of }]
+            let default_branch = root.default_branch_ref.name;
+            vec![Fact::Repository { default_branch, fork_of }, Fact::Alias(here.into())]
         }
-        Question::MyOpenPulls | Question::Search(..) => {
+        Question::IsAlias(slug) if root.name_with_owner == here => vec![Fact::Alias(slug.clone())],
+        Question::IsAlias(_) => Vec::new(),
+        Question::MyOpenPulls | Question::Search(_) => {
             let more = next_page(question, &root.hits);
-            let mut facts = posts(&root.hits.nodes.required()?, here)?;
-            match (more, question) {
-                (None, Question::Search(names, Among::Issues)) => {
-                    facts.push(Fact::Ask(Question::Search(names.clone(), Among::Pulls)))
-                }
-                (None, Question::Search(names, _)) => facts.push(Fact::Searched(names.clone())),
-                (more, _) => facts.extend(more),
-            }
-            facts
+            posts(&root.hits.nodes.required()?, here)?.into_iter().chain(more).collect()
         }
         Question::MyLatestPulls | Question::PullsNamed(_) => {
-            posts(&root.pull_requests.nodes.required()?, here)?
+            let latest = root.pull_requests.nodes.required()?;
+            posts(latest.iter().chain(root.others.nodes.present()), here)?
         }
         Question::MyLatestComments => {
             let text = |it: &Post| Some(Fact::Text(it.text(Address::parse(&it.url)?.place()?)));
@@ -185,11 +210,18 @@ pub fn facts(question: &Question, root: Root, here: &str) -> Result<Vec<Fact>> {
         Question::Checks(id) => root.object.checks(*id).collect(),
         Question::About(_) | Question::Comments(_) => posts([&root.issue_or_pull_request], here)?,
         Question::Guard(branch) => {
-            let keeps = |it: &Named| matches!(&*it.name, "DELETION" | "UPDATE" | "PULL_REQUEST");
-            let Ref { ref_update_rule, rules, .. } = root.r#ref;
-            let protected = ref_update_rule.is_some() || rules.nodes.present().any(keeps);
-            let base_of = numbers(&root.pull_requests.nodes.required()?)?;
-            vec![Fact::Guard(branch.clone(), Guard { protected, base_of })]
+            let keeps = |rule: &Named| {
+                matches!(&*rule.name, "DELETION" | "UPDATE" | "PULL_REQUEST" | "LOCK_BRANCH")
+            };
+            let Ref { ref_update_rule, branch_protection_rule, rules, .. } = root.r#ref;
+            let guard = Guard {
+                protected: ref_update_rule.or(branch_protection_rule).is_some()
+                    || rules.nodes.present().any(keeps)
+                    || rules.next_page().is_some(),
+                base_of: numbers(&root.pull_requests.nodes.required()?)?,
+                has_taken_work: root.others.nodes.present().count() > 1,
+            };
+            vec![Fact::Guard(branch.clone(), guard)]
         }
         Question::LatestText => {
             let issues = root.issues.nodes.required()?;
@@ -230,21 +262,33 @@ impl Object {
 
     fn checks(&self, id: ObjectId) -> impl Iterator<Item = Fact> {
         let contexts = &self.status_check_rollup.contexts;
-        let check = |run: &CheckRun| Check {
-            name: run.name.clone(),
-            result: match &*run.conclusion {
-                "SUCCESS" | "NEUTRAL" | "SKIPPED" | "STALE" => CheckResult::Passed,
-                "PENDING" | "EXPECTED" | "" => CheckResult::Pending,
-                _ => CheckResult::Failed,
-            },
-        };
-        let checks = Fact::Checks(id, contexts.nodes.present().map(check).collect());
+        let checks = Fact::Checks(id, contexts.nodes.present().map(CheckRun::check).collect());
         [checks].into_iter().chain(next_page(&Question::Checks(id), contexts))
     }
 }
 
+impl CheckRun {
+    fn check(&self) -> Check {
+        let run = self.check_suite.as_ref().map(|suite| &suite.workflow_run);
+        Check {
+            name: self.name.clone(),
+            result: match &*self.conclusion {
+                "SUCCESS" | "NEUTRAL" | "SKIPPED" => CheckResult::Passed,
+                "PENDING" | "EXPECTED" | "" => CheckResult::Pending,
+                "CANCELLED" | "STALE" => CheckResult::NotRun,
+                _ => CheckResult::Failed,
+            },
+            workflow: run
+                .map(|it| format!("{} {}", it.workflow.name, it.event))
+                .unwrap_or_default(),
+            // A rerun that is queued has not started.
+            order: self.started_at.seconds().unwrap_or(i64::MAX),
+        }
+    }
+}
+
 impl Post {
-    fn is_in(&self, repository: &str) -> bool {
+    pub fn is_in(&self, repository: &str) -> bool {
         self.repository.name == repository
     }
 
@@ -302,6 +346,7 @@ impl MergeStatus {
             draft: self.is_draft,
             conflict: self.mergeable == "CONFLICTING",
             unmergeable: false,
+            undecided: self.mergeable == "UNKNOWN" || self.merge_state_status == "UNKNOWN",
             behind: self.merge_state_status == "BEHIND",
             queued: self.is_in_merge_queue,
             automatic: self.auto_merge_request.is_some(),

@@ -95,9 +95,10 @@ impl Tracker for GitHub {
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
-        let query = format!("repo:{} is:issue {}", self.client.site.slug, words.join(" OR "));
+        let slug = self.here("nameWithOwner")?.name_with_owner;
+        let query = format!("repo:{slug} is:issue {}", words.join(" OR "));
         let search = format!("search(type: ISSUE, query: {}, first: 50)", quoted(&query));
         let root: Root = self.query(&format!("{search} {{ nodes {{ ...Ticket }} }}"))?;
-        root.hits.nodes.present().map(Post::ticket).collect()
+        root.hits.nodes.present().filter(|hit| hit.is_in(&slug)).map(Post::ticket).collect()
     }
 }

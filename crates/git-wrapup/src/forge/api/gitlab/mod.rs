@@ -1,9 +1,12 @@
-//! GitLab, through its REST API, and GraphQL where that saves requests.
+//! GitLab, through its REST API, and GraphQL where that saves requests. GitLab limits requests by
+//! the minute, so questions of one kind share theirs.
 
+mod guards;
 mod replies;
+mod searches;
 mod tracker;
 
-use std::time::Duration;
+use std::{mem::discriminant, time::Duration};
 
 use coda::{Result, git::ObjectId};
 use itertools::Itertools;
@@ -11,26 +14,27 @@ use serde_json::{Value, json};
 
 use self::replies::{Job, MergeRequest, Project};
 use super::{
-    client::{escaped, in_parallel, search_terms},
-    interface::{Among, Answer, Fact, Forge, Question},
+    client::in_parallel,
+    interface::{Answer, Fact, Forge, Question, Search},
     reply::{self, List},
-    rest::{Post, Rest, numbers},
+    rest::{Post, Rest},
 };
 use crate::{
-    forge::model::{Guard, Hosted, Pull, Text},
+    forge::model::{Hosted, Pull, Text},
     model::tracker::Key,
 };
 
-/// A term takes three of the 30 searches that a minute allows, and `apply` searches again.
-const TERMS: usize = 4;
+/// More commits than this are looked for in the lists of merge requests, and not one by one.
+const MAX_SINGLE_COMMITS: usize = 5;
 
 const BY_BRANCH: &str = "query($path: ID!, $names: [String!], $after: String) { project(fullPath: $path) { \
     mergeRequests(sourceBranches: $names, first: 100, after: $after) { \
     pageInfo { hasNextPage endCursor } nodes { iid } } } }";
-const PROGRESS: &str = "query($path: ID!, $iid: String!) { project(fullPath: $path) { mergeRequest(iid: $iid) { \
+const PROGRESS: &str = "query($path: ID!, $iids: [String!], $first: Int) { project(fullPath: $path) { \
+    mergeRequests(iids: $iids, first: $first) { nodes { iid \
     draft conflicts diffHeadSha detailedMergeStatus autoMergeEnabled autoMergeStrategy userPermissions { canMerge } \
     reviewers { nodes { username mergeRequestInteraction { reviewState } } } \
-    headPipeline { status jobs(retried: false) { nodes { name status allowFailure } } } } } }";
+    headPipeline { status jobs(retried: false) { nodes { name status allowFailure } } } } } } }";
 
 /// A list's name in a path, and the keys of its entries.
 type Collection = (&'static str, fn(u64) -> Key);
@@ -41,46 +45,52 @@ pub struct GitLab {
 }
 
 impl GitLab {
-    /// `batch` is one question, or several that are all [`Question::PullsNamed`].
+    /// `batch` is questions of one kind, as many as [`batch_size`] allows.
     fn answer(&self, batch: &[Question]) -> Result<Vec<Fact>> {
+        /// What each question of the batch is about.
+        macro_rules! subjects {
+            ($kind:path) => {
+                batch
+                    .iter()
+                    .filter_map(|it| if let $kind(it) = it { Some(it) } else { None })
+                    .collect_vec()
+            };
+        }
         let rest = &self.rest;
         Ok(match &batch[0] {
-            Question::Repository => vec![rest.repository_fact()?],
+            Question::Repository => rest.repository_facts()?,
+            Question::IsAlias(slug) => rest.alias(slug)?,
             Question::MyOpenPulls => self.pulls("scope=created_by_me&state=opened", 3)?,
             Question::MyLatestPulls => self.pulls("scope=created_by_me&order_by=updated_at", 1)?,
             Question::MyLatestComments => self.latest_comments("/v4/events")?,
             Question::Releases => rest.releases("per_page=50", "repository/tags")?,
-            Question::PullsNamed(_) => self.pulls_named(batch)?,
-            Question::PullsWith(id) => self.pulls_with(id)?,
+            Question::PullsNamed(_) => self.pulls_named(&subjects!(Question::PullsNamed))?,
+            Question::PullsWith(_) => self.pulls_with(&subjects!(Question::PullsWith))?,
             Question::CommitsOf(number) => {
                 rest.commits("merge_requests", *number, "per_page=100")?
             }
-            Question::Progress(number) => {
-                let pull =
-                    self.project(PROGRESS, json!({"iid": number.to_string()}))?.merge_request;
-                let checks = Fact::Checks(pull.diff_head_sha.required()?, pull.checks());
-                vec![checks, Fact::Progress(*number, pull.progress())]
-            }
+            Question::Progress(_) => self.progress(&subjects!(Question::Progress))?,
             Question::Checks(id) => {
                 let jobs =
                     rest.all(&format!("repository/commits/{id}/statuses?per_page=100"), 10)?;
                 vec![Fact::Checks(*id, jobs.iter().filter_map(Job::check).collect())]
             }
-            Question::About(key @ Key::Pull(_)) => self.pull_facts(&rest.find(&path(key))?)?,
-            Question::About(key) => match rest.find(&path(key))? {
-                Some(issue) => vec![Fact::Ticket(rest.ticket(&issue, Key::Issue)?)],
-                None => Vec::new(),
-            },
-            Question::Guard(branch) => vec![Fact::Guard(branch.clone(), self.guard(branch)?)],
-            Question::Search(names, _) => self.links(names)?,
+            Question::About(_) => self.about(&subjects!(Question::About))?,
+            Question::Guard(_) => self.guards(&subjects!(Question::Guard))?,
+            Question::Search(search) => self.links(search)?,
             Question::LatestText => self.latest_text()?,
             Question::Comments(_) | Question::More(..) => unreachable!("GitLab never asks these"),
         })
     }
 
-    fn project(&self, query: &str, mut variables: Value) -> Result<Project> {
-        variables["path"] = self.rest.site.slug.as_str().into();
+    fn project(&self, slug: &str, query: &str, mut variables: Value) -> Result<Project> {
+        variables["path"] = slug.into();
         self.rest.field("project", query, variables)
+    }
+
+    /// A project that has its issues elsewhere refuses to list them.
+    fn has_issues(&self) -> Result<bool> {
+        Ok(self.rest.repository()?.issues_enabled != Some(false))
     }
 
     /// A merge request that has no commits is left out.
@@ -106,18 +116,20 @@ impl GitLab {
         self.pull_facts(&self.rest.pages(&path, pages)?.entries)
     }
 
+    fn pulls_numbered(&self, numbers: &[u64]) -> Result<Vec<Fact>> {
+        if numbers.is_empty() { Ok(Vec::new()) } else { self.pulls(&by_number(numbers), 1) }
+    }
+
     /// GraphQL finds them by many names at once, but only REST has the commit of a squash.
-    fn pulls_named(&self, questions: &[Question]) -> Result<Vec<Fact>> {
-        let names: Vec<_> = questions.iter().filter_map(name).collect();
+    fn pulls_named(&self, names: &[&String]) -> Result<Vec<Fact>> {
         let (mut facts, mut after) = (Vec::new(), None);
         for _ in 0..10 {
-            let page =
-                self.project(BY_BRANCH, json!({"names": names, "after": after}))?.merge_requests;
+            let variables = json!({"names": names, "after": after});
+            let page = self.project(&self.rest.site.slug, BY_BRANCH, variables)?.merge_requests;
             after = page.next_page();
-            let iids = numbers(&page.nodes.required()?)?.iter().join("&iids[]=");
-            if !iids.is_empty() {
-                facts.extend(self.pulls(&format!("iids[]={iids}"), 1)?);
-            }
+            let numbers: Vec<u64> =
+                page.nodes.required()?.iter().map(|it| it.iid.required()).try_collect()?;
+            facts.extend(self.pulls_numbered(&numbers)?);
             if after.is_none() {
                 break;
             }
@@ -125,50 +137,51 @@ impl GitLab {
         Ok(facts)
     }
 
-    fn pulls_with(&self, id: &ObjectId) -> Result<Vec<Fact>> {
-        let path = format!("repository/commits/{id}/merge_requests");
-        let pulls: List<MergeRequest> = self.rest.find(&path)?.unwrap_or_default();
+    fn pulls_with(&self, ids: &[&ObjectId]) -> Result<Vec<Fact>> {
+        if ids.len() > MAX_SINGLE_COMMITS {
+            let mut facts = self.pulls("state=opened&order_by=updated_at", 3)?;
+            facts.extend(self.pulls("state=merged&order_by=updated_at", 1)?);
+            facts.retain(|it| matches!(it, Fact::Pull(pull) if ids.contains(&&pull.head)));
+            return Ok(facts);
+        }
         let here = self.rest.repository()?.id;
-        self.pull_facts(pulls.present().filter(|pull| pull.project_id == here))
-    }
-
-    fn guard(&self, Hosted { slug, name }: &Hosted) -> Result<Guard> {
-        let (root, name) = (self.rest.root(slug), escaped(name));
-        let protected = self.rest.branch(&format!("{root}/repository/branches/{name}"))?.protected;
-        let path = format!("{root}/merge_requests?state=opened&target_branch={name}");
-        Ok(Guard { protected, base_of: numbers(&self.rest.list(&path)?)? })
-    }
-
-    /// A few names are searched for one by one. For many, all links to the project's files are
-    /// read. If those are too many, only the first names are searched for.
-    fn links(&self, names: &[String]) -> Result<Vec<Fact>> {
-        let search = |terms: Vec<String>| {
-            let texts = in_parallel(terms, |term| self.texts_with(&term)).flatten_ok();
-            texts.map_ok(Fact::Text).chain([Ok(Fact::Searched(names.to_vec()))]).collect()
+        let with = |id: &ObjectId| {
+            let path = format!("repository/commits/{id}/merge_requests");
+            let pulls: List<MergeRequest> = self.rest.find(&path)?.unwrap_or_default();
+            self.pull_facts(pulls.present().filter(|pull| pull.project_id == here))
         };
-        if names.len() <= TERMS {
-            return search(names.iter().flat_map(|name| search_terms(name, &[""])).collect());
-        }
-        let views = ["tree", "blob", "raw", "commits"].map(|view| format!("/-/{view}/"));
-        search(views.into()).or_else(|_| self.links(&names[..TERMS]))
+        in_parallel(ids.to_vec(), with).flatten_ok().collect()
     }
 
-    fn texts_with(&self, term: &str) -> Result<Vec<Text>> {
-        let term = escaped(&format!("\"{term}\""));
-        let path = |scope| format!("search?scope={scope}&search={term}&per_page=100");
-        let mut texts = Vec::new();
-        for (scope, key) in COLLECTIONS {
-            for hit in self.rest.all(&path(scope), 2)? {
-                texts.push(self.rest.ticket(&hit, key)?.description);
-            }
+    fn progress(&self, numbers: &[&u64]) -> Result<Vec<Fact>> {
+        let iids = numbers.iter().map(|number| number.to_string()).collect_vec();
+        let variables = json!({"iids": iids, "first": iids.len()});
+        let project = self.project(&self.rest.site.slug, PROGRESS, variables)?;
+        let mut facts = Vec::new();
+        for pull in project.merge_requests.nodes.required()? {
+            facts.extend(
+                pull.diff_head_sha.required().map(|head| Fact::Checks(head, pull.checks())),
+            );
+            facts.push(Fact::Progress(pull.iid.required()?, pull.progress()));
         }
-        texts.extend(self.notes(self.rest.all(&path("notes"), 2)?)?);
-        Ok(texts)
+        Ok(facts)
+    }
+
+    fn about(&self, keys: &[&Key]) -> Result<Vec<Fact>> {
+        let (pulls, issues): (Vec<&Key>, Vec<&Key>) =
+            keys.iter().partition(|key| matches!(key, Key::Pull(_)));
+        let numbers = |keys: Vec<&Key>| keys.into_iter().map(Key::number).collect_vec();
+        let mut facts = self.pulls_numbered(&numbers(pulls))?;
+        if !issues.is_empty() && self.has_issues()? {
+            let path = format!("issues?per_page=100&{}", by_number(&numbers(issues)));
+            facts.extend(self.rest.issues(&path)?.into_iter().map(Fact::Ticket));
+        }
+        Ok(facts)
     }
 
     fn latest_text(&self) -> Result<Vec<Fact>> {
         let mut facts = self.latest_comments("events")?;
-        for (name, key) in COLLECTIONS {
+        for (name, key) in COLLECTIONS.into_iter().skip(usize::from(!self.has_issues()?)) {
             for post in self.rest.list(&format!("{name}?order_by=updated_at&per_page=20"))? {
                 facts.push(Fact::Text(self.rest.ticket(&post, key)?.description));
             }
@@ -200,27 +213,39 @@ impl GitLab {
 impl Forge for GitLab {
     fn ask(&self, questions: Vec<Question>, time: Duration) -> Vec<Answer> {
         self.rest.allow(time);
-        let (named, others): (Vec<_>, Vec<_>) =
-            questions.into_iter().partition(|it| name(it).is_some());
+        let kinds = questions.chunk_by(|one, other| discriminant(one) == discriminant(other));
+        let batches = kinds.flat_map(|kind| kind.chunks(batch_size(&kind[0]))).collect();
         let answer = |batch: &[Question]| {
             let mut facts = self.answer(batch);
             // The first question of a batch carries the facts of all.
             let mut take = || facts.as_mut().map(std::mem::take).map_err(|error| error.clone());
             batch.iter().map(|question| (question.clone(), take())).collect_vec()
         };
-        in_parallel(named.chunks(50).chain(others.chunks(1)).collect(), answer).flatten().collect()
+        in_parallel(batches, answer).flatten().collect()
     }
 
-    fn searches(&self, names: &[String]) -> Vec<Question> {
-        vec![Question::Search(names.to_vec(), Among::All)]
+    fn searches(&self, branches: &[Hosted]) -> Vec<Search> {
+        searches::first(&self.rest.site, branches)
     }
+}
+
+/// How many questions of this kind share their requests.
+fn batch_size(question: &Question) -> usize {
+    match question {
+        Question::PullsWith(_) => usize::MAX,
+        Question::PullsNamed(_) => 200,
+        Question::About(_) | Question::Guard(_) => 100,
+        // A query may have a complexity of 250, and each merge request adds about two to its forty.
+        Question::Progress(_) => 50,
+        _ => 1,
+    }
+}
+
+fn by_number(numbers: &[u64]) -> String {
+    format!("iids[]={}", numbers.iter().join("&iids[]="))
 }
 
 fn path(key: &Key) -> String {
     let collection = if matches!(key, Key::Pull(_)) { "merge_requests" } else { "issues" };
     format!("{collection}/{}", key.number())
-}
-
-fn name(question: &Question) -> Option<&String> {
-    if let Question::PullsNamed(name) = question { Some(name) } else { None }
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::forge::{
     api::{
-        reply::{CommitId, Connection},
+        reply::{CommitId, Connection, Number},
         rest::Post,
     },
     model::{Check, CheckResult, Progress},
@@ -26,13 +26,15 @@ pub struct MergeRequest {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Project {
-    pub merge_requests: Connection<Post>,
-    pub merge_request: MergeStatus,
+    pub merge_requests: Connection<MergeStatus>,
+    pub merged: Connection<MergeStatus>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct MergeStatus {
+    pub iid: Number,
+    pub target_branch: String,
     pub diff_head_sha: CommitId,
     draft: bool,
     conflicts: bool,
@@ -64,6 +66,8 @@ struct Reviewer {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Job {
+    /// Only a commit's status has it. Those are of all the commit's pipelines.
+    id: i64,
     name: String,
     status: Option<String>,
     #[serde(alias = "allowFailure")]
@@ -77,10 +81,11 @@ impl Job {
         let result = match &*self.status.as_ref()?.to_lowercase() {
             _ if self.allow_failure => return None,
             "success" | "skipped" => CheckResult::Passed,
-            "failed" | "canceled" => CheckResult::Failed,
+            "failed" => CheckResult::Failed,
+            "canceled" | "canceling" | "manual" => CheckResult::NotRun,
             _ => CheckResult::Pending,
         };
-        Some(Check { name: self.name.clone(), result })
+        Some(Check { name: self.name.clone(), result, workflow: String::new(), order: self.id })
     }
 }
 
@@ -100,7 +105,10 @@ impl MergeStatus {
             let has = |it: &&Reviewer| states.contains(&&*it.review.review_state);
             self.reviewers.nodes.present().filter(has).map(|it| it.username.clone()).collect()
         };
+        let undecided =
+            matches!(status, "UNCHECKED" | "CHECKING" | "PREPARING" | "APPROVALS_SYNCING");
         Progress {
+            undecided,
             draft: self.draft,
             conflict: self.conflicts,
             unmergeable: false,
@@ -108,9 +116,9 @@ impl MergeStatus {
             queued: self.auto_merge_enabled && self.auto_merge_strategy == "merge_train",
             automatic: self.auto_merge_enabled,
             changes_requested_by: reviewers(&["REQUESTED_CHANGES"]),
-            reviewers: reviewers(&["UNREVIEWED", "REVIEW_STARTED"]),
-            needs_approval: matches!(status, "NOT_APPROVED" | "CODE_OWNERS_APPROVAL"),
-            blocked: !matches!(status, "MERGEABLE" | "UNCHECKED" | "CHECKING" | "PREPARING"),
+            reviewers: reviewers(&["UNREVIEWED", "REVIEW_STARTED", "UNAPPROVED"]),
+            needs_approval: status == "NOT_APPROVED",
+            blocked: status != "MERGEABLE" && !undecided,
             needs_maintainer: self.user_permissions.can_merge == Some(false),
         }
     }

@@ -1,10 +1,10 @@
 //! GitLab's issues.
 
-use coda::Result;
+use coda::{Error, Result};
 use reqwest::Method;
 use serde_json::json;
 
-use super::{GitLab, TERMS, path};
+use super::{GitLab, path};
 use crate::{
     forge::{
         api::{
@@ -12,9 +12,13 @@ use crate::{
             reply::lacks,
         },
         model::{Text, Ticket},
+        prose::quick_actions,
     },
     model::tracker::Key,
 };
+
+/// Each word is a search, of which a server may allow as few as 30 a minute.
+const MAX_WORDS: usize = 4;
 
 impl Tracker for GitLab {
     fn read(&self, key: &Key) -> Result<(Ticket, Vec<Text>)> {
@@ -35,6 +39,13 @@ impl Tracker for GitLab {
             Change::Unlabel(name) => put(&path, json!({"remove_labels": name})),
             Change::Comment(body) => rest.post(&format!("{path}/notes"), json!({"body": body})),
             Change::Uncomment(text) => rest.delete(&note(&text).ok_or_else(|| lacks("the note"))?),
+            Change::Edit(ref text, ref body)
+                if let Some(&line) = quick_actions::find(body).first() =>
+            {
+                let error =
+                    Error::new(format!("GitLab would run the line {line} in {}", text.place));
+                Err(error.hint("make the change by hand"))
+            }
             Change::Edit(text, body) => match note(&text) {
                 Some(note) => put(&note, json!({"body": body})),
                 None => put(&path, json!({"description": body})),
@@ -52,6 +63,7 @@ impl Tracker for GitLab {
     }
 
     fn search(&self, words: &[String]) -> Result<Vec<Ticket>> {
-        self.rest.search("issues?per_page=50&in=title&search=", &words[..words.len().min(TERMS)])
+        self.rest
+            .search("issues?per_page=50&in=title&search=", &words[..words.len().min(MAX_WORDS)])
     }
 }

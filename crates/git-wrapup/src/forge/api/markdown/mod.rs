@@ -1,4 +1,4 @@
-//! Tickets as Markdown files: `.scratch/FEATURE/issues/NN-slug.md`, each with a `Status:` line.
+//! Tickets as Markdown files, such as `.scratch/FEATURE/issues/NN-slug.md`, each with a `Status:` line.
 //! The status is a ticket's one label.
 
 mod text;
@@ -10,30 +10,58 @@ use std::{
 
 use coda::{Context, Error, Result};
 use itertools::Itertools;
+use walkdir::WalkDir;
 
 use super::interface::{Change, Tracker};
 use crate::{
-    forge::model::{Text, Ticket},
-    model::tracker::{Folder, Key, Place},
+    forge::{
+        model::{Text, Ticket},
+        ticket_name,
+    },
+    model::tracker::{Folder, Key, Place, USUAL_TOP},
     system::user_file,
 };
 
-const FOLLOW_UPS: &str = ".scratch/follow-ups/issues";
 const LARGEST_BYTES: u64 = 4 << 20;
 
 impl Folder {
     pub fn keys(&self) -> Vec<Key> {
-        let names = |dir: &str| {
-            let entries = fs::read_dir(self.root.join(dir)).into_iter().flatten().flatten();
-            entries.filter_map(|entry| entry.file_name().into_string().ok())
+        const MAX_DEPTH: usize = 4;
+        let is_ticket = |path: &String| {
+            let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+            let Some((prefix, _)) = ticket_name::number(name) else { return false };
+            // The usual folder has other notes too.
+            let is_among_tickets = self.top != USUAL_TOP
+                || folder.split('/').any(ticket_name::is_holder)
+                || folder == self.top && prefix.eq_ignore_ascii_case("issue-");
+            is_among_tickets && name.to_lowercase().ends_with(".md")
         };
-        let is_ticket = |name: &String| {
-            name.starts_with(|c: char| c.is_ascii_digit()) && name.to_lowercase().ends_with(".md")
+        let files = WalkDir::new(self.root.join(&self.top)).max_depth(MAX_DEPTH).into_iter();
+        let files = files.filter_entry(|it| {
+            !["node_modules", "target", ".git"].iter().any(|name| it.file_name() == *name)
+        });
+        let paths = files
+            .flatten()
+            .filter_map(|it| Some(it.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned()));
+        paths.filter(is_ticket).sorted().map(Key::File).collect()
+    }
+
+    /// The path of a new ticket in `folder`, after `earlier` others that are yet to be filed there.
+    pub fn next_path(&self, folder: &str, title: &str, earlier: u32) -> String {
+        let numbered = |key: &Key| {
+            let path = key.name();
+            let (prefix, digits) =
+                ticket_name::number(path.strip_prefix(folder)?.rsplit_once('/')?.1)?;
+            // Anything larger is a date.
+            let number = digits.parse::<u32>().ok().filter(|number| *number < 1900)?;
+            Some((number, digits.len(), prefix.to_owned()))
         };
-        let dirs = names(".scratch").map(|feature| format!(".scratch/{feature}/issues"));
-        let paths =
-            |dir: String| names(&dir).filter(is_ticket).map(move |it| format!("{dir}/{it}"));
-        dirs.flat_map(paths).sorted().map(Key::File).collect()
+        let (last, width, prefix) =
+            self.keys().iter().filter_map(numbered).max().unwrap_or((0, 2, String::new()));
+        let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let slug: String = words.take(6).join("-").to_lowercase().chars().take(50).collect();
+        let slug = if slug.is_empty() { "follow-up" } else { &slug };
+        format!("{folder}/{prefix}{:0width$}-{slug}.md", last + 1 + earlier)
     }
 
     pub fn ticket(&self, key: &Key) -> Result<Ticket> {
@@ -50,9 +78,10 @@ impl Folder {
         let is_finished = |status: &String| text::is_finished(status, self.declined.as_deref());
         Ok(Ticket {
             key: key.clone(),
-            title: text::title(&body).to_owned(),
+            title: text::title(&body).map_or_else(|| key.name(), str::to_owned),
             url: key.to_string(),
-            open: !status.as_ref().is_some_and(is_finished),
+            open: !status.as_ref().is_some_and(is_finished)
+                && !ticket_name::is_in_finished_folder(&key.name()),
             reopened: false,
             closed: None,
             labels: status.into_iter().collect(),
@@ -80,15 +109,15 @@ impl Folder {
         fs::remove_file(&path).map_err(|cause| Error::write(&path, cause))
     }
 
-    /// A link may not lead a write out of `.scratch`.
+    /// A link may not lead a write out of the tickets' folder.
     fn is_inside(&self, path: &Path) -> bool {
-        let Ok(top) = self.root.join(".scratch").canonicalize() else { return false };
+        let Ok(top) = self.root.join(&self.top).canonicalize() else { return false };
         path.canonicalize().is_ok_and(|real| real.starts_with(top))
     }
 
     fn path(&self, key: &Key) -> Result<PathBuf> {
         let path = self.root.join(key.name());
-        let refusal = || Error::new(format!("{key} is no file inside .scratch"));
+        let refusal = || Error::new(format!("{key} is no file inside {}", self.top));
         (self.is_inside(&path) && path.is_file()).then_some(path).ok_or_else(refusal)
     }
 }
@@ -115,20 +144,16 @@ impl Tracker for Folder {
     }
 
     fn file(&self, title: &str, body: &str, label: Option<&str>) -> Result<()> {
-        let number_of =
-            |key: &Key| key.name().strip_prefix(FOLLOW_UPS)?[1..].split('-').next()?.parse().ok();
-        let last: Option<u32> = self.keys().iter().filter_map(number_of).max();
-        let number = last.unwrap_or(0).saturating_add(1);
-        let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let slug: String = words.take(6).join("-").to_lowercase().chars().take(50).collect();
-        let slug = if slug.is_empty() { "follow-up" } else { &slug };
-        let folder = self.root.join(FOLLOW_UPS);
-        if folder.ancestors().take(2).any(|it| it.exists() && !self.is_inside(it)) {
-            return Err(Error::new(format!("{FOLLOW_UPS} is no folder inside .scratch")));
+        let name = self.new_ticket.as_ref().ok_or_else(|| Error::new("the ticket has no name"))?;
+        let (path, top) = (self.root.join(name), self.root.join(&self.top));
+        let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(&top));
+        if folders.any(|it| it.exists() && !self.is_inside(it)) {
+            return Err(Error::new(format!("{name} is in no folder inside {}", self.top)));
         }
+        let (_, number) = name.rsplit('/').next().and_then(ticket_name::number).unwrap_or_default();
         let status = label.unwrap_or("needs-triage");
-        let text = format!("# {number:02} — {title}\n\nStatus: {status}\n\n{body}\n");
-        coda::file::create(&folder.join(format!("{number:02}-{slug}.md")), text.as_bytes())
+        let text = format!("# {number} — {title}\n\nStatus: {status}\n\n{body}\n");
+        coda::file::create(&path, text.as_bytes())
     }
 
     fn filed(&self) -> Result<Vec<Ticket>> {

@@ -11,24 +11,32 @@ use crate::{
 
 pub const COMMENTS: &str = "## Comments";
 
+/// How a status begins that says that no more work is to be done.
+const FINISHED: &str = "resolved done closed complete fixed merged landed shipped implemented wontfix \
+    won't-fix wont-fix cancel duplicate superseded obsolete dropped rejected abandoned out-of-scope \
+    migrated moved erledigt abgeschlossen terminé résolu concluíd resolvid feito migrad cerrad resuelt \
+    hecho готово выполнен закрыт 已解决 已完成 已关闭 已關閉 完成 完了 완료";
+const STATUS_NAMES: [&str; 10] =
+    ["status", "statut", "stato", "estado", "статус", "状态", "狀態", "状態", "ステータス", "상태"];
+
 /// The first heading, less the ticket's number in `# 01 — Title`.
-pub fn title(body: &str) -> &str {
-    let mut lines = body.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
-    let heading = lines.find_map(|line| line.strip_prefix("# ")).unwrap_or_default().trim();
-    match heading.split_once(" — ") {
-        Some((number, title)) if number.parse::<u32>().is_ok() => title,
-        _ => heading,
-    }
+pub fn title(body: &str) -> Option<&str> {
+    let mut lines = body.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
+    let heading = lines.find_map(|line| line.strip_prefix("# "))?.trim();
+    let number = regex!("^((Issue|ISSUE)[ -])?[0-9]+( — | – | - |: |：|\\. )").find(heading);
+    Some(&heading[number.map_or(0, |it| it.end())..])
 }
 
 pub fn is_finished(status: &str, declined: Option<&str>) -> bool {
-    let status = status.to_lowercase();
-    let word = status.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let finished = regex!(
-        "^(resolved|done|closed|complete|fixed|merged|landed|shipped|implemented\
-         |won(t-?|'t )fix|cancel|duplicate|superseded|obsolete)"
-    );
-    finished.is_match(word) || declined.is_some_and(|declined| declined.eq_ignore_ascii_case(word))
+    let plain = |it: &str| {
+        it.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase().replace(' ', "-")
+    };
+    let status = plain(status);
+    FINISHED.split(' ').any(|word| status.starts_with(word)) || declined.map(plain) == Some(status)
+}
+
+fn is_status_name(name: &str) -> bool {
+    STATUS_NAMES.contains(&&*name.to_lowercase())
 }
 
 pub fn below_status(body: &str) -> &str {
@@ -61,19 +69,39 @@ pub fn changed(body: &str, change: Change<'_>) -> Option<String> {
     })
 }
 
-/// Where the value of the first `Status:` line is, in any markup: `- **Status**: done`.
+/// Where the first status is, without any remark after it. It may be a line in any markup, such as
+/// `- **Status**: done`, a row of a table, or the line below a heading.
 pub fn status(body: &str) -> Option<Range<usize>> {
     let is_markup = |c: char| c.is_whitespace() || "*_`\"'\u{feff}".contains(c);
-    let (mut fenced, mut titled) = (false, false);
-    body.split(['\n', '\r']).find_map(|line| {
-        fenced ^= line.trim_start().starts_with("```");
-        let is_title = !titled && line.trim_start_matches(is_markup).starts_with("# ");
-        titled |= is_title;
-        let (name, value) = line.split_once([':', '：']).filter(|_| !fenced && !is_title)?;
-        let name = name.trim_matches(|c| is_markup(c) || "-+>#".contains(c));
-        let value = value.trim_start_matches(is_markup).trim_end_matches(is_markup);
-        name.eq_ignore_ascii_case("status").then(|| span_in(body, value))
-    })
+    let is_name =
+        |name: &str| is_status_name(name.trim_matches(|c| is_markup(c) || "-+>#".contains(c)));
+    let (mut fenced, mut titled, mut is_below_heading) = (false, false, false);
+    let value =
+        body.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).find_map(|line| {
+            let start = line.trim_start_matches(is_markup);
+            fenced ^= line.trim_start().starts_with("```");
+            let is_title = !titled && start.starts_with("# ");
+            titled |= is_title;
+            if fenced || is_title {
+                return None;
+            }
+            if std::mem::replace(&mut is_below_heading, start.starts_with('#') && is_name(line)) {
+                return Some(line).filter(|_| !start.starts_with('#'));
+            }
+            let row = start
+                .strip_prefix('|')
+                .and_then(|row| row.trim_end().trim_end_matches('|').split_once('|'));
+            // A row of more than two cells is the header of a list of other things.
+            let (name, value) =
+                row.filter(|it| !it.1.contains('|')).or(line.split_once([':', '：']))?;
+            is_name(name).then_some(value)
+        })?;
+    let remarks = ["(", "（", ",", "，", ";", " — ", " - "].iter().filter_map(|it| value.find(it));
+    let value = &value[..remarks
+        .filter(|at| !value[..*at].trim_matches(is_markup).is_empty())
+        .min()
+        .unwrap_or(value.len())];
+    Some(span_in(body, value.trim_start_matches(is_markup).trim_end_matches(is_markup)))
 }
 
 fn with_status(body: &str, value: &str, eol: &str) -> String {
@@ -110,6 +138,9 @@ mod tests {
             "\u{feff}Status:ready",
             "# T\r\n\r\n**Status:** ready  \r\n\r\nStatus: other\r\n",
             "- **Status**: `ready`\n",
+            "# T\n\n| | |\n|-|-|\n| Status | ready (since May), see below |\n",
+            "# T\n\n## Status\n\nready\n",
+            "# T\n\n状态：ready（等设计稿）\n",
             "# status: show the queue\n\n## Status: ready\n",
             "---\nstatus: \"ready\"\n---\n",
             "```\nStatus: 404\n```\nSTATUS :\u{a0}ready\n",

@@ -22,6 +22,7 @@ pub fn on(facts: &ForgeFacts, branch: &ForgeBranch) -> Vec<Hold> {
     let is_about_it = |question: &Question| match question {
         Question::Guard(hosted) => branch.hosted.as_ref() == Some(hosted),
         Question::PullsNamed(name) => branch.names.contains(name),
+        Question::Search(search) => branch.hosted.iter().any(|it| search.branches.contains(it)),
         other => is_for_links(other),
     };
     let has_copy = branch.hosted.is_some() && branch.pushed.is_some();
@@ -89,16 +90,18 @@ pub fn awaits_search(facts: &ForgeFacts, branch: &ForgeBranch) -> bool {
 }
 
 pub fn is_for_links(question: &Question) -> bool {
-    matches!(question, Question::Search(..) | Question::LatestText | Question::Comments(_))
+    use Question::{Comments, IsAlias, LatestText, Search};
+    matches!(question, Search(_) | LatestText | Comments(_) | IsAlias(_))
 }
 
 fn knows_links(facts: &ForgeFacts, branch: &ForgeBranch) -> bool {
-    branch.hosted.as_ref().is_some_and(|it| facts.answers.knows_links_to(&it.name))
+    branch.hosted.as_ref().is_some_and(|it| facts.searched.contains(it))
 }
 
 /// Whether its protection is known, and the open pull requests both into it and from it.
 fn knows_pulls(facts: &ForgeFacts, branch: &ForgeBranch) -> bool {
     branch.hosted.as_ref().is_some_and(|hosted| facts.answers.guards.contains_key(hosted))
+        && !facts.is_lone_fork
         && facts.answers.none_failed(|question| match question {
             Question::PullsNamed(name) => branch.names.contains(name),
             other => *other == Question::PullsWith(branch.tip.id),

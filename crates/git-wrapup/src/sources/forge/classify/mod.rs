@@ -7,7 +7,7 @@ mod pulls;
 mod releases;
 mod tickets;
 
-use coda::Error;
+use coda::{Error, ErrorKind};
 use itertools::Itertools;
 
 use crate::{
@@ -38,7 +38,7 @@ impl Facts for ForgeFacts {
         if unsearched > 0 && self.answers.none_failed(holds::is_for_links) {
             let what = format!("links to {}", coda::text::count(unsearched, "remote branch"));
             let error = Error::new("a survey keeps within the forge's limit on searches")
-                .hint("delete the other landed ones, and the next survey gets to these");
+                .hint("the next survey gets to these");
             findings.unchecked.push(Unchecked::failed(what, &error));
         }
         findings
@@ -48,6 +48,8 @@ impl Facts for ForgeFacts {
 /// One line for each cause, however many questions it cost.
 fn failures(facts: &ForgeFacts) -> Vec<Unchecked> {
     let failed = facts.answers.failed.iter().map(|(question, error)| (question.topic(), error));
+    // A rate limit is the likely cause of the other failures.
+    let failed = failed.sorted_by_key(|(_, error)| error.kind != ErrorKind::RateLimited);
     let failed: Vec<_> = failed.unique_by(|(topic, _)| *topic).collect();
     let line = |cause: &Error| {
         let with_cause = failed.iter().filter(|(_, error)| error.message == cause.message);

@@ -27,18 +27,18 @@ use crate::{
 /// On whom something waits, and why.
 type Wait = (String, String);
 
-fn named(checks: &[Check], result: CheckResult) -> Option<(usize, String)> {
+fn named(checks: &[&Check], result: CheckResult) -> Option<(usize, String)> {
     let names =
         checks.iter().filter(|it| it.result == result).map(|it| &it.name).dedup().collect_vec();
     (!names.is_empty()).then(|| (names.len(), coda::text::line(&some_of(&names, 3)).into_owned()))
 }
 
-fn failed(checks: &[Check], owner: &str) -> Option<Wait> {
+fn failed(checks: &[&Check], owner: &str) -> Option<Wait> {
     let (_, names) = named(checks, CheckResult::Failed)?;
     Some((owner.to_owned(), format!("{names} failed")))
 }
 
-fn running(checks: &[Check]) -> Option<Wait> {
+fn running(checks: &[&Check]) -> Option<Wait> {
     let (count, names) = named(checks, CheckResult::Pending)?;
     let (noun, verb) = if count == 1 { ("check", "is") } else { ("checks", "are") };
     Some((format!("the {noun} {names}"), format!("{names} {verb} running")))
@@ -47,7 +47,8 @@ fn running(checks: &[Check]) -> Option<Wait> {
 /// What its author has to mend comes first, as nothing else can help until then.
 fn wait(facts: &ForgeFacts, pull: &Pull) -> Option<Wait> {
     let progress = facts.answers.progress.get(&pull.number)?;
-    let checks = facts.answers.checks.get(&pull.head).map_or(&[][..], Vec::as_slice);
+    let checks = &facts.answers.checks(pull.head);
+    let knows_checks = facts.answers.none_failed(|it| *it == Question::Checks(pull.head));
     let author = if pull.description.mine { "you" } else { &pull.author };
     let merger = if progress.needs_maintainer { "a maintainer" } else { "you" };
     let reviewers = some_of(&progress.reviewers, 3);
@@ -68,9 +69,14 @@ fn wait(facts: &ForgeFacts, pull: &Pull) -> Option<Wait> {
         on(&reviewers, !reviewers.is_empty(), &format!("a review by {reviewers} is due")),
         running(checks),
         on("a reviewer", progress.needs_approval, no_reviewer),
-        on(author, progress.blocked, "a rule of the repository blocks it"),
+        on(
+            "the forge",
+            progress.undecided,
+            "the forge has yet to work out whether it can be merged",
+        ),
+        on(author, progress.blocked && knows_checks, "a rule of the repository blocks it"),
         on("the forge", progress.automatic, "it is set to merge by itself"),
-        on(merger, true, "it is ready to merge"),
+        on(merger, knows_checks, "it is ready to merge"),
     ];
     waits.into_iter().flatten().next()
 }
@@ -145,12 +151,12 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
 /// The checks on the user's last merge. Unless those passed, the target's tip has the last word.
 pub fn checks_after_merge(facts: &ForgeFacts, local: &Local) -> Option<Item> {
     let (landed, &Landed { commit: mine, ref target }) = facts.last_landing(local.now)?;
-    let of = |id| Some((id, facts.answers.checks.get(&id).filter(|checks| !checks.is_empty())?));
-    let passed = |checks: &[Check]| checks.iter().all(|it| it.result == CheckResult::Passed);
+    let of = |id| Some((id, facts.answers.checks(id))).filter(|(_, checks)| !checks.is_empty());
+    let passed = |checks: &[&Check]| checks.iter().all(|it| it.result == CheckResult::Passed);
     let (commit, checks) = of(mine).filter(|(_, it)| passed(it)).or(of(target.tip)).or(of(mine))?;
     let after =
         if commit == mine { String::new() } else { format!(", after your {}", short(&mine)) };
-    let (waiting_on, what) = failed(checks, "you").or(running(checks)).unzip();
+    let (waiting_on, what) = failed(&checks, "you").or(running(&checks)).unzip();
     let state = if waiting_on.is_some() { State::InFlight } else { State::Landed };
     let what = what.unwrap_or_else(|| format!("{} passed", count(checks.len(), "check")));
     let reason = format!("{what} on {}{after}", short(&commit));

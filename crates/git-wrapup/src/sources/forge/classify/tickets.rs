@@ -138,7 +138,9 @@ fn still_open(
     let mut item = item(ticket, State::Debris, what);
     item.action = Some(facts.proposal("close the issue", writes));
     if !closes || ticket.reopened {
-        item.evidence = Evidence::Inferred;
+        // Only the person can say whether the work is all that the ticket asks for.
+        (item.state, item.evidence) = (State::InFlight, Evidence::Inferred);
+        item.waiting_on = referrers.live.is_none().then(|| "you".into());
     }
     add_cause(facts, local, &mut item, landed, referrers.live.filter(|_| !closes));
     offer_dismissal(&mut item, referrers.landed.iter().map(|it| it.landed.commit));

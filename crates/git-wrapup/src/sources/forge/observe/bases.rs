@@ -1,36 +1,34 @@
 //! Refines the targets by the bases of pull requests.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use coda::{
     git::{Objects, Repo},
     landing::{self, Subject, Why},
     target::{Role, Target},
 };
-use itertools::Itertools;
 
 use crate::{
     forge::{
         api::Question,
-        model::{Hosted, Pull, Stage},
+        model::{Hosted, Stage},
     },
     local::{Local, Tip},
-    sources::forge::facts::ForgeFacts,
+    sources::forge::{answers::Answers, facts::ForgeFacts},
 };
 
 /// The bases that are on the trunk's remote, and that git alone does not show to be long-lived.
-pub fn unknown<'a>(facts: &'a ForgeFacts, local: &Local) -> Vec<(Hosted, Vec<&'a Pull>)> {
-    let (Some(site), Some(remote)) = (&facts.site, remote(local)) else { return Vec::new() };
-    let is_unknown = |base: &str| {
+pub fn unknown(facts: &ForgeFacts, local: &Local) -> BTreeSet<Hosted> {
+    let (Some(site), Some(remote)) = (&facts.site, remote(local)) else { return BTreeSet::new() };
+    let Answers { pulls, guards, .. } = &facts.answers;
+    let of_pulls = pulls.values().filter(|it| it.stage != Stage::Closed).map(|it| &it.base);
+    let of_guards =
+        guards.iter().filter(|(it, guard)| guard.has_taken_work && it.slug == site.slug);
+    let is_unknown = |base: &&String| {
         local.targets.get(base).is_none() && local.refs.remote_branch(remote, base).is_some()
     };
-    let pulls =
-        facts.answers.pulls.values().filter(|it| it.stage != Stage::Closed && is_unknown(&it.base));
-    let by_base =
-        pulls.into_group_map_by(|pull| &pull.base).into_iter().sorted_by_key(|(base, _)| *base);
-    by_base
-        .map(|(name, pulls)| (Hosted { slug: site.slug.clone(), name: name.clone() }, pulls))
-        .collect()
+    let bases = of_pulls.chain(of_guards.map(|(it, _)| &it.name)).filter(is_unknown);
+    bases.map(|name| Hosted { slug: site.slug.clone(), name: name.clone() }).collect()
 }
 
 fn remote(local: &Local) -> Option<&str> {
@@ -41,15 +39,15 @@ fn remote(local: &Local) -> Option<&str> {
 /// too, but has one of its own, or will have.
 pub fn lines(facts: &ForgeFacts, local: &Local) -> Vec<Arc<Target>> {
     let answers = &facts.answers;
-    let line = |(base, pulls): (Hosted, Vec<&Pull>)| {
+    let line = |base: Hosted| {
         let question = Question::PullsNamed(base.name.clone());
         let is_work = !answers.asked.contains(&question)
             || !answers.none_failed(|it| *it == question)
             || answers.pulls.values().any(|pull| pull.branch == base.name);
-        let merged = pulls.iter().filter(|pull| pull.stage == Stage::Merged);
-        let why = match answers.guards.get(&base).is_some_and(|guard| guard.protected) {
+        let guard = answers.guards.get(&base)?;
+        let why = match guard.protected {
             true => "protected, and the base of a pull request",
-            false if !is_work && merged.count() > 1 => "the base of merged pull requests",
+            false if !is_work && guard.has_taken_work => "the base of merged pull requests",
             false => return None,
         };
         let remote = remote(local)?;

@@ -5,39 +5,50 @@
 
 mod bases;
 mod branches;
+mod focus;
 mod history;
 mod permalinks;
 mod questions;
 mod releases;
+mod searches;
 mod work;
 
-use std::{thread::JoinHandle, time::Instant};
+use std::{
+    thread::JoinHandle,
+    time::{Duration, Instant},
+};
 
 use coda::{
     Error, ErrorKind, Result,
     git::{Refs, Repo},
 };
 
-use self::{history::History, questions::Asker};
+use self::{focus::Focus, history::History, questions::Asker, searches::EarlierSearches};
 use crate::{
     forge::{
         address::Address,
-        api::{Fact, connect, timeout},
+        api::{Fact, Forge, connect, timeout},
         conventions::{Conventions, TRACKER_DOC, Tracked},
         dismissed::Dismissed,
     },
     local::Local,
     model::{Options, Unchecked, tracker::Site},
-    sources::forge::{answers::Answers, facts::ForgeFacts},
+    sources::forge::{answers::Answers, branch::ForgeBranch, facts::ForgeFacts},
 };
 
-/// Three rounds do, unless an answer runs over several pages.
+/// Four rounds do, unless an answer runs over several pages.
 const ROUNDS: usize = 12;
 const EVERYTHING: &str = "pull requests and issues";
 
 pub struct Pending {
     facts: ForgeFacts,
-    asking: Option<JoinHandle<Result<(Asker, Answers)>>>,
+    asking: Option<JoinHandle<Result<(Connected, Answers)>>>,
+}
+
+struct Connected {
+    forge: Box<dyn Forge>,
+    /// What is left of the deadline. Time spent on local work does not count against it.
+    time: Duration,
 }
 
 /// Starts asking, while the fetch and the local work go on. `refs` are from before the fetch.
@@ -51,8 +62,8 @@ pub fn begin(repo: &Repo, refs: &Refs, options: &Options) -> Pending {
             facts.unchecked.push(Unchecked::routine(EVERYTHING, why));
         }
         Ok(Some(site)) => {
-            let (repo, refs) = (repo.clone(), refs.clone());
-            asking = Some(std::thread::spawn(move || first_round(&repo, &refs, &site)));
+            let (repo, refs, is_focused) = (repo.clone(), refs.clone(), !options.only.is_empty());
+            asking = Some(std::thread::spawn(move || first_round(&repo, &refs, &site, is_focused)));
         }
         Ok(None) => facts.unchecked.extend(Site::unknown_host(&repo.config).map(|host| {
             let advice = "set wrapup.forge to github, gitea or gitlab; otherwise to none";
@@ -64,15 +75,20 @@ pub fn begin(repo: &Repo, refs: &Refs, options: &Options) -> Pending {
     Pending { facts, asking }
 }
 
-fn first_round(repo: &Repo, refs: &Refs, site: &Site) -> Result<(Asker, Answers)> {
+fn first_round(
+    repo: &Repo,
+    refs: &Refs,
+    site: &Site,
+    is_focused: bool,
+) -> Result<(Connected, Answers)> {
     let deadline = Instant::now() + timeout(repo)?;
     let left = || deadline.saturating_duration_since(Instant::now());
     let forge = connect(repo, site)?;
     let mut answers = Answers::default();
-    answers.add_all(forge.ask(questions::first(&repo.config, refs, site, &*forge), left()));
+    answers.add_all(forge.ask(questions::first(&repo.config, refs, is_focused), left()));
     match answers.failed.first() {
         Some((_, error)) if answers.failed.len() == answers.asked.len() => Err(error.clone()),
-        _ => Ok((Asker { forge, time: left(), offered: Default::default() }, answers)),
+        _ => Ok((Connected { forge, time: left() }, answers)),
     }
 }
 
@@ -86,15 +102,15 @@ pub fn finish(
 ) -> ForgeFacts {
     facts.conventions = Conventions::read(repo, facts.site.as_ref());
     facts.branches = branches::all(&repo.config, facts.site.as_ref(), local);
-    let mut asker = None;
+    let mut connected = None;
     if let (Some(asking), Some(site)) = (asking, &facts.site) {
         (options.progress)(&format!("asking {}", site.host()));
         match asking.join().unwrap_or_else(|_| Err(Error::new("asking the forge broke down"))) {
-            Ok((asked, answers)) => (asker, facts.answers) = (Some(asked), answers),
+            Ok((forge, answers)) => (connected, facts.answers) = (Some(forge), answers),
             Err(error) => facts.note_no_answer(&error),
         }
     }
-    if asker.is_some() {
+    if connected.is_some() {
         facts.read_claims(published);
     }
     facts.read_files();
@@ -102,8 +118,8 @@ pub fn finish(
     let has_tracker =
         facts.answers.tickets.values().any(|ticket| ticket.open || facts.site.is_some())
             || matches!(facts.conventions.tracked, Tracked::Elsewhere(_));
-    if (asker.is_some() || has_tracker)
-        && let Err(error) = facts.follow_up(repo, local, asker)
+    if (connected.is_some() || has_tracker)
+        && let Err(error) = facts.follow_up(repo, local, connected, options.only)
     {
         facts.unchecked.push(Unchecked::failed(EVERYTHING, &error));
     }
@@ -128,6 +144,9 @@ impl ForgeFacts {
                 let why = format!("{TRACKER_DOC} puts them in {tracker}");
                 self.unchecked.push(Unchecked::routine("issues", why));
             }
+            (Tracked::Unclear(why), _) => {
+                self.unchecked.push(Unchecked::routine("issues", format!("{TRACKER_DOC} {why}")));
+            }
             (Tracked::OnForge, _) | (_, None) => {}
             (_, Some(folder)) => {
                 for key in folder.keys() {
@@ -140,29 +159,47 @@ impl ForgeFacts {
         }
     }
 
-    fn follow_up(&mut self, repo: &Repo, local: &Local, asker: Option<Asker>) -> Result<()> {
+    fn follow_up(
+        &mut self,
+        repo: &Repo,
+        local: &Local,
+        connected: Option<Connected>,
+        only: &[String],
+    ) -> Result<()> {
         match Dismissed::read(repo) {
             Ok(dismissed) => self.dismissed = dismissed,
             Err(error) => self.unchecked.push(Unchecked::failed("what was dismissed", &error)),
         }
         let mut history = History::new(repo, local)?;
         self.relate(repo, local, &mut history);
-        if let Some(asker) = asker {
-            self.keep_asking(asker, repo, local, &mut history);
-            self.released = releases::holding(self, &history.objects);
-            match releases::mine(repo, &self.answers) {
-                Ok(tags) => self.tags = tags,
-                Err(error) => self.unchecked.push(Unchecked::failed("releases", &error)),
-            }
-            self.note_fork(repo);
+        let Some((Connected { forge, time }, site)) = connected.zip(self.site.as_ref()) else {
+            self.links = permalinks::find(self, &history.objects);
+            return Ok(());
+        };
+        let earlier = EarlierSearches::read(repo, site.server(), local.now, !only.is_empty());
+        let focus = Focus::new(only, &self.branches, local);
+        let asker = Asker { forge: &*forge, focus, earlier: &earlier, offered: Default::default() };
+        self.keep_asking(asker, Instant::now() + time, repo, local, &mut history);
+        self.released = releases::holding(self, &history.objects);
+        match releases::mine(repo, &self.answers) {
+            Ok(tags) => self.tags = tags,
+            Err(error) => self.unchecked.push(Unchecked::failed("releases", &error)),
         }
+        self.note_fork(repo);
         self.links = permalinks::find(self, &history.objects);
+        earlier.conclude(self, local.now);
         Ok(())
     }
 
     /// Asks until the answers raise nothing new.
-    fn keep_asking(&mut self, mut asker: Asker, repo: &Repo, local: &Local, history: &mut History) {
-        let deadline = Instant::now() + asker.time;
+    fn keep_asking(
+        &mut self,
+        mut asker: Asker,
+        deadline: Instant,
+        repo: &Repo,
+        local: &Local,
+        history: &mut History,
+    ) {
         for round in 2.. {
             let questions = questions::next(&mut asker, self, local);
             if questions.is_empty() || round > ROUNDS {
@@ -192,9 +229,13 @@ impl ForgeFacts {
     /// With only a fork for a remote, the pull requests are somewhere that was not asked.
     fn note_fork(&mut self, repo: &Repo) {
         let (Some(parent), Some(site)) = (&self.answers.fork_of, &self.site) else { return };
-        let mut live = self.branches.iter().filter(|it| it.landed().is_none());
-        let is_unmatched = live.any(|it| it.hosted.is_some() && it.pull.is_none());
-        if repo.config.get("wrapup.remote").is_none() && is_unmatched {
+        self.is_lone_fork = repo.config.get("wrapup.remote").is_none();
+        let is_open_question = |it: &ForgeBranch| match it.landed() {
+            Some(_) => it.is_on_forge,
+            None => it.hosted.is_some() && it.pull.is_none(),
+        };
+        let mut branches = self.branches.iter().filter(|it| !it.is_long_lived);
+        if self.is_lone_fork && branches.any(is_open_question) {
             let hint =
                 "add it as the remote upstream, or set wrapup.remote if work lands in the fork";
             let error = Error::new(format!("{} is a fork of it", site.slug)).hint(hint);

@@ -1,6 +1,6 @@
 //! Finds the links to landed branches, and for each a commit that will outlive the branch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use coda::git::{ObjectId, Objects};
 use itertools::Itertools;
@@ -17,22 +17,46 @@ use crate::{
     },
 };
 
-pub fn find(facts: &ForgeFacts, objects: &Objects) -> Vec<Linked> {
-    let Some(site) = &facts.site else { return Vec::new() };
+/// The branches that may go, and to which links may lead.
+fn landed(facts: &ForgeFacts) -> BTreeMap<&Hosted, &ForgeBranch> {
     // A link shows the forge's copy, which may have moved on from a local branch.
     let is_what_links_show = |it: &&ForgeBranch| it.hosted_tip.is_none_or(|tip| tip == it.tip.id);
     let may_go = |it: &&ForgeBranch| it.tip.landed_as().is_some() && !it.is_long_lived;
     let branches = facts.branches.iter().filter(may_go).filter(is_what_links_show);
-    let branches: BTreeMap<_, _> =
-        branches.filter_map(|it| Some((it.hosted.as_ref()?, it))).collect();
+    branches.filter_map(|it| Some((it.hosted.as_ref()?, it))).collect()
+}
 
-    let mut linked = Vec::new();
+/// The other repositories in which links name a landed branch. Each may be a former name of this one.
+pub fn other_slugs(facts: &ForgeFacts) -> impl Iterator<Item = String> {
+    let (mut slugs, branches) = (BTreeSet::new(), landed(facts));
+    let names: BTreeSet<_> = branches.keys().map(|it| &*it.name).collect();
+    let known: BTreeSet<_> =
+        branches.keys().map(|it| &it.slug).chain(&facts.answers.aliases).collect();
+    for (site, text) in facts.site.iter().cartesian_product(facts.answers.texts.values()) {
+        let is_unknown = |slug: &&str| !known.iter().any(|it| it.eq_ignore_ascii_case(slug));
+        for slug in links::repositories(&text.body, site).filter(is_unknown).unique() {
+            let there = Site { slug: slug.into(), ..site.clone() };
+            if !links::to_branches(&text.body, &there, |name| names.contains(name)).is_empty() {
+                slugs.insert(there.slug);
+            }
+        }
+    }
+    slugs.into_iter()
+}
+
+pub fn find(facts: &ForgeFacts, objects: &Objects) -> Vec<Linked> {
+    let Some(site) = &facts.site else { return Vec::new() };
+    let (mut linked, branches) = (Vec::new(), landed(facts));
     for slug in branches.keys().map(|hosted| &hosted.slug).dedup() {
-        let site = Site { slug: slug.clone(), ..site.clone() };
+        let aliases = facts.answers.aliases.iter().filter(|_| *slug == site.slug);
+        let slugs = [slug].into_iter().chain(aliases).unique_by(|it| it.to_lowercase());
+        let sites = slugs.map(|slug| Site { slug: slug.clone(), ..site.clone() }).collect_vec();
         let hosted = |name: &str| Hosted { slug: slug.clone(), name: name.to_owned() };
         let is_wanted = |name: &str| branches.contains_key(&hosted(name));
         for text in facts.answers.texts.values() {
-            for link in links::to_branches(&text.body, &site, is_wanted) {
+            let links =
+                sites.iter().flat_map(|site| links::to_branches(&text.body, site, is_wanted));
+            for link in links.unique_by(|link| link.url.clone()) {
                 let to = hosted(&link.branch);
                 let branch = branches[&to];
                 // A link to what the branch does not have is dead already.

@@ -140,8 +140,9 @@ impl Reader<'_> {
 
     /// `None` for a commit that is no work on what it refers to.
     fn message(&self, commit: &Commit) -> Option<String> {
+        let folder = self.facts.conventions.folder().filter(|_| !self.files.is_empty());
         let is_tickets_only =
-            !self.files.is_empty() && changes_only_tickets(commit, &self.history.objects);
+            folder.is_some_and(|it| changes_only(&it.top, commit, &self.history.objects));
         (!is_tickets_only && !is_revert(commit)).then(|| without_pull_number(&commit.message))
     }
 
@@ -174,13 +175,17 @@ fn without_pull_number(message: &str) -> String {
     }
 }
 
-/// Writing a ticket is no work on it.
-fn changes_only_tickets(commit: &Commit, objects: &Objects) -> bool {
-    let rest = |tree| {
-        let mut entries = objects.tree(&tree).ok()?;
-        entries.retain(|(name, _)| name != ".scratch");
-        Some(entries)
+/// Whether `commit` changes nothing outside `folder`. Writing a ticket is no work on it.
+fn changes_only(folder: &str, commit: &Commit, objects: &Objects) -> bool {
+    let outside = |tree| {
+        let (mut others, mut next) = (Vec::new(), Some(tree));
+        for step in folder.split('/') {
+            let mut entries = next.and_then(|tree| objects.tree(&tree).ok()).unwrap_or_default();
+            next = entries.extract_if(.., |(name, _)| name == step).last().map(|(_, it)| it.id);
+            others.push(entries);
+        }
+        others
     };
     let parent = commit.parents.first().and_then(|parent| objects.commit(parent).ok());
-    parent.is_some_and(|it| it.tree != commit.tree && rest(it.tree) == rest(commit.tree))
+    parent.is_some_and(|it| it.tree != commit.tree && outside(it.tree) == outside(commit.tree))
 }
