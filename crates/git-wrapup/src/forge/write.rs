@@ -63,7 +63,9 @@ impl Write {
         let ignored = Error::new("the forge accepted the change, and did not make it");
         match self.needed(direction, tracker) {
             Ok(None) => Ok(()),
-            Ok(Some(_)) => outcome.and(Err(ignored.hint("check that you have the right to it"))),
+            Ok(Some(_)) => {
+                outcome.and(Err(ignored.hint("check that your token has permission to make it")))
+            }
             Err(_) => outcome,
         }
     }

@@ -57,7 +57,9 @@ impl Skeleton<'_> {
         let decision = DECISION
             .split('|')
             .find_map(|it| sections.iter().position(|section| section.name.to_lowercase() == it));
-        blocks.extend(decision.is_none().then(|| self.text.to_owned()));
+        // Without a heading for it, the text comes first, unless the status does.
+        let has_status = sections.iter().any(|it| is_in(STATUS, it.name));
+        blocks.extend((decision.is_none() && !has_status).then(|| self.text.to_owned()));
         for (nth, Section { heading, name, text, .. }) in sections.into_iter().enumerate() {
             match name {
                 _ if decision == Some(nth) => blocks.extend([heading.into(), self.text.into()]),
@@ -66,6 +68,9 @@ impl Skeleton<'_> {
                 _ => {}
             }
         }
+        blocks.extend(
+            (decision.is_none() && has_status).then(|| format!("## Decision\n\n{}", self.text)),
+        );
         let front_matter = front_matter.map(|it| format!("---\n{}\n---\n", self.front_matter(it)));
         format!("{}{}\n", front_matter.unwrap_or_default(), blocks.join("\n\n"))
     }

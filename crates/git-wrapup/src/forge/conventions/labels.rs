@@ -37,8 +37,10 @@ impl Labels {
     pub fn read(doc: &str) -> Self {
         let lines = doc.lines().map(str::trim).collect_vec();
         let tables = lines.chunk_by(|one, next| one.contains('|') && next.contains('|'));
-        let rows =
-            tables.flat_map(|lines| if lines.len() > 2 { table(lines) } else { entry(lines[0]) });
+        let rows = tables.flat_map(|lines| match lines {
+            [line] if !line.starts_with('|') => entry(line),
+            _ => table(lines),
+        });
         let mut labels = HashMap::new();
         for (role, cells) in rows.into_group_map().into_iter().sorted() {
             let label = match &cells.into_iter().flatten().map(label).unique().collect_vec()[..] {
@@ -86,7 +88,12 @@ fn label(cell: &str) -> Option<&str> {
 /// The columns are told apart by their headers, in any order.
 fn table<'a>(lines: &[&'a str]) -> Vec<Row<'a>> {
     let cells = |line: &&'a str| line.trim_matches('|').split('|').map(str::trim).collect_vec();
-    let (headers, rows) = (cells(&lines[0]), lines[2..].iter().map(cells).collect_vec());
+    let is_rule = |line: &str| line.chars().all(|c| "|-: ".contains(c));
+    let (headers, rows) = match lines {
+        [headers, rule, rows @ ..] if is_rule(rule) => (cells(headers), rows),
+        rows => (vec!["role", "label"], rows),
+    };
+    let rows = rows.iter().map(cells).collect_vec();
     let says = |column: usize, words: &[&str]| {
         words.iter().any(|word| headers[column].to_lowercase().contains(word))
     };

@@ -2,6 +2,7 @@
 //! the minute, so questions of one kind share theirs.
 
 mod guards;
+mod links;
 mod replies;
 mod searches;
 mod tracker;

@@ -86,7 +86,7 @@ pub fn status(body: &str) -> Option<Range<usize>> {
                 return None;
             }
             if std::mem::replace(&mut is_below_heading, start.starts_with('#') && is_name(line)) {
-                return Some(line).filter(|_| !start.starts_with('#'));
+                return (!start.starts_with('#')).then_some(line);
             }
             let row = start
                 .strip_prefix('|')
