@@ -109,3 +109,13 @@ fn with_two_folders_of_decision_records_the_person_picks() {
     write(&repo, &["decision", "Cache prices.", "--home", "web/adr"]).ok();
     assert!(repo.path.join("web/adr/0002-cache-prices.md").exists());
 }
+
+#[test]
+fn a_long_first_sentence_gives_a_title_that_ends_with_a_clause() {
+    let repo = with(&[]);
+    let text = "Cache the prices for an hour because the supplier's service takes four seconds to \
+        answer and its figures change only once a day.";
+    write(&repo, &["decision", text]).ok();
+    let record = repo.read("docs/adr/0001-cache-the-prices-for-an-hour.md");
+    assert_eq!(record, format!("# Cache the prices for an hour\n\n{text}\n"));
+}

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use jiff::{civil::Date, tz::TimeZone};
 
 use super::{note::Note, skeleton::Skeleton};
-use crate::system::user_file;
+use crate::system::markdown;
 
 /// How many of the latest records show which headings are usual.
 const MAX_EXAMPLES: usize = 6;
@@ -72,7 +72,7 @@ impl Series {
         let records = ways.into_iter().max_by_key(|(way, all)| (all.len(), way.clone()));
         let records = records.into_iter().flat_map(|(_, all)| all).sorted().rev().collect_vec();
         let pages = records.iter().filter(|(name, _)| name.rest.to_lowercase().contains(".md"));
-        let text = |file| user_file::tidied(&decode(&fs::read(file).unwrap_or_default()).0);
+        let text = |file| markdown::tidied(&decode(&fs::read(file).unwrap_or_default()).0);
         Self {
             examples: pages.take(MAX_EXAMPLES).map(|(_, file)| text(file)).collect(),
             latest: records.first().map_or(Name { width: 4, ..Name::default() }, |it| it.0.clone()),

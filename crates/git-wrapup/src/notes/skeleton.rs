@@ -5,8 +5,9 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
+use crate::system::markdown::{is_status_name, split_front_matter};
+
 /// These lists are in lower case, with `|` between their entries.
-const STATUS: &str = "status|statut|estado|статус|状态|狀態|状態|ステータス|상태";
 const ACCEPTED: &str = "accept|aceit|acept|angenommen|принят|已接受|已采纳|采用|承認|採用|승인";
 const DECISION: &str =
     "decision outcome|decision|decisão|decisión|décision|entscheidung|решение|决策|决定|決定|결정";
@@ -36,8 +37,7 @@ impl Skeleton<'_> {
     /// `examples` are the latest records, newest first.
     pub fn like(&self, examples: &[String]) -> String {
         let example = examples.first().map_or("", String::as_str);
-        let front_matter = example.strip_prefix("---\n").and_then(|it| it.split_once("\n---\n"));
-        let (front_matter, body) = front_matter.map_or((None, example), |it| (Some(it.0), it.1));
+        let (front_matter, body) = split_front_matter(example);
         let sections = sections(body);
         let top = &body[..sections.first().map_or(body.len(), |it| it.start)];
         let mut lines = top.lines().skip_while(|line| !line.starts_with("# "));
@@ -58,12 +58,12 @@ impl Skeleton<'_> {
             .split('|')
             .find_map(|it| sections.iter().position(|section| section.name.to_lowercase() == it));
         // Without a heading for it, the text comes first, unless the status does.
-        let has_status = sections.iter().any(|it| is_in(STATUS, it.name));
+        let has_status = sections.iter().any(|it| is_status_name(it.name));
         blocks.extend((decision.is_none() && !has_status).then(|| self.text.to_owned()));
         for (nth, Section { heading, name, text, .. }) in sections.into_iter().enumerate() {
             match name {
                 _ if decision == Some(nth) => blocks.extend([heading.into(), self.text.into()]),
-                _ if is_in(STATUS, name) => blocks.extend([heading.into(), accepted(text)]),
+                _ if is_status_name(name) => blocks.extend([heading.into(), accepted(text)]),
                 _ if is_usual(name) => blocks.push(heading.into()),
                 _ => {}
             }
@@ -98,7 +98,7 @@ impl Skeleton<'_> {
     fn value(&self, key: &str, old: &str) -> String {
         let bare = old.trim_matches(['"', '\'']);
         let new = match self.renumbered(bare) {
-            _ if is_in(STATUS, key) => accepted(bare),
+            _ if is_status_name(key) => accepted(bare),
             _ if bare.get(..10).is_some_and(|it| it.parse::<Date>().is_ok())
                 || is_in("date", key) =>
             {

@@ -3,6 +3,7 @@
 pub(crate) mod checkout;
 pub(crate) mod engine;
 pub(crate) mod keep;
+pub(crate) mod markdown;
 pub(crate) mod process;
 pub(crate) mod repositories;
 pub(crate) mod stored;

@@ -27,9 +27,3 @@ pub fn set(path: &Path, text: Option<&str>) -> Result<()> {
 pub fn line_ending(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
-
-/// `text` with one kind of line ending and of space, and no spaces at the end of a line.
-pub fn tidied(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
-    text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
-}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use coda::{Error, Result, git::ObjectId};
+use coda::{Error, ErrorKind, Result, git::ObjectId};
 
 use crate::{
     forge::model::{Check, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
@@ -48,6 +48,13 @@ pub struct Search {
     pub terms: Vec<String>,
     pub among: Among,
     pub width: Width,
+}
+
+/// Why a search was left for a later survey.
+pub fn out_of_searches() -> Error {
+    Error::new("a survey keeps within the forge's limit on searches")
+        .of_kind(ErrorKind::RateLimited)
+        .hint("run it again to check the other branches")
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use coda::{Error, Result, git::Repo};
 
-pub use self::interface::{Answer, Change, Fact, Forge, Question, Tracker};
+pub use self::interface::{Answer, Change, Fact, Forge, Question, Tracker, out_of_searches};
 use super::site::Token;
 use crate::model::tracker::{ForgeKind, Site};
 

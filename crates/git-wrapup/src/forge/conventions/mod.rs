@@ -16,7 +16,7 @@ pub use self::tracker::Tracked;
 use self::{labels::Labels, layout::Layout};
 use crate::{
     model::tracker::{Folder, Site},
-    system::user_file,
+    system::markdown,
 };
 
 pub const TRACKER_DOC: &str = "docs/agents/issue-tracker.md";
@@ -42,7 +42,7 @@ impl Conventions {
         let doc = |path| {
             let bytes = fs::read(holder(path)?.join(path)).ok()?;
             let (text, flaw) = decode(&bytes);
-            Some(flaw.map_or_else(|| Ok(user_file::tidied(&text)), Err))
+            Some(flaw.map_or_else(|| Ok(markdown::tidied(&text)), Err))
         };
         let (tracked, layout) = match doc(TRACKER_DOC) {
             Some(Ok(doc)) => tracker::read(&doc, site),

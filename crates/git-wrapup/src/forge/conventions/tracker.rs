@@ -6,7 +6,10 @@ use super::{
     layout::Layout,
     mentions::{affirmed, sentences, words},
 };
-use crate::model::tracker::{ForgeKind, Site};
+use crate::{
+    model::tracker::{ForgeKind, Site},
+    system::markdown::split_front_matter,
+};
 
 const OTHER_TRACKERS: [&str; 9] =
     ["Jira", "Linear", "YouTrack", "Redmine", "Notion", "Beads", "Asana", "Trello", "ClickUp"];
@@ -34,8 +37,7 @@ enum Named<'a> {
 
 /// The title names the tracker; under a title that does not, the first paragraph does.
 pub fn read(doc: &str, site: Option<&Site>) -> (Tracked, Layout) {
-    let front_matter = doc.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
-    let body = front_matter.map_or(doc, |(_, body)| body);
+    let (_, body) = split_front_matter(doc);
     let is_heading = |line: &&str| line.trim_start().starts_with('#');
     let title = body.lines().find(is_heading).unwrap_or_default();
     let text = body.lines().map(|line| if is_heading(&line) { "" } else { line.trim() }).join("\n");

@@ -7,7 +7,10 @@ use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::regex;
 
-use crate::model::tracker::{ForgeKind, Site};
+use crate::{
+    forge::site::is_plain,
+    model::tracker::{ForgeKind, Site},
+};
 
 #[derive(Debug)]
 pub struct Link {
@@ -49,10 +52,6 @@ pub fn repositories<'a>(text: &'a str, site: &Site) -> impl Iterator<Item = &'a 
         let end = match site.kind {
             ForgeKind::GitLab => path.find("/-/")?,
             _ => path.match_indices('/').nth(1)?.0,
-        };
-        let is_plain = |segment: &str| {
-            segment.contains(|c| c != '.')
-                && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         Some(&path[..end]).filter(|slug| slug.split('/').all(is_plain))
     })

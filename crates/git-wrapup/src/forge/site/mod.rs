@@ -11,7 +11,7 @@ use coda::{
 };
 
 use self::remote::Remote;
-pub use self::token::Token;
+pub use self::{remote::is_plain, token::Token};
 use crate::model::tracker::{ForgeKind, Site};
 
 impl Site {

@@ -45,15 +45,17 @@ impl Remote {
         };
         let path = url.path().trim_matches('/');
         let path = path.strip_suffix(".git").unwrap_or(path);
-        let is_plain = |segment: &str| {
-            segment.contains(|c| c != '.')
-                && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c))
-        };
         let host = url.host_str()?.to_ascii_lowercase();
         let is_host = is_plain(&host) || host.starts_with('[');
         let is_path = path.contains('/') && path.split('/').all(is_plain);
         (is_host && is_path).then(|| Self { host, origin, path: path.to_owned() })
     }
+}
+
+/// Whether a host's name or a segment of a path means the same wherever it is put in a URL or a query.
+pub fn is_plain(segment: &str) -> bool {
+    segment.contains(|c| c != '.')
+        && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c))
 }
 
 #[cfg(test)]

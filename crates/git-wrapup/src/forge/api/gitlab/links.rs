@@ -1,12 +1,12 @@
 //! Runs one search for links on GitLab.
 
-use coda::{Error, ErrorKind, Result};
+use coda::{Error, Result};
 
 use super::{GitLab, searches::narrower};
 use crate::{
     forge::api::{
         client::{Pages, escaped},
-        interface::{Among, Fact, Question, Search, Width},
+        interface::{Among, Fact, Question, Search, Width, out_of_searches},
         rest::Post,
     },
     model::tracker::Key,
@@ -51,12 +51,9 @@ fn instead_of(search: &Search) -> Result<Vec<Fact>> {
     if narrower.is_empty() {
         return Err(Error::new(format!("more than 200 texts have {}", search.terms.join(" or "))));
     }
-    let limit = Error::new("a survey keeps within the forge's limit on searches")
-        .of_kind(ErrorKind::RateLimited)
-        .hint("the next survey gets to the rest");
     let fact = |(nth, it): (usize, Search)| match it.width == Width::View || nth < MAX_BY_NAME {
         true => Fact::Ask(Question::Search(it)),
-        false => Fact::Failed(Question::Search(it), limit.clone()),
+        false => Fact::Failed(Question::Search(it), out_of_searches()),
     };
     Ok(narrower.into_iter().enumerate().map(fact).collect())
 }

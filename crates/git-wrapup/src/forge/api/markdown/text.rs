@@ -6,7 +6,9 @@ use coda::text::span_in;
 use regex::regex;
 
 use crate::{
-    forge::api::interface::Change, model::tracker::RESOLVED, system::user_file::line_ending,
+    forge::api::interface::Change,
+    model::tracker::RESOLVED,
+    system::{markdown::is_status_name, user_file::line_ending},
 };
 
 pub const COMMENTS: &str = "## Comments";
@@ -16,8 +18,6 @@ const FINISHED: &str = "resolved done closed complete fixed merged landed shippe
     won't-fix wont-fix cancel duplicate superseded obsolete dropped rejected abandoned out-of-scope \
     migrated moved erledigt abgeschlossen terminé résolu concluíd resolvid feito migrad cerrad resuelt \
     hecho готово выполнен закрыт 已解决 已完成 已关闭 已關閉 完成 完了 완료";
-const STATUS_NAMES: [&str; 10] =
-    ["status", "statut", "stato", "estado", "статус", "状态", "狀態", "状態", "ステータス", "상태"];
 
 /// The first heading, less the ticket's number in `# 01 — Title`.
 pub fn title(body: &str) -> Option<&str> {
@@ -33,10 +33,6 @@ pub fn is_finished(status: &str, declined: Option<&str>) -> bool {
     };
     let status = plain(status);
     FINISHED.split(' ').any(|word| status.starts_with(word)) || declined.map(plain) == Some(status)
-}
-
-fn is_status_name(name: &str) -> bool {
-    STATUS_NAMES.contains(&&*name.to_lowercase())
 }
 
 pub fn below_status(body: &str) -> &str {

@@ -11,6 +11,7 @@ use coda::{Error, ErrorKind};
 use itertools::Itertools;
 
 use crate::{
+    forge::api::out_of_searches,
     model::{Findings, Unchecked},
     sources::{
         forge::facts::ForgeFacts,
@@ -37,9 +38,7 @@ impl Facts for ForgeFacts {
         let unsearched = self.branches.iter().filter(|it| holds::awaits_search(self, it)).count();
         if unsearched > 0 && self.answers.none_failed(holds::is_for_links) {
             let what = format!("links to {}", coda::text::count(unsearched, "remote branch"));
-            let error = Error::new("a survey keeps within the forge's limit on searches")
-                .hint("the next survey gets to these");
-            findings.unchecked.push(Unchecked::failed(what, &error));
+            findings.unchecked.push(Unchecked::failed(what, &out_of_searches()));
         }
         findings
     }

@@ -1,7 +1,7 @@
 //! How much of the forge a survey asks about. One that is taken to act on some items asks only what
 //! decides those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::{
     local::Local,
@@ -22,6 +22,7 @@ impl Focus {
     /// `ids` are as a person typed them. With none, it is on everything.
     pub fn new(ids: &[String], branches: &[ForgeBranch], local: &Local) -> Self {
         let mut focus = Self { is_everything: ids.is_empty(), ..Self::default() };
+        let by_id: HashMap<_, _> = branches.iter().map(|it| (&it.id, it)).collect();
         for typed in ids {
             let id = Id::try_from(typed.clone()).ok();
             let worktrees =
@@ -36,7 +37,9 @@ impl Focus {
                 focus.items.insert(worktree.id());
                 focus.names.extend(worktree.branch.clone());
             }
-            for branch in branches.iter().filter(|it| it.id.answers_to(typed)) {
+            let all = || branches.iter().filter(|it| it.id.answers_to(typed)).collect();
+            let exact = id.as_ref().and_then(|id| by_id.get(id));
+            for branch in exact.map_or_else(all, |it| vec![*it]) {
                 is_known = true;
                 focus.names.extend(branch.names.iter().cloned());
             }
