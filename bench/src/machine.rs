@@ -34,7 +34,7 @@ pub fn run() {
 }
 
 /// Half have a merged branch and a live one. Some have ignored files, an edit, a stash or a worktree.
-fn make(sandbox: &Sandbox, n: usize, files: usize) -> Checkout {
+pub fn make(sandbox: &Sandbox, n: usize, files: usize) -> Checkout {
     let repo = sandbox.repo(&format!("repo-{n}"));
     for file in 0..files {
         repo.write(format!("src/part-{}/file-{file}.rs", file / 20), format!("// {file}\n"));

@@ -1,5 +1,6 @@
 //! Times the programs beside their peers. Every figure is a ratio within one run.
 
+mod growth;
 mod history;
 mod lsp;
 mod machine;
@@ -27,6 +28,11 @@ enum Suite {
     Targets,
     /// How time and memory grow with branches and commits
     Scale,
+    /// How time grows with ten times the stashes, claims, files and other inputs
+    Growth {
+        /// Measure only the inputs that have one of these words in their names
+        words: Vec<String>,
+    },
     /// hint and parked, beside git and cat
     Records,
     /// The hooks around a tool call, beside git; ten repositories, beside one
@@ -47,6 +53,7 @@ fn main() {
         Suite::Machine => machine::run(),
         Suite::Lsp => lsp::run(),
         Suite::Branches { clones } => survey::branches(&clones),
+        Suite::Growth { words } => growth::run(&words),
         Suite::Clean => survey::clean(),
         Suite::Worktrees => survey::worktrees(),
         Suite::Targets => survey::targets(),

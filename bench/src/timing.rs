@@ -7,11 +7,20 @@ use std::{
 
 /// How long `command` takes. Exit status 1 is an answer; anything higher is a broken benchmark.
 pub fn run(command: &mut Command) -> Duration {
+    run_within(command, 1)
+}
+
+/// As [`run`], for a command that would be quick if it failed.
+pub fn run_to_success(command: &mut Command) -> Duration {
+    run_within(command, 0)
+}
+
+fn run_within(command: &mut Command, highest_status: i32) -> Duration {
     let start = Instant::now();
     let status =
         command.stdout(Stdio::null()).stderr(Stdio::null()).status().expect("the program starts");
     let took = start.elapsed();
-    assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
+    assert!(status.code().is_some_and(|code| code <= highest_status), "{command:?}: {status}");
     took
 }
 
@@ -26,10 +35,12 @@ pub fn medians<const N: usize>(
             times.push(contender());
         }
     }
-    times.map(|mut times| {
-        times.sort();
-        times[times.len() / 2]
-    })
+    times.map(median)
+}
+
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
 }
 
 pub fn row(work: &str, ours: Duration, peer: &str, theirs: Duration) {

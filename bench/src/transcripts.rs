@@ -64,7 +64,7 @@ fn measure(name: &str, makers: &[Maker]) {
     timing::row("  a later survey", with, "with no transcripts", without);
 }
 
-fn repository(sandbox: &Sandbox, n: usize) -> Checkout {
+pub fn repository(sandbox: &Sandbox, n: usize) -> Checkout {
     let repo = sandbox.repo(&format!("repo-{n}"));
     (0..200)
         .for_each(|file| repo.write(format!("src/part-{}/file-{file}.rs", file % 10), text(2_000)));
@@ -93,7 +93,7 @@ fn spread(typical: f64) -> usize {
 }
 
 /// Writes a session of some day in the last month, or one that leaves a branch just now. Returns its size.
-fn session(maker: Maker, repo: &Checkout, leaves: bool) -> u64 {
+pub fn session(maker: Maker, repo: &Checkout, leaves: bool) -> u64 {
     let mut time = Timestamp::now() - Duration::from_secs(fastrand::u64(90_000..2_500_000));
     let mut rows = AgentRows::begin(maker, &repo.sandbox.path("home"), &repo.path, time);
     let mut all: Vec<Value> = rows.said(&text(20_000), time);

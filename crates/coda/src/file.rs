@@ -86,6 +86,21 @@ pub fn swap(path: &Path, before: &[u8], after: &[u8]) -> Result<()> {
     })
 }
 
+/// As [`swap`] for a reflog, which git guards with the lock of its ref.
+pub fn swap_reflog(path: &Path, ref_file: &Path, before: &[u8], after: &[u8]) -> Result<()> {
+    write(path, after, USUAL, |file| {
+        let (file, lock) = (synced(file)?, ref_file.with_added_extension("lock"));
+        File::create_new(&lock)?;
+        let swapped = match fs::read(path).is_ok_and(|now| now == before) {
+            true => file.persist(path).map_err(io::Error::from),
+            false => Err(io::Error::other("it changed meanwhile")),
+        };
+        // Once the file is replaced, the caller must hear of success.
+        _ = fs::remove_file(&lock);
+        swapped
+    })
+}
+
 /// Whether it is the temporary file of a writer.
 pub fn is_unfinished(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED))

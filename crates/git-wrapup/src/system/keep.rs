@@ -132,9 +132,11 @@ pub fn delete(path: &Path) -> io::Result<()> {
     folders.iter().rev().try_for_each(fs::remove_dir)
 }
 
-/// A mount point at or under `path`. A bind mount has the device of its surroundings, so only the
+/// A mount point at or under a folder. A bind mount has the device of its surroundings, so only the
 /// kernel's table shows it; on a system with no such table, [`walk`] stops at other devices.
 pub fn mount_within(path: &Path) -> Option<PathBuf> {
+    // The kernel itself refuses to move or delete a file that is mounted.
+    path.symlink_metadata().ok().filter(fs::Metadata::is_dir)?;
     mounts().into_iter().find(|point| point.starts_with(path))
 }
 

@@ -1,15 +1,17 @@
 //! Discards uncommitted changes by moving the changed files out of the way.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     fs,
     path::{Path, PathBuf},
 };
 
+use bstr::ByteSlice;
 use coda::{
     Error, Result, fault,
-    git::{Git, ObjectId, Repo, Status},
+    git::{Git, ObjectId, Repo, Status, Trees},
 };
+use itertools::Itertools;
 
 use super::act::{Act, StepContext};
 use crate::{
@@ -27,9 +29,15 @@ impl DiscardChanges {
         transaction::run(repo, git, paths).map(drop)
     }
 
+    /// The folders that the files are in, each before those inside it.
+    fn folders(&self) -> BTreeSet<&Path> {
+        let parents = self.files.iter().filter_map(|file| file.path.parent()).dedup();
+        parents.flat_map(Path::ancestors).collect()
+    }
+
     /// A path that now leads through a link names somebody else's file.
     fn check_folders(&self) -> Result<()> {
-        let mut folders = self.files.iter().flat_map(|file| file.path.ancestors().skip(1));
+        let mut folders = self.folders().into_iter();
         folders.find(|folder| self.worktree.join(folder).is_symlink()).map_or(Ok(()), |link| {
             Err(Error::new(format!("the folder {} has become a link", link.display()))
                 .hint("move that link aside first"))
@@ -46,9 +54,24 @@ impl DiscardChanges {
         Ok(git.bytes()?.split(|byte| *byte == 0).map(coda::git::path).collect())
     }
 
+    /// Makes the index equal `commit` at each of the files. `git reset` would try every path that it
+    /// is given against every entry.
     fn stage_as(&self, repo: &Repo, commit: &str) -> Result<()> {
-        let reset = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit];
-        self.git_on(repo, &reset, |_| true)
+        let diff = ["diff-index", "--cached", "--raw", "-z", "--ignore-submodules=none", commit];
+        let diff = Git::at(&self.worktree).args(diff).bytes()?;
+        let ours: HashSet<&Path> = self.files.iter().map(|file| file.path.as_path()).collect();
+        // A row is `:MODE MODE ID ID STATUS`, the commit's side first. The mode 0 removes an entry.
+        let entry = |(row, path): (&[u8], &[u8])| {
+            let (mode, _, id) = row.strip_prefix(b":")?.split_str(" ").next_tuple()?;
+            let is_ours = ours.contains(coda::git::path(path).as_path());
+            is_ours.then(|| [mode, b" ", id, b"\t", path, b"\0"].concat())
+        };
+        let entries = diff.split_str("\0").tuples().filter_map(entry);
+        let (removed, set): (Vec<_>, Vec<_>) = entries.partition(|it| it.starts_with(b"000000"));
+        // The index is a sorted array, which is cheapest to change at its end.
+        let input = removed.into_iter().rev().chain(set).flatten().collect_vec();
+        let git = Git::at(&self.worktree).args(["update-index", "-z", "--index-info"]);
+        transaction::run(repo, git, input).map(drop)
     }
 }
 
@@ -56,12 +79,12 @@ impl Act for DiscardChanges {
     fn prepare(&mut self, StepContext { repo, .. }: &StepContext) -> Result<()> {
         self.check_folders()?;
         let objects = repo.objects()?;
-        let tree = objects.commit(&self.head)?.tree;
+        let mut committed = Trees::of(&objects, Some(self.head))?;
         let intended =
             self.listed(&["diff-files", "--diff-filter=A", "--ita-invisible-in-index"])?;
         for file in &mut self.files {
             file.intended = intended.contains(&file.path);
-            let entry = objects.entry(&tree, file.path.as_os_str().as_encoded_bytes())?;
+            let entry = committed.entry(&file.path)?;
             let found = self.worktree.join(&file.path).symlink_metadata().ok();
             (file.on_disk, file.committed) = (found.is_some(), entry.is_some());
             if entry.is_some_and(|it| it.is_tree() || found.is_some_and(|found| found.is_dir())) {
@@ -85,12 +108,13 @@ impl Act for DiscardChanges {
     fn perform(&mut self, StepContext { repo, kept }: &StepContext) -> Result<()> {
         stored::private_dir(kept)?;
         for file in self.files.iter().filter(|file| file.on_disk) {
-            let path = self.worktree.join(&file.path);
-            keep::put_away(&path, &kept.join(&file.path))?;
-            // As git does, leave no folder that only this file was in.
-            let here = std::env::current_dir().unwrap_or_default();
-            let mut folders = path.ancestors().skip(1).take(file.path.components().count() - 1);
-            folders.all(|folder| folder != here && fs::remove_dir(folder).is_ok());
+            keep::put_away(&self.worktree.join(&file.path), &kept.join(&file.path))?;
+        }
+        // As git does, leave no folder that only these files were in.
+        let here = std::env::current_dir().unwrap_or_default();
+        let folders = self.folders().into_iter().rev().map(|folder| self.worktree.join(folder));
+        for folder in folders.filter(|folder| *folder != here && *folder != self.worktree) {
+            _ = fs::remove_dir(folder);
         }
         fault::point("changes moved");
         self.stage_as(repo, &self.head.to_string())?;

@@ -14,10 +14,11 @@ mod saved_work;
 mod session;
 mod settings;
 mod stash;
+mod stash_list;
 mod tracker;
 mod worktree;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use coda::{
     Error, Result,
@@ -29,7 +30,7 @@ use crate::{
     journal::{self, Operation, Outcome, Step},
     model::{
         Action,
-        action::{DeleteBranch, Free, SessionAction},
+        action::{DeleteBranch, DropStash, Free, SessionAction},
         tracker::Write,
     },
 };
@@ -95,6 +96,13 @@ fn deletion(step: &Step) -> Option<&DeleteBranch> {
     }
 }
 
+fn dropping(step: &Step) -> Option<&DropStash> {
+    match &step.action {
+        Some(Action::DropStash(stash)) => Some(stash),
+        _ => None,
+    }
+}
+
 /// Notes in each step what undo will need, and skips any for which that fails. Returns the commits to keep.
 pub fn prepare(repo: &Repo, operation: &mut Operation) -> Result<BTreeSet<ObjectId>> {
     let deletions = operation.steps.iter_mut().filter_map(|step| match &mut step.action {
@@ -115,21 +123,47 @@ pub fn prepare(repo: &Repo, operation: &mut Operation) -> Result<BTreeSet<Object
     Ok(pins)
 }
 
-/// Those of the steps that have an action, grouped so that all branches go in one transaction.
+/// Those of the steps that have an action, in groups, after each of which the journal is written.
+/// Branches, stashes and scratch paths come by the thousand, so each of those kinds is one group.
 pub fn batches(steps: &[Step], which: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
     let which: Vec<usize> = which.into_iter().filter(|nth| steps[*nth].action.is_some()).collect();
-    let deletes = |nth: &usize| deletion(&steps[*nth]).is_some();
-    which.chunk_by(|a, b| deletes(a) && deletes(b)).map(<[_]>::to_vec).collect()
+    let are_alike = |one: &usize, other: &usize| {
+        use {Action::*, SessionAction::PutAway};
+        matches!(
+            (&steps[*one].action, &steps[*other].action),
+            (Some(DeleteBranch(_)), Some(DeleteBranch(_)))
+                | (Some(DropStash(_)), Some(DropStash(_)))
+                | (Some(Session(PutAway { .. })), Some(Session(PutAway { .. })))
+        )
+    };
+    which.chunk_by(are_alike).map(<[_]>::to_vec).collect()
 }
+
+/// How to take, or take back, the steps of a batch.
+struct Direction {
+    branches: fn(&Repo, &[&DeleteBranch]) -> Result<()>,
+    stashes: fn(&Repo, &[&DropStash]) -> Option<HashSet<ObjectId>>,
+    alone: fn(&mut dyn Act, &StepContext) -> Result<()>,
+}
+
+const FORWARD: Direction = Direction {
+    branches: branch::delete_all,
+    stashes: stash::drop_many,
+    alone: |action, context| action.perform(context),
+};
+const BACK: Direction = Direction {
+    branches: branch::restore_all,
+    stashes: stash::restore_many,
+    alone: |action, context| action.reverse(context),
+};
 
 /// Performs one of the [`batches`].
 pub fn perform(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
-    run(repo, operation, batch, branch::delete_all, |action, context| action.perform(context))
+    run(repo, operation, batch, FORWARD)
 }
 
 /// Reverses one of the [`batches`].
 pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<Result<()>> {
-    // A step that works on files is alone in its batch.
     let is_on_files = match &operation.steps[batch[0]].action {
         Some(Action::Forge(action)) => action.writes.iter().any(Write::is_local),
         Some(Action::DiscardChanges(_) | Action::RemoveWorktree(_)) => true,
@@ -138,32 +172,34 @@ pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
         _ => false,
     };
     if is_on_files && operation.home != repo.common_dir {
-        let kept = operation.kept_for(repo, batch[0]);
         let moved = Error::new(format!("this clone was at {} then", operation.home.display()));
-        let hint = format!("move it back there, or take the files from {}", kept.display());
-        return vec![Err(moved.hint(hint))];
+        let refusal = |nth: &usize| {
+            let kept = operation.kept_for(repo, *nth);
+            let hint = format!("move it back there, or take the files from {}", kept.display());
+            Err(moved.clone().hint(hint))
+        };
+        return batch.iter().map(refusal).collect();
     }
-    run(repo, operation, batch, branch::restore_all, |action, context| action.reverse(context))
+    run(repo, operation, batch, BACK)
 }
 
-fn run(
-    repo: &Repo,
-    operation: &mut Operation,
-    batch: &[usize],
-    together: fn(&Repo, &[&DeleteBranch]) -> Result<()>,
-    alone: fn(&mut dyn Act, &StepContext) -> Result<()>,
-) -> Vec<Result<()>> {
+fn run(repo: &Repo, operation: &mut Operation, batch: &[usize], how: Direction) -> Vec<Result<()>> {
     let branches: Vec<_> =
         batch.iter().filter_map(|nth| deletion(&operation.steps[*nth])).collect();
     // A transaction is all or nothing. If it fails, going one by one finds the branch that caused it.
-    if branches.len() > 1 && together(repo, &branches).is_ok() {
+    if branches.len() > 1 && (how.branches)(repo, &branches).is_ok() {
         return vec![Ok(()); batch.len()];
     }
+    let stashes: Vec<_> = batch.iter().filter_map(|nth| dropping(&operation.steps[*nth])).collect();
+    let done = (stashes.len() > 1).then(|| (how.stashes)(repo, &stashes)).flatten().unwrap_or_default();
     let one = |nth: &usize| {
         let (context, step) = (context(repo, operation, *nth), &mut operation.steps[*nth]);
+        if dropping(step).is_some_and(|stash| done.contains(&stash.id)) {
+            return Ok(());
+        }
         let Some(action) = step.action.as_mut().map(act) else { return Ok(()) };
         let was_known = action.made().is_some();
-        let result = alone(action, &context);
+        let result = (how.alone)(action, &context);
         step.summary.extend(action.made().filter(|_| !was_known).map(|made| format!(": {made}")));
         result
     };

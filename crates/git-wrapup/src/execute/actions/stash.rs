@@ -1,5 +1,7 @@
 //! Drops a stash or puts one back, known by its commit since the list shifts.
 
+use std::collections::HashSet;
+
 use coda::{
     Error, Result,
     git::{ObjectId, Repo, reflog},
@@ -8,6 +10,7 @@ use coda::{
 use super::{
     act::{Act, StepContext},
     restore::check_still_saved,
+    stash_list::StashList,
 };
 use crate::{
     model::action::{DropStash, RestoreStash},
@@ -17,6 +20,23 @@ use crate::{
 fn store(repo: &Repo, id: ObjectId, message: &str) -> Result<()> {
     let git = repo.git().args(["update-ref", "--create-reflog", "-m", message, "refs/stash"]);
     transaction::run(repo, git.arg(id.to_string()), "").map(drop)
+}
+
+/// Drops as many as it can at once, and returns those.
+pub(super) fn drop_many(repo: &Repo, stashes: &[&DropStash]) -> Option<HashSet<ObjectId>> {
+    StashList::read(repo)?.remove(repo, stashes).ok()
+}
+
+/// Restores them all at once, oldest first, and returns them.
+pub(super) fn restore_many(repo: &Repo, stashes: &[&DropStash]) -> Option<HashSet<ObjectId>> {
+    let listed = reflog::stashes(repo).ok().filter(|_| !repo.has_reftable())?;
+    let mut ids: HashSet<_> = listed.iter().map(|entry| entry.id).collect();
+    let missing: Vec<_> = stashes.iter().copied().filter(|stash| ids.insert(stash.id)).collect();
+    if let Some((newest, older)) = missing.split_last() {
+        store(repo, newest.id, &newest.message).ok()?;
+        StashList::read(repo)?.insert(repo, older).ok()?;
+    }
+    Some(ids)
 }
 
 impl Act for DropStash {

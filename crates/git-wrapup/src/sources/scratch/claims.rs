@@ -1,7 +1,7 @@
 //! The sessions' claims on paths.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -26,6 +26,26 @@ pub struct PathClaim {
     pub participant: usize,
     pub at: Timestamp,
     pub is_inferred: bool,
+}
+
+/// For each claimed path, the places of the participants that claim it.
+pub struct Claimants<'a>(BTreeMap<&'a Path, Vec<usize>>);
+
+impl<'a> Claimants<'a> {
+    pub fn of(claims: &'a [PathClaim]) -> Self {
+        let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for made in claims {
+            by_path.entry(made.path.as_path()).or_default().push(made.participant);
+        }
+        Self(by_path)
+    }
+
+    /// Those who claim `path`, a folder that it is in, or anything inside it.
+    pub fn around(&self, path: &Path) -> BTreeSet<usize> {
+        let outside = path.ancestors().skip(1).filter_map(|folder| self.0.get(folder));
+        let inside = self.0.range(path..).take_while(|(inner, _)| inner.starts_with(path));
+        outside.chain(inside.map(|(_, claimants)| claimants)).flatten().copied().collect()
+    }
 }
 
 /// Those in the ledgers, and one for each folder that an agent keeps for a session.

@@ -1,9 +1,9 @@
 //! Looks at each claimed path, and for what speaks against removing it.
 
-use std::{cell::LazyCell, path::Path};
+use std::{cell::LazyCell, collections::BTreeSet, path::Path};
 
 use super::{
-    claims::{self, PathClaim},
+    claims::{self, Claimants, PathClaim},
     facts::{ClaimedPath, Purpose, ScratchFacts},
     handoff,
 };
@@ -32,6 +32,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     };
     let (bounds, checkout) = (LazyCell::new(Bounds::read), Checkout::from(*repo));
     let mentions = LazyCell::new(|| Mentions::new(repo, basis));
+    let claimants = Claimants::of(&claims);
     let mut all: Vec<ClaimedPath> = Vec::new();
     let mut folder: Option<&Path> = None;
     for PathClaim { path, claim, participant, at, is_inferred } in
@@ -88,7 +89,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
                 change.or_else(|| cache.nested_work.get(path.clone(), || found.nested().work()));
             let own = |why| Hold::new(Holder::Work, why, "discard it").with(Effect::InUse);
             let fixed = |why| Hold::new(Holder::Location, why, "mend that, or remove it by hand");
-            found.holds = found.other_users(&claims, participants);
+            found.holds = found.other_users(&claimants.around(path), participants);
             found.holds.extend(work.filter(|work| Some(work) != obstacle.as_ref()).map(own));
             found.holds.extend(obstacle.map(fixed));
         }
@@ -103,7 +104,7 @@ impl ClaimedPath {
         let parent = self.path.parent()?;
         if !parent.canonicalize().is_ok_and(|real| real == parent) {
             Some("a link now leads elsewhere on the way to it".into())
-        } else if let Some(mount) = self.is_folder.then(|| keep::mount_within(&self.path)).flatten()
+        } else if let Some(mount) = keep::mount_within(&self.path)
         {
             Some(format!("{} is a mount point", mount.display()))
         } else if let Some(worktree) = self.nested().foreign_worktree() {
@@ -114,11 +115,10 @@ impl ClaimedPath {
     }
 
     /// The holds of the other live sessions that have something at, in or around this path.
-    fn other_users(&self, claims: &[PathClaim], participants: &[Participant]) -> Vec<Hold> {
-        let overlaps = |other: &Path| other.starts_with(&self.path) || self.path.starts_with(other);
+    fn other_users(&self, claimants: &BTreeSet<usize>, participants: &[Participant]) -> Vec<Hold> {
         let users = participants.iter().enumerate().filter(|(at, other)| {
             other.relation == Relation::Other
-                && (claims.iter().any(|made| made.participant == *at && overlaps(&made.path))
+                && (claimants.contains(at)
                     || other.session.touched.iter().any(|it| it.root.starts_with(&self.path)))
         });
         let hold = |(at, other): (usize, &Participant)| match at == self.participant {
