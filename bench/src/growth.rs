@@ -17,7 +17,7 @@ struct Input {
 
 const SURVEY: &str = "survey --offline";
 const CLEAN_UP: &[&str] = &[SURVEY, "apply --debris --yes --offline", "undo --yes"];
-const DISCARD: &[&str] = &[SURVEY, "discard changes:app --yes --offline", "undo --yes"];
+const DISCARD: &[&str] = &[SURVEY, "discard changes:{top} --yes --offline", "undo --yes"];
 
 const INPUTS: [Input; 9] = [
     Input { name: "stashes", small: 100, make: stashes, commands: CLEAN_UP },
@@ -60,16 +60,18 @@ pub fn run(words: &[String]) {
 
 fn uncached(repo: &Checkout, command: &str) -> Duration {
     repo.sh("rm -rf .git/wrapup/cache ~/.cache");
-    let mut command = repo.wrapup_command(&Vec::from_iter(command.split(' ')));
-    timing::run_to_success(&mut command)
+    let command = command.replace("{top}", &repo.path.to_string_lossy());
+    timing::run_to_success(&mut repo.wrapup_command(&Vec::from_iter(command.split(' '))))
 }
 
 /// All of them have landed.
 fn stashes(count: usize) -> Checkout {
     let repo = Sandbox::new().repo("app");
     repo.sh(&format!(
-        "for n in $(seq {count}); do echo $n > README.md; git stash -q; \
-         echo $n > README.md; git commit -qam $n; done; git push -q; git gc -q"
+        "add() {{ mkdir -p part-$(($1 % 30)); echo $1 > part-$(($1 % 30))/file-$1; }}
+        for n in $(seq {count}); do add $n; git add .; git stash -q; done
+        for n in $(seq {count}); do add $n; done
+        git add .; git commit -qm All; git push -q; git gc -q"
     ));
     repo
 }

@@ -3,6 +3,7 @@
 //! `git wrapup` and `coda-lsp` are both built on this crate. It asks nothing, and prints only the log.
 
 pub mod anchor;
+mod cache_file;
 pub mod checkout;
 mod error;
 pub mod fault;

@@ -2,6 +2,11 @@
 
 mod cli;
 
+/// A survey fills tens of megabytes in a moment. This allocator asks the kernel for large pages, which
+/// saves most of the page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -54,6 +54,21 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
     Ok(logs)
 }
 
+/// As [`read`], for the full names of refs that all worktrees share. Only where the refs are in a
+/// reftable does it run git.
+pub fn of_refs(repo: &Repo, refs: &[String]) -> Result<HashMap<String, Vec<Move>>> {
+    if repo.has_reftable() {
+        return read(repo.git(), refs);
+    }
+    let log = |name: &String| {
+        let moves = in_file(&repo.common_dir, name).into_iter().rev();
+        let moves: Vec<_> = moves.filter(|step| !step.id.is_null()).collect();
+        let name = name.strip_prefix("refs/heads/").unwrap_or(name);
+        (!moves.is_empty()).then(|| (name.to_owned(), moves))
+    };
+    Ok(refs.iter().filter_map(log).collect())
+}
+
 /// The reflog of `HEAD` or of a full name, oldest move first. `git_dir` is the one that has that ref.
 /// Only where the refs are in a reftable does it run git.
 pub fn of_ref(git_dir: &Path, name: &str) -> Vec<Move> {
@@ -61,6 +76,10 @@ pub fn of_ref(git_dir: &Path, name: &str) -> Vec<Move> {
         let log = read(Git::at(git_dir), &[name]).unwrap_or_default().into_values().next();
         return log.into_iter().flatten().rev().collect();
     }
+    in_file(git_dir, name)
+}
+
+fn in_file(git_dir: &Path, name: &str) -> Vec<Move> {
     let file = fs::read(git_dir.join("logs").join(name)).unwrap_or_default();
     file.lines().filter_map(from_line).collect()
 }

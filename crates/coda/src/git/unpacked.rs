@@ -9,6 +9,9 @@ use gix_object::Kind;
 use gix_pack::cache::{DecodeEntry, Id};
 
 const GENERATION_BYTES: usize = 8 << 20;
+/// A generation grows to hold this many objects of one size, up to a limit.
+const MIN_OBJECTS: usize = 4;
+const MAX_GENERATION_BYTES: usize = 64 << 20;
 
 /// When the young generation is full, the old one is forgotten and its memory used again.
 pub struct Unpacked<Pack> {
@@ -40,15 +43,21 @@ impl<Pack: Copy + Eq + Hash> Unpacked<Pack> {
     }
 
     fn keep(&mut self, pack: Pack, offset: u64, data: &[u8], kind: Kind, packed: usize) {
-        if data.len() > GENERATION_BYTES {
+        // A large file has the longest chains to unpack again, so it needs the cache most.
+        let room = GENERATION_BYTES.max(data.len() * MIN_OBJECTS).min(MAX_GENERATION_BYTES);
+        if data.len() > room {
             return;
         }
-        if self.young.bytes.len() + data.len() > GENERATION_BYTES {
+        if self.young.bytes.len() + data.len() > room {
             std::mem::swap(&mut self.young, &mut self.old);
             self.young.bytes.clear();
             self.young.objects.clear();
         }
         let Generation { bytes, objects } = &mut self.young;
+        // Doubling all the way up would touch twice the memory.
+        if bytes.len() + data.len() > room / 32 {
+            bytes.reserve_exact(room - bytes.len());
+        }
         objects.entry((pack, offset)).or_insert_with(|| {
             bytes.extend_from_slice(data);
             (bytes.len() - data.len()..bytes.len(), kind, packed)
@@ -70,13 +79,13 @@ mod tests {
 
     #[test]
     fn it_keeps_two_generations_and_never_mixes_objects_up() {
-        let object = |nth: u64| vec![nth as u8; GENERATION_BYTES / 2];
+        let object = |nth: u64| vec![nth as u8; GENERATION_BYTES / MIN_OBJECTS];
         let (mut cache, mut out) = (Unpacked::new(), b"left over".to_vec());
-        (0..5).for_each(|nth| cache.keep(7, nth, &object(nth), Kind::Blob, 9));
-        for nth in 2..5 {
+        (0..9).for_each(|nth| cache.keep(7, nth, &object(nth), Kind::Blob, 9));
+        for nth in 4..9 {
             assert_eq!(cache.find(7, nth, &mut out), Some((Kind::Blob, 9)));
             assert!(out == object(nth));
         }
-        assert_eq!([cache.find(7, 1, &mut out), cache.find(8, 4, &mut out)], [None, None]);
+        assert_eq!([cache.find(7, 3, &mut out), cache.find(8, 4, &mut out)], [None, None]);
     }
 }

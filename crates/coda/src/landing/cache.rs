@@ -1,7 +1,4 @@
 //! Remembers places and verdicts, so that a later survey reads only the targets' new commits.
-//!
-//! The file is a checksum and then the entries. One that is damaged, or from another version, is
-//! ignored and replaced.
 
 use std::{collections::HashMap, fs, path::PathBuf};
 
@@ -9,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{origin::Origin, places::Places, verdicts::Verdicts};
 use crate::{
-    Context, Result, file,
+    Result, cache_file,
     git::{ObjectId, Repo},
 };
 
@@ -37,24 +34,13 @@ fn is_shallow(repo: &Repo) -> bool {
 
 impl Cache {
     pub fn load(repo: &Repo) -> Option<Self> {
-        let bytes = fs::read(path(repo)).ok().filter(|_| !is_shallow(repo))?;
-        let (sum, rest) = bytes.split_first_chunk()?;
-        let is_intact = *sum == crc32fast::hash(rest).to_le_bytes();
-        let (version, entries) = is_intact.then(|| postcard::take_from_bytes::<u32>(rest))?.ok()?;
-        let cache: Self = (version == VERSION).then(|| postcard::from_bytes(entries))?.ok()?;
+        let cache: Self = cache_file::read(&path(repo), VERSION).filter(|_| !is_shallow(repo))?;
         cache.verdicts.values().all(|it| it.trunk.kind() == repo.hash()).then_some(cache)
     }
 
-    /// Fails where `.git` is read-only, which costs only time. It is private, as it holds the subjects
-    /// and file names of commits that may since have been removed.
+    /// Fails where `.git` is read-only, which costs only time.
     pub fn save(&self, repo: &Repo) -> Result<()> {
-        if is_shallow(repo) {
-            return Ok(());
-        }
-        let entries = postcard::to_vec(&(VERSION, self)).context("cannot write the cache")?;
-        let sum = crc32fast::hash(&entries).to_le_bytes();
-        file::replace(&path(repo), &[&sum, entries.as_slice()].concat())?;
-        file::make_private(&path(repo))
+        if is_shallow(repo) { Ok(()) } else { cache_file::write(&path(repo), VERSION, self) }
     }
 }
 

@@ -141,10 +141,11 @@ pub fn add_tagged(prover: &mut Prover, targets: &mut Targets, refs: &Refs, quest
     if unnamed.is_empty() || questions.iter().all(|it| own_line(targets, it).is_some()) {
         return;
     }
-    let (places, tags) = std::thread::scope(|scope| {
-        let tags = scope.spawn(|| tagged::tags(repo));
-        (place(prover, targets, questions), tags.join().unwrap_or_default())
-    });
+    let tags = tagged::tags(repo, prover.objects);
+    if tags.is_empty() {
+        return;
+    }
+    let places = place(prover, targets, questions);
     if places.iter().flat_map(|place| &place.own).any(|id| tags.contains_key(id)) {
         targets.add(tagged::lines(prover, &taking_work(targets), &unnamed, &tags));
     }

@@ -11,6 +11,7 @@ mod condition;
 mod diff;
 mod fit;
 mod history;
+mod hunks;
 mod index;
 mod judge;
 mod lines;

@@ -47,7 +47,7 @@ pub fn read(repo: &Repo, branches: &[&str]) -> Origins {
         let (was_moved, has_picked) = (ran("rebase") || ran("reset"), ran("cherry-pick"));
         (name, Origin { made_from, was_moved, has_picked })
     };
-    reflog::read(repo.git(), &refs).unwrap_or_default().into_iter().map(origin).collect()
+    reflog::of_refs(repo, &refs).unwrap_or_default().into_iter().map(origin).collect()
 }
 
 /// `release/1.x` for `refs/remotes/origin/release/1.x~2`.

@@ -1,14 +1,13 @@
 //! Whether merging one file's change into a version of that file would change nothing.
 
-use std::ops::Range;
-
 use bstr::{BString, ByteSlice};
-use imara_diff::{Algorithm, Diff, InternedInput, Token};
-use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use super::reader::{Bytes, Reader};
-use crate::{Result, git::Entry};
+use super::{
+    hunks::{self, Hunk, first_new_line, line_end, line_start},
+    reader::{Bytes, Reader},
+};
+use crate::{Result, git::{Entry, ObjectId}};
 
 /// How much of a change the cache keeps.
 const MAX_CLUES: usize = 2;
@@ -19,7 +18,7 @@ const CLUE_BYTES: usize = 240;
 pub struct Patch {
     from: Option<Entry>,
     to: Option<Entry>,
-    /// The starts of some landmarks. They rule out most versions with neither side unpacked.
+    /// Bits of text that a version with the change must have. They rule out most versions with neither side unpacked.
     clues: Vec<BString>,
     /// Read when a version first needs it. The inner `None` is a binary file.
     #[serde(skip)]
@@ -31,16 +30,6 @@ struct Lines {
     from: Bytes,
     to: Bytes,
     hunks: Vec<Hunk>,
-    /// Each hunk's result with the line on either side. A version that holds the
-    /// change holds all of these, and looking for them is far cheaper than a diff.
-    landmarks: Vec<Finder<'static>>,
-}
-
-/// Whole lines that differ, as bytes of the two texts.
-#[derive(Clone)]
-struct Hunk {
-    before: Range<usize>,
-    after: Range<usize>,
 }
 
 impl Patch {
@@ -51,8 +40,7 @@ impl Patch {
     /// Drops the texts and keeps a few clues, for the cache.
     pub fn compacted(mut self) -> Self {
         if let Some(Some(lines)) = self.lines.take() {
-            let landmarks = lines.landmarks.iter().take(MAX_CLUES).map(Finder::needle);
-            self.clues = landmarks.map(|text| text[..text.len().min(CLUE_BYTES)].into()).collect();
+            self.clues = lines.landmarks().take(MAX_CLUES).map(clue).collect();
         }
         self
     }
@@ -74,18 +62,33 @@ impl Patch {
         if version.id == from.id {
             return Ok(false);
         }
-        for clue in &self.clues {
-            if !reader.blob(&version.id)?.contains_str(clue) {
-                return Ok(false);
-            }
+        let question = [from.id, to.id, version.id];
+        if let Some(answer) = reader.merges().get(&question) {
+            return Ok(*answer);
+        }
+        let answer = self.is_in_text(reader, question)?;
+        reader.merges().insert(question, answer);
+        Ok(answer)
+    }
+
+    fn is_in_text(&mut self, reader: &mut Reader, [from, to, version]: [ObjectId; 3]) -> Result<bool> {
+        if self.clues.is_empty() && self.lines.is_none() {
+            self.clues.extend(first_new_line(&reader.blob(&from)?, &reader.blob(&to)?).map(clue));
+        }
+        let version = reader.blob(&version)?;
+        if !self.clues.iter().all(|clue| version.contains_str(clue)) {
+            return Ok(false);
         }
         let lines = match &mut self.lines {
             Some(lines) => lines,
-            unread => unread.insert(Lines::new(reader.blob(&from.id)?, reader.blob(&to.id)?)),
+            unread => unread.insert(Lines::new(reader.blob(&from)?, reader.blob(&to)?)),
         };
-        let Some(lines) = lines else { return Ok(false) };
-        Ok(lines.are_in(&reader.blob(&version.id)?))
+        Ok(lines.as_ref().is_some_and(|lines| lines.are_in(&version)))
     }
+}
+
+fn clue(text: &[u8]) -> BString {
+    text[..text.len().min(CLUE_BYTES)].into()
 }
 
 /// git's own rule.
@@ -93,67 +96,34 @@ fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(8000)].contains(&0)
 }
 
-fn line_start(text: &[u8], at: usize) -> usize {
-    text[..at].rfind_byte(b'\n').map_or(0, |end| end + 1)
-}
-
-fn line_end(text: &[u8], at: usize) -> usize {
-    text[at..].find_byte(b'\n').map_or(text.len(), |end| at + end + 1)
-}
-
-fn diff(before: &[u8], after: &[u8]) -> Vec<Hunk> {
-    // Most of a long file is the same at both ends. One block of that is kept, as room for a hunk
-    // to settle where git would put it.
-    const BLOCK: usize = 1024;
-    let same = |(a, b): &(&[u8; BLOCK], &[u8; BLOCK])| a == b;
-    let blocks = std::iter::zip(before.as_chunks().0, after.as_chunks().0).take_while(same).count();
-    let head = line_start(before, blocks.saturating_sub(1) * BLOCK);
-    let (before, after) = (&before[head..], &after[head..]);
-    let blocks =
-        std::iter::zip(before.as_rchunks().1.iter().rev(), after.as_rchunks().1.iter().rev())
-            .take_while(same)
-            .count();
-    let tail = before.len() - line_end(before, before.len() - blocks.saturating_sub(2) * BLOCK);
-
-    let input = InternedInput::new(&before[..before.len() - tail], &after[..after.len() - tail]);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    diff.postprocess_no_heuristic(&input);
-    let starts = |lines: &[Token]| {
-        let mut starts = vec![head];
-        for line in lines {
-            starts.push(starts[starts.len() - 1] + input.interner[*line].len());
-        }
-        move |lines: Range<u32>| starts[lines.start as usize]..starts[lines.end as usize]
-    };
-    let (before, after) = (starts(&input.before), starts(&input.after));
-    diff.hunks().map(|it| Hunk { before: before(it.before), after: after(it.after) }).collect()
-}
-
 impl Lines {
     fn new(from: Bytes, to: Bytes) -> Option<Self> {
         if is_binary(&from) || is_binary(&to) {
             return None;
         }
-        let hunks = diff(&from, &to);
-        let around = |hunk: &Hunk| {
-            line_start(&to, hunk.after.start.saturating_sub(1))..line_end(&to, hunk.after.end)
-        };
-        let landmarks = hunks.iter().map(|hunk| Finder::new(&to[around(hunk)]).into_owned());
-        Some(Self { landmarks: landmarks.collect(), from, to, hunks })
+        Some(Self { hunks: hunks::between(&from, &to), from, to })
+    }
+
+    /// Each hunk's result with the line on either side. A version that holds the change holds all of
+    /// these, and looking for them is far cheaper than a diff.
+    fn landmarks(&self) -> impl Iterator<Item = &[u8]> {
+        self.hunks.iter().map(|Hunk { after, .. }| {
+            &self.to[line_start(&self.to, after.start.saturating_sub(1))..line_end(&self.to, after.end)]
+        })
     }
 
     /// A three-way merge, in which hunks that overlap or touch form one region. It changes nothing
     /// if every region that the change reaches reads the same on both sides.
     fn are_in(&self, version: &[u8]) -> bool {
         let mut rest = version;
-        for landmark in &self.landmarks {
-            let Some(at) = landmark.find(rest) else { return false };
+        for landmark in self.landmarks() {
+            let Some(at) = rest.find(landmark) else { return false };
             rest = &rest[at..];
         }
         if is_binary(version) {
             return false;
         }
-        let their_hunks = diff(&self.from, version);
+        let their_hunks = hunks::between(&self.from, version);
         let sides = [&self.to, version];
         let mut pending = [self.hunks.as_slice(), &their_hunks];
         let first_start = |hunks: &[Hunk]| Some(hunks.first()?.before.start);

@@ -1,10 +1,11 @@
 //! Object reading for several threads, each remembering what it has just unpacked.
 
 use std::sync::{
-    Arc, Mutex,
+    Arc, Mutex, MutexGuard,
     atomic::{AtomicUsize, Ordering},
 };
 
+use foldhash::HashMap;
 use gix_object::Kind;
 
 use crate::{
@@ -43,9 +44,18 @@ pub struct Reader {
     buffer: Vec<u8>,
     trees: Recent,
     blobs: Arc<Mutex<Recent>>,
+    merges: Arc<Mutex<Merges>>,
 }
 
+/// Whether the change from the first blob to the second is in the third. A tip that is tried against
+/// several targets asks the same again.
+type Merges = HashMap<[ObjectId; 3], bool>;
+
 impl Reader {
+    pub fn merges(&self) -> MutexGuard<'_, Merges> {
+        self.merges.lock().expect("no thread panics while it holds this")
+    }
+
     pub fn tree(&mut self, id: &ObjectId) -> Result<Bytes> {
         if let Some(tree) = self.trees.objects.get(id) {
             return Ok(tree.clone());
@@ -71,9 +81,9 @@ impl Reader {
 
 /// One reader for each thread.
 pub fn readers(objects: &Objects) -> Vec<Reader> {
-    let (trees, blobs) = Default::default();
+    let (trees, blobs, merges) = Default::default();
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let reader = Reader { objects: objects.clone(), buffer: Vec::new(), trees, blobs };
+    let reader = Reader { objects: objects.clone(), buffer: Vec::new(), trees, blobs, merges };
     vec![reader; threads]
 }
 

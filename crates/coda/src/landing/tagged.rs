@@ -6,22 +6,15 @@ use itertools::Itertools;
 
 use super::{origin, places::Place, prover::Prover};
 use crate::{
-    git::{ObjectId, Refs, Repo},
+    git::{self, ObjectId, Objects, Refs, Repo},
     target::{self, Role, Target, Targets},
 };
 
 /// A release tag of each commit that has one.
 pub type Tags = HashMap<ObjectId, String>;
 
-pub fn tags(repo: &Repo) -> Tags {
-    let listed =
-        repo.git().args(["show-ref", "--tags", "--dereference"]).text().unwrap_or_default();
-    let tag = |row: &str| {
-        let (id, name) = row.trim_end_matches("^{}").split_once(" refs/tags/")?;
-        target::is_release_tag(name).then_some(())?;
-        Some((id.parse().ok()?, name.to_owned()))
-    };
-    listed.lines().filter_map(tag).collect()
+pub fn tags(repo: &Repo, objects: &Objects) -> Tags {
+    git::tags(repo, objects, target::is_release_tag).into_iter().collect()
 }
 
 /// The branches of the trunk's remote that are not known to be long-lived.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::record_ref::{self, RECORD_REF};
+use super::tip_folders::TipFolders;
 use super::{Entry, Source, Store};
 use crate::git::{ObjectId, Objects, Refs};
 use crate::record::state_of;
@@ -59,7 +60,7 @@ impl Store {
         let lines: Vec<_> = lines.map(|line| (line.label(), line.tip)).collect();
         let lines = lines.iter().map(|(label, tip)| (label.as_str(), *tip));
         let tips = head.into_iter().chain(lines).chain(refs.branches());
-        for (name, blob, source) in self.tracked(objects, tips) {
+        for (name, blob, source) in self.tracked(objects, tips, "cache-of-branches") {
             let versions = &mut index.entry(name).or_default().versions;
             if versions.iter().all(|(known, _)| *known != blob) {
                 versions.push((blob, source));
@@ -84,8 +85,8 @@ impl Store {
             shared.extend(record_ref::files(&objects, Some(tip))?.values().map(|file| file.id));
         }
         if entries.iter().any(|entry| matches!(entry.source, Source::Branch(_))) {
-            let tracked = self.tracked(&objects, refs.under("refs/remotes/"));
-            shared.extend(tracked.map(|(_, blob, _)| blob));
+            let tracked = self.tracked(&objects, refs.under("refs/remotes/"), "cache-of-remotes");
+            shared.extend(tracked.into_iter().map(|(_, blob, _)| blob));
         }
         Ok(Shared(shared))
     }
@@ -95,20 +96,23 @@ impl Store {
         &self,
         objects: &Objects,
         tips: impl Iterator<Item = (&'a str, ObjectId)>,
-    ) -> impl Iterator<Item = (String, ObjectId, Source)> {
-        let (mut seen_tips, mut seen_folders) = (HashSet::new(), HashSet::new());
+        cache: &str,
+    ) -> Vec<(String, ObjectId, Source)> {
+        let mut folders = TipFolders::load(&self.repo, cache, &self.tracked_folder);
+        let mut seen = HashSet::new();
         // A branch whose trees this clone lacks has no records that could be read either.
-        let mut files_at = move |tip: ObjectId| {
-            let tree = seen_tips.insert(tip).then(|| objects.commit(&tip).ok())??.tree;
-            let folder = objects.entry(&tree, self.tracked_folder.as_bytes()).ok()??;
-            seen_folders.insert(folder.id).then(|| objects.tree(&folder.id).ok())?
+        let mut files_at = |tip: ObjectId| {
+            let folder = folders.of(objects, tip).ok()??;
+            seen.insert(folder).then(|| objects.tree(&folder).ok())?
         };
-        tips.flat_map(move |(branch, tip)| {
+        let files = tips.flat_map(|(branch, tip)| {
             let source = Source::Branch(branch.into());
             let files = files_at(tip).into_iter().flatten().filter(|(_, file)| file.is_file());
             files.map(move |(name, file)| (name.to_string(), file.id, source.clone()))
-        })
-        .filter(|(name, ..)| state_of(name).is_some())
+        });
+        let records = files.filter(|(name, ..)| state_of(name).is_some()).collect();
+        folders.save();
+        records
     }
 }
 

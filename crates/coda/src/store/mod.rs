@@ -22,6 +22,7 @@ mod saving;
 mod sending;
 mod since;
 mod sync;
+mod tip_folders;
 mod union;
 mod way_back;
 mod whereabouts;

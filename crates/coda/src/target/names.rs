@@ -20,7 +20,7 @@ const WORK: &str = "add adopt allow backport backports bp bug bugfix build bump 
     support switch sync test tests tmp to try update upgrade use wip";
 
 fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|it| it == word.as_bytes())
 }
 
 /// The role, and why, for a name that is one of a long-lived branch wherever it is shared.
@@ -57,6 +57,9 @@ pub fn numbers(name: &str) -> Vec<u64> {
 
 /// `1.x`, `v2`, `release-1.4`, `7-1-stable`, `REL_16_STABLE`, `linux-5.4.y`; not `fix-1.x` or `dev-123`.
 fn is_version_line(name: &str) -> bool {
+    if !name.contains(|c: char| c.is_ascii_digit()) {
+        return false;
+    }
     let words = name.split(['-', '_', '/']).flat_map(|word| {
         // `stable2.1` is two words.
         let (letters, rest) = word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(0));

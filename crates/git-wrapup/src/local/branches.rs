@@ -102,7 +102,7 @@ impl Branches<'_> {
         let names = ancestors
             .map(|(name, _)| format!("refs/heads/{name}"))
             .chain(level.map(|(remote, name, _)| tracking(remote, name)));
-        let logs = reflog::read(self.repo.git(), &names.collect::<Vec<_>>())?;
+        let logs = reflog::of_refs(self.repo, &names.collect::<Vec<_>>())?;
 
         let remotes = Trunk::remotes(&self.repo.config);
         let branch = |(name, tip): (&str, Tip)| Branch {

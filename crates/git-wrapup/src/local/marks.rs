@@ -171,8 +171,8 @@ fn town_file(repo: &Repo) -> Vec<(String, Option<Matcher>)> {
 
 /// For our own lists, where a glob has one `*` at most. Compiling them would slow every survey.
 fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|glob| match glob.split_once('*') {
-        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+    list.split_ascii_whitespace().any(|glob| match glob.bytes().position(|it| it == b'*') {
+        Some(star) => name.starts_with(&glob[..star]) && name.ends_with(&glob[star + 1..]),
         None => name == glob,
     })
 }
