@@ -89,7 +89,8 @@ fn claims(count: usize, session: &str) -> Checkout {
         let path = repo.sandbox.path(format!("tmp/file-{n}"));
         repo.write(&path, "scratch");
         let claim = json!({"scratch": {"path": path, "born": null, "origin": "tracked"}});
-        let line = json!({"v": 1, "entry": {"made": claim}, "at": jiff::Timestamp::now().to_string()});
+        let line =
+            json!({"v": 1, "entry": {"made": claim}, "at": jiff::Timestamp::now().to_string()});
         write!(lines, "\n{line}").unwrap();
     }
     repo.write(&ledger, lines);

@@ -8,7 +8,7 @@ use crate::{
     forge::address::Address,
     model::{Id, Kind, action::Identity},
     session::{
-        bounds::{Bounds, remote_objection, tracking},
+        bounds::{Bounds, LocalRemotes, tracking},
         entry::{Claim, Entry, Origin, Scratch},
         lifetime,
     },
@@ -104,7 +104,7 @@ fn claimable_path(value: &str, repo: Option<&Repo>) -> Result<PathBuf> {
     let objection = bounds
         .objection(&path, checkout.as_ref())
         .or_else(|| bounds.objection(&path.canonicalize().ok()?, checkout.as_ref()))
-        .or_else(|| remote_objection(&path, repo?));
+        .or_else(|| LocalRemotes::of(repo?).objection(&path));
     let why = match objection {
         Some(why) => why,
         None if Checkout::at(&path).is_some_and(|worktree| worktree.is_linked()) => {

@@ -7,7 +7,11 @@ use super::{ObjectId, Objects, Repo};
 const PREFIX: &str = "refs/tags/";
 
 /// Each tag whose name is wanted, in order of name, with the commit that it leads to.
-pub fn tags(repo: &Repo, objects: &Objects, is_wanted: fn(&str) -> bool) -> Vec<(ObjectId, String)> {
+pub fn tags(
+    repo: &Repo,
+    objects: &Objects,
+    is_wanted: fn(&str) -> bool,
+) -> Vec<(ObjectId, String)> {
     let mut tags = in_files(repo).unwrap_or_else(|| from_git(repo));
     tags.retain(|(_, name)| is_wanted(name));
     tags.into_iter().map(|(id, name)| (peeled(objects, id), name)).collect()
@@ -26,8 +30,11 @@ fn in_files(repo: &Repo) -> Option<Vec<(ObjectId, String)>> {
 }
 
 fn from_git(repo: &Repo) -> Vec<(ObjectId, String)> {
-    let git = repo.git().args(["for-each-ref", "--format=%(objectname) %(refname:strip=2)", PREFIX]);
-    let tag = |row: &str| row.split_once(' ').and_then(|(id, name)| Some((id.parse().ok()?, name.into())));
+    let git =
+        repo.git().args(["for-each-ref", "--format=%(objectname) %(refname:strip=2)", PREFIX]);
+    let tag = |row: &str| {
+        row.split_once(' ').and_then(|(id, name)| Some((id.parse().ok()?, name.into())))
+    };
     git.text().unwrap_or_default().lines().filter_map(tag).collect()
 }
 

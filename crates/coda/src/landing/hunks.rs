@@ -67,7 +67,12 @@ fn add_hunks(before: &[u8], after: &[u8], start: (usize, usize), hunks: &mut Vec
 
     if let Some((left, right)) = meeting_point(before, after) {
         add_hunks(&before[..left], &after[..right], start, hunks);
-        return add_hunks(&before[left..], &after[right..], (start.0 + left, start.1 + right), hunks);
+        return add_hunks(
+            &before[left..],
+            &after[right..],
+            (start.0 + left, start.1 + right),
+            hunks,
+        );
     }
     let input = InternedInput::new(before, after);
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
@@ -97,7 +102,8 @@ fn meeting_point(before: &[u8], after: &[u8]) -> Option<(usize, usize)> {
             block.find(&text[..at + BLOCK - 1]).is_none() && block.find(&text[at + 1..]).is_none()
         };
         let first = start.saturating_sub(shrunk + BLOCK);
-        let found = first + block.find(after.get(first..after.len().min(start + grown + 2 * BLOCK))?)?;
+        let found =
+            first + block.find(after.get(first..after.len().min(start + grown + 2 * BLOCK))?)?;
         (is_only_at(before, start) && is_only_at(after, found)).then_some((cut, found + BLOCK / 2))
     };
     (before.len() > 8 * BLOCK).then(|| [4, 3, 5].into_iter().find_map(at_eighth))?
@@ -135,7 +141,8 @@ mod tests {
     fn a_block_that_moved_is_not_where_the_texts_meet() {
         let after = numbered((4_800..5_200).chain(0..4_800).chain(5_200..9_999));
         let moved = numbered(4_800..5_200);
-        let expected = [("".into(), moved.clone()), (moved, "".into()), (numbered([9_999]), "".into())];
+        let expected =
+            [("".into(), moved.clone()), (moved, "".into()), (numbered([9_999]), "".into())];
         assert_eq!(changes(&numbered(0..10_000), &after), expected);
     }
 

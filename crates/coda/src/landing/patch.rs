@@ -7,7 +7,10 @@ use super::{
     hunks::{self, Hunk, first_new_line, line_end, line_start},
     reader::{Bytes, Reader},
 };
-use crate::{Result, git::{Entry, ObjectId}};
+use crate::{
+    Result,
+    git::{Entry, ObjectId},
+};
 
 /// How much of a change the cache keeps.
 const MAX_CLUES: usize = 2;
@@ -71,7 +74,11 @@ impl Patch {
         Ok(answer)
     }
 
-    fn is_in_text(&mut self, reader: &mut Reader, [from, to, version]: [ObjectId; 3]) -> Result<bool> {
+    fn is_in_text(
+        &mut self,
+        reader: &mut Reader,
+        [from, to, version]: [ObjectId; 3],
+    ) -> Result<bool> {
         if self.clues.is_empty() && self.lines.is_none() {
             self.clues.extend(first_new_line(&reader.blob(&from)?, &reader.blob(&to)?).map(clue));
         }
@@ -108,7 +115,8 @@ impl Lines {
     /// these, and looking for them is far cheaper than a diff.
     fn landmarks(&self) -> impl Iterator<Item = &[u8]> {
         self.hunks.iter().map(|Hunk { after, .. }| {
-            &self.to[line_start(&self.to, after.start.saturating_sub(1))..line_end(&self.to, after.end)]
+            &self.to
+                [line_start(&self.to, after.start.saturating_sub(1))..line_end(&self.to, after.end)]
         })
     }
 

@@ -17,6 +17,10 @@ use crate::{
 const MAX_THREADS: usize = 6;
 const TREE_BYTES: usize = 4 << 20;
 const BLOB_BYTES: usize = 32 << 20;
+/// Every tip that changed a large file reads the same versions of it, so a cache grows to hold this
+/// many of its largest object, up to a limit.
+const MIN_OBJECTS: usize = 32;
+const MAX_BYTES: usize = 512 << 20;
 
 pub type Bytes = Arc<[u8]>;
 
@@ -25,11 +29,13 @@ pub type Bytes = Arc<[u8]>;
 struct Recent {
     objects: gix_hashtable::HashMap<ObjectId, Bytes>,
     bytes: usize,
+    largest: usize,
 }
 
 impl Recent {
-    fn keep(&mut self, id: ObjectId, object: Bytes, most: usize) -> Bytes {
-        if self.bytes > most {
+    fn keep(&mut self, id: ObjectId, object: Bytes, room: usize) -> Bytes {
+        self.largest = self.largest.max(object.len());
+        if self.bytes > (self.largest * MIN_OBJECTS).clamp(room, MAX_BYTES) {
             *self = Self::default();
         }
         self.bytes += object.len();

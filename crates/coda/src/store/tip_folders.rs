@@ -37,7 +37,8 @@ impl<'a> TipFolders<'a> {
             let entry = objects.entry(&objects.commit(&tip)?.tree, self.folder.as_bytes())?;
             Ok(entry.map(|entry| entry.id))
         };
-        let folder = self.asked.get(&tip).or(self.known.get(&tip)).copied().map_or_else(read, Ok)?;
+        let folder =
+            self.asked.get(&tip).or(self.known.get(&tip)).copied().map_or_else(read, Ok)?;
         self.asked.insert(tip, folder);
         Ok(folder)
     }

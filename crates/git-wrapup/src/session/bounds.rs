@@ -98,23 +98,35 @@ impl Bounds {
     }
 }
 
-/// As [`Bounds::objection`], for the remotes of `repo` that are folders on this machine.
-pub fn remote_objection(path: &Path, repo: &Repo) -> Option<&'static str> {
-    let keys = |name| ["url", "pushurl"].map(|key| format!("remote.{name}.{key}"));
-    let keys = repo.config.remotes().into_iter().flat_map(keys);
-    let checkout = Checkout::from(repo);
-    let bases = [checkout.root.as_path(), checkout.main_folder()];
-    keys.flat_map(|key| repo.config.all(&key))
-        .map(|url| url.strip_prefix("file://").unwrap_or(url))
-        .map(|url| match url.strip_prefix("~/").zip(env::home_dir()) {
-            Some((rest, home)) => home.join(rest).display().to_string(),
-            None => url.to_owned(),
-        })
-        .flat_map(|url| [format!("{url}.git"), url])
-        .flat_map(|url| bases.map(|base| base.join(&url)))
-        .filter_map(|remote| remote.canonicalize().ok())
-        .any(|it| it.starts_with(path) || path.starts_with(&it) && it.join("HEAD").exists())
-        .then_some("holds a remote of the repository, or is part of one")
+/// The remotes of a repository that are folders on this machine.
+pub struct LocalRemotes(Vec<PathBuf>);
+
+impl LocalRemotes {
+    /// As [`Bounds::objection`].
+    pub fn objection(&self, path: &Path) -> Option<&'static str> {
+        self.0
+            .iter()
+            .any(|it| it.starts_with(path) || path.starts_with(it) && it.join("HEAD").exists())
+            .then_some("holds a remote of the repository, or is part of one")
+    }
+
+    pub fn of(repo: &Repo) -> Self {
+        let keys = |name| ["url", "pushurl"].map(|key| format!("remote.{name}.{key}"));
+        let keys = repo.config.remotes().into_iter().flat_map(keys);
+        let checkout = Checkout::from(repo);
+        let bases = [checkout.root.as_path(), checkout.main_folder()];
+        let folders = keys
+            .flat_map(|key| repo.config.all(&key))
+            .map(|url| url.strip_prefix("file://").unwrap_or(url))
+            .map(|url| match url.strip_prefix("~/").zip(env::home_dir()) {
+                Some((rest, home)) => home.join(rest).display().to_string(),
+                None => url.to_owned(),
+            })
+            .flat_map(|url| [format!("{url}.git"), url])
+            .flat_map(|url| bases.map(|base| base.join(&url)))
+            .filter_map(|remote| remote.canonicalize().ok());
+        Self(folders.collect())
+    }
 }
 
 /// The repository around `path` that tracks it or anything in it, or that cannot say.

@@ -191,7 +191,8 @@ fn run(repo: &Repo, operation: &mut Operation, batch: &[usize], how: Direction) 
         return vec![Ok(()); batch.len()];
     }
     let stashes: Vec<_> = batch.iter().filter_map(|nth| dropping(&operation.steps[*nth])).collect();
-    let done = (stashes.len() > 1).then(|| (how.stashes)(repo, &stashes)).flatten().unwrap_or_default();
+    let done =
+        (stashes.len() > 1).then(|| (how.stashes)(repo, &stashes)).flatten().unwrap_or_default();
     let one = |nth: &usize| {
         let (context, step) = (context(repo, operation, *nth), &mut operation.steps[*nth]);
         if dropping(step).is_some_and(|stash| done.contains(&stash.id)) {

@@ -61,7 +61,9 @@ impl StashList {
     fn replace<'a>(&self, repo: &Repo, lines: impl Iterator<Item = &'a Line<'a>>) -> Result<()> {
         let (mut text, mut old) = (Vec::new(), repo.hash().null());
         for Line { id, who_and_when, message } in lines {
-            text.extend([format!("{old} {id} ").as_bytes(), who_and_when, b"\t", message, b"\n"].concat());
+            text.extend(
+                [format!("{old} {id} ").as_bytes(), who_and_when, b"\t", message, b"\n"].concat(),
+            );
             old = *id;
         }
         let [log, name] = [FILE, "refs/stash"].map(|path| repo.common_dir.join(path));

@@ -12,7 +12,7 @@ use crate::{
     model::{Effect, Hold, Holder},
     session::{
         birth::folder_birth,
-        bounds::{Bounds, remote_objection, tracking},
+        bounds::{Bounds, LocalRemotes, tracking},
         entry::{Claim, Origin, Scratch},
         participant::{Participant, Relation},
     },
@@ -32,6 +32,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     };
     let (bounds, checkout) = (LazyCell::new(Bounds::read), Checkout::from(*repo));
     let mentions = LazyCell::new(|| Mentions::new(repo, basis));
+    let remotes = LazyCell::new(|| LocalRemotes::of(repo));
     let claimants = Claimants::of(&claims);
     let mut all: Vec<ClaimedPath> = Vec::new();
     let mut folder: Option<&Path> = None;
@@ -82,7 +83,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
         if !matches!(found.purpose, Purpose::Written) {
             let path = &found.path;
             let objection =
-                bounds.objection(path, Some(&checkout)).or_else(|| remote_objection(path, repo));
+                bounds.objection(path, Some(&checkout)).or_else(|| remotes.objection(path));
             let obstacle = objection.map(|why| format!("it {why}")).or_else(|| found.obstacle());
             let change = found.change(&participants[participant]).map(str::to_owned);
             let work =
@@ -104,8 +105,7 @@ impl ClaimedPath {
         let parent = self.path.parent()?;
         if !parent.canonicalize().is_ok_and(|real| real == parent) {
             Some("a link now leads elsewhere on the way to it".into())
-        } else if let Some(mount) = keep::mount_within(&self.path)
-        {
+        } else if let Some(mount) = keep::mount_within(&self.path) {
             Some(format!("{} is a mount point", mount.display()))
         } else if let Some(worktree) = self.nested().foreign_worktree() {
             Some(format!("it holds the worktree {}", worktree.display()))
