@@ -15,7 +15,7 @@ struct Helix {
 impl Helix {
     fn start(folder: Checkout, file: &str) -> Option<Self> {
         let hx = tool("helix", "hx")?;
-        let helix = Self { folder, tmux: tool("helix", "tmux")? };
+        let helix = Self { folder, tmux: tool("tmux", "tmux")? };
         install(&helix.folder);
         helix
             .tmux(&["new-session", "-d", "-x", "160", "-y", "50", hx.to_str().unwrap(), "-v", file])

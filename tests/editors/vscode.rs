@@ -8,7 +8,7 @@ fn play(auto_save: &str) {
     let extension = project_root().join("editors/vscode");
     let script = extension.join("dist/drive.mjs");
     if !script.exists() {
-        return skip("the extension is not built: run scripts/steps/editors");
+        return skip("the extension is not built: run scripts/test editors");
     }
     let sandbox = Sandbox::new();
     sandbox.prepend_path(node.parent().unwrap());

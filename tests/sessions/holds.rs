@@ -45,6 +45,7 @@ fn engine_running(repo: &Checkout, labels: Value, mounts: Value) {
 
 #[test]
 fn closing_a_record_and_stopping_a_server_do_not_release_a_containers_hold() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let (repo, tree, id) = finished();
     engine_running(&repo, json!({"com.docker.compose.project.working_dir": tree.path}), json!([]));
     let parked = repo

@@ -92,6 +92,7 @@ fn a_lock_that_is_not_the_callers_holds_a_worktree() {
 
 #[test]
 fn a_server_is_listed_with_its_port_and_stopped_only_by_name() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let repo = Sandbox::new().repo("app");
     let mut before = Running::server(repo.command("python3"));
     let agent = Agent::start(&repo, "agent");
@@ -117,6 +118,7 @@ fn a_server_is_listed_with_its_port_and_stopped_only_by_name() {
 
 #[test]
 fn a_server_in_the_checkout_is_listed_with_no_start() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let repo = Sandbox::new().repo("app");
     let (server, sleeper) = (Running::server(repo.command("python3")), Running::idle(&repo));
     let survey = repo.survey();
@@ -126,6 +128,7 @@ fn a_server_in_the_checkout_is_listed_with_no_start() {
 
 #[test]
 fn a_process_that_will_not_leave_is_killed_with_its_children() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let repo = Sandbox::new().repo("app");
     let agent = Agent::start(&repo, "agent");
     let script = "import os, signal, socket, time
@@ -170,6 +173,7 @@ fn a_shell_an_editor_and_an_agent_are_never_proposed_or_claimed() {
 
 #[test]
 fn another_live_sessions_process_cannot_be_stopped_or_taken() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let repo = Sandbox::new().repo("app");
     let (mine, other) = (Agent::start(&repo, "mine"), Agent::start(&repo, "other"));
     let mut server = Running::server(other.command("python3"));
@@ -238,6 +242,7 @@ fn a_session_in_a_terminal_knows_its_processes_by_ancestry_and_ends_with_the_she
 
 #[test]
 fn a_worktree_and_the_server_that_the_session_started_in_it_go_together() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let repo = Sandbox::new().repo("app");
     let agent = Agent::start(&repo, "agent");
     let worktree = merged_worktree(&repo, "done");
@@ -258,6 +263,7 @@ fn a_worktree_and_the_server_that_the_session_started_in_it_go_together() {
 
 #[test]
 fn an_agents_own_servers_are_part_of_it() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let repo = Sandbox::new().repo("app");
     let worktree = merged_worktree(&repo, "done");
     // It talks to one child through pipes, as to an MCP server, and starts the other as a command.

@@ -112,6 +112,7 @@ fn a_branch_whose_name_looks_like_anothers_id_is_not_mistaken_for_it() {
 
 #[test]
 fn a_worktree_in_another_repository_goes_together_with_its_server() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let sandbox = Sandbox::new();
     let [here, api] = ["app", "api"].map(|name| sandbox.repo(name));
     let agent = Agent::start(&here, "agent");

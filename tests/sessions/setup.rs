@@ -109,6 +109,7 @@ fn any_folder_takes_the_skills_and_nobodys_own_work_is_overwritten() {
 
 #[test]
 fn an_older_version_of_a_skill_is_replaced() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let home = Sandbox::new().at("home");
     home.write("skills/coda/SKILL.md", "older");
     let digest =

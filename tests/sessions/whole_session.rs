@@ -6,6 +6,7 @@ use crate::stage::{Agent, Podman, Running};
 
 #[test]
 fn after_the_wrap_up_exactly_the_confirmed_things_are_gone() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let sandbox = Sandbox::new();
     let Some(podman) = Podman::start(&sandbox) else { return };
     let [app, api, docs] = ["app", "api", "docs"].map(|name| sandbox.repo(name));

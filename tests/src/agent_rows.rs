@@ -1,5 +1,5 @@
 //! Writes transcripts in the agents' formats, for the cases that a real agent cannot be made to produce and
-//! for the benchmark. The rows follow those that the versions in `scripts/steps/sessions` wrote.
+//! for the benchmark. The rows follow those that the versions in `scripts/install-tool` wrote.
 
 use std::{
     fs::{self, File},

@@ -15,7 +15,7 @@ mod transcript;
 pub use checkout::Checkout;
 pub use run::{Run, Survey};
 pub use sandbox::Sandbox;
-pub use tools::{binary, project_root, skip, tool};
+pub use tools::{binary, project_root, skip, skip_list, tool};
 pub use transcript::snapshot_output;
 
 /// Shaped like a GitHub token. It is joined here, so that no scanner takes this file for a leak.

@@ -148,8 +148,9 @@ fn a_split_index() {
 
 #[test]
 fn lfs() {
-    let Some(_) = tool("git-newest", "git-lfs") else { return };
+    let Some(lfs) = tool("git-lfs", "git-lfs") else { return };
     let repo = project();
+    repo.sandbox.prepend_path(lfs.parent().unwrap());
     repo.sh("git lfs install --skip-repo; git lfs track '*.bin'; git add .");
     advance(&repo, "model.bin", "weights");
     assert!(repo.git(&["show", "HEAD:model.bin"]).contains("oid sha256"));

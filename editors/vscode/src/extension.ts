@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { Drafts } from "./drafts";
+import { offerInTerminals } from "./programs";
 import { showQuestions } from "./questions";
 import { Resuming } from "./resuming";
 import { Server } from "./server";
@@ -13,6 +14,7 @@ const server = new Server();
 
 /** It runs in every window, and starts no program until a view or some Markdown is shown. */
 export function activate(context: vscode.ExtensionContext): void {
+  offerInTerminals(context);
   const [drafts, threads, survey] = [
     new Drafts(server),
     new Threads(server),

@@ -16,11 +16,16 @@ import { TIMEOUT, Workbench } from "./workbench";
 const [codeServer = "", executablePath = "", vsix = "", autoSave = ""] = process.argv.slice(2);
 const data = join(homedir(), "data");
 const folders = ["--user-data-dir", data, "--extensions-dir", join(data, "extensions")];
+// Set for an extension that has both programs inside: a PATH that has neither.
+const barePath = process.env.CODA_EDITOR_PATH;
 // With no gallery, nothing is looked up online.
-const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
+const env = { ...process.env, PATH: barePath ?? process.env.PATH, EXTENSIONS_GALLERY: "{}" };
 const stories = Object.entries({ ...drafts, ...resuming, ...survey }).filter(([name]) =>
   name.includes(process.env.CODA_STORY ?? ""),
 );
+if (stories.length === 0) {
+  throw new Error("CODA_STORY names no story");
+}
 
 function configure(): void {
   const settings = {
@@ -38,13 +43,13 @@ function configure(): void {
     "terminal.integrated.gpuAcceleration": "off",
   };
   // With a remote, a setting of the machine's counts only in the remote's file.
-  const files = { User: settings, Machine: { "coda.serverPath": serverPath } };
+  const files = { User: settings, Machine: barePath ? {} : { "coda.serverPath": serverPath } };
   for (const [folder, values] of Object.entries(files)) {
     mkdirSync(join(data, folder), { recursive: true });
     writeFileSync(join(data, folder, "settings.json"), JSON.stringify(values));
   }
   // VS Code takes its PATH from a login shell.
-  writeFileSync(join(homedir(), ".profile"), `PATH='${process.env.PATH}'\n`);
+  writeFileSync(join(homedir(), ".profile"), `PATH='${env.PATH}'\n`);
 }
 
 async function play(address: string): Promise<void> {

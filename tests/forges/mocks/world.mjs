@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
 
-// The packages that scripts/steps/forges installs, in the folder given as the first argument.
+// The packages that scripts/install-tool installs, in the folder given as the first argument.
 export const installed = createRequire(`${process.argv[2]}/`);
 
 export const now = () => new Date().toISOString().replace(/\.\d+/, "");
