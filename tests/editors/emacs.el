@@ -112,7 +112,7 @@
   (call-interactively #'coda-reopen))
 
 (defun story-restore ()
-  (will-choose "saved, not in place" "Put the work in place")
+  (will-choose "saved, not restored" "Restore the work")
   (call-interactively #'coda-resume)
   (should (equal (place) '("retry.rs" 6)))
   (should (shows "saturating_sub")))

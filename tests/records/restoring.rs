@@ -203,7 +203,7 @@ fn on_a_terminal_a_bare_resume_is_a_picker_and_offers_to_restore() {
     park(&repo, "zebra", "feed zebra.rs");
     repo.wrapup(&["resume"]).exits(1).says("name a record");
     Terminal::run(&repo, &["resume"]).at("feed zebra.rs", ESC).ends(130);
-    Terminal::run(&repo, &["resume", "retry"]).at("Put the work in place? [Y/n]", ESC).ends(130);
+    Terminal::run(&repo, &["resume", "retry"]).at("Restore the work? [Y/n]", ESC).ends(130);
     assert_eq!(open_records(&repo).len(), 2);
     let mut terminal = Terminal::run(&repo, &["resume"]);
     terminal.at("Which thread", DOWN).at("finish src/retry.rs", ENTER).at("[Y/n]", ENTER).ends(0);

@@ -97,7 +97,7 @@ fn past_the_limit_the_words_and_the_rest_are_parked_and_it_says_what_was_not() {
         .says("not saved: vendor/ (another repo");
     repo.sh("rm -rf vendor pipe; git reset -q --hard");
     let shown = repo.wrapup(&["resume", "retry", "--restore", "--yes"]).ok();
-    shown.says("Not saved, and only where it was parked: dump.sql");
+    shown.says("Not saved, so only the clone where it was parked has it: dump.sql");
     assert_eq!(
         repo.sh("git status -s; wc -c < dump.sql"),
         "MM src/retry.rs\n?? dump.sql\n?? run.sh\n3221225472"
@@ -268,7 +268,7 @@ fn a_correction_saves_what_was_done_after_a_restore_or_a_revert_and_says_when_it
 fn free_names_what_may_be_the_only_copy_and_resume_does_not_pretend_afterwards() {
     let repo = parked();
     repo.sh("git reset -q --hard; git clean -qf; git wrapup resume retry");
-    repo.wrapup(&["free", "--yes"]).ok().says("retry.md is not in place here");
+    repo.wrapup(&["free", "--yes"]).ok().says("retry.md is not checked out here");
     repo.wrapup(&["resume", "retry", "--restore", "--yes"]).ok().says("has no saved copy");
 }
 

@@ -1,4 +1,4 @@
-//! The question before something shaped like a secret is committed.
+//! The question before something that looks like a secret is committed.
 
 use end_to_end::TOKEN;
 

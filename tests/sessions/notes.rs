@@ -124,7 +124,7 @@ fn a_finding_is_filed_after_its_likely_duplicates_are_shown() {
         .says("likely duplicate: .scratch/bugs/issues/01-flaky.md");
     assert_eq!(filed(), "");
     let leak = note(&repo, &["finding", &format!("CI logs print ghp_{}.", "aB3xK9mQ7".repeat(4))]);
-    repo.wrapup(&["apply", &leak, "--dry-run"]).ok().says("shaped like a token");
+    repo.wrapup(&["apply", &leak, "--dry-run"]).ok().says("looks like a token");
     repo.wrapup(&["apply", &id, "--yes"]).ok().says("likely duplicate");
     assert_eq!(filed().lines().count(), 1);
     assert_eq!(repo.survey().find(&id), None);
@@ -260,7 +260,7 @@ fn names_are_made_of_words_and_never_of_a_token() {
     repo.wrapup(&["note", "finding", &leak])
         .ok()
         .says("finding:logs-print\n")
-        .says("shaped like a token");
+        .says("looks like a token");
     repo.wrapup(&["apply", "finding:logs-print", "--yes"]).ok();
     repo.wrapup(&["apply", &note(&repo, &["finding", "!!!"]), "--yes"]).ok();
     assert_eq!(repo.sh("ls .scratch/follow-ups/issues"), "01-logs-print.md\n02-follow-up.md");

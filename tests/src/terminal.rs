@@ -28,7 +28,7 @@ pub const DOWN: &str = "\x1b[B";
 pub const RIGHT: &str = "\x1b[C";
 pub const LEFT: &str = "\x1b[D";
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// What ends each drawing of a question.
 const END_OF_FRAME: &[u8] = b"\x1b[?2026l";
 
@@ -176,7 +176,7 @@ impl Terminal {
 
     #[track_caller]
     fn read(&mut self) -> bool {
-        match self.output.recv_timeout(PATIENCE) {
+        match self.output.recv_timeout(TIMEOUT) {
             Ok(bytes) => {
                 self.parser.process(&bytes);
                 self.bytes_read += bytes.len();

@@ -8,6 +8,7 @@ mod find;
 mod holds;
 mod keep;
 mod leaks;
+mod many;
 mod nested;
 mod network;
 mod random_histories;

@@ -111,7 +111,7 @@ impl Buffers {
             if document.is_markdown {
                 let name = uri.path().rsplit('/').next().unwrap_or_default();
                 let limit = document::MAX_BYTES / 1_000_000;
-                let message = format!("{name} is over {limit} MB, so coda leaves it alone.");
+                let message = format!("{name} is over {limit} MB, so coda-lsp does not check it.");
                 self.editor.say(MessageType::Info, &message);
             }
             return self.close(&uri);

@@ -63,7 +63,7 @@ impl Finding<'_> {
         let lacks = |name| format!("This record has no `## {name}` section.");
         let unknown = |name| format!("No record is named {name}, so this closes nothing.");
         let edited = "A committed record does not change. A new one can supersede it.";
-        let closed = "This draft was discarded or closed. Its words can go to a new one.";
+        let closed = "This draft was discarded or closed. You can move its text to a new one.";
         let (code, message) = match &self.problem {
             Problem::NoAnchor(_) => ("next-action", anchor::QUESTION.to_owned()),
             Problem::NoContext => ("missing-section", lacks("Context")),

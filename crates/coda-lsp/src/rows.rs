@@ -133,7 +133,7 @@ fn place_of(
     let branch = branch.filter(|branch| refs.branch(branch).is_some());
     let words = match (work.whereabouts, with_work.or(checkout_of(branch, locator))) {
         (Some(Whereabouts::Elsewhere), _) => "in another clone",
-        (Some(Whereabouts::Saved), _) if with_work.is_none() => "saved, not in place",
+        (Some(Whereabouts::Saved), _) if with_work.is_none() => "saved, not restored",
         (_, Some(top)) => {
             let is_here = places.iter().any(|place| place.root() == top);
             let there = format!("in {}", top.file_name().unwrap_or_default().display());

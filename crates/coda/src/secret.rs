@@ -36,7 +36,7 @@ pub fn question(text: &str) -> Option<String> {
     let (what, found) = text.lines().find_map(|line| all(line).next())?;
     let has_prefix = KNOWN.iter().flat_map(|(.., all)| *all).any(|it| found.starts_with(it));
     let start = if has_prefix { format!("\"{found:.4}…\"") } else { place_of(found, text) };
-    Some(format!("{start} is shaped like {what}, and a commit is for good. Keep it?"))
+    Some(format!("{start} looks like {what}, and a commit is permanent. Keep it?"))
 }
 
 /// What the first secret in `line` is shaped like.

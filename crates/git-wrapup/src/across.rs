@@ -30,7 +30,7 @@ use crate::{
 const AT_ONCE: usize = 16;
 
 /// One repository's share.
-pub struct Part {
+pub struct RepoSurvey {
     pub repo: Repo,
     /// What its ids end in, after an `@`. The repository that the command runs in has none.
     pub label: Option<String>,
@@ -39,14 +39,14 @@ pub struct Part {
 
 #[derive(Default)]
 pub struct All {
-    pub parts: Vec<Part>,
+    pub parts: Vec<RepoSurvey>,
     /// The repositories that could not be surveyed.
     pub broken: Vec<Unchecked>,
     /// The option that covers the same repositories again.
     flag: String,
 }
 
-/// A repository that a command covers, and its label, as in [`Part`].
+/// A repository that a command covers, and its label, as in [`RepoSurvey`].
 pub type Covered = (Repo, Option<String>);
 
 /// What `--all` or `--under` covers, for a command that takes no survey. A session that has been
@@ -73,7 +73,7 @@ fn none_found(options: &Options) -> Error {
             .hint("give --under the folder that has your repositories"),
         Some(top) => Error::new(format!("there is no repository below {}", top.display()))
             .hint("hidden folders and links are not searched, so name such a folder itself"),
-        None => Error::new("this is no repository, and no session has touched one").hint(
+        None => Error::new("this is not a repository, and no session has touched one").hint(
             "use --under FOLDER, or register a folder with `git config --global --add wrapup.repo PATH`",
         ),
     }
@@ -117,7 +117,7 @@ impl All {
 
     pub fn only(repo: Repo, options: &Options) -> Result<Self> {
         let survey = survey::take(&repo, options)?;
-        Ok(Self { parts: vec![Part { repo, label: None, survey }], ..Self::default() })
+        Ok(Self { parts: vec![RepoSurvey { repo, label: None, survey }], ..Self::default() })
     }
 
     /// This repository, and the others that the caller's session touched.
@@ -134,9 +134,9 @@ impl All {
         cache: &Cache,
     ) -> Self {
         let folders = reach::repositories(here, reach, options, &cache.machine);
-        let surveyed = each(&folders, |folder| -> Result<Part> {
+        let surveyed = each(&folders, |folder| -> Result<RepoSurvey> {
             let repo = open(here, folder, options)?;
-            Ok(Part { survey: survey::take_with(&repo, options, cache)?, repo, label: None })
+            Ok(RepoSurvey { survey: survey::take_with(&repo, options, cache)?, repo, label: None })
         });
 
         let mut all = Self { flag: options.wide_flag(), ..Self::default() };
@@ -144,7 +144,7 @@ impl All {
             let items = all.own().map_or(&[][..], |own| &own.items);
             let label = own(here, folder).is_none().then(|| label(folder, &folders, items));
             match part {
-                Ok(part) => all.parts.push(Part { label, ..part }),
+                Ok(part) => all.parts.push(RepoSurvey { label, ..part }),
                 Err(error) => all.broken.push(broken(folder, &error)),
             }
         }
@@ -170,13 +170,13 @@ impl All {
     }
 
     /// For each id of [`Self::merged`], the part that can act on it, and its item there.
-    pub fn places(&self) -> HashMap<Id, (&Part, &Item)> {
+    pub fn places(&self) -> HashMap<Id, (&RepoSurvey, &Item)> {
         self.items().map(|(part, item)| (part.id(&item.id), (part, item))).collect()
     }
 
     /// Something outside git is seen from every repository of its session, and listed once: where
     /// it is held, if it is held anywhere, or else where a worktree waits for it to go.
-    fn items(&self) -> impl Iterator<Item = (&Part, &Item)> {
+    fn items(&self) -> impl Iterator<Item = (&RepoSurvey, &Item)> {
         let all = self.parts.iter().flat_map(|part| iter::repeat(part).zip(&part.survey.items));
         let (mut shared, own): (Vec<_>, Vec<_>) = all.partition(|(_, it)| it.kind.is_outside_git());
         shared.sort_by_cached_key(|(part, item)| {
@@ -216,7 +216,7 @@ impl All {
             has_session: self.parts.iter().any(|part| part.survey.has_session),
             session_start: self.parts.iter().filter_map(|part| part.survey.session_start).min(),
             kept_bytes: self.parts.iter().map(|part| part.survey.kept_bytes).sum(),
-            repositories: self.parts.iter().map(Part::no_totals).collect(),
+            repositories: self.parts.iter().map(RepoSurvey::no_totals).collect(),
             ..Survey::default()
         };
         merged.swept = resolve::swept(&merged.items).iter().map(|item| item.id.clone()).collect();
@@ -246,8 +246,8 @@ impl All {
     /// The way back to a parked thread, in whichever repository has one.
     pub fn next(&self) -> Next {
         match self.parts.iter().find(|part| part.survey.next.resumes) {
-            Some(Part { label: None, survey, .. }) => survey.next.clone(),
-            Some(Part { repo, survey, .. }) => {
+            Some(RepoSurvey { label: None, survey, .. }) => survey.next.clone(),
+            Some(RepoSurvey { repo, survey, .. }) => {
                 let folder = text::shell_word(&repo.root().to_string_lossy());
                 let mut next = survey.next.clone();
                 next.command.folder = Some(repo.root().to_owned());
@@ -268,7 +268,7 @@ impl All {
     }
 }
 
-impl Part {
+impl RepoSurvey {
     /// Its row in a survey of several, with nothing counted yet.
     fn no_totals(&self) -> RepoTotals {
         RepoTotals {

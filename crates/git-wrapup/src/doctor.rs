@@ -72,7 +72,9 @@ fn in_repository(repo: &Repo, options: &Options) -> Vec<(&'static str, Result<St
     };
     let remote = match local.failed_fetches.first() {
         Some(failed) => Err(Error::new(&failed.why).hint("make `git fetch` work without a prompt")),
-        None if repo.config.remotes().is_empty() => Ok("none, so the local trunk counts".into()),
+        None if repo.config.remotes().is_empty() => {
+            Ok("none, so branches are compared with the local trunk".into())
+        }
         None => Ok("answers without a prompt".into()),
     };
     let trunk = local.trunk.map(|trunk| trunk.label());
@@ -101,7 +103,7 @@ fn undo(repo: &Repo) -> Result<String> {
             .hint(format!("run `git wrapup undo {id}`")));
     }
     let ids = journal::undoable(repo);
-    let holds = format!("holds {}", text::count(ids.len(), "operation"));
+    let holds = format!("{} can be undone", text::count(ids.len(), "clean-up"));
     Ok(match ids.iter().map(|id| journal::size(repo, *id)).sum() {
         0 => holds,
         bytes => format!(

@@ -105,10 +105,10 @@ export async function anotherBranchIsRestoredOrLeft(code: Workbench): Promise<vo
   await code.isAt("retry.rs", 3);
   equal(repo.sh("git branch --show-current"), "main");
 
-  await resume(code, "saved, not in place");
+  await resume(code, "saved, not restored");
   await code.sees(".monaco-dialog-box", "check it out here; restore 1 file");
   await code.screenshot("restore");
-  await code.answer("Put the work in place");
+  await code.answer("Restore the work");
   await code.sees(".view-line", "let more = 1;");
   await code.isAt("retry.rs", 10);
   deepStrictEqual([repo.sh("git branch --show-current"), repo.threads()], ["fix/retry", []]);

@@ -38,7 +38,7 @@ fn a_row_has_its_branch_its_place_and_its_age() {
             "side · in billing-side",
             "main · here",
             "clean · not checked out",
-            "cleared · saved, not in place",
+            "cleared · saved, not restored",
             "draft"
         ]
     );

@@ -40,7 +40,7 @@ pub fn resume(call: &Call) -> Result<Value> {
     }
     match choice.as_deref() {
         Some(other) if ![ASK, GO, SWITCH, RESTORE, PUT_ASIDE, STAY].contains(&other) => {
-            Err(Error::new(format!("{other} is no way to resume"))
+            Err(Error::new(format!("{other} is not a way to resume"))
                 .hint(format!("give `{ASK}`, which lists them")))
         }
         // Closing a closed record fails, and says so.
@@ -77,7 +77,7 @@ pub fn resume(call: &Call) -> Result<Value> {
 fn question(way: &Way) -> Value {
     let mut said = way.distance();
     let mut choices = ways_there(way).unwrap_or_else(|error| {
-        said.push(format!("It cannot be put in place: {}.", error.with_hint()));
+        said.push(format!("It cannot be restored: {}.", error.with_hint()));
         Vec::new()
     });
     choices.push(choice(STAY, "Stay here", "close the record, and leave its work where it is"));
@@ -102,12 +102,12 @@ fn ways_there(Way { call, store, entry, since, .. }: &Way) -> Result<Vec<Value>>
     let repo = store.repo();
     if let Some(plan) = restoring::plan(call, repo, entry, false)? {
         check_saved(plan.worktree.as_deref())?;
-        let mut choices = vec![choice(RESTORE, "Put the work in place", &plan.steps)];
+        let mut choices = vec![choice(RESTORE, "Restore the work", &plan.steps)];
         let other = restoring::plan(call, repo, entry, true).ok().flatten();
         if let Some(other) =
             other.filter(|it| *it != plan && check_saved(it.worktree.as_deref()).is_ok())
         {
-            let title = "Put it in place of another thread's changes";
+            let title = "Set another thread's changes aside, and restore this work";
             choices.push(choice(PUT_ASIDE, title, &other.steps));
         }
         return Ok(choices);

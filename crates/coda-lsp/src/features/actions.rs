@@ -70,7 +70,7 @@ pub fn record_commands(page: &Page) -> Vec<Command> {
         commands.push(command("Resume this record", names::RESUME, [uri()]));
         commands.push(command("Supersede this record", names::SUPERSEDE, [uri()]));
     } else if page.repo.is_closed_draft() {
-        commands.push(command("Move these words to a new draft", names::REOPEN, [uri()]));
+        commands.push(command("Move this text to a new draft", names::REOPEN, [uri()]));
     } else if page.repo.can_reopen {
         commands.push(command("Reopen this record", names::REOPEN, [uri()]));
     } else if page.is_record && page.repo.root.is_some() && !page.repo.is_committed() {

@@ -22,7 +22,7 @@ const TYPING_SECONDS: u64 = 120;
 const UPLOAD_SECONDS: u64 = 900;
 /// Once the remote has answered, it may be silent for this many times the limit. Data comes in
 /// packets of 64 kB, and a server that is busy sends a sign of life only every five seconds.
-const PATIENCE: u32 = 3;
+const SILENCE_FACTOR: u32 = 3;
 /// How often a running git is checked for signs of life.
 const POLL: Duration = Duration::from_millis(200);
 
@@ -77,7 +77,7 @@ fn with_login(
 fn timeout(repo: &Repo) -> Result<u64> {
     let set = repo.config.get("wrapup.fetchtimeout");
     set.map_or(Ok(DEFAULT_SECONDS), str::parse)
-        .context("wrapup.fetchTimeout is no number of seconds")
+        .context("wrapup.fetchTimeout is not a number of seconds")
 }
 
 /// ssh asks on the terminal itself, whatever its standard input is, so it must have none.
@@ -134,7 +134,7 @@ fn wait(mut child: Child, log: &File, limit: Duration) -> Result<Option<ExitStat
         }
         let now = log.metadata().map_or(size, |it| it.len());
         if now > size {
-            (size, heard, limit_now) = (now, Instant::now(), limit.saturating_mul(PATIENCE));
+            (size, heard, limit_now) = (now, Instant::now(), limit.saturating_mul(SILENCE_FACTOR));
         }
     }
     // On SIGTERM git removes its lock files. Only a detached git leads a process group.

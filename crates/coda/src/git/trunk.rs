@@ -25,7 +25,8 @@ impl Trunk {
         let remotes = config.remotes();
         let how = "choose one with `git config wrapup.remote NAME`";
         if let Some(set) = config.get("wrapup.remote") {
-            let unknown = || Error::new(format!("wrapup.remote is {set}, which is no remote here"));
+            let unknown =
+                || Error::new(format!("wrapup.remote is {set}, but there is no such remote"));
             return if remotes.contains(&set) { Ok(Some(set)) } else { Err(unknown().hint(how)) };
         }
         let named = config.get("wrapup.trunk").and_then(|trunk| Some(trunk.split_once('/')?.0));

@@ -42,22 +42,26 @@ pub enum Why {
 impl fmt::Display for Why {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OnlyTarget => write!(f, "no other branch takes work"),
+            Self::OnlyTarget => write!(f, "there is no other long-lived branch to merge into"),
             Self::OwnCopy => write!(f, "it is that branch's local copy"),
             Self::OnlyHere => write!(f, "this long-lived branch is on no remote"),
             Self::BaseOf(pull) => write!(f, "it is the base of {pull}"),
             Self::Setting(key) => write!(f, "{key} names it"),
             Self::Reflog => write!(f, "the branch was made from it"),
             Self::StashedOn => write!(f, "it was stashed there"),
-            Self::Fork => write!(f, "the work was cut from it"),
+            Self::Fork => write!(f, "the work was branched from it"),
             Self::OldestLine => {
-                write!(f, "the work was cut from it, and nothing points to a younger line")
+                write!(f, "the work was branched from it, and nothing names a newer release branch")
             }
             Self::Backport(original, other) => {
                 write!(f, "the work copies {}, which {other} already had", short(original))
             }
-            Self::MergedUpwards(other) => write!(f, "{other} has the work only by merging a line"),
-            Self::MergedInto => write!(f, "it took the work, and nothing points to another"),
+            Self::MergedUpwards(other) => {
+                write!(f, "{other} has the work only because it merged another long-lived branch")
+            }
+            Self::MergedInto => {
+                write!(f, "the work was merged into it, and nothing names another target")
+            }
         }
     }
 }
@@ -81,7 +85,7 @@ pub enum Next {
     Instead(Vec<usize>, Why),
     /// It has landed if one of these has it.
     Try(Vec<usize>),
-    /// It copies this commit, and nothing shows for which branch.
+    /// It copies this commit, and it is not clear which branch it was meant for.
     Unsettled(ObjectId),
 }
 

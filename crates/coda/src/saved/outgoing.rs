@@ -29,7 +29,7 @@ pub struct Outgoing {
     /// The message of each.
     pub stashes: Vec<String>,
     pub bytes: u64,
-    /// A sentence for each place that has something shaped like a secret. None repeats the secret.
+    /// A sentence for each place that has something that looks like a secret. None repeats the secret.
     pub secrets: BTreeSet<String>,
     /// The commits have files in Git LFS, whose contents are not sent.
     pub has_lfs_files: bool,

@@ -164,7 +164,7 @@ impl Snapshot {
         let names = upstreams.flat_map(|(remote, branch)| [remote, branch]);
         let names = snapshot.parts.iter().flat_map(|part| &part.branch).chain(names);
         if let Some(name) = names.into_iter().find(|name| !is_branch_name(name)) {
-            return Err(refused(format!("{name} is no name for a branch")));
+            return Err(refused(format!("{name} is not a valid branch name")));
         }
         if !snapshot.commits().iter().all(|commit| holder.parents.contains(commit)) {
             return Err(refused("it names a commit that it does not hold".into()));

@@ -128,7 +128,8 @@ fn inside(repo: &Repo, folder: &str) -> Result<String> {
         _ => None,
     });
     let names = names.collect::<Option<Vec<&str>>>().filter(|names| !names.is_empty());
-    let why = format!("wrapup.recordDir is {folder}, which is no folder inside the working tree");
+    let why =
+        format!("wrapup.recordDir is {folder}, which is not a folder inside the working tree");
     let how = "name one from the top of the repository: `git config wrapup.recordDir docs/parked`";
     Ok(names.ok_or_else(|| Error::new(why).hint(how))?.join("/"))
 }

@@ -4,6 +4,7 @@
 //! Reading takes the union of every place that one may be in; writing only ever adds a file.
 
 mod bytes;
+mod destination;
 mod drafts;
 mod entry;
 mod exchanged;
@@ -14,7 +15,6 @@ mod list;
 mod location;
 mod lock;
 mod merge;
-mod place;
 mod record_ref;
 mod reflection;
 mod saved;

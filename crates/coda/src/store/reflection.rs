@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::destination::Destination;
 use super::folders::{Store, today};
-use super::place::Place;
 use super::record_ref::{self, RECORD_REF, REFLECTIONS};
 use crate::record::{MAX_BYTES, name};
 use crate::{Error, Result, file, text};
@@ -64,11 +64,11 @@ impl Store {
         let plugins = self.repo.work_dir.as_ref().map(|top| top.join(PLUGIN_REFLECTIONS));
         let plugins = plugins.filter(|folder| folder.is_dir());
         let place = match plugins {
-            Some(_) if self.branch_takes(PLUGIN_REFLECTIONS, &refs) => Place::Branch,
-            Some(_) => Place::RecordRef,
+            Some(_) if self.branch_takes(PLUGIN_REFLECTIONS, &refs) => Destination::Branch,
+            Some(_) => Destination::RecordRef,
             None => self.place(&refs),
         };
-        let awaits_branch = plugins.is_some() && place == Place::RecordRef;
+        let awaits_branch = plugins.is_some() && place == Destination::RecordRef;
         let folder = plugins.unwrap_or_else(|| self.folder(place).join(REFLECTIONS));
         let on_ref = record_ref::files(&self.repo.objects()?, refs.id(RECORD_REF))?;
         // With the time in it, the summaries of different branches do not collide when they merge.
@@ -83,8 +83,10 @@ impl Store {
         file::create(&path, text.as_bytes())?;
         let subject = "Add a closure summary";
         let committed = match place {
-            Place::Branch => self.commit_to_branch(&path, subject),
-            Place::RecordRef => record_ref::add(&self.repo, &refs, &nested(&name), &text, subject),
+            Destination::Branch => self.commit_to_branch(&path, subject),
+            Destination::RecordRef => {
+                record_ref::add(&self.repo, &refs, &nested(&name), &text, subject)
+            }
         };
         committed.map_err(|cause| {
             Error::new(format!("the commit failed ({cause}); the summary stays in {shown}"))

@@ -155,18 +155,22 @@ fn notice(
     } else if work.saved.is_none() && locator.lacks_files(entry, &work.snapshot.parts) {
         let files = text::some_of(&entry.record.about.files, 3);
         said.push(format!(
-            "Its changes to {files} are not in place, and this clone has no saved copy."
+            "Its changes to {files} are not in your working tree, and this clone has no saved copy."
         ));
     } else if needs_restoring {
         let mut absent = work.snapshot.clone();
         let mut present = work.present.iter();
         absent.parts.retain(|_| present.next().is_some_and(Option::is_none));
-        said.push(format!("Saved, and not in place: {}.", absent.summary()));
+        said.push(format!("Saved, and not in your working tree: {}.", absent.summary()));
     }
     let is_in_place =
         work.whereabouts == Some(Whereabouts::Here) && work.saved.is_none_or(|it| !it.received);
     let left_out = work.snapshot.left_out.iter().filter(|_| !is_in_place);
-    said.extend(left_out.map(|what| format!("Not saved, and only where it was parked: {what}.")));
+    said.extend(
+        left_out.map(|what| {
+            format!("Not saved, so only the clone where it was parked has it: {what}.")
+        }),
+    );
     said
 }
 

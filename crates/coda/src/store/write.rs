@@ -24,7 +24,8 @@ impl Store {
         status: Option<&Status>,
     ) -> Result<Outcome> {
         if record.next_action.trim().is_empty() {
-            return Err(Error::new("a record needs a next action").hint("any words will do"));
+            return Err(Error::new("a record needs a next action")
+                .hint("say what you would do first; any text is accepted"));
         }
         let writer = self.writer()?;
         writer.commit(&writer.draft(record, State::Parked)?, secrets, saving, status)
@@ -54,7 +55,7 @@ impl Store {
             // Left there, the file would close the record all the same.
             _ = std::fs::remove_file(&path);
             return Err(Error::new(format!("the commit failed ({cause})"))
-                .hint(format!("{} stays open; once that is mended, try again", entry.name)));
+                .hint(format!("{} stays open; once that is fixed, try again", entry.name)));
         }
         Ok(self.name_of(&path)?.to_owned())
     }

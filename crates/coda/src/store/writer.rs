@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::iter::successors;
 use std::path::{Path, PathBuf};
 
+use super::destination::Destination;
 use super::folders::today;
 use super::index::{Index, Occurrences};
 use super::list::{self, Row};
 use super::lock::Lock;
-use super::place::Place;
 use super::saving::{Receipt, Saving};
 use super::{Records, Source, Store, bytes, record_ref};
 use crate::git::{Objects, Refs, Status};
@@ -74,7 +74,7 @@ impl Writer<'_> {
 
     /// Fails if the draft by this name was discarded, resumed or replaced.
     pub fn check_open(&self, name: &str) -> Result<()> {
-        let hint = "to keep its words, park them as a new draft";
+        let hint = "to keep its text, park it as a new draft";
         if self.store.is_discarded(name) {
             return Err(Error::new(format!("{name} was discarded")).hint(hint));
         }
@@ -141,13 +141,13 @@ impl Writer<'_> {
         Ok(path)
     }
 
-    fn place_for(&self, record: &Record) -> Place {
+    fn place_for(&self, record: &Record) -> Destination {
         // On a branch, a successor would go when the branch did, and its predecessor would open again.
         let follows_ref = record.supersedes.first().is_some_and(|name| {
             self.store.own_folder().join(name).exists()
                 || self.index.get(name).is_some_and(|found| *found.source() == Source::RecordRef)
         });
-        if follows_ref { Place::RecordRef } else { self.store.place(&self.refs) }
+        if follows_ref { Destination::RecordRef } else { self.store.place(&self.refs) }
     }
 
     /// Commits the draft at `path` as it is saved, unless that is done already. `status` is that of
@@ -201,10 +201,10 @@ impl Writer<'_> {
                 let place = self.add_after(&path, &text, first).map_err(|cause| {
                     let draft = path.display();
                     Error::new(format!("the commit failed ({cause}); the draft stays in {draft}"))
-                        .hint(format!("once that is mended, `{}` commits it", finishing(&path)))
+                        .hint(format!("once that is fixed, `{}` commits it", finishing(&path)))
                 })?;
                 // The branch has one more commit now, and a hook may have changed its files.
-                if place == Place::Branch {
+                if place == Destination::Branch {
                     let again = || {
                         save(&self.store.repo.refs()?, &Record::parse(&bytes::read(&path)?), None)
                     };
@@ -227,12 +227,12 @@ impl Writer<'_> {
         let wanted = keys.fold(name.to_owned(), |name, key| name.replace(key, "hidden"));
         let was_kept_out = path.starts_with(self.store.own_folder())
             && file::is_private(&path)
-            && self.place_for(record) == Place::Branch;
+            && self.place_for(record) == Destination::Branch;
         if wanted == name && !was_kept_out {
             return Ok(path);
         }
         let beside = path.parent().unwrap_or(&path).to_owned();
-        let folder = if was_kept_out { self.store.folder(Place::Branch) } else { beside };
+        let folder = if was_kept_out { self.store.folder(Destination::Branch) } else { beside };
         let is_free = |other: &String| {
             other == name || !self.index.contains_key(other) && !self.store.is_discarded(other)
         };
@@ -270,19 +270,19 @@ impl Writer<'_> {
     }
 
     /// Commits `text`, which is saved at `path`, with no questions.
-    pub fn add(&self, path: &Path, text: &str) -> Result<Place> {
+    pub fn add(&self, path: &Path, text: &str) -> Result<Destination> {
         self.add_after(path, text, || {})
     }
 
     /// The record counts as committed only once `first` is done, so that none is without its work.
-    fn add_after(&self, path: &Path, text: &str, first: impl FnOnce()) -> Result<Place> {
+    fn add_after(&self, path: &Path, text: &str, first: impl FnOnce()) -> Result<Destination> {
         let (store, refs, name) = (self.store, &self.refs, self.store.name_of(path)?);
         self.lock.if_killed(&interrupted(path))?;
         let is_working = path.parent() == store.working_folder().as_deref();
-        let place = if is_working { store.place(refs) } else { Place::RecordRef };
+        let place = if is_working { store.place(refs) } else { Destination::RecordRef };
         let verb = if state_of(name) == Some(State::Parked) { "Park" } else { "Close" };
         let subject = format!("{verb} {}", slug_of(name));
-        if place == Place::Branch {
+        if place == Destination::Branch {
             first();
             store.commit_to_branch(path, &subject)?;
         } else {
@@ -307,5 +307,5 @@ pub fn finishing(path: &Path) -> String {
 
 fn interrupted(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().display();
-    format!("writing {name} was interrupted; if it is there, `{}` finishes that", finishing(path))
+    format!("writing {name} was interrupted; if the draft exists, `{}` commits it", finishing(path))
 }

@@ -98,7 +98,7 @@ pub fn discard(Discard { ids, older_than, how }: Discard) -> Result<ExitCode> {
     }
     let (globs, ids): (Vec<_>, Vec<_>) = ids.into_iter().partition(|id| stale::is_glob(id));
     if let Some(id) = ids.first().filter(|_| older_than.is_some()) {
-        return Err(Error::new(format!("--older-than goes with a glob, and {id} is none"))
+        return Err(Error::new(format!("--older-than needs a glob, and {id} is not one"))
             .hint("leave out one of the two, or put the glob in quotes"));
     }
     let repo = here::repo();
@@ -123,7 +123,7 @@ pub fn discard(Discard { ids, older_than, how }: Discard) -> Result<ExitCode> {
 fn review(how: &How) -> Result<ExitCode> {
     if !output::is_interactive() || how.yes || how.json || how.dry_run {
         return Err(Error::new("nothing is named to discard").hint(
-            "give an id, a glob or --older-than; or run it bare on a terminal, to pick from a list",
+            "give an id, a glob or --older-than; or run it with no arguments on a terminal, to pick from a list",
         ));
     }
     let repo = here::repo();
@@ -280,8 +280,11 @@ fn facts(item: &Item, intent: Intent, sizes: &Sizes) -> String {
 fn print_left(plan: &Plan, how: &How) {
     let row = |one: &Chosen| (one.id.clone(), summary_with_warning(&one.proposal));
     let lists = [
-        ("Left, until named in `git wrapup apply ID`:", &plan.left.iter().map(row).collect_vec()),
-        ("Left, as something holds it:", &plan.held),
+        (
+            "Not selected. To remove one, run `git wrapup apply ID`:",
+            &plan.left.iter().map(row).collect_vec(),
+        ),
+        ("Kept, because something still needs it:", &plan.held),
     ];
     for (heading, rows) in lists.into_iter().filter(|(_, rows)| !how.json && !rows.is_empty()) {
         say(dim(heading));

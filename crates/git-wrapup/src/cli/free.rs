@@ -131,7 +131,7 @@ impl<'a> Share<'a> {
         for name in store.map(|store| store.not_in_place(&closed)).transpose()?.unwrap_or_default()
         {
             say(output::one_line(format_args!(
-                "The saved work of {name} is not in place here, and may be the only copy."
+                "The saved work of {name} is not checked out here, and may be the only copy."
             )));
         }
         Ok(Self {

@@ -11,7 +11,7 @@ use coda::{
 
 use super::output::{self, BOLD, one_line, say};
 
-/// Prints all of it: nothing is confirmed unseen. Returns whether any of it is shaped like a secret.
+/// Prints all of it: nothing is confirmed unseen. Returns whether any of it looks like a secret.
 pub fn print(store: &Store, remote: &str, works: &[Unsent]) -> Result<bool> {
     let outgoing = store.outgoing(remote, works, output::is_interactive())?;
     say(one_line(format_args!(
@@ -44,13 +44,13 @@ pub fn print(store: &Store, remote: &str, works: &[Unsent]) -> Result<bool> {
             let again =
                 format!("git wrapup park --supersedes {} --save-again", text::shell_word(&name));
             say(format_args!(
-                "  This is as it was parked, and you have gone on since. `{again}` saves that."
+                "  You have changed the work since it was parked. `{again}` saves the newer work."
             ));
         }
         secrets.extend(outgoing.secrets);
     }
     if !secrets.is_empty() {
-        say(format_args!("\n{BOLD}Shaped like a secret{BOLD:#}"));
+        say(format_args!("\n{BOLD}Looks like a secret{BOLD:#}"));
         secrets.iter().for_each(|place| say(format_args!("  {}", text::line(place))));
     }
     say("");

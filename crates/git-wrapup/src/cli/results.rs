@@ -109,7 +109,7 @@ pub fn deed(step: &Step) -> (&'static str, String) {
         }
         Action::Session(SessionAction::Publish { write, .. }) => {
             return (
-                "Posted",
+                if write.writes.iter().all(Write::is_local) { "Saved" } else { "Posted" },
                 write.filed.iter().map(|address| format!(" as {address}")).collect(),
             );
         }

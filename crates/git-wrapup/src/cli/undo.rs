@@ -88,7 +88,7 @@ fn carry_out(undoing: &Undoing, items: &[String]) -> Result<bool> {
         (if was_restore { "Took back" } else { "Restored" }, String::new())
     });
     if was_restore && has(|it| matches!(it, Action::Record(_))) && undone.is_whole() {
-        say(dim("The thread is open again, as a new record with the same words and work."));
+        say(dim("The thread is open again, as a new record with the same text and work."));
     }
     if !undone.is_whole() {
         let named = undoing.steps().filter(|_| !items.is_empty());

@@ -111,7 +111,7 @@ pub fn cautions<'a>(one: &Chosen, repo: impl FnOnce() -> Option<&'a Repo>) -> Ve
     };
     let text = write.clone().proposal().preview.unwrap_or_default();
     let secret = coda::secret::question(&text)
-        .map(|_| "it holds something shaped like a token or key".to_owned());
+        .map(|_| "it holds something that looks like a token or key".to_owned());
     let alike = title.as_ref().zip(repo()).map(|(title, repo)| duplicates(repo, title));
     secret.into_iter().chain(alike.unwrap_or_default()).collect()
 }

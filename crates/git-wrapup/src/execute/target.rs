@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::executor::{Chosen, Executor};
 use crate::{
-    across::{self, All, Part},
+    across::{self, All, RepoSurvey},
     journal::{Operation, Outcome, Step},
     model::{Id, Options, Suggestion, Survey},
     survey,
@@ -140,7 +140,7 @@ impl Done {
 pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     let places = all.places();
     let run = format!("{}-{}", jiff::Timestamp::now().as_millisecond(), std::process::id());
-    let share = |part: &Part| {
+    let share = |part: &RepoSurvey| {
         let own = chosen.iter().filter_map(|one| {
             let (_, item) = places.get(&one.id).filter(|(found, _)| std::ptr::eq(*found, part))?;
             Some(Chosen { id: item.id.clone(), ..one.clone() })
@@ -154,7 +154,7 @@ pub fn carry_out(all: &All, chosen: &[Chosen], options: &Options) -> Vec<Done> {
     [share(first)].into_iter().chain(others).flatten().collect()
 }
 
-fn in_part(part: &Part, chosen: &[Chosen], run: &str, options: &Options) -> Done {
+fn in_part(part: &RepoSurvey, chosen: &[Chosen], run: &str, options: &Options) -> Done {
     let operation = Executor::begin_with(&part.repo, chosen, options).and_then(|mut executor| {
         executor.run = Some(run.to_owned());
         executor.carry_out(chosen)

@@ -4,12 +4,12 @@ use percent_encoding::percent_decode_str;
 
 use crate::model::{
     Id, Kind,
-    tracker::{Key, Place, Site},
+    tracker::{Key, Site, TextLocation},
 };
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Address {
-    Text(Place),
+    Text(TextLocation),
     /// By its tag.
     Release(String),
 }
@@ -47,7 +47,7 @@ impl Address {
         let comment = fragment.strip_prefix("issuecomment-").or(fragment.strip_prefix("note_"));
         let comment = comment.and_then(|id| id.parse().ok());
         (3..segments.len()).find_map(|at| {
-            let text = |on| Self::Text(Place { on, comment });
+            let text = |on| Self::Text(TextLocation { on, comment });
             let address = match &segments[at..] {
                 ["issues" | "work_items", id, ..] => text(Key::Issue(number(id)?)),
                 ["pull" | "pulls" | "merge_requests", id, ..] => text(Key::Pull(number(id)?)),
@@ -60,15 +60,15 @@ impl Address {
         })
     }
 
-    pub fn place(self) -> Option<Place> {
+    pub fn place(self) -> Option<TextLocation> {
         if let Self::Text(place) = self { Some(place) } else { None }
     }
 
     /// The id of the item that a survey would make of it.
     pub fn item_id(&self) -> Id {
         match self {
-            Self::Text(Place { comment: Some(id), .. }) => Kind::Comment.id(id),
-            Self::Text(Place { on: Key::Pull(number), .. }) => Kind::Pr.id(number),
+            Self::Text(TextLocation { comment: Some(id), .. }) => Kind::Comment.id(id),
+            Self::Text(TextLocation { on: Key::Pull(number), .. }) => Kind::Pr.id(number),
             Self::Text(place) => Kind::Issue.id(place.on.number()),
             Self::Release(tag) => Kind::Release.id(tag),
         }

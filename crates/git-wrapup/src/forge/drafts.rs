@@ -65,7 +65,7 @@ pub fn comment(repo: &Repo, ticket: &str, text: &str) -> Result<TrackerAction> {
     let on_forge = |site| numbered.or_else(|| Some(Address::within(site, name)?.place()?.on));
     let in_files = || folder.as_ref()?.keys().into_iter().find(|key| key.to_string() == name);
     let on = site.as_ref().and_then(on_forge).or_else(in_files).ok_or_else(|| {
-        Error::new(format!("{ticket} is no ticket of this repository"))
+        Error::new(format!("{ticket} is not a ticket of this repository"))
             .hint("give an issue's number or URL, or the path of a Markdown ticket")
     })?;
     let summary = format!("comment on {on}");

@@ -2,14 +2,14 @@
 
 use coda::{git::ObjectId, time::DAY};
 
-use crate::model::tracker::{Key, Place};
+use crate::model::tracker::{Key, TextLocation};
 
 /// How long work that no longer has a branch stays in the survey.
 pub const LATELY: i64 = 7 * DAY;
 
 #[derive(Debug, Clone)]
 pub struct Text {
-    pub place: Place,
+    pub place: TextLocation,
     pub body: String,
     /// Whether the token's owner wrote it.
     pub mine: bool,

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::model::{
     Proposal,
-    tracker::{Folder, Key, Place, RESOLVED, TrackerAction, Write},
+    tracker::{Folder, Key, RESOLVED, TextLocation, TrackerAction, Write},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -142,7 +142,7 @@ impl Write {
     }
 }
 
-fn text_at<'a>(place: &Place, ticket: &'a Ticket, comments: &'a [Text]) -> Option<&'a Text> {
+fn text_at<'a>(place: &TextLocation, ticket: &'a Ticket, comments: &'a [Text]) -> Option<&'a Text> {
     comments.iter().chain([&ticket.description]).find(|it| it.place.comment == place.comment)
 }
 

@@ -48,7 +48,7 @@ pub fn fetch(repo: &Repo, unchecked: &mut Vec<Unchecked>) -> Result<(Live, Refs)
             let listed = listing.map(|listing| drop(live.0.insert(remote.to_owned(), listing)));
             if let Err(cause) = listed.and(download.join().expect("fetching does not panic")) {
                 let failed = Error::new(format!("the fetch failed: {}", cause.with_hint())).hint(
-                    "so nothing is ticked or taken by --debris, unless --offline says to trust the last fetch",
+                    "nothing is selected for removal until it works; add --offline to trust the last fetch",
                 );
                 unchecked.push(Unchecked::failed(format!("remote {remote}"), &failed));
             }

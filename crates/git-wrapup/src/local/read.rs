@@ -64,7 +64,7 @@ fn read_history(
         (options.progress)("fetching");
         fetch::fetch(repo, &mut unchecked)?
     } else {
-        let offline = Unchecked::routine("remotes", "offline, so the last fetch stands in");
+        let offline = Unchecked::routine("remotes", "offline, so they are as of the last fetch");
         unchecked.extend(has_remote.then_some(offline));
         (Live::default(), refs)
     };

@@ -6,7 +6,7 @@ use coda::git::{ObjectId, any_path, hex, reflog::Move};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use super::restore::{Head, Place, PutAside, RestoreWork};
+pub use super::restore::{Head, PutAside, RestoreLocation, RestoreWork};
 use super::tracker::{Key, TrackerAction};
 
 /// An action with all that it was decided on, such as the tip to delete. The executor decides again

@@ -19,7 +19,7 @@ pub struct RestoreWork {
     pub branch_was: Option<ObjectId>,
     /// The remote and the branch there that a new branch tracks.
     pub upstream: Option<(String, String)>,
-    pub place: Place,
+    pub place: RestoreLocation,
     /// The positions of the changes whose file was in place already. Undo leaves those.
     pub had_file: Vec<usize>,
     /// The same for the index.
@@ -35,7 +35,7 @@ pub struct PutAside(pub RestoreWork);
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Place {
+pub enum RestoreLocation {
     /// The branch is not checked out.
     #[default]
     None,
@@ -60,7 +60,7 @@ pub struct Head {
     pub commit: Option<ObjectId>,
 }
 
-impl Place {
+impl RestoreLocation {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::None => None,

@@ -41,12 +41,12 @@ pub enum Write {
     },
     /// Adds a paragraph, and leaves what was said as it stands.
     Append {
-        place: Place,
+        place: TextLocation,
         text: String,
     },
     /// Each link as it is, and as it is to be.
     Relink {
-        place: Place,
+        place: TextLocation,
         links: Vec<(String, String)>,
     },
     File {
@@ -110,12 +110,12 @@ impl Key {
 
 /// A description, or one comment under it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
+pub struct TextLocation {
     pub on: Key,
     pub comment: Option<u64>,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for TextLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.comment {
             Some(id) => write!(f, "comment {id} on {}", self.on),

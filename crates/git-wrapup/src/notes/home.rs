@@ -82,7 +82,7 @@ impl<'a> Homes<'a> {
             several => {
                 let several = coda::text::some_of(several, 4);
                 Err(Error::new(format!("decision records are in several folders: {several}"))
-                    .hint("take the note again with --home FOLDER"))
+                    .hint("run `git wrapup note` again with --home FOLDER"))
             }
         }
     }

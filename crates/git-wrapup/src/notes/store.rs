@@ -89,7 +89,7 @@ pub fn add(
         }
         return stored::write_json(&path, &note).map(|()| kind.item().id(name));
     }
-    unreachable!("the names have no end")
+    unreachable!("too many files have that name")
 }
 
 /// Notes that somebody was asked for this kind, so that having none means "none". Returns the

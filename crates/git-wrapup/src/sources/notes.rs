@@ -143,7 +143,7 @@ impl Facts for NoteFacts {
         findings.unchecked.extend(self.unreadable.iter().map(|it| Unchecked::failed("a note", it)));
         for kind in [NoteKind::Decision, NoteKind::Finding] {
             if !basis.this_session().is_some_and(|this| this.session.asked.contains(&kind)) {
-                let why = format!("nobody was asked; `git wrapup note {}` takes one", kind.item());
+                let why = format!("nothing is noted; `git wrapup note {}` adds one", kind.item());
                 findings.unchecked.push(Unchecked::routine(format!("{}s", kind.item()), why));
             }
         }

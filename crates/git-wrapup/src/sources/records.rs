@@ -73,8 +73,13 @@ fn elsewhere(repo: &Repo, basis: &Basis, cache: &Cache) -> Vec<(PathBuf, Entry)>
 impl Facts for RecordFacts {
     fn classify(&self, basis: &Basis) -> Findings {
         let mut findings = Findings::default();
-        let unread =
-            |why| Hold::new(Holder::Unchecked("records"), why, "mend what was not checked");
+        let unread = |why| {
+            Hold::new(
+                Holder::Unchecked("records"),
+                why,
+                "fix the problem listed under \"not checked\"",
+            )
+        };
         let records = match basis.records {
             Ok(records) => records,
             Err(error) => {
@@ -98,7 +103,7 @@ impl Facts for RecordFacts {
             findings.hold(named.filter(|id| id.kind.is_outside_git()), hold);
         }
         if !records.skipped.is_empty() {
-            let hold = unread("a record that cannot be read may name it").with(Effect::NotSwept);
+            let hold = unread("an unreadable record may refer to it").with(Effect::NotSwept);
             findings.hold(nameable(basis), hold);
         }
         for why in records.skipped.iter().chain(&self.unfinished) {

@@ -52,7 +52,7 @@ pub fn bring_back(kept: &Path, path: &Path) -> Result<()> {
     let attempt = format!("cannot restore {}", path.display());
     if exists(kept) {
         if exists(path) && !same_files(kept, path) {
-            let error = Error::new(format!("something else now stands at {}", path.display()));
+            let error = Error::new(format!("something else is now at {}", path.display()));
             let hint =
                 format!("move it aside and undo again; the kept files are in {}", kept.display());
             return Err(error.hint(hint));

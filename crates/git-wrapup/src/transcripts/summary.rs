@@ -157,7 +157,7 @@ fn unchecked(readings: &Readings, extent: Extent) -> Vec<Unchecked> {
     {
         let (count, example) = (text::count(paths.len(), "transcript"), paths[0].display());
         let error = Error::new(format!(
-            "no row is of a known kind in {count} of {name}, such as {example}"
+            "the format is not recognised in {count} of {name}, such as {example}"
         ));
         errors.push(error.hint("the format may have changed; upgrade git wrapup"));
     }

@@ -30,7 +30,7 @@ pub enum Layout {
 
 /// One place in the list.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Place {
+pub struct ListEntry {
     /// Its place in the outline.
     pub entry: usize,
     /// The piece, if it is one of those in an open fold.
@@ -48,7 +48,7 @@ pub struct List<'a> {
     pub filter: Filter,
     pub outline: Vec<Entry>,
     open: HashSet<usize>,
-    pub places: Vec<Place>,
+    pub places: Vec<ListEntry>,
     /// Among `places`. It is on a heading only if there is nothing else.
     pub cursor: usize,
 }
@@ -112,9 +112,9 @@ impl<'a> List<'a> {
     fn unfold(&mut self) {
         self.places.clear();
         for (entry, content) in self.outline.iter().enumerate() {
-            self.places.push(Place { entry, inside: None });
+            self.places.push(ListEntry { entry, inside: None });
             if let (Entry::Fold(_, members), true) = (content, self.open.contains(&entry)) {
-                self.places.extend(members.iter().map(|at| Place { entry, inside: Some(*at) }));
+                self.places.extend(members.iter().map(|at| ListEntry { entry, inside: Some(*at) }));
             }
         }
     }
@@ -127,12 +127,12 @@ impl<'a> List<'a> {
             .collect()
     }
 
-    pub fn is_open(&self, place: Place) -> bool {
+    pub fn is_open(&self, place: ListEntry) -> bool {
         self.open.contains(&place.entry)
     }
 
     /// The piece at this place, unless it has a heading or a fold.
-    pub fn piece_at(&self, place: Place) -> Option<usize> {
+    pub fn piece_at(&self, place: ListEntry) -> Option<usize> {
         match self.outline[place.entry] {
             Entry::Piece(at, _) => Some(at),
             _ => place.inside,
@@ -140,7 +140,7 @@ impl<'a> List<'a> {
     }
 
     /// The pieces that the box at this place stands for. That of a repository is for its sweep.
-    pub fn boxed_at(&self, place: Place) -> Vec<usize> {
+    pub fn boxed_at(&self, place: ListEntry) -> Vec<usize> {
         let mut boxed = match (&self.outline[place.entry], self.piece_at(place)) {
             (Entry::Fold(_, members), None) => members.clone(),
             (_, piece) => {
@@ -156,7 +156,7 @@ impl<'a> List<'a> {
 
     /// Opens or closes the fold that the cursor is on or in.
     pub fn set_open(&mut self, is_open: bool) {
-        let Some(&Place { entry, inside }) = self.places.get(self.cursor) else { return };
+        let Some(&ListEntry { entry, inside }) = self.places.get(self.cursor) else { return };
         if matches!(self.outline[entry], Entry::Fold(..)) && (inside.is_none() || !is_open) {
             _ = if is_open { self.open.insert(entry) } else { self.open.remove(&entry) };
             self.unfold();

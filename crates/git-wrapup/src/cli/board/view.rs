@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use git_wrapup::execute::Intent;
 use itertools::Itertools;
 
-use super::list::{Layout, List, Place};
+use super::list::{Layout, List, ListEntry};
 use crate::cli::{
     disk, evidence,
     layout::{cut, height, width, wrap},
@@ -87,7 +87,7 @@ impl View {
     }
 }
 
-fn row(list: &List, place: Place) -> Row {
+fn row(list: &List, place: ListEntry) -> Row {
     let List { pieces, sizes, ticks, .. } = list;
     let piece = |at: usize| {
         let mut row =
@@ -157,7 +157,7 @@ fn remarks(list: &List) -> Vec<String> {
 
 fn evidence_at_cursor(list: &List, room: usize) -> Vec<String> {
     let Some(at) = list.places.get(list.cursor).and_then(|place| list.piece_at(*place)) else {
-        return vec![dim("Right opens this row. Each row in it has its evidence.")];
+        return vec![dim("Press Right to open this group, and see the evidence for each row.")];
     };
     let piece = &list.pieces[at];
     // The commands that check it are too long for here.

@@ -20,7 +20,7 @@ pub struct Args {
     /// Something that landed and that git cannot see
     #[arg(long, value_name = "TEXT")]
     landed: Vec<String>,
-    /// Commit the reflection even though it holds something shaped like a token or a key
+    /// Commit the reflection even though it holds something that looks like a token or a key
     #[arg(long)]
     allow_secret: bool,
 }

@@ -25,7 +25,7 @@ use crate::cli::{
 pub struct Args {
     #[command(flatten)]
     request: Request,
-    /// Commit it even though it holds something shaped like a token or a key
+    /// Commit it even though it holds something that looks like a token or a key
     #[arg(long)]
     allow_secret: bool,
     /// With --supersedes: save the work as it is now, even if that drops some of what was saved
@@ -97,11 +97,13 @@ pub fn run(args: Args) -> Result<()> {
 
 fn answered(mut record: Record, repo: &Repo, may_ask: bool) -> Result<Record> {
     if may_ask && !record.confirmed && !next_action::complete(repo, &mut record).or_else(stopped)? {
-        return Err(Error::new("nothing was parked").hint("any words will do for a next action"));
+        return Err(
+            Error::new("nothing was parked").hint("type a next action; any text is accepted")
+        );
     }
     if record.next_action.trim().is_empty() {
         return Err(Error::new("a record needs a next action")
-            .hint("give it with --next TEXT; any words will do"));
+            .hint("give it with --next TEXT; any text is accepted"));
     }
     Ok(record)
 }

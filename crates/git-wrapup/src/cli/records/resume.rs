@@ -25,7 +25,7 @@ pub struct Args {
     /// Any unique part of its name; on a terminal, leave it out to choose from a list
     #[arg(add = candidates::open_records())]
     record: Option<String>,
-    /// Also put its work in place: branch, commits, edits and stashes; `git wrapup undo` takes that back
+    /// Also restore its work: branch, commits, edits and stashes; `git wrapup undo` takes that back
     #[arg(long)]
     restore: bool,
     /// With --restore: first put aside changes in its way that are exactly what another record has saved
@@ -83,7 +83,7 @@ fn resume(args: &Args) -> Result<(), Stop> {
         restore(&repo, &store, entry, &plan, args)?;
         if could_put_aside {
             output::aside(
-                "hint: the changes in its way are saved with another record. To restore it there instead, undo, and add --put-aside.",
+                "hint: the usual worktree has changes that another record has saved. To set those aside and restore there, run `git wrapup undo` and resume again with --put-aside.",
             );
         }
         return Ok(());
@@ -104,8 +104,9 @@ fn resume(args: &Args) -> Result<(), Stop> {
     if is_elsewhere && entry.is_open() {
         show::end(&store, entry, &since, args.json);
         let discard = here::command(format!("discard record:{}", text::shell_word(&entry.name)));
-        let stays =
-            format!("The record stays open until its work is here. `{discard}` closes it without.");
+        let stays = format!(
+            "The record stays open until its work is here. To close it anyway, run `{discard}`."
+        );
         if args.json {
             output::aside(stays)
         } else {
@@ -124,7 +125,7 @@ fn offer(repo: &Repo, entry: &Entry) -> Result<Option<Restoration>, Stop> {
     for may_put_aside in [true, false] {
         let plan = Restoration::plan(repo, &entry.name, may_put_aside)?;
         print(&plan);
-        if plan.steps.is_empty() || prompt::agrees("Put the work in place?", !plan.is_outdated)? {
+        if plan.steps.is_empty() || prompt::agrees("Restore the work?", !plan.is_outdated)? {
             return Ok(Some(plan));
         }
         if !plan.puts_aside {

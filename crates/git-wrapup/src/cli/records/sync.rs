@@ -29,7 +29,7 @@ pub struct Args {
     /// Do not ask; without a terminal, no work is sent unless this is given
     #[arg(long, short)]
     yes: bool,
-    /// Send the work even though it holds something shaped like a token or a key
+    /// Send the work even though it holds something that looks like a token or a key
     #[arg(long, requires = "work")]
     allow_secret: bool,
 }
@@ -60,7 +60,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     }
     let has_secret = outgoing::print(&store, remote, &unsent)? && !args.allow_secret;
     if has_secret && (args.yes || !may_prompt) {
-        return Err(Error::new("no work was sent, as some of it is shaped like a secret").hint(
+        return Err(Error::new("no work was sent, as some of it looks like a secret").hint(
             "take that out and run `git wrapup park --supersedes RECORD --save-again`, or add --allow-secret",
         ));
     }
@@ -69,7 +69,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         return Err(Error::new("no work was sent, as there is no terminal to ask on")
             .hint("add --yes to confirm"));
     }
-    let question = if has_secret { "Send it all the same?" } else { "Send it?" };
+    let question = if has_secret { "Send it anyway?" } else { "Send it?" };
     if !args.yes && !prompt::agrees(question, false).unwrap_or(false) {
         say("No work was sent.");
         return Ok(ExitCode::FAILURE);
@@ -93,7 +93,9 @@ fn open_records(store: &Store, parts: &[String]) -> Result<Vec<String>> {
 
 fn print(Synced { remote, received, sent, renamed, work_of }: &Synced) {
     for (old, new) in renamed {
-        say(one_line(format_args!("{remote} has another {old}; the one from here is now {new}.")));
+        say(one_line(format_args!(
+            "{remote} has a different record named {old}, so yours was renamed to {new}."
+        )));
     }
     let work = (!work_of.is_empty())
         .then(|| format!("the saved work of {}", text::count(work_of.len(), "thread")));
@@ -122,7 +124,7 @@ fn print_staying(store: &Store, remote: &str, unsent: &[Unsent]) {
     if unsent.is_empty() {
         return;
     }
-    say("\nOnly words were sent. The work of these threads stays here:");
+    say("\nOnly the records were sent. The commits and edits of these threads stay here:");
     for Unsent { entry, snapshot, .. } in unsent {
         say(one_line(format_args!("  {}: {}", entry.name, snapshot.summary())));
     }

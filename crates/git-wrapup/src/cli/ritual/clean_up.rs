@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use coda::{git::Repo, text};
 use git_wrapup::{
-    across::{All, Part},
+    across::{All, RepoSurvey},
     execute::{self, Chosen, cautions},
     journal::Outcome,
     model::{Id, Kind, Survey},
@@ -98,7 +98,7 @@ fn free_kept(all: &All) -> Asked<bool> {
 }
 
 /// Goes on from the main worktree, since this one is to be removed.
-fn leave(part: &mut Part) -> coda::Result<String> {
+fn leave(part: &mut RepoSurvey) -> coda::Result<String> {
     let common = part.repo.common_dir.clone();
     let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
     _ = std::env::set_current_dir(main);

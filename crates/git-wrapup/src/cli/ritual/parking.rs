@@ -11,7 +11,7 @@ use coda::{
     text,
     thread::Thread,
 };
-use git_wrapup::{across::Part, model::Kind, parking, session::lifetime};
+use git_wrapup::{across::RepoSurvey, model::Kind, parking, session::lifetime};
 
 use super::{grouping, next_action, sending, stop::Asked, written};
 use crate::cli::{
@@ -23,7 +23,7 @@ use crate::cli::{
 const CONTEXT_LINES: usize = 8;
 
 /// Returns the names of the records that it parked and closed.
-pub fn run(part: &mut Part, offline: bool) -> Asked<Reflection> {
+pub fn run(part: &mut RepoSurvey, offline: bool) -> Asked<Reflection> {
     let mut reflection = Reflection::default();
     let threads = std::mem::take(&mut part.survey.live.threads);
     let Some(store) = written::noting(|_| Store::open(&part.repo)) else { return Ok(reflection) };
@@ -45,7 +45,7 @@ pub fn run(part: &mut Part, offline: bool) -> Asked<Reflection> {
     Ok(reflection)
 }
 
-fn park(part: &Part, store: &Store, thread: &Thread) -> Asked<Option<String>> {
+fn park(part: &RepoSurvey, store: &Store, thread: &Thread) -> Asked<Option<String>> {
     let session = parking::session_of(&part.repo, &thread.about);
     let mut record = Record { session, ..thread.record(&part.repo) };
     heading(&format!("\n{}", fit(&text::line(&thread.title))));
@@ -92,7 +92,7 @@ fn commit(store: &Store, thread: &Thread, draft: &Path, secrets: Secrets) -> Ask
 }
 
 /// The records that were open before the ritual began, but for those that its first step has shown.
-fn already_open(part: &Part, store: &Store) -> Vec<Entry> {
+fn already_open(part: &RepoSurvey, store: &Store) -> Vec<Entry> {
     let unshown =
         part.survey.items.iter().filter(|item| item.kind == Kind::Record && item.action.is_none());
     let names: HashSet<&str> = unshown.map(|item| &*item.id.name).collect();
@@ -100,7 +100,7 @@ fn already_open(part: &Part, store: &Store) -> Vec<Entry> {
     records.open().filter(|entry| names.contains(&*entry.name)).cloned().collect()
 }
 
-fn close_some(part: &Part, store: &Store, open: &[Entry]) -> Asked<Vec<String>> {
+fn close_some(part: &RepoSurvey, store: &Store, open: &[Entry]) -> Asked<Vec<String>> {
     let row = |it: &Entry| Row::new(&it.name, &it.printable(&it.record.next_action), true);
     let enter = |live: usize| match open.len() - live {
         0 => "keeps all".to_owned(),

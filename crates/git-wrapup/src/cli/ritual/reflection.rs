@@ -1,7 +1,7 @@
 //! The third step: what landed, what was parked, and whatever the person chooses to write.
 
 use coda::store::{Reflection, Store};
-use git_wrapup::{across::Part, closing, model::Kind};
+use git_wrapup::{across::RepoSurvey, closing, model::Kind};
 
 use super::{next_action::own_words, stop::Asked, written};
 use crate::cli::{
@@ -11,7 +11,7 @@ use crate::cli::{
 };
 
 /// There is one reflection for each part, which already names what was parked and closed there.
-pub fn run(parts: &[Part], reflections: &mut [Reflection]) -> Asked<()> {
+pub fn run(parts: &[RepoSurvey], reflections: &mut [Reflection]) -> Asked<()> {
     let mut all = Reflection::default();
     for (part, reflection) in parts.iter().zip(reflections.iter_mut()) {
         for event in part.survey.items.iter().filter(|item| item.kind == Kind::Event) {

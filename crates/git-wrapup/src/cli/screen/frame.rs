@@ -17,7 +17,7 @@ use super::keyboard::{self, Cancelled, Input, Keyboard, Wanted};
 use crate::cli::output;
 
 /// How often a question that waits looks whether the terminal is still there.
-const PATIENCE: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_millis(500);
 
 /// Whether a question is open. A signal handler has to know too.
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
@@ -83,7 +83,7 @@ impl Screen {
 
     pub fn next(&mut self, wanted: Wanted) -> Result<Input, Cancelled> {
         loop {
-            if let Some(input) = self.keyboard.next_within(PATIENCE, wanted)? {
+            if let Some(input) = self.keyboard.next_within(POLL, wanted)? {
                 return Ok(input);
             }
         }

@@ -38,7 +38,9 @@ pub fn run(args: Args) -> Result<()> {
     )?);
     if coda::secret::question(&words).is_some() {
         let dismissal = format!("`git wrapup discard {}` dismisses it", text::shell_word(&id));
-        output::warn(format!("the note holds something shaped like a token or key; {dismissal}"));
+        output::warn(format!(
+            "the note holds something that looks like a token or key; {dismissal}"
+        ));
     }
     output::say(format_args!("Noted {id}"));
     Ok(())

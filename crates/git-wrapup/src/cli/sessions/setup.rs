@@ -42,8 +42,7 @@ pub fn run(args: Args, program: fn() -> clap::Command) -> Result<ExitCode> {
         "man" => Target::Man(crate::cli::manual::pages(program())),
         path if path.contains('/') || Path::new(path).is_dir() => Target::Folder(path.into()),
         other => {
-            let error =
-                Error::new(format!("{other} is neither an agent that this knows nor a folder"));
+            let error = Error::new(format!("{other} is not a supported agent or a folder"));
             let hint = format!("give {}, or a new folder as ./{other}", targets(" or "));
             output::error(&error.hint(hint));
             return Ok(ExitCode::from(2));

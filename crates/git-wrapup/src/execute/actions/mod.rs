@@ -140,18 +140,18 @@ pub fn batches(steps: &[Step], which: impl IntoIterator<Item = usize>) -> Vec<Ve
 }
 
 /// How to take, or take back, the steps of a batch.
-struct Direction {
+struct StepRunner {
     branches: fn(&Repo, &[&DeleteBranch]) -> Result<()>,
     stashes: fn(&Repo, &[&DropStash]) -> Option<HashSet<ObjectId>>,
     alone: fn(&mut dyn Act, &StepContext) -> Result<()>,
 }
 
-const FORWARD: Direction = Direction {
+const FORWARD: StepRunner = StepRunner {
     branches: branch::delete_all,
     stashes: stash::drop_many,
     alone: |action, context| action.perform(context),
 };
-const BACK: Direction = Direction {
+const BACK: StepRunner = StepRunner {
     branches: branch::restore_all,
     stashes: stash::restore_many,
     alone: |action, context| action.reverse(context),
@@ -183,7 +183,12 @@ pub fn reverse(repo: &Repo, operation: &mut Operation, batch: &[usize]) -> Vec<R
     run(repo, operation, batch, BACK)
 }
 
-fn run(repo: &Repo, operation: &mut Operation, batch: &[usize], how: Direction) -> Vec<Result<()>> {
+fn run(
+    repo: &Repo,
+    operation: &mut Operation,
+    batch: &[usize],
+    how: StepRunner,
+) -> Vec<Result<()>> {
     let branches: Vec<_> =
         batch.iter().filter_map(|nth| deletion(&operation.steps[*nth])).collect();
     // A transaction is all or nothing. If it fails, going one by one finds the branch that caused it.

@@ -19,7 +19,7 @@ use super::{
     settings,
 };
 use crate::{
-    model::action::{DeleteBranch, FastForward, Head, Place, PutAside, RestoreWork},
+    model::action::{DeleteBranch, FastForward, Head, PutAside, RestoreLocation, RestoreWork},
     system::{keep, stored, transaction},
 };
 
@@ -57,14 +57,14 @@ impl RestoreWork {
         self.fast_forward().map_or(Ok(()), |mut it| it.perform(context))?;
         fault::point("branch in place");
         let top = match &self.place {
-            Place::None => return Ok(()),
-            Place::Checkout { path, was } => {
+            RestoreLocation::None => return Ok(()),
+            RestoreLocation::Checkout { path, was } => {
                 if !was.is_like(&self.head) {
                     check_out(repo, path, &self.head)?;
                 }
                 path
             }
-            Place::NewWorktree { path } => {
+            RestoreLocation::NewWorktree { path } => {
                 let git = without_hooks(repo.git()).args(["worktree", "add", "--quiet"]);
                 let git = git.args(self.head.branch.is_none().then_some("--detach")).arg("--");
                 transaction::run(repo, git.arg(path).arg(self.head.name()), "")?;
@@ -90,7 +90,7 @@ impl RestoreWork {
     fn take_back(&self, context: &StepContext) -> Result<()> {
         let repo = context.repo;
         let gone_on = || {
-            Error::new(format!("the work on {} has gone on since", self.head.name()))
+            Error::new(format!("the work on {} has changed since", self.head.name()))
                 .hint("the restored work is left as it is")
         };
         let refs = repo.refs()?;
@@ -106,9 +106,9 @@ impl RestoreWork {
                 fault::point("changes taken out");
             }
             match &self.place {
-                Place::Checkout { was, .. } if was.is_like(&Head::of(&status)) => {}
+                RestoreLocation::Checkout { was, .. } if was.is_like(&Head::of(&status)) => {}
                 _ if !has_arrived => return Err(gone_on()),
-                Place::Checkout { was, .. } => check_out(repo, top, was)?,
+                RestoreLocation::Checkout { was, .. } => check_out(repo, top, was)?,
                 _ => {
                     let git = without_hooks(repo.git()).args(["worktree", "remove", "--"]);
                     transaction::run(repo, git.arg(top), "")?;
@@ -149,7 +149,7 @@ impl RestoreWork {
                 Error::new(format!("{} has been changed since", one.change.path.display()));
             return Err(edited.hint("the restored work is left as it is"));
         }
-        if let Place::NewWorktree { .. } = self.place {
+        if let RestoreLocation::NewWorktree { .. } = self.place {
             check_removable(repo, top, status, &part)?;
         }
         if let Some(merging) = part.merging.as_ref().filter(|_| !self.was_merging) {
@@ -193,7 +193,7 @@ pub(super) fn check_still_saved(repo: &Repo, saved: Option<ObjectId>) -> Result<
 impl Act for RestoreWork {
     fn pins(&self) -> Vec<ObjectId> {
         let was = match &self.place {
-            Place::Checkout { was, .. } => was.commit,
+            RestoreLocation::Checkout { was, .. } => was.commit,
             _ => None,
         };
         [self.saved, self.head.commit, self.branch_was, was].into_iter().flatten().collect()

@@ -17,7 +17,7 @@ use crate::model::action::DropStash;
 pub struct StashList(Vec<u8>);
 
 /// A line of a reflog is `OLD NEW WHO WHEN`, a tab, and the message.
-struct Line<'a> {
+struct ReflogLine<'a> {
     id: ObjectId,
     who_and_when: &'a [u8],
     message: &'a [u8],
@@ -31,8 +31,8 @@ impl StashList {
     }
 
     /// All but the newest stash, oldest first, and then the newest.
-    fn lines(&self) -> Result<(Vec<Line<'_>>, Line<'_>)> {
-        let lines: Option<Vec<_>> = self.0.lines().map(Line::parse).collect();
+    fn lines(&self) -> Result<(Vec<ReflogLine<'_>>, ReflogLine<'_>)> {
+        let lines: Option<Vec<_>> = self.0.lines().map(ReflogLine::parse).collect();
         let split = lines.and_then(|mut lines| lines.pop().map(|newest| (lines, newest)));
         split.ok_or("it is damaged").context("cannot read the stash list")
     }
@@ -53,14 +53,18 @@ impl StashList {
     pub fn insert(&self, repo: &Repo, stashes: &[&DropStash]) -> Result<()> {
         let (mut lines, newest) = self.lines()?;
         for DropStash { id, message } in stashes {
-            lines.push(Line { id: *id, message: message.as_bytes(), ..newest });
+            lines.push(ReflogLine { id: *id, message: message.as_bytes(), ..newest });
         }
         self.replace(repo, lines.iter().chain([&newest]))
     }
 
-    fn replace<'a>(&self, repo: &Repo, lines: impl Iterator<Item = &'a Line<'a>>) -> Result<()> {
+    fn replace<'a>(
+        &self,
+        repo: &Repo,
+        lines: impl Iterator<Item = &'a ReflogLine<'a>>,
+    ) -> Result<()> {
         let (mut text, mut old) = (Vec::new(), repo.hash().null());
-        for Line { id, who_and_when, message } in lines {
+        for ReflogLine { id, who_and_when, message } in lines {
             text.extend(
                 [format!("{old} {id} ").as_bytes(), who_and_when, b"\t", message, b"\n"].concat(),
             );
@@ -71,7 +75,7 @@ impl StashList {
     }
 }
 
-impl<'a> Line<'a> {
+impl<'a> ReflogLine<'a> {
     fn parse(line: &'a [u8]) -> Option<Self> {
         let (head, message) = line.split_once_str("\t").unwrap_or((line, b""));
         let (id, who_and_when) = head.split_once_str(" ")?.1.split_once_str(" ")?;

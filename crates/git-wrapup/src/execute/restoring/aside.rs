@@ -7,7 +7,7 @@ use coda::{
     store::{Entry, Locator, Records},
 };
 
-use crate::model::action::{Head, Place, PutAside, RestoreWork};
+use crate::model::action::{Head, PutAside, RestoreLocation, RestoreWork};
 
 /// The newest records about a checkout's branch are tried, up to this many.
 const MAX_TRIED: usize = 10;
@@ -41,7 +41,7 @@ pub fn find<'a>(
                     saved: Some(saved.commit),
                     part: nth,
                     branch_was: head.commit,
-                    place: Place::Checkout { path: top.clone(), was: head.clone() },
+                    place: RestoreLocation::Checkout { path: top.clone(), was: head.clone() },
                     head,
                     ..RestoreWork::default()
                 };

@@ -21,7 +21,7 @@ use crate::{
     journal::{Lock, Operation, Outcome, Step},
     model::{
         Action, Id, Kind, Proposal,
-        action::{DropStash, Place, RecordAction, RestoreStash, RestoreWork},
+        action::{DropStash, RecordAction, RestoreLocation, RestoreStash, RestoreWork},
     },
 };
 
@@ -166,9 +166,8 @@ fn summary(repo: &Repo, part: &Part, action: &RestoreWork) -> String {
     match action.branch_was {
         None if head.branch.is_none() || head.commit.is_none() => {}
         None if head.branch == part.branch => said.push(format!("make it at {tip}")),
-        None => {
-            said.push(format!("make it at {tip}, since {} has gone on or is in use", part.name()))
-        }
+        None => said
+            .push(format!("make it at {tip}, since {} has new commits or is in use", part.name())),
         Some(was) if Some(was) != head.commit => said.push(format!("fast-forward it to {tip}")),
         Some(_) => {}
     }
@@ -178,10 +177,14 @@ fn summary(repo: &Repo, part: &Part, action: &RestoreWork) -> String {
     };
     let mut at = String::new();
     match &action.place {
-        Place::None => {}
-        Place::Checkout { path, was } if was.is_like(head) => at = format!(" {}", place(path)),
-        Place::Checkout { path, .. } => said.push(format!("check it out {}", place(path))),
-        Place::NewWorktree { path } => {
+        RestoreLocation::None => {}
+        RestoreLocation::Checkout { path, was } if was.is_like(head) => {
+            at = format!(" {}", place(path))
+        }
+        RestoreLocation::Checkout { path, .. } => {
+            said.push(format!("check it out {}", place(path)))
+        }
+        RestoreLocation::NewWorktree { path } => {
             said.push(format!("check it out in the new worktree {}", path.display()));
         }
     }

@@ -16,7 +16,7 @@ use itertools::Itertools;
 
 use crate::{
     local::hidden,
-    model::action::{Head, Place, RestoreWork},
+    model::action::{Head, RestoreLocation, RestoreWork},
     system::keep,
 };
 
@@ -82,7 +82,7 @@ impl Router<'_> {
         // Beside its branch, the work is not to take the checkout away from that branch.
         let here = here.filter(|_| action.head.branch == part.branch);
         let fitted = here.map(|here| self.fit(action.clone(), part, here)).transpose()?.flatten();
-        let place = || Place::NewWorktree { path: self.free_folder(&action.head) };
+        let place = || RestoreLocation::NewWorktree { path: self.free_folder(&action.head) };
         let action = fitted.unwrap_or_else(|| RestoreWork { place: place(), ..action.clone() });
         Ok(self.take(action))
     }
@@ -183,7 +183,7 @@ impl Router<'_> {
             had_file: compared.iter().positions(|one| one.has_file && stays(one)).collect(),
             had_index: compared.iter().positions(|one| one.has_index && !moves).collect(),
             was_merging,
-            place: Place::Checkout { path: top.clone(), was },
+            place: RestoreLocation::Checkout { path: top.clone(), was },
             ..action
         }))
     }

@@ -298,8 +298,10 @@ impl Client {
                 remove_null_fields(&mut json);
                 return self.decode(&json);
             }
-            300..=399 => Error::new(format!("{host} redirects, and a token follows no redirect"))
-                .hint("if the repository has moved, update the remote's URL"),
+            300..=399 => Error::new(format!(
+                "{host} redirects, and tokens are never sent through a redirect"
+            ))
+            .hint("if the repository has moved, update the remote's URL"),
             401 => {
                 let rejected = format!("{host} rejected the token from {}", self.token.source);
                 self.halted
@@ -350,7 +352,10 @@ impl Client {
             ForgeKind::Gitea => "the scopes read:user, read:repository and write:issue",
             ForgeKind::GitLab => "the scope api",
         };
-        format!("the token from {} needs {scopes}, and its owner the right", self.token.source)
+        format!(
+            "the token from {} needs {scopes}, and its owner needs permission",
+            self.token.source
+        )
     }
 }
 

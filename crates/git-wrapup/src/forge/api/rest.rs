@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     forge::model::{Text, Ticket},
-    model::tracker::{Key, Place},
+    model::tracker::{Key, TextLocation},
 };
 
 #[derive(Default, Deserialize)]
@@ -188,14 +188,14 @@ impl Rest {
         Ok(self.find(path)?.unwrap_or_default())
     }
 
-    pub fn text(&self, post: &Post, place: Place) -> Result<Text> {
+    pub fn text(&self, post: &Post, place: TextLocation) -> Result<Text> {
         let mine = post.author() == self.me()? && !post.author().is_empty();
         let written = post.created_at.seconds().unwrap_or_default();
         Ok(Text { place, body: post.body.clone(), mine, written, handle: String::new() })
     }
 
     pub fn comment(&self, post: &Post, on: Key) -> Result<Text> {
-        self.text(post, Place { on, comment: Some(post.id.required()?) })
+        self.text(post, TextLocation { on, comment: Some(post.id.required()?) })
     }
 
     /// The first page of a list of issues.
@@ -220,7 +220,7 @@ impl Rest {
             reopened: false,
             closed: post.merged_at.seconds().or(post.closed_at.seconds()),
             labels: post.labels.iter().flatten().map(name).collect(),
-            description: self.text(post, Place { on: key.clone(), comment: None })?,
+            description: self.text(post, TextLocation { on: key.clone(), comment: None })?,
             key,
         })
     }

@@ -113,7 +113,7 @@ mod tests {
     #[test]
     fn the_doc_names_the_folder() {
         for (text, follow_ups) in [
-            ("Files, one for each ticket and/or bug.", ".scratch/follow-ups/issues"),
+            ("TicketFiles, one for each ticket and/or bug.", ".scratch/follow-ups/issues"),
             ("Use `todo` in `work/todo`, not `.scratch/`.", "work/todo"),
             ("They are in plans/ and are not committed. `.scratch/` is not used.", "plans"),
             ("In `docs/`.\n\n- `docs/prd/<NN>.md`\n- `docs/issues/<NN>.md`", "docs/issues"),

@@ -31,7 +31,7 @@ pub enum Tracked {
 enum Named<'a> {
     Forge(ForgeKind),
     #[display("Markdown files")]
-    Files,
+    TicketFiles,
     Other(&'a str),
 }
 
@@ -48,7 +48,7 @@ pub fn read(doc: &str, site: Option<&Site>) -> (Tracked, Layout) {
     let tracked = match (named(title, opening), site) {
         _ if title.is_empty() && opening.is_empty() => Tracked::Anywhere,
         (Err(why), _) => Tracked::Unclear(why),
-        (Ok(Named::Files), _) => match Layout::read(&text) {
+        (Ok(Named::TicketFiles), _) => match Layout::read(&text) {
             Ok(layout) => return (Tracked::InFiles, layout),
             Err(why) => Tracked::Unclear(why),
         },
@@ -89,8 +89,8 @@ fn named<'a>(title: &'a str, opening: &'a str) -> Result<Named<'a>, String> {
 
 fn trackers(text: &str) -> Vec<(usize, Named<'static>)> {
     let named = |word: &str| match &*word.to_lowercase() {
-        "markdown" | "scratch" => Some(Named::Files),
-        "local" if !text.contains('.') => Some(Named::Files),
+        "markdown" | "scratch" => Some(Named::TicketFiles),
+        "local" if !text.contains('.') => Some(Named::TicketFiles),
         word => {
             let other = OTHER_TRACKERS.into_iter().find(|it| it.eq_ignore_ascii_case(word));
             ForgeKind::named(word).map(Named::Forge).or(other.map(Named::Other))

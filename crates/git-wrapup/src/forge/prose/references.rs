@@ -135,7 +135,7 @@ pub fn to_elsewhere(text: &str) -> Vec<Reference<String>> {
 }
 
 /// The Markdown tickets, which are numbered within each feature.
-pub struct Files(Vec<File>);
+pub struct TicketFiles(Vec<File>);
 
 struct File {
     key: Key,
@@ -146,7 +146,7 @@ struct File {
     number: Option<u32>,
 }
 
-impl Files {
+impl TicketFiles {
     pub fn new<'a>(keys: impl Iterator<Item = &'a Key>) -> Self {
         let file = |key: &Key| {
             let Key::File(path) = key else { return None };
@@ -266,9 +266,13 @@ mod tests {
             ("Closes #1, closes #2, 2 of 01", ""),
             (".scratch/old/issues/01-retry.md", ""),
         ] {
-            assert_eq!(shown(Files::new(keys.iter()).referred_to(text, true)), expected, "{text}");
+            assert_eq!(
+                shown(TicketFiles::new(keys.iter()).referred_to(text, true)),
+                expected,
+                "{text}"
+            );
         }
-        let one_feature = Files::new(keys[..2].iter());
+        let one_feature = TicketFiles::new(keys[..2].iter());
         let second = |numbers| shown(one_feature.referred_to("Closes #2", numbers));
         assert_eq!(second(true), "closes .scratch/pay/issues/02-log.md");
         assert_eq!(second(false), "");

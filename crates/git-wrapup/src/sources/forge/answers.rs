@@ -10,7 +10,7 @@ use crate::{
         api::{Answer, Fact, Question},
         model::{Check, CheckResult, Guard, Hosted, Progress, Pull, Release, Text, Ticket},
     },
-    model::tracker::{Key, Place},
+    model::tracker::{Key, TextLocation},
 };
 
 #[derive(Debug, Default)]
@@ -22,7 +22,7 @@ pub struct Answers {
     pub progress: BTreeMap<u64, Progress>,
     checks: BTreeMap<ObjectId, Vec<Check>>,
     pub tickets: BTreeMap<Key, Ticket>,
-    pub texts: BTreeMap<Place, Text>,
+    pub texts: BTreeMap<TextLocation, Text>,
     pub releases: Vec<Release>,
     pub tags: BTreeMap<String, ObjectId>,
     pub guards: BTreeMap<Hosted, Guard>,

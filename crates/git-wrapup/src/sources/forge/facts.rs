@@ -22,7 +22,7 @@ use crate::{
     local::{Local, Tip},
     model::{
         Id, Unchecked,
-        tracker::{ForgeKind, Key, Place, Site},
+        tracker::{ForgeKind, Key, Site, TextLocation},
     },
 };
 
@@ -37,7 +37,7 @@ pub struct ForgeFacts {
     pub answers: Answers,
     pub branches: Vec<ForgeBranch>,
     /// The issues, pull requests and comments that this session created, or lately an unchecked one.
-    pub claimed: Vec<Place>,
+    pub claimed: Vec<TextLocation>,
     /// What became of each merged pull request that reached a target.
     pub arrivals: BTreeMap<u64, Arrival>,
     pub work: Vec<Contribution>,
@@ -85,7 +85,7 @@ pub struct Contribution {
 #[derive(Debug)]
 pub struct Linked {
     pub to: Hosted,
-    pub from: Place,
+    pub from: TextLocation,
     pub url: String,
     /// `None` where no lasting commit shows the same.
     pub permalink: Option<String>,

@@ -34,7 +34,7 @@ fn item(local: &Local, copy: &LocalCopy) -> Item {
         ),
         _ => {
             let landed = if copy.tip.landing.landed_as().is_some() {
-                "; what is ahead has landed there in another form"
+                "; its own commits were squashed or rebased into it"
             } else {
                 ""
             };

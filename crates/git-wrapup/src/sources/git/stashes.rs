@@ -19,7 +19,7 @@ pub fn items(local: &Local) -> impl Iterator<Item = Item> {
             item.headline.risk = (item.state != State::Debris).then_some(Risk::Stashed);
             item.headline.goes_with = stashed_on(&tip.subject).map(|it| Kind::Branch.id(it));
             item.prove(
-                "This shows all that it holds.",
+                "This shows everything in the stash.",
                 Some(format!("git stash show --include-untracked -p {}", tip.id)),
             );
             let action = DropStash { id: tip.id, message: tip.subject.clone() };

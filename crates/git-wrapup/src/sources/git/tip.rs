@@ -72,7 +72,7 @@ fn verdict(tip: &Tip, target: &str, kind: Kind) -> (State, String) {
         (Verdict::Copied { original }, _) => (
             State::InFlight,
             format!(
-                "it copies {}, which {target} already had, and nothing shows for which branch",
+                "it copies {}, which {target} already had, and it is not clear which branch it was meant for",
                 short(original)
             ),
         ),
@@ -88,7 +88,7 @@ fn verdict(tip: &Tip, target: &str, kind: Kind) -> (State, String) {
             )
         }
         (Verdict::Empty, _) if kind == Kind::Stash => {
-            (State::InFlight, "it takes back what its branch changed".into())
+            (State::InFlight, "it reverts what its branch changed".into())
         }
         (Verdict::Empty, _) => (State::InFlight, format!("{commits} with no net change")),
         (Verdict::Unrelated, _) => {
@@ -122,7 +122,7 @@ fn prove(item: &mut Item, tip: &Tip, target: &str) {
         ),
         Verdict::Reverted { landed, reverted } => {
             holds(item, landed);
-            item.prove("This commit took it back, and none has brought it in again.", Some(format!("git show --stat {reverted}")));
+            item.prove("This commit reverted it, and no later commit restored it.", Some(format!("git show --stat {reverted}")));
         }
         Verdict::Copied { original } => item.prove(
             "That commit is the older of the two, so this may be a backport to a branch that is not here.",

@@ -68,7 +68,7 @@ fn own_work(why: impl Into<String>) -> Hold {
 fn prove_status(item: &mut Item, worktree: &Worktree) {
     let git = format!("git -C {}", text::shell_word(&worktree.path.to_string_lossy()));
     let status = format!("{git} status --untracked-files=all --ignore-submodules=none --ignored");
-    item.prove("This lists what no commit holds.", Some(status));
+    item.prove("This lists the files that are not committed.", Some(status));
 }
 
 fn changes(worktree: &Worktree) -> Option<Item> {
@@ -157,7 +157,7 @@ fn linked(local: &Local, worktree: &Worktree) -> Option<Item> {
 
     let why: String = match &worktree.contents {
         Contents::Missing => "its folder is missing, perhaps on a disk that is not mounted".into(),
-        Contents::Replaced => "something else now stands at its path".into(),
+        Contents::Replaced => "something else is now at its path".into(),
         Contents::Unreadable(cause) => format!("git status failed: {cause}"),
         Contents::Read(files) => {
             item.action =

@@ -29,9 +29,9 @@ pub struct PathClaim {
 }
 
 /// For each claimed path, the places of the participants that claim it.
-pub struct Claimants<'a>(BTreeMap<&'a Path, Vec<usize>>);
+pub struct ClaimsByPath<'a>(BTreeMap<&'a Path, Vec<usize>>);
 
-impl<'a> Claimants<'a> {
+impl<'a> ClaimsByPath<'a> {
     pub fn of(claims: &'a [PathClaim]) -> Self {
         let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for made in claims {

@@ -3,7 +3,7 @@
 use std::{cell::LazyCell, collections::BTreeSet, path::Path};
 
 use super::{
-    claims::{self, Claimants, PathClaim},
+    claims::{self, ClaimsByPath, PathClaim},
     facts::{ClaimedPath, Purpose, ScratchFacts},
     handoff,
 };
@@ -33,7 +33,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
     let (bounds, checkout) = (LazyCell::new(Bounds::read), Checkout::from(*repo));
     let mentions = LazyCell::new(|| Mentions::new(repo, basis));
     let remotes = LazyCell::new(|| LocalRemotes::of(repo));
-    let claimants = Claimants::of(&claims);
+    let claimants = ClaimsByPath::of(&claims);
     let mut all: Vec<ClaimedPath> = Vec::new();
     let mut folder: Option<&Path> = None;
     for PathClaim { path, claim, participant, at, is_inferred } in
@@ -89,7 +89,7 @@ pub fn observe(Input { repo, basis, cache, .. }: &Input) -> Box<dyn Facts> {
             let work =
                 change.or_else(|| cache.nested_work.get(path.clone(), || found.nested().work()));
             let own = |why| Hold::new(Holder::Work, why, "discard it").with(Effect::InUse);
-            let fixed = |why| Hold::new(Holder::Location, why, "mend that, or remove it by hand");
+            let fixed = |why| Hold::new(Holder::Location, why, "fix that, or remove it by hand");
             found.holds = found.other_users(&claimants.around(path), participants);
             found.holds.extend(work.filter(|work| Some(work) != obstacle.as_ref()).map(own));
             found.holds.extend(obstacle.map(fixed));
@@ -104,7 +104,7 @@ impl ClaimedPath {
     fn obstacle(&self) -> Option<String> {
         let parent = self.path.parent()?;
         if !parent.canonicalize().is_ok_and(|real| real == parent) {
-            Some("a link now leads elsewhere on the way to it".into())
+            Some("a folder above it has become a symbolic link".into())
         } else if let Some(mount) = keep::mount_within(&self.path) {
             Some(format!("{} is a mount point", mount.display()))
         } else if let Some(worktree) = self.nested().foreign_worktree() {

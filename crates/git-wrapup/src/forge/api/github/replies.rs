@@ -12,7 +12,7 @@ use crate::{
         },
         model::{Check, CheckResult, Guard, Progress, Pull, Text, Ticket},
     },
-    model::tracker::{Key, Place},
+    model::tracker::{Key, TextLocation},
 };
 
 /// The answer to one question: a repository, the viewer or a search.
@@ -315,7 +315,7 @@ impl Post {
             reopened: self.state_reason == "REOPENED",
             closed: self.closed_at.seconds(),
             labels: self.labels.nodes.present().map(|label| label.name.clone()).collect(),
-            description: self.text(Place { on: key.clone(), comment: None }),
+            description: self.text(TextLocation { on: key.clone(), comment: None }),
             key,
         })
     }
@@ -323,12 +323,12 @@ impl Post {
     pub fn comments(&self, on: &Key) -> Result<Vec<Text>> {
         let text = |comment: &Post| {
             let id = comment.full_database_id.required()?;
-            Ok(comment.text(Place { on: on.clone(), comment: Some(id) }))
+            Ok(comment.text(TextLocation { on: on.clone(), comment: Some(id) }))
         };
         self.comments.nodes.present().map(text).collect()
     }
 
-    fn text(&self, place: Place) -> Text {
+    fn text(&self, place: TextLocation) -> Text {
         let (mine, written) = (self.viewer_did_author, self.created_at.seconds().unwrap_or(0));
         Text { place, body: self.body.clone(), mine, written, handle: self.id.clone() }
     }

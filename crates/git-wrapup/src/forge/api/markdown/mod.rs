@@ -18,7 +18,7 @@ use crate::{
         model::{Text, Ticket},
         ticket_name,
     },
-    model::tracker::{Folder, Key, Place, USUAL_TOP},
+    model::tracker::{Folder, Key, TextLocation, USUAL_TOP},
     system::user_file,
 };
 
@@ -123,7 +123,7 @@ impl Folder {
 }
 
 fn my_text(key: &Key, comment: Option<u64>, body: String) -> Text {
-    let place = Place { on: key.clone(), comment };
+    let place = TextLocation { on: key.clone(), comment };
     Text { place, body, mine: true, written: 0, handle: String::new() }
 }
 

@@ -16,8 +16,10 @@ use crate::{
 /// All that the forge and the tracker still need the branch for, or might.
 pub fn on(facts: &ForgeFacts, branch: &ForgeBranch) -> Vec<Hold> {
     let mut holds = needs(facts, branch);
-    let (why, release) =
-        ("what holds it on the forge was not checked", "survey again once the forge can be asked");
+    let (why, release) = (
+        "its pull requests and protection were not checked",
+        "run the survey again when the forge can be reached",
+    );
     let unchecked = Hold::new(Holder::Unchecked("forge"), why, release);
     let is_about_it = |question: &Question| match question {
         Question::Guard(hosted) => branch.hosted.as_ref() == Some(hosted),
@@ -132,7 +134,7 @@ fn item(facts: &ForgeFacts, name: &str, links: &[&Linked]) -> Item {
         Kind::Links,
         name,
         State::Debris,
-        format!("{} would die with the branch", whence(facts, links)),
+        format!("{} would break when the branch is deleted", whence(facts, links)),
     );
     item.about = facts.branch_ids(|branch| branch.names.iter().any(|it| it == name));
     let mut rewrites = BTreeMap::<_, Vec<_>>::new();
@@ -148,7 +150,7 @@ fn item(facts: &ForgeFacts, name: &str, links: &[&Linked]) -> Item {
     let stuck = links.iter().filter(|link| link.permalink.is_none()).count();
     if stuck > 0 {
         item.reason +=
-            &format!("; no lasting commit shows what {stuck} of them does, so edit that by hand");
+            &format!("; no permalink was found for {stuck} of them, so edit that by hand");
     }
     if rewrites.is_empty() {
         return Item { state: State::InFlight, waiting_on: Some("you".into()), ..item };

@@ -90,7 +90,9 @@ pub fn remark(facts: &ForgeFacts, branch: &ForgeBranch) -> Option<Remark> {
         news: match pull.stage {
             Stage::Open => format!("{name} is open"),
             Stage::Closed => format!("{name} was closed unmerged"),
-            Stage::Merged if fit == Fit::Beyond => format!("it went on after {name} was merged"),
+            Stage::Merged if fit == Fit::Beyond => {
+                format!("it has commits from after {name} was merged")
+            }
             Stage::Merged => format!("{name} was merged into {}", pull.base),
         },
         waiting_on: wait(facts, pull).filter(|_| pull.stage == Stage::Open).map(|(whom, _)| whom),
@@ -137,7 +139,7 @@ fn item(facts: &ForgeFacts, local: &Local, pull: &Pull) -> Item {
         // The forge knows of a merge that this clone has not fetched.
         (_, None) if is_for_target => landed(pull.merged_as, target),
         (_, None) => {
-            let why = format!("merged into {base}, which has not taken it to the trunk");
+            let why = format!("merged into {base}, and has not reached the trunk from there");
             in_flight(Some(base.clone()), &why)
         }
     };

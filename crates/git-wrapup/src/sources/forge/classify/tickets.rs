@@ -187,7 +187,7 @@ fn add_cause(
         item.holds.push(hold.used_by(&live.name));
     } else if facts.conventions.closes_on_merge {
         let setting = "wrapup.ticketsCloseOnMerge";
-        let why = format!("left alone, as {setting} is set");
+        let why = format!("left alone, because {setting} is set");
         item.holds.push(Hold::new(Holder::Mark(setting.into()), why, "unset that"));
     } else {
         item.set_landed(Some(landed));

@@ -105,7 +105,10 @@ pub fn finish(
     let mut connected = None;
     if let (Some(asking), Some(site)) = (asking, &facts.site) {
         (options.progress)(&format!("asking {}", site.host()));
-        match asking.join().unwrap_or_else(|_| Err(Error::new("asking the forge broke down"))) {
+        match asking
+            .join()
+            .unwrap_or_else(|_| Err(Error::new("the request to the forge failed unexpectedly")))
+        {
             Ok((forge, answers)) => (connected, facts.answers) = (Some(forge), answers),
             Err(error) => facts.note_no_answer(&error),
         }

@@ -14,7 +14,7 @@ use crate::{
     forge::{
         conventions::Tracked,
         model::{LATELY, Pull, Stage},
-        prose::references::{self, Files, Reference},
+        prose::references::{self, Reference, TicketFiles},
     },
     local::Local,
     model::tracker::Key,
@@ -76,7 +76,7 @@ pub fn arrivals(
 
 /// Pull requests come first, as they are the best names for what they hold.
 pub fn all(facts: &ForgeFacts, now: i64, history: &History) -> Vec<Contribution> {
-    let reader = Reader { facts, history, files: Files::new(facts.answers.tickets.keys()) };
+    let reader = Reader { facts, history, files: TicketFiles::new(facts.answers.tickets.keys()) };
     let pulls = facts.pulls_since(now - LATELY).filter_map(|pull| reader.pull(pull));
     let branches = facts.branches.iter().filter(|it| !it.is_unused && !it.is_long_lived);
     let branches = branches.unique_by(|it| it.tip.id).map(|branch| reader.branch(branch));
@@ -91,7 +91,7 @@ pub fn all(facts: &ForgeFacts, now: i64, history: &History) -> Vec<Contribution>
 struct Reader<'a> {
     facts: &'a ForgeFacts,
     history: &'a History,
-    files: Files,
+    files: TicketFiles,
 }
 
 impl Reader<'_> {

@@ -8,21 +8,21 @@ use crate::target::Targets;
 use crate::{Result, fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Destination {
     RecordRef,
     Branch,
 }
 
 impl Store {
     /// Where a new record goes.
-    pub(super) fn place(&self, refs: &Refs) -> Place {
+    pub(super) fn place(&self, refs: &Refs) -> Destination {
         let wanted = self.is_configured || self.working_folder().is_some_and(|it| it.is_dir());
         let is_taken = wanted && self.branch_takes(&self.tracked_folder, refs);
-        if is_taken { Place::Branch } else { Place::RecordRef }
+        if is_taken { Destination::Branch } else { Destination::RecordRef }
     }
 
-    pub(super) fn folder(&self, place: Place) -> PathBuf {
-        let working = self.working_folder().filter(|_| place == Place::Branch);
+    pub(super) fn folder(&self, place: Destination) -> PathBuf {
+        let working = self.working_folder().filter(|_| place == Destination::Branch);
         working.unwrap_or_else(|| self.own_folder())
     }
 
