@@ -2,11 +2,16 @@
 Set Shell bash
 Set FontSize 15
 Set Width 900
-Set Height 620
+Set Height 560
 Set Padding 16
 Set Framerate 10
 Set TypingSpeed 40ms
 
+Hide
+Type "cd app && clear"
+Enter
+Sleep 500ms
+Show
 Type "git wrapup"
 Sleep 500ms
 Enter
@@ -27,5 +32,5 @@ Enter
 Wait+Screen /write down/
 Sleep 1.5s
 Enter
-Wait+Screen /Next time/
-Sleep 6s
+Sleep 1s
+Sleep 5s

@@ -103,7 +103,7 @@ fn a_configured_folder_is_used_even_on_the_trunk() {
         repo.git(&["config", "wrapup.recordDir", outside]);
         repo.wrapup(&["park", "x", "--next", "y"])
             .exits(1)
-            .says("no folder inside the working tree");
+            .says("not a folder inside the working tree");
     }
 }
 

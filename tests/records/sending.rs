@@ -38,7 +38,7 @@ fn sync_alone_sends_words_and_the_other_clone_says_first_what_it_lacks() {
     let laptop = clone_of(&desk, "laptop");
     laptop.wrapup(&["parked"]).ok().says("`git wrapup sync` gets any records");
     let said = desk.wrapup(&["sync"]).ok().says("Sent 1 record to origin.");
-    said.says("stays here")
+    said.says("stay here")
         .says("retry.md: fix/retry, 2 changed files, 1 stash")
         .says("sync --work");
     assert!(sent(&desk).is_empty());
@@ -51,7 +51,7 @@ fn sync_alone_sends_words_and_the_other_clone_says_first_what_it_lacks() {
     assert_eq!(open(&laptop, "work"), ["elsewhere"]);
 
     desk.wrapup(&["sync", "--work", "retry", "--yes"]).ok();
-    desk.wrapup(&["sync"]).ok().never_says("stays here");
+    desk.wrapup(&["sync"]).ok().never_says("stay here");
     laptop.sh("git wrapup sync; git gc -q --prune=now");
     assert_eq!(open(&laptop, "work"), ["saved"]);
     assert!(!laptop.git(&["log", "--all", "--format=%s"]).contains("budget"));
@@ -87,7 +87,7 @@ fn it_lists_what_would_leave_and_sends_nothing_unconfirmed_and_makes_no_branch()
     let said = Terminal::run(&desk, &["sync", "origin", "--work", "retry"])
         .at("Send it?", &line("y"))
         .ends(0);
-    assert!(said.contains("gone on since"), "{said}");
+    assert!(said.contains("changed the work since"), "{said}");
     assert_eq!(
         (sent(&desk).len(), desk.git(&["ls-remote", "--heads", "origin"]).lines().count()),
         (1, 1)
@@ -102,7 +102,7 @@ fn a_secret_anywhere_in_it_stops_it_and_is_not_repeated() {
         "echo $T > a; git add a; git commit -qm Add a; git rm -q a; git commit -qm Remove a",
         "git commit -q --allow-empty -m \"Use $T\"",
         "echo $T > a; git stash -qu -- a",
-        "echo $T | iconv -t UTF-16 > notes.txt",
+        r#"{ printf '\377\376'; echo $T | perl -pe 's/./$&\0/gs'; } > notes.txt"#,
         "echo PASSWORD=word > .env",
     ];
     for script in scripts {
@@ -159,7 +159,7 @@ fn work_follows_its_record_through_a_rename_and_a_correction() {
     let (laptop, third) = (clone_of(&desk, "laptop"), clone_of(&desk, "third"));
     park(&laptop, "retry", "something else in b.rs");
     laptop.wrapup(&["sync"]).ok();
-    desk.wrapup(&["sync", "--work", "retry", "--yes"]).ok().says("is now");
+    desk.wrapup(&["sync", "--work", "retry", "--yes"]).ok().says("was renamed to");
     laptop.wrapup(&["sync"]).ok();
     laptop.wrapup(&["park", "better", "--supersedes", "retry-2", "--next", "test a.rs"]).ok();
     assert!(!laptop.survey().0.to_string().contains("saved-work:"));
@@ -185,7 +185,7 @@ fn a_record_from_before_work_was_saved_can_send_its_work_too() {
     let desk = parked();
     desk.sh("rm -r .git/wrapup/work .git/logs/refs/wrapup-work-*");
     assert_eq!(whereabouts(&desk, "retry"), "here");
-    desk.wrapup(&["sync"]).ok().says("stays here");
+    desk.wrapup(&["sync"]).ok().says("stay here");
     desk.wrapup(&["sync", "--work", "--yes"]).ok();
     let laptop = clone_of(&desk, "laptop");
     laptop.wrapup(&["sync"]).ok();

@@ -100,6 +100,7 @@ fn an_engine_that_is_silent_may_hold_a_worktree_but_one_that_has_quit_does_not()
 fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_an_argument() {
     use std::os::unix::process::CommandExt;
 
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let (repo, tree, id) = finished();
     const WAIT: &str = "import time\nprint(flush=True)\ntime.sleep(300)\n";
     tree.write("build/serve.py", WAIT);

@@ -159,7 +159,7 @@ fn claude_codes_scratch_folder_goes_only_once_its_session_is_over() {
 fn scratch_that_has_become_something_else_is_not_debris() {
     for (change, why) in [
         ("sleep 0.05; rm -r work && mkdir work", "has been replaced"),
-        ("cd .. && mv outer moved && ln -s moved outer", "a link now leads elsewhere"),
+        ("cd .. && mv outer moved && ln -s moved outer", "has become a symbolic link"),
         ("git -C ../../app worktree add -q \"$PWD/work/tree\"", "holds the worktree"),
         (
             "git clone -q ../../app.git work/clone && git -C work/clone commit -q --allow-empty -m Work",

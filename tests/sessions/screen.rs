@@ -173,6 +173,7 @@ fn no_color_changes_nothing_but_the_styles() {
 
 #[test]
 fn an_ordinary_day_fits_on_one_screen_and_takes_four_enters() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let (repo, mut server) = ordinary_day();
     let mut terminal = open(&repo, SMALL);
     let screen = settled(&mut terminal);
@@ -249,6 +250,7 @@ fn a_question_mark_shows_the_evidence_of_the_row_under_the_cursor() {
 
 #[test]
 fn a_note_keeps_the_ticks_and_one_confirmed_key_frees_what_undo_keeps() {
+    let Some(_) = end_to_end::tool("python", "python3") else { return };
     let (repo, _server) = ordinary_day();
     repo.wrapup(&["apply", "--debris", "--yes"]).ok();
     merged(&repo, "later", "Finish it", 1);

@@ -86,7 +86,7 @@ fn a_paste_answers_no_open_question_whether_or_not_the_terminal_marks_it() {
 fn after_a_failed_fetch_nothing_is_swept_or_ticked_unless_offline_was_asked_for() {
     let repo = with_debris();
     repo.sh("mv ../project.git ../away.git");
-    repo.wrapup(&["survey"]).ok().says("nothing is ticked").never_says("apply --debris");
+    repo.wrapup(&["survey"]).ok().says("nothing is selected").never_says("apply --debris");
     repo.wrapup(SWEEP)
         .exits(1)
         .says("the fetch failed")

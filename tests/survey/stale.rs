@@ -54,7 +54,7 @@ fn a_glob_takes_what_it_names_and_with_an_age_what_fits_both() {
     repo.wrapup(&["discard", "none/*", "--yes"]).ok().says("Nothing to clean up.");
     repo.wrapup(&["discard", "--older-than", "3m"]).exits(2).says("`mo` for months");
     repo.wrapup(&["discard", "[a"]).exits(1).says("`*` stands for");
-    repo.wrapup(&["discard", "idea", "--older-than", "1y"]).exits(1).says("idea is none");
+    repo.wrapup(&["discard", "idea", "--older-than", "1y"]).exits(1).says("idea is not one");
     repo.wrapup(&["discard", "--yes"]).exits(1).says("nothing is named");
 }
 
@@ -71,7 +71,7 @@ fn what_is_held_is_left_and_named() {
     repo.git(&["switch", "-q", "wip/here"]);
     repo.wrapup(&["discard", "wip/*", "--yes"])
         .ok()
-        .says("Left, as something holds it")
+        .says("Kept, because something still needs it")
         .says("notes.txt");
     assert_eq!(
         branches(&repo),

@@ -63,7 +63,7 @@ fn a_backport_lands_only_in_its_release_line() {
 fn a_backport_for_a_line_that_is_not_here_is_not_debris() {
     let repo = backport(None);
     repo.sh("git push -q origin :1.x; git branch -qD 1.x");
-    assert_in_flight(&repo, "branch:backport", "nothing shows for which branch");
+    assert_in_flight(&repo, "branch:backport", "not clear which branch");
 }
 
 #[test]

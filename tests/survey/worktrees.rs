@@ -116,7 +116,7 @@ fn undo_overwrites_nothing_and_can_be_run_again() {
     tree.write(".env", "old");
     repo.wrapup(&["apply", "--debris", "--yes"]).ok();
     tree.write(".env", "newer");
-    repo.wrapup(&["undo", "--yes"]).exits(1).says("something else now stands");
+    repo.wrapup(&["undo", "--yes"]).exits(1).says("something else is now");
     assert_eq!(tree.read(".env"), "newer");
     repo.sh("rm -r ../tree; git worktree add -q ../elsewhere/tree work");
     repo.wrapup(&["undo", "--yes"]).ok();

@@ -283,6 +283,6 @@ mod tests {
     #[test]
     fn the_question_gives_no_part_of_a_password_away() {
         let asked = question("one\nexport DB_PASSWORD=c0rrecthorse").unwrap();
-        assert!(asked.starts_with("What follows \"export DB_PASSWORD=\" is shaped"), "{asked}");
+        assert!(asked.starts_with("What follows \"export DB_PASSWORD=\" looks like"), "{asked}");
     }
 }

@@ -62,7 +62,7 @@ fn words_that_are_typed_into_a_discarded_draft_are_kept_and_can_move_to_a_new_on
     client.open_file(&path(&old));
     client.expect(&old, &["closed-draft"]);
     save(&mut client, &old);
-    client.choose(&old, "second", "Move these words");
+    client.choose(&old, "second", "Move this text");
     assert_ne!(client.shown().0, path(&old));
     assert!(path(&old).exists());
     assert_eq!(open_threads(&repo), ["second_thoughts"]);

@@ -60,7 +60,7 @@ fn a_plugin_is_sent_to_another_worktree_and_resumes_from_there() {
     assert_eq!(each(&resume(&mut client, &name, "ask")["choices"], "/choice"), ["go", "stay"]);
     let answer = resume(&mut client, &name, "go");
     assert_eq!((&answer["worktree"], &answer["here"]), (&json!(side.path), &json!(false)));
-    client.refused("coda.resume", json!([name, null, "fly"]), "no way to resume");
+    client.refused("coda.resume", json!([name, null, "fly"]), "not a way to resume");
     assert_eq!(open_threads(&repo).len(), 1);
     assert_eq!(client.execute("coda.resume", json!([name, side.path, "ask"]))["closed"], true);
     client.told("Resumed");

@@ -61,7 +61,7 @@ fn a_transcript_with_no_known_row_is_reported() {
     assert!(repo.survey().unchecked("transcripts").unwrap().contains("of Codex"));
     repo.wrapup(&["sessions"])
         .ok()
-        .says("no row is of a known kind")
+        .says("the format is not recognised")
         .never_says("hunter2")
         .never_says("Claude");
 }
