@@ -1,7 +1,6 @@
 //! Whatever uses a folder keeps it, and releasing one hold releases no other.
 
 use std::{
-    fs::File,
     io::{BufRead, BufReader, Write},
     os::unix::net::UnixListener,
 };
@@ -106,7 +105,7 @@ fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_an_argument
     tree.write("build/serve.py", WAIT);
     tree.sh("cp \"$(command -v sleep)\" build/sleep; ln -s \"$PWD/build/sleep\" ../home/sleep");
     let home = repo.sandbox.at("home");
-    let log = || File::create(tree.path.join("build/log")).unwrap();
+    let log = || std::fs::File::create(tree.path.join("build/log")).unwrap();
     let starts: [&dyn Fn() -> Running; 5] = [
         &|| Running::start(home.command("sleep").arg("300").stdout(log())),
         &|| Running::start(home.command(home.path.join("sleep")).arg("300")),
@@ -134,7 +133,7 @@ fn a_process_elsewhere_holds_a_folder_by_an_open_file_its_program_or_an_argument
 fn an_open_file_holds_scratch_too() {
     let repo = Sandbox::new().repo("app");
     let (agent, log) = (Agent::start(&repo, "agent"), repo.sandbox.at("tmp/run.log"));
-    let file = File::create(&log.path).unwrap();
+    let file = std::fs::File::create(&log.path).unwrap();
     let writer = Running::start(repo.sandbox.command("sleep").arg("300").stdout(file));
     agent.wrapup(&["track", "path", log.path.to_str().unwrap()]).ok();
     agent.survey(&[]).held(&log.id("path"), &writer.id());

@@ -114,3 +114,19 @@ fn one_item_comes_back_with_what_it_needs_and_the_rest_stays_kept() {
     assert_eq!(branches(&repo), "main one two work");
     repo.wrapup(&["undo", "1", "--yes"]).exits(1).says("holds nothing");
 }
+
+#[test]
+fn undo_does_not_make_an_old_branch_look_new() {
+    let repo = end_to_end::Sandbox::new().repo("project");
+    repo.sh_hours_ago(
+        9_000,
+        "git branch unused; git switch -qc old; echo old > old; git add .; git commit -qm Old; git switch -q main",
+    );
+    for _ in 0..2 {
+        repo.wrapup(&["discard", "--older-than", "6mo", "--yes"]).ok();
+        repo.wrapup(&["apply", "--debris", "--yes"]).ok();
+        assert!(!repo.has_branch("old") && !repo.has_branch("unused"));
+        repo.wrapup(&["undo", "--item", "old", "--item", "unused", "--yes"]).ok();
+        repo.survey().expect("branch:unused", "debris", "no commits of its own");
+    }
+}

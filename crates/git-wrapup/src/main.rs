@@ -2,8 +2,9 @@
 
 mod cli;
 
-/// A survey fills tens of megabytes in a moment. This allocator asks the kernel for large pages, which
+/// A survey fills tens of megabytes in a moment. This allocator asks Linux for large pages, which
 /// saves most of the page faults.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

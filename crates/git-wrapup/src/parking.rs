@@ -55,7 +55,7 @@ pub struct Request {
     /// The thread is about this item of the survey, not the current checkout
     #[arg(long, value_name = "ID")]
     item: Vec<String>,
-    /// Of that item's uncommitted changes, only those to this file or folder, from the top of its worktree
+    /// With --item: park only the changes in this path, given from the top of the worktree
     #[arg(long, value_name = "PATH", requires = "item")]
     file: Vec<PathBuf>,
     /// The thread has no work yet, and is not about the current checkout

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::{Git, ObjectId, Refs, Repo, hex};
 use crate::Result;
 
+/// What a reflog says of a move that undo made. Such a move is no sign that anybody used the branch.
+pub const UNDONE: &str = "wrapup: undo";
+
 /// One entry of a reflog.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Move {
@@ -55,14 +58,15 @@ pub fn read<S: AsRef<str>>(git: Git, refs: &[S]) -> Result<HashMap<String, Vec<M
 }
 
 /// As [`read`], for the full names of refs that all worktrees share. Only where the refs are in a
-/// reftable does it run git.
+/// reftable does it run git. There, undo leaves no moves of its own; here they are left out.
 pub fn of_refs(repo: &Repo, refs: &[String]) -> Result<HashMap<String, Vec<Move>>> {
     if repo.has_reftable() {
         return read(repo.git(), refs);
     }
     let log = |name: &String| {
         let moves = in_file(&repo.common_dir, name).into_iter().rev();
-        let moves: Vec<_> = moves.filter(|step| !step.id.is_null()).collect();
+        let moves: Vec<_> =
+            moves.filter(|step| !step.id.is_null() && step.message != UNDONE).collect();
         let name = name.strip_prefix("refs/heads/").unwrap_or(name);
         (!moves.is_empty()).then(|| (name.to_owned(), moves))
     };
@@ -97,10 +101,8 @@ pub fn ends(repo: &Repo, refs: &Refs) -> HashMap<String, (Move, Move)> {
     let folder = repo.common_dir.join("logs/refs/heads");
     let ends = |name: &str| {
         let file = fs::read(folder.join(name)).ok()?;
-        Some((
-            name.to_owned(),
-            (from_line(file.lines().next()?)?, from_line(file.lines().next_back()?)?),
-        ))
+        let moves = file.lines().filter_map(from_line).filter(|step| step.message != UNDONE);
+        Some((name.to_owned(), (moves.clone().next()?, moves.clone().next_back()?)))
     };
     names.filter_map(ends).collect()
 }

@@ -32,7 +32,7 @@ use super::{
 /// A longer list of what stays is folded to this many lines.
 const MAX_LINES: usize = 10;
 
-/// Carry out proposals
+/// Clean up the items you name, or all finished work with --debris
 ///
 /// Each item is checked again first, and skipped if it has changed.
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ pub struct Apply {
     how: How,
 }
 
-/// Drop unlanded work, or dismiss a note or a proposal, undoably
+/// Delete unmerged work, or dismiss a suggestion; undo brings it back
 ///
 /// With no ID and no age, on a terminal, it lists the unlanded work oldest first, to tick what goes.
 /// A glob or an age takes only branches, worktrees and stashes that nothing holds.
@@ -279,11 +279,10 @@ fn facts(item: &Item, intent: Intent, sizes: &Sizes) -> String {
 
 fn print_left(plan: &Plan, how: &How) {
     let row = |one: &Chosen| (one.id.clone(), summary_with_warning(&one.proposal));
+    let apply = here::command(format!("apply ID{}", how.scope.repositories.flags()));
+    let unselected = format!("Not selected. To remove one, run `{apply}`:");
     let lists = [
-        (
-            "Not selected. To remove one, run `git wrapup apply ID`:",
-            &plan.left.iter().map(row).collect_vec(),
-        ),
+        (unselected.as_str(), &plan.left.iter().map(row).collect_vec()),
         ("Kept, because something still needs it:", &plan.held),
     ];
     for (heading, rows) in lists.into_iter().filter(|(_, rows)| !how.json && !rows.is_empty()) {

@@ -43,7 +43,7 @@ use self::{
 
 /// Give a working session a good ending.
 ///
-/// With no command, on a terminal: the closing ritual. Elsewhere: the survey.
+/// With no command, it guides you through cleaning up. Without a terminal, it prints the survey.
 #[derive(Parser)]
 #[command(name = "git-wrapup", bin_name = "git wrapup", version)]
 struct Cli {
@@ -69,9 +69,9 @@ enum Command {
     Park(park::Args),
     /// List the open records
     Parked(parked::Args),
-    /// Print a record, what has changed, and the way back to its work
+    /// Print a record, what has changed since, and where its work is
     Show(show::Args),
-    /// Pick a thread up: restore its work and close its record
+    /// Resume a thread: restore its work and close its record
     Resume(resume::Args),
     /// Say whether a next action names somewhere to start
     ///
@@ -81,7 +81,7 @@ enum Command {
         #[arg(required = true, allow_hyphen_values = true)]
         text: Vec<String>,
     },
-    /// Save the summary, and print the lines that open the next session
+    /// Save a summary of the session, and print how to resume
     Close(close::Args),
     /// Exchange records with the remote, and receive saved work
     Sync(sync::Args),
@@ -93,7 +93,7 @@ enum Command {
     Start,
     /// Claim something outside git for this session
     Track(track::Args),
-    /// Keep a decision or a finding that only the conversation knows
+    /// Save a decision or a problem that is not written down yet
     Note(note::Args),
     /// Run one of an agent's hooks, with its JSON on standard input
     Hook {

@@ -13,7 +13,7 @@ use super::{here, output, when};
 /// Which repositories a command covers. By default that is the one that it runs in.
 #[derive(clap::Args, Default)]
 pub struct Repositories {
-    /// Every repository that is registered, or in a session
+    /// Every repository that is listed in wrapup.repo, or was used by a session
     #[arg(long)]
     all: bool,
     /// Every repository below this folder
@@ -27,7 +27,7 @@ pub struct Repositories {
 /// Where a survey looks.
 #[derive(clap::Args, Default)]
 pub struct Scope {
-    /// Do not fetch, and ask no forge
+    /// Do not contact the remote, GitHub, GitLab or Gitea
     #[arg(long)]
     pub offline: bool,
     /// Only this session's items

@@ -21,7 +21,7 @@ use super::{
     steps,
 };
 
-/// Take back the last clean-up, a named one, or one item of it
+/// Undo the last clean-up, an earlier one, or one item
 ///
 /// It overwrites nothing that has appeared since. With --all or --under, it takes back the last
 /// clean-up in every repository that it covered.
@@ -51,7 +51,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     for undoing in &all {
         if !args.yes {
-            say(format_args!("This takes back, from {}:", when(&undoing.operation)));
+            say(format_args!(
+                "This reverses these steps of the clean-up of {}:",
+                when(&undoing.operation)
+            ));
             let row = |step: &Step| (undoing.id(step), step.summary.clone());
             steps::print_rows(&undoing.steps().map(row).collect_vec(), usize::MAX);
         }

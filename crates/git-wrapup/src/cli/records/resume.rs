@@ -28,7 +28,7 @@ pub struct Args {
     /// Also restore its work: branch, commits, edits and stashes; `git wrapup undo` takes that back
     #[arg(long)]
     restore: bool,
-    /// With --restore: first put aside changes in its way that are exactly what another record has saved
+    /// With --restore: first clear conflicting changes that another record has already saved
     #[arg(long, requires = "restore")]
     put_aside: bool,
     /// With --restore: leave the record open

@@ -7,9 +7,6 @@ use coda::{
     git::{ObjectId, Repo},
 };
 
-/// What a reflog says of a move that undo made.
-pub const UNDONE: &str = "wrapup: undo";
-
 /// Where one step of an operation runs.
 pub struct StepContext<'a> {
     pub repo: &'a Repo,

@@ -4,12 +4,15 @@ use std::{collections::HashSet, fs, path::PathBuf};
 
 use coda::{
     Error, Result, fault, file,
-    git::{ObjectId, Repo, reflog::Move},
+    git::{
+        ObjectId, Repo,
+        reflog::{Move, UNDONE},
+    },
     text,
 };
 
 use super::{
-    act::{Act, StepContext, UNDONE},
+    act::{Act, StepContext},
     moves, settings,
 };
 use crate::{local::worktrees, model::action::DeleteBranch, system::transaction::update_refs};
@@ -100,9 +103,12 @@ pub(super) fn restore_all(repo: &Repo, branches: &[&DeleteBranch]) -> Result<()>
         }
     }
     let creation = |it: &&DeleteBranch| format!("create refs/heads/{} {}\n", it.name, it.tip);
-    for (unused, message) in [(false, UNDONE), (true, "branch: Created from HEAD")] {
+    // Only its reflog shows that a branch was never used. One that was kept will show it again.
+    let must_look_new = |it: &DeleteBranch| it.unused && it.reflog.is_empty();
+    for (looks_new, message) in [(false, UNDONE), (true, "branch: Created from HEAD")] {
         let missing = branches.iter().filter(|branch| refs.branch(&branch.name).is_none());
-        let creations: String = missing.filter(|it| it.unused == unused).map(creation).collect();
+        let creations: String =
+            missing.filter(|it| must_look_new(it) == looks_new).map(creation).collect();
         if !creations.is_empty() {
             update_refs(repo, message, &creations)?;
         }

@@ -14,7 +14,7 @@ use coda::{
     git::{Git, ObjectId, Repo, reflog},
 };
 
-use super::act::{Act, StepContext, UNDONE};
+use super::act::{Act, StepContext};
 use crate::{
     local::{nested, worktrees},
     model::action::RemoveWorktree,
@@ -143,7 +143,8 @@ impl Act for RemoveWorktree {
             && (refs.branch(branch) != head.parse().ok()
                 || others.iter().any(|other| other.branch == self.branch))
         {
-            let git = Git::in_git_dir(&git_dir).args(["update-ref", "--no-deref", "-m", UNDONE]);
+            let git =
+                Git::in_git_dir(&git_dir).args(["update-ref", "--no-deref", "-m", reflog::UNDONE]);
             transaction::run(repo, git.args(["HEAD", head]), "")?;
         }
         Ok(())

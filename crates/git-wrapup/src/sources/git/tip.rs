@@ -135,7 +135,7 @@ fn prove(item: &mut Item, tip: &Tip, target: &str) {
         Verdict::Missing { .. } | Verdict::Empty | Verdict::Unrelated => {
             item.prove(format!("These commits are not on {target}."), Some(format!("git log --oneline {id} --not {target_word} --")));
             if let Some(base) = tip.landing.base {
-                item.prove(format!("No commit of {target} holds all of this change."), Some(format!("git diff --stat {base} {id}")));
+                item.prove(format!("No commit of {target} has all of these changes."), Some(format!("git diff --stat {base} {id}")));
             }
         }
     }
