@@ -1,7 +1,5 @@
 //! Kinds of repository, and versions of git: the right answer, or `unverified` with the reason.
 
-use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
-
 use end_to_end::{Checkout, Run, Sandbox, tool};
 
 use crate::{PURGE, advance, landed, lines, project};
@@ -228,6 +226,8 @@ fn a_bare_repository_with_worktrees() {
 #[test]
 #[cfg(target_os = "linux")]
 fn paths_and_names_that_are_not_utf8() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
     let repo = project();
     repo.sh("name=$(printf 'caf\\351'); git switch -qc work; echo x > $name; git add .; git commit -qm X; git switch -q main
         git branch $name work; git worktree add -q ../$name work; echo secret > ../$name/.env");
