@@ -143,3 +143,16 @@ fn the_ritual_has_a_row_for_each_that_opens() {
     assert!(!api.has_branch("done") && web.has_branch("done") && web.has_branch("live"), "{said}");
     assert!(said.ends_with("Next time: git wrapup --under ~/src"), "{said}");
 }
+
+#[test]
+fn the_command_for_what_was_not_selected_covers_the_same_folder() {
+    let repo = end_to_end::Sandbox::new().repo("api");
+    repo.branch("done", "done.txt", "done");
+    repo.git(&["push", "-qu", "origin", "done"]);
+    repo.squash("done");
+    repo.sh("mkdir ~/src; mv ../api ~/src");
+    let home = repo.sandbox.at("home");
+    home.wrapup(&["apply", "--debris", "--yes", "--under", "src"])
+        .ok()
+        .says("run `git wrapup apply ID --under ~/src`");
+}

@@ -72,3 +72,19 @@ fn settings_mean_the_same_in_a_survey_of_many() {
         assert_eq!(survey["swept"], serde_json::json!(["branch:plain@project"]), "{setting}");
     }
 }
+
+#[test]
+fn a_release_tag_counts_however_it_is_stored() {
+    for tagging in
+        ["git tag v1.0", "git tag -am One v1.0", "git tag -am One v1.0; git pack-refs --all"]
+    {
+        let repo = end_to_end::Sandbox::new().repo("project");
+        repo.branch("customer", "version.txt", "1.0");
+        repo.sh("git push -qu origin customer; git switch -q customer");
+        let explained = || repo.wrapup(&["explain", "branch:fix", "--offline"]).ok();
+        repo.sh("git switch -qc fix; echo fix > fix.txt; git add .; git commit -qm Fix; git switch -q customer");
+        explained().says("Its target is origin/main");
+        repo.sh(tagging);
+        explained().says("Its target is origin/customer");
+    }
+}

@@ -12,28 +12,36 @@ pub fn tags(
     objects: &Objects,
     is_wanted: fn(&str) -> bool,
 ) -> Vec<(ObjectId, String)> {
-    let mut tags = in_files(repo).unwrap_or_else(|| from_git(repo));
-    tags.retain(|(_, name)| is_wanted(name));
-    tags.into_iter().map(|(id, name)| (peeled(objects, id), name)).collect()
+    let listed = in_files(repo).unwrap_or_else(|| from_git(repo));
+    let wanted = listed.into_iter().filter(|tag| is_wanted(&tag.name));
+    wanted.map(|tag| (tag.commit.unwrap_or_else(|| peeled(objects, tag.id)), tag.name)).collect()
+}
+
+struct Tag {
+    name: String,
+    id: ObjectId,
+    /// `packed-refs` notes this for an annotated tag, which saves looking the object up.
+    commit: Option<ObjectId>,
 }
 
 /// `None` where only git can be trusted with them.
-fn in_files(repo: &Repo) -> Option<Vec<(ObjectId, String)>> {
+fn in_files(repo: &Repo) -> Option<Vec<Tag>> {
     let store = gix_ref::file::Store::at(repo.common_dir.clone(), repo.hash());
     let refs = store.iter().ok().filter(|_| !repo.has_reftable())?;
     let tags = refs.prefixed(PREFIX.try_into().ok()?).ok()?.map(|tag| {
         let tag = tag.ok()?;
-        let id = tag.peeled.or(tag.target.try_id().map(ObjectId::from))?;
-        Some((id, tag.name.to_string().strip_prefix(PREFIX)?.to_owned()))
+        let name = tag.name.to_string().strip_prefix(PREFIX)?.to_owned();
+        Some(Tag { name, id: tag.target.try_id()?.into(), commit: tag.peeled })
     });
     tags.collect()
 }
 
-fn from_git(repo: &Repo) -> Vec<(ObjectId, String)> {
+fn from_git(repo: &Repo) -> Vec<Tag> {
     let git =
         repo.git().args(["for-each-ref", "--format=%(objectname) %(refname:strip=2)", PREFIX]);
     let tag = |row: &str| {
-        row.split_once(' ').and_then(|(id, name)| Some((id.parse().ok()?, name.into())))
+        let (id, name) = row.split_once(' ')?;
+        Some(Tag { name: name.into(), id: id.parse().ok()?, commit: None })
     };
     git.text().unwrap_or_default().lines().filter_map(tag).collect()
 }
